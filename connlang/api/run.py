@@ -194,7 +194,9 @@ class Run(Shown):
     ) -> Retest:
         wanted = variant and self._saved.group(variant).variant
         groups = [group for group in self._saved.manifest.groups if wanted in (None, group.variant)]
-        return retest(self._saved, groups, subject, update, items)
+        found = retest(self._saved, groups, subject, update, items)
+        warn(found.warnings)
+        return found
 
     def plot(self, kind: str, **options: object) -> Picture:
         """A matplotlib Figure, such as `plot("learning")` or `plot("activations", sentence="...")`."""

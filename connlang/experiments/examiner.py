@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,18 +17,24 @@ from connlang.experiments.prediction import PatternPrediction, WordPrediction
 from connlang.experiments.priming import PrimedTrials
 from connlang.experiments.procedure import Procedure
 from connlang.experiments.production import Production
-from connlang.experiments.table import Rows, Sum, Table, cells, joined, summed
+from connlang.experiments.table import Coded, Rows, Sum, Table, cells, joined, summed
 from connlang.model.expectations import Tally
 from connlang.model.procedures import Test
 from connlang.syntax.values import Name, walk
-from connlang.training.participant import Participant
+from connlang.training.participant import Participant, Presentation
+
+_SEEN = ("seen_sentence", "seen_message")
 
 
 class Examination:
-    """One test of one subject, ready to be run at any checkpoint."""
+    """One test of one subject, ready to be run at any checkpoint.
+
+    After `run`, `notices` counts the rows of that table of which the user must be told something.
+    """
 
     def __init__(self, test: Test, participant: Participant) -> None:
         self.test, self.participant = test, participant
+        self.notices: Counter[str] = Counter()
         predicting = WordPrediction if participant.executor.plan.output else PatternPrediction
         kinds: dict[str, type[Procedure[Any]]] = {
             "predict": predicting,
@@ -37,7 +44,10 @@ class Examination:
         self.procedure = kinds[test.arguments.kind](test, participant)
         items, simulation = self.procedure.sample.items, participant.simulation
         self.of_items = item_columns(items, test.carried) if "item" in test.columns else {}
-        if "seen_sentence" in test.columns:
+        kept = participant.presentations.get(test)
+        if kept is not None:
+            self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
+        elif "seen_sentence" in test.columns:
             trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
             self.of_items |= overlap(self.procedure.examples, items, list(map(participant.examples, trained)))
         self.primed = test.priming and PrimedTrials(test, test.priming, participant, self.of_items)
@@ -50,7 +60,12 @@ class Examination:
             message = f"this test has {size:,} cells at a checkpoint; the limit is {limits.TEST_CELLS:,}"
             raise Mistake(message, test.arguments.span, "use fewer items or `repeats`, or record less")
 
+    def presentation(self) -> Presentation:
+        seen = {name: cells(self.of_items[name]) for name in _SEEN if name in self.of_items}
+        return Presentation(seen, self.primed.pairs if self.primed else None)
+
     def run(self) -> Table:
+        self.notices = Counter()
         table = joined([self._repeat(number) for number in range(1, self.test.arguments["repeats"] + 1)])
         return {name: table[name] for name in self.test.columns}
 

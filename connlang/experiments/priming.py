@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,18 +14,9 @@ from connlang.experiments.table import Column, Rows, Table, distinct
 from connlang.model.procedures import Priming, Test
 from connlang.plan.data import Indices
 from connlang.seeds import Seed
-from connlang.training.participant import Participant
+from connlang.training.participant import Pairs, Participant
 
 _MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the primes and items
-
-
-@dataclass(frozen=True, eq=False)
-class Pairs:
-    """A row for each trial: its prime, its item, and the fillers of its longest lag."""
-
-    primes: Indices
-    items: Indices
-    fillers: Indices
 
 
 class PrimedTrials:
@@ -40,11 +30,14 @@ class PrimedTrials:
         self._fillers = participant.examples(corpora[fillers.name]) if fillers else self._primes
         self._of_primes = item_columns(participant.sample(primes).items, priming.carried, prefix="prime.")
         origin = participant.common_seed if primes.shared and test.corpus.shared else participant.seed
-        seed = origin.at("test", test.name)
+        kept = participant.presentations.get(test)
+        self.pairs = (kept and kept.pairs) or self._drawn(priming, of_items, origin.at("test", test.name))
+
+    def _drawn(self, priming: Priming, of_items: Table, seed: Seed) -> Pairs:
         _check_count(self.arguments["items"] or len(of_items["item"]), priming)
         chosen = _paired(priming, self._of_primes, of_items, seed.at("pairs"))
         shape = len(chosen[0]), self.lags[-1]
-        self.pairs = Pairs(*chosen, seed.at("fillers").stream().integers(len(self._fillers), size=shape))
+        return Pairs(*chosen, seed.at("fillers").stream().integers(len(self._fillers), size=shape))
 
     def columns(self) -> Table:
         """A row for each pair and lag, in the order of `run`."""

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from connlang.corpus.atomic import replacing
 from connlang.experiments.intervals import estimate
+from connlang.experiments.notices import Notices
 from connlang.experiments.table import Sum
 from connlang.experiments.verdicts import Results, Sums, judge, measure
 from connlang.expressions import as_number
@@ -36,7 +37,7 @@ def assemble(design: Design, folder: RunFolder) -> Outcome:
         for job in sorted(design.jobs()):
             assembly.add(job, folder)
     sizes = {path: (folder.path / path).stat().st_size for path in files}
-    failures, warnings = tuple(assembly.failures), tuple(assembly.warnings)
+    failures, warnings = tuple(assembly.failures), (*assembly.warnings, *assembly.notices.warnings())
     return Outcome(
         assembly.kinds,
         sizes,
@@ -71,6 +72,7 @@ class _Assembly:
         self.last_updates: list[list[int]] = [[] for _ in design.manifest.groups]
         self.failures: list[Failure] = []
         self.warnings: dict[str, None] = {}
+        self.notices = Notices()
         self.sums: dict[int, dict[int, Sums]] = defaultdict(dict)
         self.last: dict[tuple[int, str, str], list[Sum]] = defaultdict(list)
         known: dict[str, list[CellKind]] = {
@@ -115,6 +117,7 @@ class _Assembly:
         leading = keys(group, subject, record.position.update)
         for name, test in record.tests.items():
             self.files[table_path(name)].write(test.rows)
+            self.notices.add(name, group.label, subject, record.position.update, test.notices)
             self.files[SUMMARY].writelines(
                 csv_line([*leading, name, m, total.mean]) for m, total in test.measures.items()
             )

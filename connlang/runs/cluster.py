@@ -13,8 +13,8 @@ from connlang.files import Snapshot
 from connlang.runs.design import Design, Job
 from connlang.runs.folder import RunFolder
 from connlang.runs.manifest import Manifest
-from connlang.runs.storage import PARTIAL, WEIGHTS, MemoryStore, from_json, to_json
-from connlang.runs.subject import checkpoints_of, run_subject
+from connlang.runs.storage import MemoryStore, from_json, to_json
+from connlang.runs.subject import files_needed, is_finished, run_subject
 from connlang.runs.workers import Progress
 from connlang.version import __version__
 
@@ -51,9 +51,8 @@ def run_on_cluster(design: Design, folder: RunFolder, client: Any, progress: Pro
     jobs, pending = design.jobs(), as_completed(loop=client.loop)
     sources = client.submit(_as_given, _Parcel(to_json(design.manifest), design.snapshot), pure=False)
     for number, job in enumerate(jobs):
-        latest = checkpoints_of(design, job, folder.store).latest()
-        if latest is None or not latest.position.finished:
-            saved = _saved(design, job, folder)
+        if not is_finished(design, job, folder.store):
+            saved = files_needed(design, job, folder.store)
             pending.add(client.submit(_work, sources, *job, saved, pure=False, priority=-number))
     done = len(jobs) - pending.count()
     try:
@@ -77,12 +76,6 @@ class _Parcel:
 
 def _as_given(parcel: _Parcel) -> _Parcel:
     return parcel
-
-
-def _saved(design: Design, job: Job, folder: RunFolder) -> dict[str, bytes]:
-    folders = map(checkpoints_of(design, job, folder.store).folder, (WEIGHTS, PARTIAL))
-    paths = [f"{each}/{name}" for each in folders for name in folder.store.names(each) if name[0] != "."]
-    return {path: folder.store.read(path) for path in paths}
 
 
 def _result(future: Any) -> dict[str, bytes]:

@@ -6,8 +6,6 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,18 +21,16 @@ from connlang.runs.storage import (
     FolderStore,
     damaged,
     from_json,
-    make_folder,
     reading,
     to_json,
 )
 
-MANIFEST, SUMMARY, TRAINING, TESTS, SOURCES, _LOCK = (
+MANIFEST, SUMMARY, TRAINING, TESTS, SOURCES = (
     "run.json",
     "summary.csv",
     "training.csv",
     "tests",
     "sources",
-    ".lock",
 )
 _RESULTS = (SUMMARY, TRAINING, WEIGHTS, PARTIAL, "report.html", "results.xlsx")
 
@@ -167,29 +163,3 @@ class RunFolder:
     def foreign_files(self) -> list[str]:
         """What is in a folder that holds no run."""
         return sorted(name for name in self.store.names("") if not name.startswith("."))
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system lifts the lock when its process ends, however it ends."""
-        from filelock import FileLock, Timeout
-
-        if os.path.isfile(self.path):  # noqa: PTH113
-            raise Mistake(f"`{self.path}` is a file, but a run needs a folder")
-        make_folder(self.path)
-        lock = FileLock(self.path / _LOCK, timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise FolderBusy(
-                f"another run is writing to `{self.path}`", hint="wait, or choose another folder"
-            ) from None
-        except OSError as error:
-            raise RunFailure(f"cannot write to `{self.path}`: {error.strerror}") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-
-class FolderBusy(Mistake):
-    """Another run holds the folder's lock."""

@@ -14,6 +14,7 @@ from connlang.runs.assembly import assemble
 from connlang.runs.cluster import connected, run_on_cluster
 from connlang.runs.design import Design, Order, whole_number
 from connlang.runs.folder import SOURCES, RunFolder
+from connlang.runs.lock import locked
 from connlang.runs.manifest import Manifest
 from connlang.runs.workers import Progress, available_cores, run_locally
 
@@ -42,7 +43,7 @@ def launch(
     with ExitStack() as stack:
         client = None if client is None else stack.enter_context(connected(client))
         _refuse_foreign(folder)
-        stack.enter_context(folder.locked())
+        stack.enter_context(locked(folder.path))
         if not _prepare(design, folder, resume, overwrite):
             return
         if client is None:

@@ -11,6 +11,7 @@ import numpy as np
 from connlang.corpus.items import Cell, Corpus
 from connlang.errors import Mistake, Source, Span
 from connlang.experiments.examiner import Examination, measures
+from connlang.experiments.notices import Notices
 from connlang.experiments.table import Coded, Rows, Sum, Table, joined
 from connlang.expressions import Parameters
 from connlang.model.procedures import Test
@@ -63,6 +64,7 @@ class Retest:
 
     tables: dict[str, list[Table]]
     averages: list[Average]
+    warnings: list[str]
 
     def stacked(self, tests: Sequence[str]) -> Table:
         """The rows of those tests in one table, which names the test if there are several."""
@@ -86,6 +88,7 @@ def retest(
     """Subjects that diverged are left out, unless one is asked for."""
     tables: dict[str, list[Table]] = defaultdict(list)
     sums: dict[tuple[int, str, str], list[Sum]] = defaultdict(list)
+    notices = Notices()
     failed = {(failure.group, failure.subject) for failure in run.outcome.failures}
     for group in groups:
         index, simulation = run.manifest.groups.index(group), run.design.simulation(group)
@@ -95,9 +98,12 @@ def retest(
             participant = run.participant(group, number, update)
             at = run.last_update(group, number) if update is None else update
             for name, test in tests.items():
-                table = examined(test, participant)
+                with working():
+                    examination = Examination(test, participant)
+                    table = examination.run()
+                notices.add(name, group.label, number, at, examination.notices)
                 leading = dict(zip(key_names(group.swept, table), keys(group, number, at), strict=True))
                 tables[name].append(_constant(leading, table) | table)
                 for measure, total in measures(test, Rows.of(table)).items():
                     sums[index, name, measure].append(total)
-    return Retest(dict(tables), list(averages_of(sums)))
+    return Retest(dict(tables), list(averages_of(sums)), notices.warnings())

@@ -15,7 +15,8 @@ import msgspec
 from connlang.corpus.atomic import replacing
 from connlang.errors import ConnlangError, Mistake, RunFailure
 from connlang.plan.state import State
-from connlang.runs.records import Record, packed, unpack
+from connlang.runs.records import Record
+from connlang.runs.weights_file import packed, unpack
 
 T = TypeVar("T")
 WEIGHTS, PARTIAL = "weights", "partial"

@@ -13,7 +13,7 @@ from connlang.experiments.table import Rows, Sum, summed
 from connlang.runs.design import Design, Job, keys
 from connlang.runs.folder import table_path
 from connlang.runs.records import Record, TestRecord, csv_rows, kind_of
-from connlang.runs.storage import Checkpoints, Store
+from connlang.runs.storage import PARTIAL, WEIGHTS, Checkpoints, Store
 from connlang.training.divergence import Diverged
 from connlang.training.participant import Participant
 from connlang.training.trainer import LogRow, Position, Trainer, Watcher
@@ -38,6 +38,18 @@ def working() -> Iterator[None]:
 
 def checkpoints_of(design: Design, job: Job, store: Store) -> Checkpoints:
     return Checkpoints(store, design.manifest.groups[job.group].folder, job.subject)
+
+
+def is_finished(design: Design, job: Job, store: Store) -> bool:
+    latest = checkpoints_of(design, job, store).latest()
+    return latest is not None and latest.position.finished
+
+
+def files_needed(design: Design, job: Job, store: Store) -> dict[str, bytes]:
+    """The files of the run folder that `run_subject` may read, for a worker that cannot reach the folder."""
+    folders = map(checkpoints_of(design, job, store).folder, (WEIGHTS, PARTIAL))
+    paths = [f"{each}/{name}" for each in folders for name in store.names(each) if name[0] != "."]
+    return {path: store.read(path) for path in paths}
 
 
 def run_subject(
@@ -102,6 +114,7 @@ class _Subject:
                 ),
                 {column: kind_of(cells) for column, cells in table.items()},
                 measures(test, rows),
+                dict(examination.notices),
             )
             tallies |= {t.key: summed(rows, t.measure, t.conditions) for t in self.tallies if t.test == name}
         warnings = self._warnings() if position.update == 0 and self.participant.number == 1 else ()

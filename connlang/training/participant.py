@@ -2,25 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
+from connlang.corpus.items import Cell
 from connlang.executors import executor_for
 from connlang.model.lowering import Start
+from connlang.model.procedures import Test
 from connlang.model.sources import CorpusSource, Sample, subject_seed
 from connlang.model.study import Simulation
-from connlang.plan.data import Examples, Reals
+from connlang.plan.data import Examples, Indices, Reals
 from connlang.plan.primitives import Weights
 from connlang.seeds import Seed
 
 
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Priming pairs, with a row for each trial: its prime, its item, and the fillers of its longest lag."""
+
+    primes: Indices
+    items: Indices
+    fillers: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Presentation:
+    """What was settled about a test for one subject, besides its items: which were `seen`, and the pairs."""
+
+    seen: Mapping[str, Sequence[Cell]]
+    pairs: Pairs | None
+
+
 class Participant:
-    """All that is random about it follows from `seed` and `number`."""
+    """All that is random about it follows from `seed` and `number`.
+
+    A subject of a saved run has the `presentations` that its tests had then.
+    """
 
     def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
         self.simulation, self.number, self.backend, self.dtype = simulation, number, backend, dtype
         self.common_seed, self.seed = Seed(seed), subject_seed(seed, number)
         self.executor = executor_for(simulation.network.plan, backend, dtype)
         self.state = self.executor.new_state()
+        self.presentations: dict[Test, Presentation] = {}
         self._examples: dict[CorpusSource, Examples] = {}
         origin = self.common_seed if simulation.same_weights else self.seed
         for weights in simulation.network.plan.weights:

@@ -18,6 +18,7 @@ from pandas.testing import assert_frame_equal
 import connlang
 from connlang.model.sources import Sample
 from connlang.runs.folder import RunFolder
+from connlang.runs.lock import locked
 from connlang.runs.storage import FolderStore
 from tests.support import SRN, command, files_of, start, weights_of
 
@@ -237,7 +238,7 @@ def test_a_sweep_holds_the_items_of_one_combination_at_a_time(here):
 
 
 def test_two_runs_cannot_write_one_folder(model, here):
-    with RunFolder(here / "run").locked(), pytest.raises(connlang.Mistake, match="another run"):
+    with locked(here / "run"), pytest.raises(connlang.Mistake, match="another run"):
         model.train(out="run")
 
 
