@@ -116,7 +116,7 @@ class Checks:
     def _state(self, state: State) -> None:
         ours, theirs = self.layout, state.layout
         if theirs not in self._passed:
-            same = (theirs.weights, theirs.carried) == (ours.weights, ours.carried)
+            same = (theirs.weights, theirs.carried, theirs.steps) == (ours.weights, ours.carried, ours.steps)
             _require(same, "a state that is laid out for it")
             self._passed.add(theirs)
         for array, dtype, count in (
@@ -124,7 +124,7 @@ class Checks:
             (state.first, self.dtype, ours.weight_count),
             (state.second, self.dtype, ours.weight_count),
             (state.carried, self.dtype, ours.carried_count),
-            (state.counters, np.int64, 2),
+            (state.counters, np.int64, ours.counter_count),
         ):
             sound = array.dtype == dtype and array.shape == (count,) and array.flags.carray
             _require(sound, "a state of its own precision and size, which can be written to")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from connlang.plan.plan import Plan
 from connlang.plan.primitives import Read
 
 NO_WORD = -1
-UPDATES, LAST_WORD = 0, 1  # places in `State.counters`
+LAST_WORD = 0  # its place in `State.counters`
 _ALIGNMENT = 64  # bytes
 
 
@@ -34,7 +35,10 @@ class Region:
 
 
 class Layout:
-    """Where each matrix and each delayed read lies, with rows padded to a multiple of `lanes`."""
+    """Where each matrix and each delayed read lies, with rows padded to a multiple of `lanes`.
+
+    `steps` has the place of each link's step count in `State.counters`.
+    """
 
     def __init__(self, plan: Plan, lanes: int = 1) -> None:
         self.plan, self.lanes = plan, lanes
@@ -43,6 +47,8 @@ class Layout:
         self.carried, self.carried_count = self._pack(
             {read: (read.delay, plan.layer[read.layer].size) for read in plan.delayed_reads}
         )
+        self.steps = {name: place for place, name in enumerate(self.weights, LAST_WORD + 1)}
+        self.counter_count = 1 + len(self.steps)
 
     def _pack(self, shapes: Mapping[Any, tuple[int, ...]]) -> tuple[dict[Any, Region], int]:
         regions, offset = {}, 0
@@ -63,7 +69,8 @@ class State:
     """Weights, the optimiser's two numbers for each, and the stream that continuous trials go on from.
 
     `carried` holds, for a read of delay d, what it will see at the next d ticks. `counters` holds the
-    updates made since the optimiser was cleared, and the stream's last word (NO_WORD before its start).
+    stream's last word (NO_WORD before its start), and then the steps that Adam has taken on each link
+    since the optimiser was cleared.
     """
 
     def __init__(self, layout: Layout, dtype: DTypeLike) -> None:
@@ -72,7 +79,7 @@ class State:
         self.first: Reals = aligned_zeros(layout.weight_count, dtype)
         self.second: Reals = aligned_zeros(layout.weight_count, dtype)
         self.carried: Reals = aligned_zeros(layout.carried_count, dtype)
-        self.counters = np.zeros(2, np.int64)
+        self.counters = np.zeros(layout.counter_count, np.int64)
         self.restart_stream()
 
     def view(self, name: str, flat: Reals | None = None) -> Reals:
@@ -80,6 +87,10 @@ class State:
         rows = self.layout.weights[name].of(self.weights if flat is None else flat)
         view: Reals = rows[0] if name in self.layout.vectors else rows
         return view
+
+    def steps(self, name: str) -> NDArray[np.int64]:
+        """A view of one number: the steps that Adam has taken on the named weights."""
+        return self.counters[self.layout.steps[name] :][:1]
 
     def next_seen(self, read: Read) -> Reals:
         """[delay, units]"""
@@ -91,7 +102,7 @@ class State:
         self.counters[LAST_WORD] = NO_WORD
 
     def clear_optimiser(self) -> None:
-        self.first[:] = self.second[:] = self.counters[UPDATES] = 0
+        self.first[:] = self.second[:] = self.counters[LAST_WORD + 1 :] = 0
 
     def restore(self, other: State) -> None:
         for name in ("weights", "first", "second", "carried", "counters"):
@@ -104,11 +115,25 @@ class State:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Views of everything, by names that depend on no layout: what a checkpoint holds."""
-        named: dict[str, NDArray[Any]] = {"counters": self.counters}
+        named: dict[str, NDArray[Any]] = {"last_word": self.counters[LAST_WORD:][:1]}
         for name in self.layout.weights:
             named[name] = self.view(name)
             named[f"first:{name}"] = self.view(name, self.first)
             named[f"second:{name}"] = self.view(name, self.second)
-        for read in self.layout.carried:
-            named[f"stream:{read.layer}:{read.delay}:{float(read.reset)!r}"] = self.next_seen(read)
+            named[f"steps:{name}"] = self.steps(name)
+        for read, name in stream_names(self.layout.carried).items():
+            named[name] = self.next_seen(read)
         return named
+
+
+def stream_names(reads: Iterable[Read]) -> dict[Read, str]:
+    """`stream:LAYER:DELAY` for each delayed read.
+
+    Reads that differ only in their reset value are told apart by its rank: the lowest has the plain name,
+    and the others end in `#2`, `#3` and so on.
+    """
+    names = {}
+    for (layer, delay), alike in groupby(sorted(reads), key=lambda read: (read.layer, read.delay)):
+        for rank, read in enumerate(alike, 1):
+            names[read] = f"stream:{layer}:{delay}" if rank == 1 else f"stream:{layer}:{delay}#{rank}"
+    return names

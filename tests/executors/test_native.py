@@ -20,7 +20,6 @@ from connlang.executors.native.tape import Tape
 from connlang.executors.numpy import NumpyExecutor
 from connlang.plan.data import Lesson, Probe, Trials
 from connlang.plan.plan import ALL_TICKS, UpdateRule
-from connlang.plan.state import UPDATES
 from tests.executors import graphs, plans
 
 PLAN = plans.srn(words=13, hidden=9)
@@ -54,14 +53,14 @@ def test_no_bit_depends_on_calls_or_on_measuring(rule, continuous, monkeypatch):
     lesson = graphs.random_lesson(rng, trials, rule)
     expected = bits(trained(lesson, rule))
 
-    state, first = graphs.random_state(NATIVE, 1), 0
+    state, first, done = graphs.random_state(NATIVE, 1), 0, 0
     for last in lesson.ends:
-        part, done = trials.part(first, last), state.counters[UPDATES]
+        part = trials.part(first, last)
         rates = lesson.rates[done : done + (part.ticks.sum() if rule.per_word else 1)]
         NATIVE.learn(
             state, EXAMPLES, Lesson(part, np.array([len(part)]), rates, ~lesson.measured[first:last]), rule
         )
-        first = last
+        first, done = last, done + len(rates)
     assert bits(state) == expected
 
     monkeypatch.setattr(NATIVE, "_ticks_per_call", 1)  # back to Python after each trial, even within a batch
@@ -90,7 +89,7 @@ def test_ctrl_c_stops_a_huge_batch_and_leaves_nothing_behind():
             executor.learn(state, EXAMPLES, huge, rule)
     finally:
         signal.signal(signal.SIGINT, handler)
-    assert state.counters[UPDATES] == 0
+    assert bits(state) == bits(graphs.random_state(executor, 1))
     assert bits(trained(small, rule, executor)) == expected
 
 

@@ -113,6 +113,38 @@ def test_update_rule(kind, name, per_word):
     assert [state.view(weights).item() for weights in rule.learning] == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize("per_word", [False, True])
+@pytest.mark.parametrize(
+    "name", ["momentum of step", "momentum of gradient", "adagrad", "rmsprop", "adadelta", "adam"]
+)
+def test_a_link_learns_as_if_no_time_passed_while_it_was_frozen(kind, name, per_word):
+    (settings, expected), executor, examples = RULES[name], kind(LINES, "float64"), plans.patterns(ROWS)
+    state, trials = executor.new_state(), plans.all_of(examples)
+    state.view("x>z")[:] = START[2]
+
+    def learn(links, first, last):
+        rule = UpdateRule(links, per_word=per_word, **settings)
+        executor.learn(state, examples, plans.lesson_of(trials.part(first, last), rule, RATES[2]), rule)
+
+    learn(("x>y",), 0, 5)
+    learn(("x>y", "x>z"), 0, 2)
+    learn(("x>y",), 0, 5)
+    learn(("x>y", "x>z"), 2, 5)
+    assert state.view("x>z").item() == pytest.approx(expected[2], abs=1e-12)
+
+
+@pytest.mark.parametrize("waiting", ["frozen", "at a rate of 0"])
+def test_adam_moves_a_late_link_by_its_rate(kind, waiting):
+    # While G is constant, m / (1 - β1ⁿ) = G and v / (1 - β2ⁿ) = G², so that step = -rate sign(G).
+    executor, examples = kind(LINES, "float64"), plans.patterns(ROWS[:1] * 2000)
+    state, trials = executor.new_state(), plans.all_of(examples)
+    both = UpdateRule(("x>y", "x>z"), method="adam")
+    rule, rates = (replace(both, learning=("x>y",)), 1e-6) if waiting == "frozen" else (both, (1e-6, 0))
+    executor.learn(state, examples, plans.lesson_of(trials, rule, rates), rule)
+    executor.learn(state, examples, plans.lesson_of(trials.part(0, 12), both, 1e-6), both)
+    assert state.view("x>z").item() == pytest.approx(-12e-6, rel=1e-4)
+
+
 def test_gradient_through_all_time_is_the_slope_of_the_loss(kind):
     plan, rng = plans.dual_path(), np.random.default_rng(2)
     executor, examples = kind(plan, "float64"), graphs.random_examples(rng, plan)

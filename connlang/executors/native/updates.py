@@ -17,7 +17,6 @@ from connlang.executors.native.matrices import add_gradient
 from connlang.executors.native.values import DOUBLE, FLAG, Index, Operand, Pointer, Rows, Span, Value
 from connlang.plan import primitives as p
 from connlang.plan.plan import UpdateRule
-from connlang.plan.state import UPDATES
 
 Use = tuple[p.Layer, p.WeightedInput | p.OneToOne | None]  # None stands for the layer's bias
 
@@ -40,13 +39,11 @@ class Optimiser:
         direct = alone & self._is_plain
         self._add_gradients(direct, lambda layer: Ticks(code, 0, call["ticks"]))
         with code.when(is_last):
-            call.array("counters")[UPDATES] += 1
             with code.when(~direct):
                 self._apply_stored()
             call["update"] += 1
 
     def after_word(self, t: Index) -> None:
-        self.call.array("counters")[UPDATES] += 1
         if self._is_plain or self.rule.bound != "none" or self.rule.through_time:
             self._add_gradients(
                 self.code.cast(self._is_plain, FLAG), partial(self.backward.reached, origin=t)
@@ -180,7 +177,8 @@ class Optimiser:
 
     def _apply(self, weights: p.Weights, gradient: Callable[[Index], Row]) -> None:
         code, rule = self.code, self.rule
-        rate, corrections = code.cast(self._rate(weights), code.vector), self._corrections()
+        rate = code.cast(self._rate(weights), code.vector)
+        corrections = self._count_adam_step(weights) if rule.method == "adam" else []
         arrays = None, self.call.array("first"), self.call.array("second")
         for row in code.range(0, self.tape.layout.weights[weights.name].rows):
             w, m, v = (self.tape.weights(weights.name, array)[row] for array in arrays)
@@ -199,11 +197,10 @@ class Optimiser:
                     m[span] = step
                 w[span] += step
 
-    def _corrections(self) -> list[Value]:
-        """Adam's 1 / (1 - β1ⁿ) and 1 / (1 - β2ⁿ)."""
-        if self.rule.method != "adam":
-            return []
-        n = self.call.array("counters")[UPDATES]
+    def _count_adam_step(self, weights: p.Weights) -> list[Value]:
+        """Adds 1 to the link's own count n, and returns 1 / (1 - β1ⁿ) and 1 / (1 - β2ⁿ)."""
+        counters, place = self.call.array("counters"), self.tape.layout.steps[weights.name]
+        counters[place] = n = counters[place] + 1
         powers = (maths.whole_power(beta, n, DOUBLE) for beta in (self.rule.beta1, self.rule.beta2))
         return [self.code.cast(1 / (1 - power), self.code.vector) for power in powers]
 

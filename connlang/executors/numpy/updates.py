@@ -8,7 +8,7 @@ import numpy as np
 
 from connlang.executors.numpy.functions import Array
 from connlang.plan.plan import UpdateRule
-from connlang.plan.state import UPDATES, State
+from connlang.plan.state import State
 
 
 class Optimiser:
@@ -24,14 +24,13 @@ class Optimiser:
     def update(self, gradients: dict[str, Array], rates: list[float]) -> None:
         """Weights that are missing from `gradients` have G = 0."""
         rule = self.rule
-        self.state.counters[UPDATES] += 1
         for weights in self.learning:
             if weights.omitted and weights.name in gradients:
                 gradients[weights.name][list(weights.omitted)] = 0
         if rule.bound != "none":
             self._bound(gradients)
         for name, (w, m, v), rate in zip(rule.learning, self.views, rates, strict=True):
-            step = self._step(gradients[name] if name in gradients else np.zeros_like(w), m, v, rate)
+            step = self._step(name, gradients[name] if name in gradients else np.zeros_like(w), m, v, rate)
             # step -= decay × w + l1 × sign(w)
             if rule.decay:
                 step -= rule.decay * w
@@ -52,7 +51,7 @@ class Optimiser:
             for gradient in group if length > 1 else ():
                 gradient /= length
 
-    def _step(self, gradient: Array, m: Array, v: Array, rate: float) -> Array:
+    def _step(self, name: str, gradient: Array, m: Array, v: Array, rate: float) -> Array:
         rule = self.rule
         step: Array
         if rule.method == "descent":
@@ -75,9 +74,11 @@ class Optimiser:
             step = -rate * change
         elif rule.method == "adam":
             # m = β1 m + (1 - β1) G;  step = -rate (m / (1 - β1ⁿ)) / (√(v / (1 - β2ⁿ)) + ε)
-            # (Kingma & Ba 2015)
+            # (Kingma & Ba 2015). n counts this link's own steps, since m and v rest while it is frozen.
             m[:] = rule.beta1 * m + (1 - rule.beta1) * gradient
-            n = int(self.state.counters[UPDATES])
+            steps = self.state.steps(name)
+            steps += 1
+            n = steps.item()
             step = -rate * (m / (1 - rule.beta1**n)) / (np.sqrt(v / (1 - rule.beta2**n)) + rule.epsilon)
         else:
             # step = -rate G / (√v + ε)  (Adagrad; RMSprop, Tieleman & Hinton 2012)
