@@ -104,6 +104,8 @@ def application() -> None:
 
 
 def main() -> None:
+    # Apple's Accelerate ignores threadpoolctl, and reads this only as NumPy loads.
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import signal
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,17 @@ from connlang.runs.subject import run_subject
 
 Progress = Callable[[float, int], None]  # subjects done, of how many
 
+_WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",  # Apple's Accelerate
+    # A large corpus is no leak, but loky would restart the worker for it, and lose its compiled code.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
+}
+# In a worker, its end of the pipe for progress. A pipe can be handed over only as the process starts.
+_TO_PARENT: ContextVar[Any] = ContextVar("to_parent")
+
 
 def available_cores() -> int:
     from loky import cpu_count
@@ -31,68 +42,78 @@ def available_cores() -> int:
 
 
 def run_locally(design: Design, folder: RunFolder, processes: int, progress: Progress) -> None:
-    """This process works too, and a helper gets a job only once it is ready: a short run waits for no one."""
+    """Trains every unfinished subject, on that many processes.
+
+    This process works too, and a worker gets a job only once it is ready, so a short run waits for no one.
+    """
     jobs = design.jobs()
-    with tempfile.TemporaryDirectory(prefix="connlang-", ignore_cleanup_errors=True) as scratch:
-        crew = _Crew(design, folder, jobs, Path(scratch) / "progress", progress)
-        try:
-            crew.hire(min(processes, len(jobs)) - 1)
-            crew.work()
-        finally:
-            crew.dismiss()
+    run = _LocalRun(design, folder, jobs, progress)
+    try:
+        if (workers := min(processes, len(jobs)) - 1) > 0:
+            run.start_workers(workers)
+        run.work()
+    finally:
+        run.stop_workers()
 
 
-class _Crew:
-    """Every process writes how far its job has come to a small file that all of them map."""
+class _LocalRun:
+    """The jobs of a run, how far each has come, and the worker processes that share them with this one."""
 
-    def __init__(
-        self, design: Design, folder: RunFolder, jobs: Sequence[Job], board: Path, progress: Progress
-    ) -> None:
-        self.design, self.folder, self.board, self.progress = design, folder, board, progress
-        self.waiting, self.unfinished = deque(enumerate(jobs)), set(range(len(jobs)))
-        self.shares = np.memmap(board, np.float32, "w+", shape=len(jobs))
+    def __init__(self, design: Design, folder: RunFolder, jobs: Sequence[Job], progress: Progress) -> None:
+        self.design, self.folder, self.progress = design, folder, progress
+        self.waiting = deque(enumerate(jobs))
+        self.shares, self.finished = np.zeros(len(jobs)), np.zeros(len(jobs), bool)
         self.errors: list[BaseException] = []
-        self.changed = threading.Event()
+        self.changed, self.stopped = threading.Event(), threading.Event()
         self.pool: Any = None
 
-    def hire(self, helpers: int) -> None:
-        if helpers:
-            from loky import ProcessPoolExecutor
+    def start_workers(self, count: int) -> None:
+        from multiprocessing import Pipe
 
-            one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-            # A large corpus is no leak, but loky would restart the helper for it, and lose its compiled code.
-            environment = one_thread | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
-            self.pool = ProcessPoolExecutor(
-                helpers, initializer=_join, initargs=(os.getpid(),), env=environment
-            )
-            for _ in range(helpers):
-                ready = self.pool.submit(_prepare, self.folder.path.resolve())
-                threading.Thread(target=self._feed, args=(ready,), daemon=True).start()
+        from loky import ProcessPoolExecutor
 
-    def _claims(self) -> Iterator[tuple[int, Job]]:
+        # The workers share one pipe without a lock, since a message this short is written in one piece.
+        reader, writer = Pipe(duplex=False)
+        threading.Thread(target=self._read_progress, args=(reader, writer), daemon=True).start()
+        self.pool = ProcessPoolExecutor(
+            count, initializer=_start_worker, initargs=(os.getpid(), writer), env=_WORKER_ENVIRONMENT
+        )
+        for _ in range(count):
+            ready = self.pool.submit(_prepare, self.folder.path.resolve())
+            threading.Thread(target=self._feed_worker, args=(ready,), daemon=True).start()
+
+    def _read_progress(self, reader: Any, writer: Any) -> None:
+        with reader, writer:
+            while not self.stopped.is_set():
+                if reader.poll(0.1):
+                    index, share = reader.recv()
+                    self.shares[index] = share
+
+    def _take_jobs(self) -> Iterator[tuple[int, Job]]:
         with suppress(IndexError):
             while True:
                 yield self.waiting.popleft()
 
-    def _feed(self, ready: Any) -> None:
+    def _feed_worker(self, ready: Any) -> None:
         try:
             ready.result()
-            for index, job in self._claims():
-                self.pool.submit(_work, self.folder.path.resolve(), job, self.board, index).result()
-                self.unfinished.discard(index)
+            for index, job in self._take_jobs():
+                self.pool.submit(_work, self.folder.path.resolve(), job, index).result()
+                self.finished[index] = True
                 self.changed.set()
         except BaseException as error:
             self.errors.append(error)
             self.changed.set()
 
     def work(self) -> None:
-        for index, job in self._claims():
+        for index, job in self._take_jobs():
             run_subject(self.design, job, self.folder.store, partial(self._advance, index))
-            self.unfinished.discard(index)
-        while self.unfinished:
+            self.finished[index] = True
+        while not self.finished.all():
+            self._report()
             self.changed.wait(0.2)
             self.changed.clear()
-            self._report()
+        self.progress(float(len(self.shares)), len(self.shares))
 
     def _advance(self, index: int, share: float) -> None:
         self.shares[index] = share
@@ -105,16 +126,19 @@ class _Crew:
             if isinstance(self.errors[0], BrokenProcessPool):
                 raise RunFailure("a worker process was killed, perhaps for want of memory: try fewer jobs")
             raise self.errors[0]
-        self.progress(float(self.shares.sum()), len(self.shares))
+        self.progress(float(np.maximum(self.shares, self.finished).sum()), len(self.shares))
 
-    def dismiss(self) -> None:
+    def stop_workers(self) -> None:
         self.waiting.clear()
-        if self.pool:
-            self.pool.shutdown(kill_workers=True)
+        try:
+            if self.pool:
+                self.pool.shutdown(kill_workers=True)
+        finally:
+            self.stopped.set()
 
 
-def _join(parent: int) -> None:
-    """Ctrl-C is for the parent to answer, and no helper writes on once the parent's lock is gone."""
+def _start_worker(parent: int, to_parent: Any) -> None:
+    """Sets a worker up to leave Ctrl-C to its parent, and to end when the parent and its lock are gone."""
     import psutil
 
     def leave_with_parent() -> None:
@@ -125,6 +149,7 @@ def _join(parent: int) -> None:
         os._exit(1)
 
     collect_seldom()
+    _TO_PARENT.set(to_parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
@@ -139,10 +164,6 @@ def _prepare(path: Path) -> None:
     _ = _design(path).columns
 
 
-def _work(path: Path, job: Job, board: Path, index: int) -> None:
-    run_subject(
-        _design(path),
-        job,
-        RunFolder(path).store,
-        partial(np.memmap(board, np.float32, "r+").__setitem__, index),
-    )
+def _work(path: Path, job: Job, index: int) -> None:
+    to_parent = _TO_PARENT.get()
+    run_subject(_design(path), job, RunFolder(path).store, lambda share: to_parent.send((index, share)))
