@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import threading
+import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from connlang.errors import ConnlangError, Mistake, RunFailure
+from connlang.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
 from connlang.files import Snapshot
 from connlang.runs.design import Design, Job
 from connlang.runs.folder import RunFolder
@@ -20,6 +22,8 @@ from connlang.version import __version__
 
 # A process's parsers, compiled code and BLAS settings are shared by its threads, so they take turns.
 _ONE_AT_A_TIME = threading.Lock()
+_SECONDS_BETWEEN_LOOKS = 2.0  # at the scheduler's list of workers
+_SECONDS_WITHOUT_WORKERS = 10.0  # before the user is told; a cluster that is just starting has none either
 
 
 @contextmanager
@@ -29,7 +33,7 @@ def connected(client: Any) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise Mistake(
-            "a cluster needs Dask", hint='install it with `pip install "connlang[cluster]"`'
+            "a cluster needs Dask", hint='install it with `pip install "dask[distributed]"`'
         ) from None
     if isinstance(client, Client):
         yield client
@@ -45,7 +49,10 @@ def connected(client: Any) -> Iterator[Any]:
 
 
 def run_on_cluster(design: Design, folder: RunFolder, client: Any, progress: Progress) -> None:
-    """The sources are a task of their own: Dask sends them once, and again if a worker dies."""
+    """Trains every unfinished subject on the client's workers.
+
+    The sources are a task of their own: Dask sends them once, and again if a worker dies.
+    """
     from distributed import as_completed
 
     jobs, pending = design.jobs(), as_completed(loop=client.loop)
@@ -57,7 +64,9 @@ def run_on_cluster(design: Design, folder: RunFolder, client: Any, progress: Pro
     done = len(jobs) - pending.count()
     try:
         progress(done, len(jobs))
-        for future in pending:
+        while not pending.is_empty():
+            _wait_for_a_subject(pending, client, f"with {done} of {len(jobs)} subjects done")
+            future = next(pending)
             for path, data in _result(future).items():
                 folder.store.write(path, data)
             future.release()
@@ -65,6 +74,53 @@ def run_on_cluster(design: Design, folder: RunFolder, client: Any, progress: Pro
     finally:
         if client.status == "running":
             client.cancel([sources, *pending.futures])
+
+
+def _wait_for_a_subject(pending: Any, client: Any, so_far: str) -> None:
+    """Waits until one of the futures has ended, and warns if the wait may never end."""
+    watch, looked = _WorkerWatch(so_far), time.monotonic()
+    while not pending.has_ready():
+        time.sleep(0.02)
+        if time.monotonic() - looked >= _SECONDS_BETWEEN_LOOKS:
+            try:
+                tasks = client.processing()
+            except Exception as error:
+                raise RunFailure(f"the Dask scheduler no longer answers: {error}") from error
+            watch.look(tasks)
+            looked = time.monotonic()
+
+
+class _WorkerWatch:
+    """What has become of a cluster's workers since a subject was last finished. Each warning comes once."""
+
+    def __init__(self, so_far: str) -> None:
+        self.so_far, self.last_seen = so_far, time.monotonic()
+        self.earlier: set[str] | None = None  # the workers that may have finished a subject
+        self.busy: set[str] = set()
+        self.told: set[str] = set()
+
+    def look(self, tasks: dict[str, Any]) -> None:
+        """`tasks` holds those of each worker, by its address."""
+        if tasks:
+            self.last_seen = time.monotonic()
+        elif time.monotonic() - self.last_seen >= _SECONDS_WITHOUT_WORKERS:
+            self._warn(
+                f"the cluster has no workers, {self.so_far}, so the run is waiting; their jobs may be "
+                "in the queue or out of time: wait, start more, or stop with Ctrl-C and resume later"
+            )
+        if self.earlier is None:
+            self.earlier = set(tasks)
+        if self.busy - self.earlier - tasks.keys():
+            self._warn(
+                f"a worker began and ended without finishing a subject, {self.so_far}; "
+                "each worker must last as long as a whole subject takes, so it may need more time or memory"
+            )
+        self.busy = {address for address, own in tasks.items() if own}
+
+    def _warn(self, message: str) -> None:
+        if message not in self.told:
+            self.told.add(message)
+            warnings.warn(message, ConnlangWarning, stacklevel=2)
 
 
 class _Parcel:

@@ -3,26 +3,24 @@
 import os
 import subprocess
 import sys
+import threading
+import warnings
 
 import pytest
 
 import connlang
-from tests.support import SRN, command, files_of
+from connlang.runs.cluster import _WorkerWatch
+from tests.support import SRN, command, files_of, start
 
 distributed = pytest.importorskip("distributed")
+LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("elsewhere")
-    options = {
-        "host": "127.0.0.1",
-        "protocol": "tcp://",
-        "dashboard_address": "127.0.0.1:0",
-        "silence_logs": 50,
-    }
     with (
-        distributed.LocalCluster(n_workers=0, **options) as scheduler,
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as scheduler,
         distributed.Client(scheduler) as client,
     ):
         worker = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
@@ -81,3 +79,46 @@ def test_the_same_run_comes_from_a_cluster_that_loses_a_worker(cluster, here):
 def test_what_is_no_client_gets_a_message():
     with pytest.raises(connlang.Mistake, match="Dask client"):
         connlang.load("xor").train(client=4)
+
+
+def test_a_run_says_at_the_time_that_there_are_no_workers_and_goes_on_when_one_comes(here):
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **LOOPBACK) as empty:
+        arguments = ("--variant", "base", "--subjects", 2, "--scheduler", empty.scheduler_address)
+        process = start("train", "xor", *arguments)
+        give_up = threading.Timer(300, process.kill)
+        give_up.start()
+        try:
+            first_line = process.stderr.readline()
+            empty.scale(1)
+            later_lines = process.communicate()[1]
+        finally:
+            give_up.cancel()
+            process.kill()
+    assert first_line.startswith("warning: the cluster has no workers, with 0 of 2 subjects done")
+    assert (process.returncode, "no workers" in later_lines) == (0, False)
+
+
+def test_a_run_ends_with_a_message_when_its_scheduler_is_gone(here, monkeypatch):
+    monkeypatch.setattr("connlang.runs.cluster._SECONDS_WITHOUT_WORKERS", 0)
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", connlang.ConnlangWarning)
+        warnings.showwarning = lambda *details: empty.close()
+        with pytest.raises(connlang.RunFailure, match=r"cluster|scheduler"):
+            connlang.load("xor").train(subjects=1, client=empty.scheduler_address)
+
+
+@pytest.mark.parametrize(
+    ("looks", "warned"),
+    [
+        ([{"old": ["task"]}, {"new": ["task"]}, {"newer": ["task"]}, {"newest": ["task"]}], 1),
+        ([{"old": ["task"]}, {"new": ["task"]}, {"new": ["task"]}], 0),
+        ([{"old": ["task"]}, {"old": ["task"], "idle": []}, {"old": ["task"]}], 0),
+    ],
+)
+def test_workers_that_end_before_they_finish_any_subject_get_one_warning(looks, warned, recwarn):
+    warnings.simplefilter("always")
+    watch = _WorkerWatch("with 0 of 1 subjects done")
+    for tasks in looks:
+        watch.look(tasks)
+    assert sum("without finishing a subject" in str(each.message) for each in recwarn) == warned
