@@ -1,0 +1,39 @@
+"""The default of every option of both languages, as the checkers' signatures state it."""
+
+from connlang import language
+from connlang.model import option_types, signatures
+from connlang.model.expectations import STATISTICS
+from connlang.model.layer_kinds import LAYER_KINDS
+
+# `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
+FAMILIES = {
+    "corpus": signatures.SOURCES.values(),
+    "layer": [kind.signature for kind in LAYER_KINDS.values()],
+    "target": signatures.TARGETS.values(),
+    "test": signatures.PROCEDURES.values(),
+    "statement": [
+        signatures.LINK,
+        signatures.BIND,
+        signatures.DEFAULTS,
+        signatures.TRAIN,
+        signatures.SUBJECTS,
+    ],
+    "value": [
+        *(option_types.UNIFORM, option_types.NORMAL, option_types.SCHEDULE),
+        *(signatures.EVERY, signatures.EARLY, signatures.PRIME),
+        *signatures.RECORDS.values(),
+        *signatures.LESIONS.values(),
+    ],
+    "statistic": STATISTICS.values(),
+    "lang": language.SIGNATURES.values(),
+}
+SIGNATURES = {f"{family} {each.name}": each for family, members in FAMILIES.items() for each in members}
+
+
+def names():
+    return list(SIGNATURES)
+
+
+def measure(name):
+    """Each default as it would be written in a file; "required", or None for an option that may be absent."""
+    return {option.name: option.default for option in SIGNATURES[name].options}

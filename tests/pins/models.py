@@ -1,0 +1,75 @@
+"""What each variant of each bundled model computes in the first few updates of each of its stages.
+
+Only the public interface is used, and the text of the model files.
+"""
+
+import re
+
+import numpy as np
+
+import connlang
+from tests.pins.grammars import digest
+from tests.pins.stored import FOLDER, ROOT
+
+_PATHS = [*sorted(ROOT.glob("models/*.conn")), *sorted(ROOT.glob("models/studies/*.conn"))]
+FILES = {path.stem: path for path in [*_PATHS, FOLDER / "unstated.conn"]}
+
+UPDATES = 12  # of each stage
+WORD_UPDATES = 30  # where each word is an update, so that the stage spans several sentences
+SCALE = 0.01  # of a study's corpora and schedules
+FIRST_LOSSES = 3
+
+_LENGTH = re.compile(r"(\btrain\s*\([^()]*?)\b(?:updates|epochs)\s*=[^,()]+")
+_CHECKPOINTS = re.compile(r"\bat\s*=\s*(\[[^\]]*\]|\w+)")
+
+
+def names():
+    return list(FILES)
+
+
+def shortened(text):
+    """The model with a few updates in each stage, and that number. All else in a stage stays as it is."""
+    text = re.sub(r"#.*", "", text)
+    updates = WORD_UPDATES if re.search(r"batch\s*=\s*word", text) else UPDATES
+    text, stages = _LENGTH.subn(rf"\1updates={updates}", text)
+    assert stages == len(re.findall(r"\btrain\s*\(", text)), "a stage's length was not found"
+    return _CHECKPOINTS.sub("at=end", text), updates
+
+
+def measure(name):
+    text, updates = shortened(FILES[name].read_text(encoding="utf-8"))
+    model = connlang.loads(text, **({"scale": SCALE} if re.search(r"\bparam scale\b", text) else {}))
+    run = model.train(subjects=1, seed=1, backend="numpy", dtype="float64", jobs=1)
+    found = {}
+    for variant in model.variants:
+        log = run.training[run.training.variant == variant]
+        last = log["update"].max()
+        for stage, start in enumerate(range(0, last, updates), 1):
+            rows = log[log["update"].between(start + 1, start + updates)].dropna(subset="loss")
+            for layer, losses in rows.groupby("layer", observed=True).loss:
+                found[f"{variant}: stage {stage}: losses of {layer}"] = rounded(losses[:FIRST_LOSSES])
+            weights = run.network(variant=variant, update=start + updates).weights
+            found[f"{variant}: stage {stage}: weights"] = rounded([checksum(weights)])
+        for test, table in run.tests.items():
+            rows = table[(table.variant == variant) & (table["update"] == last)]
+            if len(rows):
+                found[f"{variant}: test {test}"] = _outcome(rows)
+    return found
+
+
+def checksum(weights):
+    """Σ w_i cos(i) over all weights. Unlike a plain sum, it shows a softmax's steps, which add up to 0."""
+    flat = np.concatenate([weights[name].ravel() for name in sorted(weights)])
+    return flat @ np.cos(np.arange(len(flat)))
+
+
+def _outcome(rows):
+    """What the network did in a test, apart from how that is scored."""
+    if "produced" in rows:
+        return digest(f"{row.message}\t{row.produced}" for row in rows.fillna({"produced": ""}).itertuples())
+    values = rows.filter(regex=r"^(loss$|error\(|activation\()").dropna(axis="columns", how="all")
+    return rounded([checksum({name: column.to_numpy(float) for name, column in values.items()})])
+
+
+def rounded(numbers):
+    return [float(f"{number:.11g}") for number in numbers]

@@ -1,0 +1,52 @@
+"""Defaults, drawn items and trained weights are what they were. docs/testing.md says how to renew a pin."""
+
+import pytest
+
+from connlang.model import option_types, signatures
+from connlang.options import Signature
+from tests.pins import defaults, grammars, models, stored
+from tests.pins.renew import KINDS
+
+pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_nothing_is_without_a_pin_and_nothing_pinned_is_gone(kind):
+    assert set(KINDS[kind].names()) == set(stored.read(kind)), stored.how_to_renew(kind)
+
+
+@pytest.mark.parametrize("name", stored.read("defaults"))
+def test_a_signature_keeps_its_defaults(name):
+    pinned, found = stored.read("defaults")[name], defaults.measure(name)
+    kept = {option: found.get(option, "no such option") for option in pinned}
+    assert kept == pinned, "files that leave these options out would change their meaning"
+
+
+def test_no_signature_is_overlooked():
+    defined = [each for module in (option_types, signatures) for each in vars(module).values()]
+    defined += [member for each in defined if isinstance(each, dict) for member in each.values()]
+    listed = list(defaults.SIGNATURES.values())
+    missing = [each.name for each in defined if isinstance(each, Signature) and each not in listed]
+    assert not missing, "add these to `FAMILIES` in tests/pins/defaults.py"
+
+
+def test_new_options_are_pinned():
+    pinned = stored.read("defaults")
+    new = [
+        (name, option) for name in pinned for option in defaults.measure(name) if option not in pinned[name]
+    ]
+    assert not new, "pin the new options' defaults with `python -m tests.pins.renew defaults`"
+
+
+@pytest.mark.parametrize("name", stored.read("grammars"))
+def test_a_grammar_draws_the_same_items(name):
+    assert grammars.measure(name) == stored.read("grammars")[name], stored.how_to_renew("grammars", name)
+
+
+@pytest.mark.parametrize("name", stored.read("models"))
+def test_a_model_learns_the_same(name):
+    expected = {
+        key: value if isinstance(value, str) else pytest.approx(value, rel=1e-8, abs=1e-8)
+        for key, value in stored.read("models")[name].items()
+    }
+    assert models.measure(name) == expected, stored.how_to_renew("models", name)
