@@ -47,6 +47,19 @@ def test_examples_run(page, here, monkeypatch):
                 assert connlang.load(path).train().expectations.met.all()
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_mean_the_same_in_every_shell(page):
+    """cmd and zsh take a comment for arguments, and PowerShell 5.1 has no `&&`.
+
+    On Windows, a backslash does not continue a line, and cmd knows only double quotes.
+    """
+    text = text_of(page)
+    lines = re.findall(r"^\$ (.*)", text, re.MULTILINE)
+    lines += "".join(re.findall(r"^```bat\n(.*?)^```", text, re.MULTILINE | re.DOTALL)).splitlines()
+    unquoted = {line: re.sub(r'"[^"]*"', "", line) for line in lines}
+    assert [line for line, rest in unquoted.items() if re.search(r"[#&;'()\[\]*?]| @|\\$", rest)] == []
+
+
 def test_generated_tables_are_current():
     filled = runpy.run_path(str(ROOT / "docs" / "tables.py"))["filled"]
     assert [page.name for page in PAGES if filled(text_of(page)) != text_of(page)] == [], "run docs/tables.py"
