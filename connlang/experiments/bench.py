@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from connlang.executors import executor_for
 from connlang.model.procedures import Lesion
-from connlang.plan.data import Examples, Indices, Lesson, Observation, Probe, Reals, Speech, Trials
-from connlang.plan.plan import UpdateRule
+from connlang.plan import primitives as p
+from connlang.plan.data import Examples, Flags, Indices, Lesson, Observation, Probe, Reals, Speech, Trials
+from connlang.plan.plan import Plan, UpdateRule
 from connlang.seeds import Seed
 from connlang.training.participant import Participant
 
@@ -38,6 +40,7 @@ class Bench:
         for lesion in lesions:
             plan = plan.with_mask(lesion.place) if lesion.kind == "silence" else plan
         self.executor = executor_for(plan, participant.backend, participant.dtype)
+        self._backend, self._dtype = participant.backend, participant.dtype
         self._draws: Reals | None = None
         for lesion in lesions:
             self._damage(lesion, (seed or participant.seed).at(lesion.kind, lesion.place).stream())
@@ -53,6 +56,17 @@ class Bench:
                     self._draws[layer.mask :][: layer.size] = 1
             spared = self._draws[plan.layer[lesion.place].mask :][: plan.layer[lesion.place].size]
         spared.flat[random.permutation(spared.size)[: round(lesion.share * spared.size)]] = 0
+
+    def silenced(self, name: str) -> Flags:
+        """For each unit of a layer, whether a lesion holds it at 0."""
+        layer = self.executor.plan.layer[name]
+        if self._draws is None or layer.mask is None:
+            return np.zeros(layer.size, bool)
+        flags: Flags = self._draws[layer.mask :][: layer.size] == 0
+        return flags
+
+    def has_diverged(self) -> bool:
+        return not np.isfinite(self.state.weights).all()
 
     def _trials(self, items: Indices, stop: Indices, message: bool, producing: bool) -> Trials:
         count = len(items)
@@ -72,6 +86,27 @@ class Bench:
         trials = self._trials(items, examples.lengths(items), message, producing)
         probe = Probe(activations, errors, self.rule.through_time if errors else 0)
         return self.executor.observe(self.state, examples, trials, probe)
+
+    def net_inputs(
+        self, examples: Examples, items: Indices, message: bool, producing: bool
+    ) -> Callable[[str], Reals]:
+        """A function that gives, in float64, the net inputs of a layer with a target, for the items.
+
+        The items are presented only if it is called, and then from the place where the stream is now.
+        """
+        carried, counters = self.state.carried.copy(), self.state.counters.copy()
+
+        @cache
+        def of_layer(name: str) -> Reals:
+            plan = _with_net_input(self.executor.plan, name)
+            executor, added = executor_for(plan, self._backend, self._dtype), plan.layers[-1].name
+            trials = self._trials(items, examples.lengths(items), message, producing)
+            with self.aside():
+                self.state.carried[:], self.state.counters[:] = carried, counters
+                seen = executor.observe(self.state, examples, trials, Probe((added,)))
+            return seen.activations[added].astype(np.float64)
+
+        return of_layer
 
     def produce(self, examples: Examples, items: Indices, limit: int, choices: Reals | None = None) -> Speech:
         trials = self._trials(items, np.full(len(items), limit), message=True, producing=True)
@@ -94,6 +129,14 @@ class Bench:
         yield
         if kept:
             self.state.carried[:], self.state.counters[:] = kept
+
+
+def _with_net_input(plan: Plan, name: str) -> Plan:
+    """The same network, and last a linear layer that has the named layer's weights and sources."""
+    layer = plan.layer[name]
+    assert isinstance(layer.value, p.Units)
+    linear = replace(layer.value, activation="linear", winner=False)
+    return replace(plan, layers=(*plan.layers, p.Layer(f"net input of {name}", layer.size, linear)))
 
 
 def in_parts(items: Indices, lengths: Indices, width: int) -> list[Indices]:

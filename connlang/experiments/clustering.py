@@ -8,15 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from connlang import limits
-from connlang.errors import Mistake
+from connlang.errors import Diagnostic, Mistake, counted, listing
 from connlang.experiments.bench import Bench, in_parts, ticks_of
-from connlang.experiments.procedure import Procedure
-from connlang.experiments.table import Coded, Table
+from connlang.experiments.procedure import DIVERGED, Procedure
+from connlang.experiments.table import Coded, Table, emptied
 from connlang.model.columns import unit_column
 from connlang.model.procedures import COMPONENTS, Test
 from connlang.plan.data import Indices, Reals
 from connlang.seeds import Seed
 from connlang.training.participant import Participant
+
+_LARGEST = 1e100  # beyond this, squared distances could overflow
 
 
 class Clustering(Procedure[tuple[Reals, Indices]]):
@@ -26,14 +28,29 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         super().__init__(test, participant)
         stages, ends = participant.simulation.stages, self.examples.word_starts[1:] - 1
         unheard = ends[-1:] if stages and stages[-1].continuous else ends
-        count = len(self._classes().keys() & np.unique(np.delete(self.examples.words, unheard)).tolist())
-        if not 2 <= count <= limits.CLUSTERED_WORDS:
+        self._heard = self._classes().keys() & np.unique(np.delete(self.examples.words, unheard)).tolist()
+        if not 2 <= (count := len(self._heard)) <= limits.CLUSTERED_WORDS:
             message = f"clustering takes 2 to {limits.CLUSTERED_WORDS:,} words, but here it has {count:,}"
             raise Mistake(message, self.arguments.span)
+
+    def warnings(self) -> list[Diagnostic]:
+        found, count, labels = [], len(self._heard), self.vocabulary.units.words
+        if self.arguments["groups"] > count:
+            message = f"only {count:,} words are heard, so there are {count:,} groups of one word each"
+            found.append(Diagnostic(message, self.arguments.at("groups"), "lower `groups`", "warning"))
+        asked_for = self._classes() if self.test.masses else {}
+        if unheard := [labels[word] for word in sorted(asked_for) if word not in self._heard]:
+            message = (
+                f"the clusters leave out {counted(len(unheard), 'word')} of these classes: {listing(unheard)}"
+            )
+            hint = f"a word takes part only if another follows it in `{self.test.corpus.name}`"
+            found.append(Diagnostic(message, self.arguments.at("classes"), hint, "warning"))
+        return found
 
     def cells(self, items: Indices) -> int:
         return self.network.plan.words * len(self.test.columns)
 
+    @np.errstate(all="ignore")
     def present(self, bench: Bench, items: Indices, seed: Seed) -> list[tuple[Reals, Indices]]:
         layer, words = self.network.plan.layer[self.arguments["layer"].name], self.network.plan.words
         sums, counts = np.zeros((words, layer.size)), np.zeros(words, np.int64)
@@ -64,20 +81,26 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         (sums, counts), classes, layer = records[0], self._classes(), self.arguments["layer"].name
         words = np.array([word for word in sorted(classes) if counts[word]], np.int64)
         means, names = sums[words] / counts[words, None], [classes[word] for word in words]
-        points = np.clip(np.nan_to_num(means), -1e100, 1e100)
+        # Every word's group and components depend on all the others, so one lost word spoils them all.
+        diverged = np.full(len(words), not (np.abs(means) < _LARGEST).all())
+        self.notice(DIVERGED, diverged)
+        points = np.zeros_like(means) if diverged.any() else means
         apart = distance.pdist(points)
         tree = hierarchy.linkage(apart, self.arguments["linkage"])
         groups = hierarchy.cut_tree(tree, min(self.arguments["groups"], len(words)))[:, 0] + 1
         nearest = (distance.squareform(apart) + np.diag(np.full(len(words), np.inf))).argmin(1)
         table: Table = {
-            "word": Coded(self.vocabulary.units.words, words),
-            "class": Coded.of(names),
-            "count": counts[words],
             "group": groups,
             "purity": _purity(groups.tolist(), names),
             "nearest": Coded(self.vocabulary.units.words, words[nearest]),
         }
         table |= {f"pc{n + 1}": scores for n, scores in enumerate(principal_components(points, COMPONENTS).T)}
+        table = {name: emptied(column, diverged) for name, column in table.items()}
+        table |= {
+            "word": Coded(self.vocabulary.units.words, words),
+            "class": Coded.of(names),
+            "count": counts[words],
+        }
         labels = self.network.graph.labels(layer)
         return table | {unit_column(layer, label): means[:, n] for n, label in enumerate(labels)}, words
 

@@ -13,9 +13,10 @@ from connlang.errors import Diagnostic, Mistake
 from connlang.experiments.bench import Bench
 from connlang.experiments.clustering import Clustering
 from connlang.experiments.conditions import item_columns, overlap
-from connlang.experiments.prediction import PatternPrediction, WordPrediction
+from connlang.experiments.pattern_prediction import PatternPrediction
+from connlang.experiments.prediction import WordPrediction
 from connlang.experiments.priming import PrimedTrials
-from connlang.experiments.procedure import Procedure
+from connlang.experiments.procedure import DIVERGED, Procedure
 from connlang.experiments.production import Production
 from connlang.experiments.table import Coded, Rows, Sum, Table, cells, joined, summed
 from connlang.model.expectations import Tally
@@ -65,7 +66,7 @@ class Examination:
         return Presentation(seen, self.primed.pairs if self.primed else None)
 
     def run(self) -> Table:
-        self.notices = Counter()
+        self.notices = self.procedure.notices = Counter()
         table = joined([self._repeat(number) for number in range(1, self.test.arguments["repeats"] + 1)])
         return {name: table[name] for name in self.test.columns}
 
@@ -87,7 +88,7 @@ class Examination:
         return table | {"repeat": np.full(len(trial), number)}
 
     def warnings(self) -> list[Diagnostic]:
-        found = list(self.procedure.sample.warnings)
+        found = [*self.procedure.sample.warnings, *self.procedure.warnings()]
         if self.test.corpus.meant_to_be_new and "seen_sentence" in self.of_items:
             kinds = [kind for kind in ("message", "sentence") if f"seen_{kind}" in self.test.columns]
             seen = {kind: cells(self.of_items[f"seen_{kind}"]).count(True) for kind in kinds}
@@ -114,9 +115,14 @@ class Examiner:
         self.examinations = {name: Examination(tests[name], participant) for name in names}
 
     def score(self, monitor: Tally) -> float | None:
-        """A measure of the present weights, with the sign of a loss turned so that more is better."""
+        """A measure of the present weights, with the sign of a loss turned so that more is better.
+
+        Weights that diverge in the test have no score, since the rows that remain could flatter them.
+        """
         examination = self.examinations[monitor.test]
         mean = summed(Rows.of(examination.run()), monitor.measure).mean
+        if examination.notices[DIVERGED]:
+            return None
         read = [part.name for part in walk(monitor.measure) if isinstance(part, Name)]
         is_loss = any(examination.test.columns[name] == "loss" for name in read)
         return -mean if is_loss and mean is not None else mean

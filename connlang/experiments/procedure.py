@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+import numpy as np
+
+from connlang.errors import Diagnostic
 from connlang.experiments.bench import Bench
 from connlang.experiments.table import Table
 from connlang.model.procedures import Test
-from connlang.plan.data import Indices
+from connlang.plan.data import Flags, Indices
 from connlang.seeds import Seed
 from connlang.training.participant import Participant
 
 Record = TypeVar("Record")
 
+DIVERGED = (
+    "the network diverged in a test: its numbers grew without bound, "
+    "so these rows are empty and left out of means. Try a lower rate"
+)
+
 
 class Procedure(Generic[Record]):
-    """One test of one subject. It lasts through all checkpoints, and so keeps what they have in common."""
+    """One test of one subject. It lasts through all checkpoints, and so keeps what they have in common.
+
+    `notices` counts, for each thing that the user must be told, the rows that it is about.
+    """
 
     def __init__(self, test: Test, participant: Participant) -> None:
         self.test, self.arguments, self.participant = test, test.arguments, participant
         self.network, self.vocabulary = participant.simulation.network, participant.simulation.vocabulary
         self.sample, self.examples = participant.sample(test.corpus), participant.examples(test.corpus)
+        self.notices: Counter[str] = Counter()
+
+    @property
+    def gives_message(self) -> bool:
+        return self.arguments.get("message") is not False
+
+    def notice(self, text: str, rows: Flags) -> None:
+        if count := int(np.count_nonzero(rows)):
+            self.notices[text] += count
+
+    def warnings(self) -> list[Diagnostic]:
+        """What the user must be told of the test, whatever the weights."""
+        return []
 
     def cells(self, items: Indices) -> int:
         """How many cells are held once these items are presented."""

@@ -9,9 +9,10 @@ import numpy as np
 
 from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_event, format_message
+from connlang.errors import Diagnostic, counted
 from connlang.experiments.bench import Bench, in_parts
-from connlang.experiments.procedure import Procedure
-from connlang.experiments.table import Coded, Table
+from connlang.experiments.procedure import DIVERGED, Procedure
+from connlang.experiments.table import Coded, Table, cells
 from connlang.model.procedures import Test
 from connlang.plan.data import Indices, Speech
 from connlang.seeds import Seed
@@ -20,6 +21,13 @@ from connlang.training.participant import Participant
 NO_WORD = "…"  # stands where no unit passed the threshold
 _SCORES = ("produced", "exact", "words_correct", "grammatical", "meaning", "produced_structure", "mistake")
 _KEPT_SCORES = 200_000
+
+_NOTHING_TO_DRAW = (
+    f"no output unit is above 0, so `choose=sample` has no word to draw, and `{NO_WORD}` is shown"
+)
+_UNSAYABLE = (
+    "the grammar has no way to say the message, so `meaning` and `mistake` are empty and left out of means"
+)
 
 
 class Production(Procedure[Speech]):
@@ -35,10 +43,36 @@ class Production(Procedure[Speech]):
         limit, width = self.arguments["limit"], bench.executor.plan.draws + 2
         parts = [items] if len(items) == 1 else in_parts(items, np.full(len(items), limit), width)
         random = seed.at("choices").stream() if self.arguments["choose"] == "sample" else None
-        return [
+        records = [
             bench.produce(self.examples, p, limit, random.random((len(p), limit)) if random else None)
             for p in parts
         ]
+        if bench.has_diverged():
+            return [Speech(each.words, np.full_like(each.strengths, np.nan)) for each in records]
+        return records
+
+    def warnings(self) -> list[Diagnostic]:
+        limit, ends = self.arguments["limit"], self.vocabulary.ends
+        sentences = [self._to_first_end(item.words) for item in self.sample.items if item.words]
+        too_long = [words for words in sentences if len(words) > limit]
+        unmarked = [
+            words
+            for words in sentences
+            if len(words) <= limit
+            and (any(word in ends for word in words[:-1]) or (len(words) < limit and words[-1] not in ends))
+        ]
+        found = []
+        for lost, reason, hint in (
+            (too_long, f"it is cut at the limit of {counted(limit, 'word')}", "raise `limit`"),
+            (unmarked, "it stops only at its first end marker", "give each sentence one, as its last word"),
+        ):
+            if lost:
+                message = (
+                    f"the network can never say {counted(len(lost), 'sentence')} "
+                    f"of `{self.test.corpus.name}` exactly, such as `{' '.join(lost[0])}`: {reason}"
+                )
+                found.append(Diagnostic(message, self.arguments.span, hint, "warning"))
+        return found
 
     @cached_property
     def _messages(self) -> Table:
@@ -50,16 +84,33 @@ class Production(Procedure[Speech]):
 
     def table(self, records: Sequence[Speech], items: Indices) -> tuple[Table, Indices]:
         words = np.concatenate([speech.words for speech in records])
-        lengths = (words >= 0).sum(1)
+        strengths = np.concatenate([speech.strengths for speech in records])
+        lengths, diverged = (words >= 0).sum(1), ~np.isfinite(strengths).all(1)
+        self.notice(DIVERGED, diverged)
+        if self.arguments["choose"] == "sample":
+            undrawn = (words >= 0) & (strengths <= 0)
+            self.notice(_NOTHING_TO_DRAW, undrawn.any(1) & ~diverged)
+            words = np.where(undrawn, len(self._labels) - 1, words)
         if (threshold := self.arguments["threshold"]) is not None:
-            strengths = np.concatenate([speech.strengths for speech in records])
             words = np.where(strengths >= threshold, words, len(self._labels) - 1)
         if len(self._scores) > _KEPT_SCORES:
             self._scores.clear()
         said = zip(items.tolist(), words[:, : lengths.max()].tolist(), lengths.tolist(), strict=True)
-        rows = [self._scored(item, tuple(numbers[:length])) for item, numbers, length in said]
+        rows = [
+            (None,) * len(_SCORES) if is_lost else self._scored(item, tuple(numbers[:length]))
+            for (item, numbers, length), is_lost in zip(said, diverged.tolist(), strict=True)
+        ]
         table: Table = dict(zip(_SCORES, map(Coded.of, zip(*rows, strict=True)), strict=True))
+        self._notice_unsayable(items, table)
         return table | {name: column[items] for name, column in self._messages.items()}, np.arange(len(items))
+
+    def _notice_unsayable(self, items: Indices, table: Table) -> None:
+        judged = zip(items.tolist(), cells(table["grammatical"]), cells(table["meaning"]), strict=True)
+        rows = [
+            grammatical is not None and meaning is None and self.sample.items[index].message is not None
+            for index, grammatical, meaning in judged
+        ]
+        self.notice(_UNSAYABLE, np.array(rows))
 
     def _scored(self, index: int, numbers: tuple[int, ...]) -> tuple[Cell, ...]:
         if (index, numbers) not in self._scores:

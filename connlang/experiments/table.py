@@ -54,6 +54,19 @@ def coded(column: Column) -> Coded:
     return Coded(cells(levels), codes)
 
 
+def emptied(column: Column, rows: Flags) -> Column:
+    """The column with an empty cell in each of those rows."""
+    if not rows.any():
+        return column
+    if not isinstance(column, Coded) and column.dtype.kind == "f":
+        numbers = column.copy()
+        numbers[rows] = np.nan
+        return numbers
+    kept = coded(column)
+    levels = Coded.of([*kept.levels, None])
+    return levels[np.where(rows, len(kept.levels), kept.codes)]
+
+
 def joined(tables: Sequence[Table]) -> Table:
     """The rows of several tables with the same columns."""
     if len(tables) == 1:

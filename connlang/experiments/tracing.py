@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,10 @@ import numpy as np
 from connlang import limits
 from connlang.corpus.items import Item, Message
 from connlang.corpus.notation import parse_message, parse_sentence
-from connlang.errors import Mistake, suggest
+from connlang.errors import ConnlangWarning, Mistake, RunFailure, suggest
 from connlang.experiments.bench import Bench
+from connlang.experiments.observation import output_of
+from connlang.experiments.saturation import true_losses
 from connlang.model.stages import NO_OUTPUT
 from connlang.model.study import Simulation
 from connlang.plan import primitives as p
@@ -85,7 +88,10 @@ def trace(participant: Participant, item: Item, producing: bool = False) -> Tick
     if producing and plan.output is None:
         raise Mistake("this network has no words of its own to hear", hint=NO_OUTPUT)
     examples, names = participant.simulation.encoder.encode([item]), tuple(plan.layer)
-    seen = Bench(participant).observe(examples, _ONE, names, names, producing=producing)
+    bench = Bench(participant)
+    net_inputs = bench.net_inputs(examples, _ONE, message=True, producing=producing)
+    seen = bench.observe(examples, _ONE, names, names, producing=producing)
+    _warn_of_divergence(item, seen.activations)
     targets = {}
     for loss in plan.losses:
         match loss.target:
@@ -98,8 +104,30 @@ def trace(participant: Participant, item: Item, producing: bool = False) -> Tick
                 targets[loss.layer] = np.vstack([np.full((delay, source.shape[1]), reset), source])[
                     : len(source)
                 ]
-    losses = {loss.layer: seen.losses[:, index] for index, loss in enumerate(plan.losses)}
+    with np.errstate(all="ignore"):
+        losses = {
+            loss.layer: true_losses(
+                loss,
+                output_of(bench, seen, net_inputs, loss.layer),
+                targets[loss.layer],
+                seen.losses[:, index],
+            )
+            for index, loss in enumerate(plan.losses)
+        }
     return Ticks(item, seen.activations, seen.errors, targets, losses)
+
+
+def _warn_of_divergence(item: Item, activations: Mapping[str, Reals]) -> None:
+    """A trace is still given, since it shows where the trouble starts."""
+    lost = np.argwhere(np.stack([~np.isfinite(y).all(1) for y in activations.values()], 1))
+    if len(lost):
+        tick, layer = lost[0].tolist()
+        place = f" at word {tick + 1}, `{item.words[tick]}`" if item.words else ""
+        message = (
+            f"warning: the layer `{list(activations)[layer]}` diverged{place}: its numbers grew without "
+            "bound, so what follows from it means nothing"
+        )
+        warnings.warn(message, ConnlangWarning, stacklevel=3)
 
 
 def say(participant: Participant, message: Message | None, limit: int = 100) -> tuple[str, ...]:
@@ -111,5 +139,11 @@ def say(participant: Participant, message: Message | None, limit: int = 100) -> 
             "this network takes no message", hint="a `bind`, `event()` or `slots()` would give it one"
         )
     examples = simulation.encoder.encode([Item((), message)])
-    words = Bench(participant).produce(examples, _ONE, min(limit, limits.SENTENCE_WORDS)).words[0]
-    return tuple(simulation.vocabulary.units.words[word] for word in words if word >= 0)
+    bench = Bench(participant)
+    speech = bench.produce(examples, _ONE, min(limit, limits.SENTENCE_WORDS))
+    if bench.has_diverged() or not np.isfinite(speech.strengths).all():
+        raise RunFailure(
+            "the network diverged as it spoke: its numbers grew without bound, so it has no sentence. "
+            "Take an earlier update, or train it with a lower rate."
+        )
+    return tuple(simulation.vocabulary.units.words[word] for word in speech.words[0] if word >= 0)

@@ -14,7 +14,7 @@ from connlang.corpus.notation import format_message
 from connlang.errors import Mistake, counted
 from connlang.experiments.bench import Bench
 from connlang.experiments.prediction import WordPrediction
-from connlang.experiments.table import Column, joined
+from connlang.experiments.table import Column
 from connlang.figures.marks import draw_means, one_scale
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.figures.style import Picture, legend, look, panels, wrapped
@@ -48,6 +48,8 @@ def surprisal(chosen: Selection) -> Picture:
     note += f" Left out: {counted(len(found) - len(sentences), 'more sentence')}." * (
         len(found) > _MOST_PANELS
     )
+    lost = sum(int(values.isna().sum()) for each in sentences for values in found[each].values())
+    note += f" Left out of the means: {counted(lost, 'value')} with no finite surprisal." * bool(lost)
     width = max(3.4, 0.8 + 0.24 * max(len(words) for words, _ in sentences))
     title, keys = f"{chosen.name}: surprisal by word", len(groups) * (len(groups) > 1)
     picture, all_axes = panels(len(sentences), title, note, (width, 2.3), 2 if width < 5 else 1, keys)
@@ -73,7 +75,7 @@ def _surprisals(test: Test, network: Participant) -> Column:
     """A whole examination would also draw the subject's training corpus, to look for overlap."""
     procedure = WordPrediction(test, network)
     items = np.arange(len(procedure.examples))
-    return joined(procedure.present(Bench(network), items, network.seed))["surprisal"]
+    return procedure.measured(procedure.present(Bench(network), items, network.seed))["surprisal"]
 
 
 def _by_sentence(chosen: Selection, group: Group) -> dict[Shown, pd.Series[float]]:
