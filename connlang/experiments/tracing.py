@@ -83,7 +83,8 @@ def _pattern(simulation: Simulation, given: str | Sequence[float] | Mapping[str,
     return dict.fromkeys(columns, 0.0) | pattern
 
 
-def trace(participant: Participant, item: Item, producing: bool = False) -> Ticks:
+def trace(participant: Participant, item: Item, producing: bool = False, *, warn: bool = True) -> Ticks:
+    """A caller that itself shows which numbers are not finite turns `warn` off."""
     plan = participant.executor.plan
     if producing and plan.output is None:
         raise Mistake("this network has no words of its own to hear", hint=NO_OUTPUT)
@@ -91,7 +92,8 @@ def trace(participant: Participant, item: Item, producing: bool = False) -> Tick
     bench = Bench(participant)
     net_inputs = bench.net_inputs(examples, _ONE, message=True, producing=producing)
     seen = bench.observe(examples, _ONE, names, names, producing=producing)
-    _warn_of_divergence(item, seen.activations)
+    if warn:
+        _warn_of_divergence(item, seen.activations)
     targets = {}
     for loss in plan.losses:
         match loss.target:

@@ -61,9 +61,25 @@ def message_text(item: Item) -> str:
     return format_message(item.message) + f" (event: {event})" * bool(event)
 
 
+def cut_short(chosen: Selection, simulation: Simulation, items: Sequence[Item]) -> str:
+    """A note, if the network was to say a typed message and did not come to an end."""
+    are_spoken = chosen.options.message and not chosen.options.sentence
+    cut = [item for item in items if are_spoken and item.words[-1] not in simulation.vocabulary.ends]
+    return f" The network had not finished after {len(cut[0].words)} words, and was stopped." if cut else ""
+
+
+def first_patterns(chosen: Selection, participant: Participant, most: int) -> tuple[list[Item], str]:
+    """The patterns to show, and a note if there are more. Those that were typed are all shown."""
+    items = chosen.items(participant, most + 1)
+    if len(items) <= most or chosen.options.sentence:
+        return items, ""
+    return items[:most], f" Only the first {most} patterns are shown."
+
+
 def strips(participant: Participant, items: Sequence[Item], most: int, most_numbered: int) -> Iterator[Strip]:
     """Of a large layer, the units whose values or targets stray furthest from those of the rest."""
-    graph, traces = participant.simulation.network.graph, [trace(participant, item) for item in items]
+    graph = participant.simulation.network.graph
+    traces = [trace(participant, item, warn=False) for item in items]
     for name, layer in graph.layers.items():
         values, labels = np.vstack([each.activations[name] for each in traces]), graph.labels(name)
         targets = np.vstack([each.targets[name] for each in traces]) if name in graph.targets else None
@@ -83,7 +99,9 @@ def activations(chosen: Selection) -> Picture:
     participant = chosen.participant(chosen.group)
     simulation, only = participant.simulation, chosen.options.layer
     hears = simulation.network.hears_words
-    items = chosen.items(participant, 1 if hears else MOST_PATTERNS)
+    items, more = (
+        (chosen.items(participant, 1), "") if hears else first_patterns(chosen, participant, MOST_PATTERNS)
+    )
     if hears and len(items) > 1:
         raise Mistake("this figure shows one sentence at a time")
     only = only and chosen.layer(simulation)
@@ -96,8 +114,9 @@ def activations(chosen: Selection) -> Picture:
         note = "A column is the tick at which its word is predicted."
         note += f" Message: {message_text(items[0])}." if items[0].message else ""
         note += " No message." * (simulation.network.takes_messages and not items[0].message)
+        note += cut_short(chosen, simulation, items)
     else:
-        title, note = f"{chosen.name}: activations", "A column is a pattern."
+        title, note = f"{chosen.name}: activations", f"A column is a pattern.{more}"
     note = f"{note} From {chosen.whose(chosen.group, participant.number)}."
     return mosaic(tiles, title, note, ("−1", "activation", "1"))
 

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from connlang.errors import counted
 from connlang.experiments.bench import Bench
 from connlang.experiments.clustering import principal_components
-from connlang.figures.activations import input_columns, steps_of
+from connlang.figures.activations import first_patterns, input_columns, steps_of
 from connlang.figures.anatomy import hidden_layer
 from connlang.figures.labels import label_points
 from connlang.figures.selection import DoesNotApply, Selection
@@ -26,6 +26,7 @@ from connlang.plan.data import Examples, Reals
 from connlang.training.participant import Participant
 
 _GRID, _MOST_PATTERNS, _MOST_PANELS, _MOST_LINES = 120, 500, 12, 8
+_LARGEST = 1e100  # beyond this lies a network on its way to diverging, which no axis can hold
 _MIDDLES = {"logistic": 0.5, "tanh": 0.0, "step": 0.0}
 Key = dict[str, Artist]
 
@@ -36,7 +37,8 @@ class _Task:
     def __init__(self, chosen: Selection, participant: Participant) -> None:
         self.chosen, self.participant, self.bench = chosen, participant, Bench(participant)
         self.simulation, self.graph = participant.simulation, participant.simulation.network.graph
-        self.items = chosen.items(participant, _MOST_PATTERNS)
+        self.items, self.note = first_patterns(chosen, participant, _MOST_PATTERNS)
+        self.has_diverged = False
         self.examples = self.simulation.encoder.encode(self.items)
         self.output, indices = _answers(self.simulation)[-1]
         targets, kind = self.examples.patterns[:, indices], self.graph.layers[self.output].arguments.kind
@@ -48,7 +50,9 @@ class _Task:
     def seen(self, examples: Examples, layer: str) -> Reals:
         with self.bench.aside():
             values = self.bench.observe(examples, np.arange(len(examples)), (layer,)).activations[layer]
-        return np.clip(np.nan_to_num(values.astype(np.float64)), -1e100, 1e100)
+        sound = np.abs(values.astype(np.float64)) < _LARGEST
+        self.has_diverged |= not sound.all()
+        return np.where(sound, values.astype(np.float64), 0)
 
     def readout(self, layer: str) -> tuple[Reals | None, float]:
         """If one output reads this layer alone: its weights w, and the h·w at which it is at its middle."""
@@ -90,12 +94,20 @@ def _side_by_side(
         raise DoesNotApply(f"this figure is for a network that learns numeric patterns, with {needs}")
     shown, key = groups[:_MOST_PANELS], Key()
     note += f" Left out: {counted(len(groups) - len(shown), 'more panel')}." * (len(groups) > len(shown))
+    tasks = [_Task(chosen, chosen.participant(group)) for group in shown]
+    note += max(task.note for task in tasks)
     picture, all_axes = panels(len(shown), f"{chosen.name}: {what}", note, (3.3, 3.2), keys=4)
-    for axes, group in zip(all_axes, shown, strict=True):
-        participant = chosen.participant(group)
-        key |= draw(axes, _Task(chosen, participant))
-        axes.set_title(wrapped(chosen.whose(group, participant.number), 2.6, 8.5))
-    legend(picture, key)
+    for axes, group, task in zip(all_axes, shown, tasks, strict=True):
+        drawn = draw(axes, task)
+        if task.has_diverged:  # any picture of it would be of numbers that it never gave
+            axes.clear()
+            axes.set(xticks=[], yticks=[])
+            axes.text(0.5, 0.5, "diverged: nothing to draw", ha="center", va="center")
+        else:
+            key |= drawn
+        axes.set_title(wrapped(chosen.whose(group, task.participant.number), 2.6, 8.5))
+    if key:
+        legend(picture, key)
     return picture
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from connlang.corpus.items import Item
-from connlang.figures.activations import MOST_PATTERNS, message_text, steps_of, strips
+from connlang.figures.activations import MOST_PATTERNS, first_patterns, message_text, steps_of, strips
 from connlang.figures.anatomy import pathways
 from connlang.figures.selection import Selection
 from connlang.plan.data import Reals
@@ -21,15 +21,22 @@ def stepper(chosen: Selection) -> dict[str, Any]:
     """A few sentences, or one round of patterns, through the first network."""
     participant = chosen.participant(chosen.group)
     hears = participant.simulation.network.hears_words
-    items = chosen.items(participant, _SENTENCES if hears else MOST_PATTERNS)
+    items, more = (
+        (chosen.items(participant, _SENTENCES), "")
+        if hears
+        else first_patterns(chosen, participant, MOST_PATTERNS)
+    )
+    title = f"the first {MOST_PATTERNS} patterns" if more else "patterns"
     return {
         "whose": chosen.whose(chosen.group, participant.number),
         "hears": hears,
-        "rounds": [_round(participant, each) for each in ([[item] for item in items] if hears else [items])],
+        "rounds": [
+            _round(participant, each, title) for each in ([[item] for item in items] if hears else [items])
+        ],
     }
 
 
-def _round(participant: Participant, items: Sequence[Item]) -> dict[str, Any]:
+def _round(participant: Participant, items: Sequence[Item], title: str) -> dict[str, Any]:
     network = participant.simulation.network
     ways = pathways(network).layers
     layers = [
@@ -46,7 +53,7 @@ def _round(participant: Participant, items: Sequence[Item]) -> dict[str, Any]:
         for strip in strips(participant, items, _MOST_NAMED, _MOST_NUMBERED)
     ]
     return {
-        "title": " ".join(items[0].words) or "patterns",
+        "title": " ".join(items[0].words) or title,
         "message": message_text(items[0]),
         "steps": steps_of(participant.simulation, items),
         "layers": layers,

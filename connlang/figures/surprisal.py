@@ -15,6 +15,7 @@ from connlang.errors import Mistake, counted
 from connlang.experiments.bench import Bench
 from connlang.experiments.prediction import WordPrediction
 from connlang.experiments.table import Column
+from connlang.figures.activations import cut_short
 from connlang.figures.marks import draw_means, one_scale
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.figures.style import Picture, legend, look, panels, wrapped
@@ -50,6 +51,7 @@ def surprisal(chosen: Selection) -> Picture:
     )
     lost = sum(int(values.isna().sum()) for each in sentences for values in found[each].values())
     note += f" Left out of the means: {counted(lost, 'value')} with no finite surprisal." * bool(lost)
+    note += cut_short(chosen, chosen.simulation(groups[0]), [Item(words) for words, _ in sentences])
     width = max(3.4, 0.8 + 0.24 * max(len(words) for words, _ in sentences))
     title, keys = f"{chosen.name}: surprisal by word", len(groups) * (len(groups) > 1)
     picture, all_axes = panels(len(sentences), title, note, (width, 2.3), 2 if width < 5 else 1, keys)

@@ -89,6 +89,8 @@ def _pitch(labels: Sequence[str]) -> float:
 
 def mosaic(tiles: Sequence[Tile], title: str, note: str, scale: tuple[str, str, str]) -> Picture:
     """`scale` has the words for the colour bar's low end, for what it measures and for its high end."""
+    if not all(np.isfinite(tile.values).all() for tile in tiles):
+        note += " The network diverged: a cell with no colour may hold no finite number."
     shelves = _shelves(tiles)
     tops = [max(tile.top for tile in shelf) for shelf in shelves]
     heights = [

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from connlang.errors import counted
 from connlang.figures.anatomy import depths
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.figures.style import BLUE, GREY, ORANGE, Picture, canvas, inches, legend, short
@@ -34,13 +35,15 @@ def weights(chosen: Selection) -> Picture:
     if not only and _is_tiny(network.graph):
         return _units(participant, f"{chosen.name}: weights", f"From {whose}.")
     most = _MOST_OF_ONE_LAYER if only else _MOST_NAMED
-    shown = [each for each in shown if each.learned or only] or shown
+    kept = [each for each in shown if each.learned or only] or shown
+    shown, fixed = kept, len(shown) - len(kept)
     with_numbers = sum(int(np.prod(each.shape)) for each in shown) <= 200
     tiles = [_tile(participant, each, most, with_numbers) for each in shown]
     note = f"Rows send and columns receive. Each matrix has its own scale. From {whose}."
     note += " Of a large layer, the units with the strongest weights are shown." * any(
         " of " in tile.note for tile in tiles
     )
+    note += f" Left out: {counted(fixed, 'fixed link')}; `layer` shows those into a layer." * bool(fixed)
     tiles.sort(key=lambda tile: -tile.height)
     return mosaic(tiles, f"{chosen.name}: weights", note, ("−scale", "weight", "+scale"))
 
