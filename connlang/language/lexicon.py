@@ -140,6 +140,7 @@ class _Class:
         self.weights = lexicon.classes[statement.name]
         self.category = lexicon.category_in.setdefault(statement.name, {})
         self.own: dict[str, dict[str, Constant]] = {}
+        self.left_out: dict[str, Span] = {}
 
     def add(self) -> None:
         own = [option.name for option in signatures.CLASS.options]
@@ -152,6 +153,7 @@ class _Class:
                 self._add_member(member)
         if not self.weights and self.context.diagnostics.failures == failures:
             self.context.diagnostics.error(f"`{self.statement.name}` has no words", self.statement.span)
+        self._check_left_out()
         shared = self._attributes(tuple(a for a in given if a.name not in own))
         for concept in self.weights:
             for name, value in (shared | self.own.get(concept, {})).items():
@@ -161,14 +163,29 @@ class _Class:
         if options["concept"] == "none":
             self.lexicon.conceptless.update(self.weights)
 
+    def _check_left_out(self) -> None:
+        """`@noun @drink*0` looks as if it took the drinks away from the nouns."""
+        for name, span in self.left_out.items():
+            words = self.lexicon.classes[name]
+            if drawn := [word for word in words if self.weights.get(word) and word not in self.own]:
+                message = (
+                    f"`{self.statement.name}` still draws {listing(drawn, most=5)} from another class, "
+                    f"though `@{name}` has the weight 0"
+                )
+                hint = f"to keep a word from being drawn, list it: `{drawn[0]}*0`"
+                self.context.diagnostics.warn(message, span, hint)
+
     def _add_member(self, member: Member) -> None:
         weight = self.context.weight(member.weight)
         if member.is_class:
             inner = self.lexicon.class_named(member.name, member.span, self.context)
             if weight:
                 for concept, each in list(self.lexicon.classes[inner].items()):
-                    self.weights[concept] = max(self.weights.get(concept, 0), weight * each)
+                    if concept not in self.own:  # a word that is listed by name keeps its own weight
+                        self.weights[concept] = max(self.weights.get(concept, 0), weight * each)
                 self.category.update(self.lexicon.category_in.get(inner, {}))
+            else:
+                self.left_out[inner] = member.span
             return
         concept = self.lexicon.declare(member.name, member.span)
         if concept in self.own:

@@ -231,3 +231,18 @@ def test_a_faulty_row_of_a_lexicon_is_named(row, says, tmp_path):
     (tmp_path / "g.lang").write_text('lexicon "words.csv"\nSentence -> @noun', encoding="utf-8")
     with pytest.raises(Mistake, match=f"words.csv:3:.*{says}"):
         opened(tmp_path / "g.lang")
+
+
+@pytest.mark.parametrize("members", list(permutations(["@drink", "@hot*3", "tea*0", "water*2"])))
+def test_a_listed_word_has_its_own_weight_wherever_it_stands(members):
+    classes = "class drink = tea*6 water*9 wine\nclass hot = tea wine\n"
+    grammar = grammar_of(f"{classes}class served = {' '.join(members)}\nSentence -> @served")
+    assert grammar.lexicon.classes["served"] == {"tea": 0, "water": 2, "wine": 3}
+    assert set(sentences_of(grammar, 100)) == {"water .", "wine ."}
+
+
+def test_a_class_of_weight_0_is_not_taken_from_another_in_silence():
+    text = "class drink = tea wine\nclass noun = owl @drink\nclass some = {}\nSentence -> @some | @noun"
+    (warning,) = grammar_of(text.format("@noun @drink*0 wine")).warnings
+    assert "still draws `tea` from" in warning.message
+    assert not grammar_of(text.format("owl @drink*0")).warnings
