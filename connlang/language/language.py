@@ -17,6 +17,7 @@ from connlang.language.encoding import Encoder, Survey, numbered
 from connlang.language.independence import independent
 from connlang.language.inheritance import Written
 from connlang.language.messages import Kind, events_of, mixture
+from connlang.language.placement import Placement
 from connlang.language.plan import Plan
 from connlang.language.prediction import Predictor, Vector, rows_among
 from connlang.language.prefixes import Prefixes, State
@@ -129,6 +130,10 @@ class Language:
     def _parser(self) -> Prefixes:
         return Prefixes(self.root, self.vocabulary.stand_ins)
 
+    @cached_property
+    def _placement(self) -> Placement:
+        return Placement(self.plan, self.findings)
+
     def _parse(self, words: Words) -> tuple[int | None, Any]:
         """Where the words leave the grammar, or else their structure."""
         state: State = self._parser.start()
@@ -177,7 +182,9 @@ class Language:
                 break
             with suppress(Mistake):
                 sayings += listed.of(unit, (node,))
-        mistake, near = mistakes.nearest(words, sayings, self.vocabulary)
+        mistake, near = mistakes.nearest(
+            words, sayings, self.vocabulary, lambda: matching is not None or self._placement.fits(words)
+        )
         # Exchanged pronouns leave no trace in the concepts that were said, so the exchange is also tried out.
         if matching and mistake in ("feature", "other"):
             for node in mistakes.exchanges(readings[0][0], words, self.vocabulary):

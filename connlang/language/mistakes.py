@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Any
@@ -51,10 +51,13 @@ def _with(node: Node, path: Path, value: Any) -> Any:
     return (*node[: path[0]], _with(node[path[0]], path[1:], value), *node[path[0] + 1 :]) if path else value
 
 
-def nearest(words: Words, sayings: Sequence[Saying], vocabulary: Vocabulary) -> tuple[str, Saying | None]:
+def nearest(
+    words: Words, sayings: Sequence[Saying], vocabulary: Vocabulary, is_well_placed: Callable[[], bool]
+) -> tuple[str, Saying | None]:
     """The mistake, and the saying that the output is a near miss of.
 
-    Both are first reduced to their skeletons, without the words and forms that only mark a feature.
+    Both are first reduced to their skeletons, without the words and forms that only mark a feature. That
+    counts only if the output `is_well_placed`, since any number of such words, anywhere, leave no trace.
     """
     said = _skeleton(words, vocabulary)
     skeletons = [(saying, _skeleton(saying.words, vocabulary)) for saying in sayings]
@@ -69,8 +72,10 @@ def nearest(words: Words, sayings: Sequence[Saying], vocabulary: Vocabulary) -> 
             s for s, own in skeletons if own != said and sorted(own) == sorted(said) and is_substitution(own)
         ],
         "wrong_word": [saying for saying, own in skeletons if own != said and is_substitution(own)],
-        "omission": [saying for saying, own in skeletons if _is_part(said, own)],
     }
+    if any(found.values()) and not is_well_placed():
+        found.clear()
+    found["omission"] = [saying for saying in sayings if _is_part(words, saying.words)]
     for mistake, near in found.items():
         if near:
             return mistake, max(near, key=lambda saying: SequenceMatcher(None, saying.words, words).ratio())

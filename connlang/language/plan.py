@@ -46,13 +46,17 @@ def _rank(rule: Rule) -> tuple[int, bool]:
 
 @dataclass
 class Findings:
-    """What the unfolding came across. `gaps` are the calls that no rule answers."""
+    """What the unfolding came across. `gaps` are the calls that no rule answers.
+
+    `may_be_empty` are the parts of rules that stand for a concept, but may have no word.
+    """
 
     gaps: dict[Span, Mistake] = field(default_factory=dict)
     used: set[Span] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     feature_words: set[str] = field(default_factory=set)
     forms: dict[tuple[Any, tuple[str, ...]], Words] = field(default_factory=dict)
+    may_be_empty: set[Span] = field(default_factory=set)
     cues: set[tuple[Shape | None, str]] = field(default_factory=set)
     conditions: dict[tuple[str, Constant], None] = field(default_factory=dict)
     cut_off: Span | None = None

@@ -24,6 +24,7 @@ class Wording:
     def __init__(self, plan: Plan, cases: Cases, findings: Findings) -> None:
         self.plan, self.cases, self.findings = plan, cases, findings
         self._forms: dict[tuple[Slot, tuple[str, ...]], dict[Any, Words]] = {}
+        self._wordless: set[tuple[Slot, tuple[str, ...]]] = set()
 
     def symbols(self, piece: Piece, rule: Rule, scope: Scope, world: World) -> Sequence[Symbol]:
         if isinstance(piece, Said):
@@ -65,6 +66,10 @@ class Wording:
             path, slot = None, self.cases.pool.only(None if found is None else str(found).lower())
         if (slot, steps) not in self._forms:
             self._forms[slot, steps] = {each: self._form(each, steps, formula.span) for each in slot.options}
+            if () in self._forms[slot, steps].values():
+                self._wordless.add((slot, steps))
+        if (slot, steps) in self._wordless:
+            self.findings.may_be_empty.add(formula.span)
         return Say(path, slot, steps, self._forms[slot, steps])
 
     def _is_form(self, step: str) -> bool:

@@ -44,6 +44,14 @@ def test_scores(sentence, expected):
         (PUSH, "the boy eat -ss ball -s", True, "wrong_word"),
         (PUSH, "ball -s push the boy", True, "role_exchange"),
         (PUSH, "the boy push -ss", False, "omission"),
+        (PUSH, "the boy -s push -ss ball -s", False, "feature"),
+        (PUSH, "a boy -s push a ball -s", False, "feature"),
+        (PUSH, "the boy eat ball -s", False, "wrong_word"),
+        (PUSH, "the the boy push -ss ball -s", False, "other"),
+        (PUSH, "the boy -ss push ball -s", False, "other"),
+        (PUSH, "the boy eat -ss -ss ball -s", False, "other"),
+        (PUSH, "ball -s -s push the boy", False, "other"),
+        (PUSH, "the the the the", False, "other"),
         ("A=KNOW X=BOY,PRO Y=GIRL,PRO", "she know -ss him", True, "role_exchange"),
         ("A=KNOW X=BOY,PRO Y=GIRL,PRO", "him know -ss her", False, "feature"),
     ],
@@ -51,6 +59,36 @@ def test_scores(sentence, expected):
 def test_kinds_of_mistake(message, sentence, grammatical, mistake):
     found = score(opened("fitz2019").language(), message, sentence, "PRESENT SIMPLE UNKNOWN=0.3")
     assert (found.meaning, found.grammatical, found.mistake) == (mistake is None, grammatical, mistake)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "sentences"),
+    [
+        ("feature", ["hot dog is kick", "hot dog kick", "hot dog was kick not not"]),
+        ("wrong_word", ["hot dog was push", "hot dog push"]),
+        ("omission", ["hot dog was", "was kick", "was", ""]),
+        ("other", ["was was was was was was", "hot dog was was was was", "was hot dog"]),
+        ("other", ["hot dog was was kick", "hot dog is was kick", "hot dog was was push"]),
+        ("other", ["was hot dog kick", "hot dog kick was", "hot was dog kick", "hot dog not was kick"]),
+    ],
+)
+def test_words_that_mark_a_feature_may_be_wrong_or_missing_but_not_repeated_or_misplaced(mistake, sentences):
+    text = """
+    grammar (depth=1)
+    feature tense = present past
+    class noun = hot_dog girl
+    class verb = kick push
+    message m = (ACTION=@verb, AGENT=@noun, tense)
+    Sentence -> AGENT Be(tense) ACTION Denial(tense)
+    Be(present) -> "is"
+    Be(past) -> "was"
+    Denial(present) -> nothing
+    Denial(past) -> nothing (99) | Denial(past) "not"
+    hot_dog = "hot dog"
+    """
+    language = grammar_of(text).language()
+    found = [score(language, "ACTION=KICK AGENT=HOT_DOG", each, "PAST").mistake for each in sentences]
+    assert found == [mistake] * len(sentences)
 
 
 def test_what_a_message_leaves_open_may_take_any_value():
