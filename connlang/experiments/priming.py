@@ -10,7 +10,7 @@ from connlang import limits
 from connlang.errors import Mistake
 from connlang.experiments.bench import Bench
 from connlang.experiments.conditions import item_columns
-from connlang.experiments.table import Column, Rows, Table, distinct
+from connlang.experiments.table import Column, Rows, Table, as_compared, distinct
 from connlang.model.procedures import Priming, Test
 from connlang.plan.data import Indices
 from connlang.seeds import Seed
@@ -88,7 +88,7 @@ def _paired(priming: Priming, of_primes: Table, of_items: Table, seed: Seed) -> 
     if not len(prime):
         raise Mistake("no prime may go with any item", priming.arguments.at("where"))
     rows = _rows(of_primes, prime, of_items, items[rank])
-    examples, cell = distinct([rows.values(factor) for factor in priming.each], len(prime))
+    examples, cell = distinct([as_compared(rows.values(factor)) for factor in priming.each], len(prime))
     if len(examples) > limits.PRIMING_CELLS:
         message = f"these factors make {len(examples):,} cells; the limit is {limits.PRIMING_CELLS:,}"
         raise Mistake(message, priming.arguments.at("each"))
