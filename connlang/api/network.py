@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from connlang.api.calls import Hinting, UnknownAttribute, UnknownName, checked_methods
-from connlang.api.common import Shown, frame_of
+from connlang.api.common import Shown, frame_of, warn
 from connlang.api.display import aligned
 from connlang.errors import Mistake, counted, suggest
 from connlang.experiments import tracing
@@ -171,7 +171,9 @@ class Network(Shown):
         tests = self._participant.simulation.tests
         if name not in tests:
             raise Mistake(f"there is no test `{name}`", hint=suggest(str(name), tests))
-        return frame_of(examined(tests[name], self._participant))
+        table, warnings = examined(tests[name], self._participant)
+        warn(warnings)
+        return frame_of(table)
 
     def __str__(self) -> str:
         participant = self._participant

@@ -33,6 +33,7 @@ class Item:
     `words` include the end markers, and `critical` is an index into them. `columns` are the item's
     conditions and numbers. `span` is where it was written. `meaning` is the grammar's own record of what
     was meant, which may hold more than the network is given; nothing but the grammar looks inside it.
+    `before_unknown` are the words before the rare ones became the unknown word, if any did.
     """
 
     words: tuple[str, ...]
@@ -41,6 +42,11 @@ class Item:
     critical: int | None = None
     span: Span | None = field(default=None, compare=False, repr=False)
     meaning: object = field(default=None, compare=False, repr=False)
+    before_unknown: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def written_words(self) -> tuple[str, ...]:
+        return self.before_unknown or self.words
 
 
 @dataclass(frozen=True)

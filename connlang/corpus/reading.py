@@ -136,10 +136,10 @@ def _limited(corpus: Corpus, options: Mapping[str, Any], keep_case: bool) -> Cor
     counts = Counter(word for item in corpus.items for word in item.words if word != unknown)
     ranked = sorted(counts, key=lambda word: (word not in END_MARKS, -counts[word], word))
     rare = set(ranked[size:]).difference(END_MARKS) if size is not None else set()
-    items = tuple(
-        item
-        if rare.isdisjoint(item.words)
-        else replace(item, words=tuple(unknown if word in rare else word for word in item.words))
-        for item in corpus.items
-    )
+
+    def limited(item: Item) -> Item:
+        words = tuple(unknown if word in rare else word for word in item.words)
+        return replace(item, words=words, before_unknown=item.words)
+
+    items = tuple(item if rare.isdisjoint(item.words) else limited(item) for item in corpus.items)
     return replace(corpus, items=items, unknown=unknown)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from connlang.corpus.items import Item
 from connlang.corpus.notation import format_sentence
 from connlang.experiments.table import Coded, Table
-from connlang.plan.data import Examples, Indices
+from connlang.plan.data import Examples, Flags, Indices
 
 Fingerprints = NDArray[np.uint64]
 
@@ -27,17 +27,29 @@ def item_columns(items: Sequence[Item], carried: Mapping[str, str], prefix: str 
     return table
 
 
-def overlap(tested: Examples, items: Sequence[Item], trained: Sequence[Examples]) -> Table:
-    """Messages and sentences are compared apart, since two messages may be said alike."""
-    table: Table = {}
-    for name, fingerprints, present in (
-        ("seen_sentence", _sentences, [bool(item.words) for item in items]),
-        ("seen_message", _messages, [item.message is not None for item in items]),
-    ):
-        known = np.concatenate([np.zeros(0, np.uint64), *map(fingerprints, trained)])
-        seen = np.isin(fingerprints(tested), known)
-        table[name] = Coded([False, True, None], np.where(present, seen, 2))
-    return table
+def overlap(
+    items: Sequence[Item], tested: Examples, trained: Sequence[tuple[Sequence[Item], Examples]]
+) -> Table:
+    """Messages and sentences are compared apart, since two messages may be said alike.
+
+    Sentences are compared as they were written, since the unknown word would make different ones alike.
+    """
+    unseen = {item.written_words for item in items}
+    for heard, _ in trained:
+        unseen.difference_update(item.written_words for item in heard)
+    known = np.concatenate([np.zeros(0, np.uint64), *(_messages(examples) for _, examples in trained)])
+    return {
+        "seen_sentence": _flags(
+            [item.written_words not in unseen for item in items], [bool(item.words) for item in items]
+        ),
+        "seen_message": _flags(
+            np.isin(_messages(tested), known), [item.message is not None for item in items]
+        ),
+    }
+
+
+def _flags(seen: Sequence[bool] | Flags, present: Sequence[bool]) -> Coded:
+    return Coded([False, True, None], np.where(present, seen, 2))
 
 
 def _scrambled(numbers: Indices) -> Fingerprints:
@@ -55,12 +67,6 @@ def _summed(first: Indices, second: Indices | int, starts: Indices) -> Fingerpri
     )
     sums: Fingerprints = np.diff(running[starts])
     return sums
-
-
-def _sentences(examples: Examples) -> Fingerprints:
-    starts = examples.word_starts
-    positions = np.arange(len(examples.words)) - np.repeat(starts[:-1], np.diff(starts))
-    return _summed(examples.words, positions, starts)
 
 
 def _messages(examples: Examples) -> Fingerprints:

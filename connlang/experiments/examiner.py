@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,14 @@ from connlang.errors import Diagnostic, Mistake
 from connlang.experiments.bench import Bench
 from connlang.experiments.clustering import Clustering
 from connlang.experiments.conditions import item_columns, overlap
+from connlang.experiments.language_cues import uncued_warnings
 from connlang.experiments.pattern_prediction import PatternPrediction
 from connlang.experiments.prediction import WordPrediction
 from connlang.experiments.priming import PrimedTrials
 from connlang.experiments.procedure import DIVERGED, Procedure
 from connlang.experiments.production import Production
 from connlang.experiments.table import Coded, Rows, Sum, Table, cells, joined, summed
+from connlang.experiments.unknown_words import unknown_word_warnings
 from connlang.model.expectations import Tally
 from connlang.model.procedures import Test
 from connlang.syntax.values import Name, walk
@@ -50,7 +52,8 @@ class Examination:
             self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
         elif "seen_sentence" in test.columns:
             trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
-            self.of_items |= overlap(self.procedure.examples, items, list(map(participant.examples, trained)))
+            heard = [(participant.sample(each).items, participant.examples(each)) for each in trained]
+            self.of_items |= overlap(items, self.procedure.examples, heard)
         self.primed = test.priming and PrimedTrials(test, test.priming, participant, self.of_items)
         self._presented = (
             np.repeat(self.primed.pairs.items, len(self.primed.lags))
@@ -88,7 +91,7 @@ class Examination:
         return table | {"repeat": np.full(len(trial), number)}
 
     def warnings(self) -> list[Diagnostic]:
-        found = [*self.procedure.sample.warnings, *self.procedure.warnings()]
+        found = [*self.procedure.sample.warnings, *self.procedure.warnings(), *self._of_presented()]
         if self.test.corpus.meant_to_be_new and "seen_sentence" in self.of_items:
             kinds = [kind for kind in ("message", "sentence") if f"seen_{kind}" in self.test.columns]
             seen = {kind: cells(self.of_items[f"seen_{kind}"]).count(True) for kind in kinds}
@@ -99,6 +102,17 @@ class Examination:
                 hint = "the columns `seen_message` and `seen_sentence` say which"
                 found.append(Diagnostic(message, self.test.corpus.span, hint, "warning"))
         return found
+
+    def _of_presented(self) -> Iterator[Diagnostic]:
+        """Warnings of items that the network does not take as they are meant."""
+        simulation, priming = self.participant.simulation, self.test.priming
+        names = (priming.arguments["corpus"], priming.arguments["fillers"]) if priming else ()
+        corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
+        for corpus in dict.fromkeys(corpora):
+            items, owner = self.participant.sample(corpus).items, f"`{corpus.name}`"
+            yield from unknown_word_warnings(items, simulation.vocabulary, owner, corpus.span)
+            if corpus is self.test.corpus and self.procedure.gives_message:
+                yield from uncued_warnings(items, simulation, owner, corpus.span)
 
 
 def measures(test: Test, rows: Rows) -> dict[str, Sum]:

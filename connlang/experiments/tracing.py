@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from connlang import limits
 from connlang.corpus.items import Item, Message
-from connlang.corpus.notation import parse_message, parse_sentence
-from connlang.errors import ConnlangWarning, Mistake, RunFailure, suggest
+from connlang.corpus.notation import fold_words, format_event, parse_message, parse_sentence
+from connlang.errors import ConnlangWarning, Diagnostic, Mistake, RunFailure, listing, suggest
 from connlang.experiments.bench import Bench
+from connlang.experiments.language_cues import language_cues, uncued_warnings, with_cue
 from connlang.experiments.observation import output_of
 from connlang.experiments.saturation import true_losses
+from connlang.experiments.unknown_words import unknown_word_warnings
+from connlang.model.letter_case import has_capitals
 from connlang.model.stages import NO_OUTPUT
 from connlang.model.study import Simulation
 from connlang.plan import primitives as p
@@ -36,17 +40,47 @@ class Ticks:
 
 
 def typed_message(simulation: Simulation, message: str | None, event: str | None) -> Message | None:
-    """With no `event`, each filled role has its feature, as in a table with no event column."""
+    """With no `event`, each filled role has its feature, and so has the first language of training."""
     if not isinstance(message, str | None) or not isinstance(event, str | None):
         raise Mistake('a message and its event are text, such as "ACTION=EATS AGENT=CAT" and "PAST"')
     parsed = parse_message(message or "", event)
     known = simulation.vocabulary.units.events
-    if event is None and parsed and simulation.network.plan.events:
-        roles = simulation.vocabulary.units.roles
-        if lacking := [name for name, _ in parsed.events if name not in known and name in roles]:
-            hint = f"give the event's features yourself; {suggest('', known)}"
-            raise Mistake(f"`{lacking[0]}` is a role, but no event feature of this network", hint=hint)
-    return parsed
+    if parsed is None or not simulation.network.plan.events:
+        return parsed
+    if event is not None:
+        _warn(uncued_warnings([Item((), parsed)], simulation, "yours"))
+        return parsed
+    roles = simulation.vocabulary.units.roles
+    if lacking := [name for name, _ in parsed.events if name not in known and name in roles]:
+        hint = f"give the event's features yourself; {suggest('', known)}"
+        raise Mistake(f"`{lacking[0]}` is a role, but no event feature of this network", hint=hint)
+    return _with_first_language(parsed, simulation)
+
+
+def _with_first_language(message: Message, simulation: Simulation) -> Message:
+    """The user is told of all that was chosen or left off for want of an `event`."""
+    cues, units = language_cues(simulation), simulation.vocabulary.units
+    cued = {name: with_cue(message, cue) for name, cue in cues.items()}
+    chosen = next(iter(cued.values()), message)
+    if others := [name for name, each in cued.items() if each != chosen]:
+        text = f"no `event` says which language to speak, so the network is asked for `{next(iter(cued))}`"
+        hint = "; ".join(f'for `{name}`, give the event "{format_event(cued[name])}"' for name in others)
+        _warn([Diagnostic(text, None, hint, "warning")])
+    settled = {*units.roles, *(name for cue in cues.values() for name in cue)}
+    if off := [name for name in units.events if name not in settled]:
+        text = f"no `event` is given, so the message has none of the features {listing(off, 'or', most=8)}"
+        hint = f'if it needs one, give the event in full, as in "{format_event(chosen)} {off[0]}"'
+        _warn([Diagnostic(text, None, hint, "warning")])
+    return chosen
+
+
+def _warn(found: Iterable[Diagnostic]) -> None:
+    """Each warning points at the first line outside connlang."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("connlang."):
+        level, frame = level + 1, frame.f_back
+    for warning in found:
+        warnings.warn(str(warning), ConnlangWarning, stacklevel=level)
 
 
 def typed_item(
@@ -61,8 +95,14 @@ def typed_item(
         return Item((), meant, _pattern(simulation, sentence))
     if not isinstance(sentence, str) or not sentence.strip():
         raise Mistake("this network hears a sentence: give its words as text")
-    words = zip(parse_sentence(sentence, keep_case=True)[0], parse_sentence(sentence)[0], strict=True)
-    return Item(tuple(simulation.vocabulary.word(kept) or folded for kept, folded in words), meant)
+    vocabulary, typed = simulation.vocabulary, parse_sentence(sentence, keep_case=True)[0]
+    item = Item(tuple(vocabulary.word(word) or fold_words(word) for word in typed), meant)
+    _warn(unknown_word_warnings([item], vocabulary, f"`{sentence.strip()}`"))
+    changed = [word for word in typed if vocabulary.word(word) not in (word, None)]
+    if changed and has_capitals(vocabulary.units.words):
+        text = f"`{changed[0]}` has no unit, so the network hears `{fold_words(changed[0])}`"
+        _warn([Diagnostic(text, None, "training keeps letter case", "warning")])
+    return item
 
 
 def _pattern(simulation: Simulation, given: str | Sequence[float] | Mapping[str, float]) -> dict[str, float]:
@@ -126,10 +166,10 @@ def _warn_of_divergence(item: Item, activations: Mapping[str, Reals]) -> None:
         tick, layer = lost[0].tolist()
         place = f" at word {tick + 1}, `{item.words[tick]}`" if item.words else ""
         message = (
-            f"warning: the layer `{list(activations)[layer]}` diverged{place}: its numbers grew without "
+            f"the layer `{list(activations)[layer]}` diverged{place}: its numbers grew without "
             "bound, so what follows from it means nothing"
         )
-        warnings.warn(message, ConnlangWarning, stacklevel=3)
+        _warn([Diagnostic(message, severity="warning")])
 
 
 def say(participant: Participant, message: Message | None, limit: int = 100) -> tuple[str, ...]:

@@ -8,13 +8,19 @@ from connlang.language.units import Words
 
 
 class Speller:
+    """`folded` are the words that it has put into lower case, as they were written."""
+
     def __init__(self, written: Written, lexicon: Lexicon, keep_case: bool) -> None:
         self._texts = {key: spelling.text for key, spelling in written.spellings.items()}
         self._lexicon, self._keep_case = lexicon, keep_case
+        self.folded: dict[str, None] = {}
         self.end = self._split(written.end)
 
     def _split(self, text: str) -> Words:
-        return tuple((text if self._keep_case else text.lower()).split())
+        if self._keep_case or text == text.lower():
+            return tuple(text.split())
+        self.folded |= dict.fromkeys(text.split())
+        return tuple(text.lower().split())
 
     def literal(self, text: str) -> Words:
         return tuple(

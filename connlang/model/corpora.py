@@ -5,14 +5,16 @@ from __future__ import annotations
 import graphlib
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from connlang import limits
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import fold_words
 from connlang.corpus.reading import corpus_from_rows, read_corpus
-from connlang.errors import Mistake, Span, counted, listing, suggest
+from connlang.errors import Diagnostic, Mistake, Span, counted, listing, suggest
 from connlang.language import Grammar, Request, check_request, load_grammar
+from connlang.model.letter_case import folded_in_spite_of_training, has_capitals, kept_in_spite_of_grammar
 from connlang.model.scope import Scope
 from connlang.model.signatures import SOURCES
 from connlang.model.sources import CorpusSource, Cued, Generated, Mixed, Reworded, Written
@@ -48,6 +50,7 @@ def check_corpora(
     for name in _in_order(scope, calls):
         with scope.diagnostics.gather():
             maker.add(name, calls[name])
+    maker.check_letter_case(calls, trained or list(calls))
     mixes = [name for name in trained if name in maker.sources and calls[name].get("cue")]
     spoken = [{speaker.language.name for speaker in maker.sources[name].speakers} for name in mixes]
     cued = frozenset(name for languages in spoken if len(languages) > 1 for name in languages)
@@ -94,7 +97,7 @@ class _Maker:
         self._check_extent(name, arguments)
         grammar = self._grammar(arguments)
         file = self.scope.open(arguments["file"]).key if "file" in arguments else None
-        rows = [self._row(row.items, row.span, arguments) for row in arguments.get("rows", ())]
+        rows = self._rows(arguments)
         cells = [row for row, _ in rows]
         definition = name, arguments, file, cells, self.numeric, [id(each) for each in (grammar, *used)]
         self.sources[name] = self.shelf.get(
@@ -107,6 +110,27 @@ class _Maker:
                 )
                 self.scope.diagnostics.warn(message, arguments.at("replace"))
         for warning in grammar.warnings if grammar else ():
+            self.scope.diagnostics.add(warning)
+
+    def check_letter_case(self, calls: Mapping[str, Arguments], trained: Sequence[str]) -> None:
+        training = [self.sources[name] for name in trained if name in self.sources]
+        words = {word for each in training for word in each.inventories.words if word != each.unknown}
+        is_kept, found = has_capitals(words), list[Diagnostic]()
+        for name, source in self.sources.items():
+            arguments = calls[name]
+            if "case" in arguments:
+                found += kept_in_spite_of_grammar(source)
+            if is_kept and arguments.get("case") == "lower":
+                keeping = replace(arguments, held={**arguments, "case": "keep"})
+                items = self._written(keeping, self._rows(arguments)).items
+                written = (word for item in items for word in item.written_words)
+                hint = "add `case=keep`, and spell the words as training does"
+                found += folded_in_spite_of_training(name, written, words, source.span, hint)
+            elif is_kept and arguments.kind == "generate":
+                written = (word for each in source.speakers for word in each.language.plan.speller.folded)
+                hint = "write `grammar (case=keep)` in its grammar"
+                found += folded_in_spite_of_training(name, written, words, source.span, hint)
+        for warning in found:
             self.scope.diagnostics.add(warning)
 
     def _check_extent(self, name: str, arguments: Arguments) -> None:
@@ -136,6 +160,9 @@ class _Maker:
         return self.shelf.get(
             (file.key, settings), lambda: load_grammar(file, files, settings, on_demand=files.is_vetted(file))
         )
+
+    def _rows(self, arguments: Arguments) -> list[tuple[list[Cell], Span]]:
+        return [self._row(row.items, row.span, arguments) for row in arguments.get("rows", ())]
 
     def _row(self, cells: Sequence[Any], span: Span, arguments: Arguments) -> tuple[list[Cell], Span]:
         if len(cells) != (width := len(arguments["columns"])):

@@ -10,6 +10,7 @@ from connlang.errors import Mistake, already_reported, suggest
 from connlang.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
 from connlang.language.mistakes import MISTAKES
 from connlang.model.columns import ColumnScope
+from connlang.model.letter_case import merged_by_condition
 from connlang.model.option_types import ON_COLUMNS
 from connlang.model.outline import BASE
 from connlang.model.procedures import Test
@@ -107,6 +108,8 @@ class Tested:
             is_text = isinstance(each, Literal) and isinstance(each.value, str) and not is_from_set
             if values and is_text and (text := str(each)[1:-1]).casefold() not in known:
                 self.scope.diagnostics.warn(f"`{column}` is never {each}", each.span, suggest(text, values))
+            for warning in merged_by_condition(str(column), each, self.vocabulary.units.words):
+                self.scope.diagnostics.add(warning)
 
     def _values(self, test: Test, column: str) -> Sequence[str]:
         """All that one of the procedure's own columns can hold; nothing if that is not known."""

@@ -29,10 +29,11 @@ def gather_vocabulary(
         for name, members in speaker.sets().items():
             sets[name] = tuple(dict.fromkeys(sets.get(name, ()) + members))
     sets |= vars(gathered)
+    spelt = {word for source in every for word in source.inventories.words}
     failures = scope.diagnostics.failures
     for definition in sorted(scope.outline.definitions["units"].values(), key=_is_set):
         with scope.diagnostics.gather():
-            sets[definition.name] = _listed(scope, definition, sets, complete)
+            sets[definition.name] = _listed(scope, definition, sets, spelt, complete)
     units = Inventories(*(sets.pop(name) for name in INVENTORIES))
     markers = [word for source in training for speaker in source.speakers for word in speaker.end]
     ends = tuple(word for word in dict.fromkeys(markers or END_MARKS) if word in units.words)
@@ -47,9 +48,12 @@ def _is_set(definition: Definition) -> bool:
 
 
 def _listed(
-    scope: Scope, definition: Definition, sets: dict[str, tuple[str, ...]], complete: bool
+    scope: Scope, definition: Definition, sets: dict[str, tuple[str, ...]], spelt: set[str], complete: bool
 ) -> tuple[str, ...]:
-    """A set in the list stands for its members, so `["null", @words]` adds a unit to the gathered ones."""
+    """A set in the list stands for its members, so `["null", @words]` adds a unit to the gathered ones.
+
+    `spelt` are the words of all the corpora, whether or not they are trained on.
+    """
     listed = scope.parameters.resolve(definition.value)
     if not isinstance(listed, List) or not listed.items:
         raise Mistake('units are a list of labels, such as `["a", "b"]`', definition.value.span)
@@ -67,7 +71,7 @@ def _listed(
             isinstance(entry, Literal) and isinstance(entry.value, str) and len(entry.value.split()) == 1
         ):
             raise Mistake(f"a unit's label is one word in quotes, not `{entry}`", entry.span)
-        label = _folded(definition.name, entry.value.strip(), known)
+        label = _folded(definition.name, entry.value.strip(), known, spelt)
         if label in written:
             raise Mistake(f"`{label}` is listed twice", entry.span)
         if _is_set(definition) and complete and label not in known and label.upper() not in known:
@@ -77,8 +81,10 @@ def _listed(
     return tuple(labels)
 
 
-def _folded(inventory: str, label: str, known: set[str]) -> str:
+def _folded(inventory: str, label: str, known: set[str], spelt: set[str]) -> str:
     """A label in the letter case that the corpora give it."""
     if inventory in INVENTORIES[1:]:
         return label.upper()
-    return label if label in known else fold_words(label)
+    folded = fold_words(label)
+    is_spare_as_written = inventory == "words" and label in spelt and (folded in known or folded not in spelt)
+    return label if label in known or is_spare_as_written else folded

@@ -136,7 +136,11 @@ class Reworded(CorpusSource):
         self.inventories = replace(inner.inventories, words=tuple(exchanged))
 
     def _reworded(self, item: Item) -> Item:
-        return _changed(item, words=tuple(self._words.get(word, word) for word in item.words))
+        before = item.before_unknown and self._exchanged(item.before_unknown)
+        return _changed(item, words=self._exchanged(item.words), before_unknown=before)
+
+    def _exchanged(self, words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self._words.get(word, word) for word in words)
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         sample = self._inner.sample(seed, subject)

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from connlang.corpus.items import Cell, Corpus
-from connlang.errors import Mistake, Source, Span
+from connlang.errors import Mistake, Source, Span, counted
 from connlang.experiments.examiner import Examination, measures
 from connlang.experiments.notices import Notices
 from connlang.experiments.table import Coded, Rows, Sum, Table, joined
 from connlang.expressions import Parameters
+from connlang.model.letter_case import in_case_of
 from connlang.model.procedures import Test
 from connlang.model.signatures import PROCEDURES
 from connlang.model.sources import Written
@@ -45,17 +46,20 @@ class OwnItems:
         message = has_messages if self.message is None else self.message
         given = {"corpus": "items", "message": str(message).lower(), "record": self.record}
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
-        checker = replace(
-            simulation.test_checker, corpora={"items": Written("items", span, self.corpus, None)}
-        )
+        corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
+        checker = replace(simulation.test_checker, corpora={"items": Written("items", span, corpus, None)})
         test = checker.check("items", bind(PROCEDURES["predict"], arguments, Parameters({}), span))
         assert test is not None
         return test
 
 
-def examined(test: Test, participant: Participant) -> Table:
+def examined(test: Test, participant: Participant) -> tuple[Table, list[str]]:
+    """A test's table, and its warnings."""
     with working():
-        return Examination(test, participant).run()
+        examination = Examination(test, participant)
+        table = examination.run()
+    notices = (f"warning: {text} ({counted(rows, 'row')})" for text, rows in examination.notices.items())
+    return table, [*map(str, examination.warnings()), *notices]
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ def retest(
     """Subjects that diverged are left out, unless one is asked for."""
     tables: dict[str, list[Table]] = defaultdict(list)
     sums: dict[tuple[int, str, str], list[Sum]] = defaultdict(list)
-    notices = Notices()
+    notices, warnings = Notices(), dict[str, None]()
     failed = {(failure.group, failure.subject) for failure in run.outcome.failures}
     for group in groups:
         index, simulation = run.manifest.groups.index(group), run.design.simulation(group)
@@ -102,8 +106,12 @@ def retest(
                     examination = Examination(test, participant)
                     table = examination.run()
                 notices.add(name, group.label, number, at, examination.notices)
+                if items:
+                    warnings |= dict.fromkeys(
+                        str(replace(each, span=None)) for each in examination.warnings()
+                    )
                 leading = dict(zip(key_names(group.swept, table), keys(group, number, at), strict=True))
                 tables[name].append(_constant(leading, table) | table)
                 for measure, total in measures(test, Rows.of(table)).items():
                     sums[index, name, measure].append(total)
-    return Retest(dict(tables), list(averages_of(sums)), notices.warnings())
+    return Retest(dict(tables), list(averages_of(sums)), [*warnings, *notices.warnings()])
