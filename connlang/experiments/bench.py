@@ -55,7 +55,7 @@ class Bench:
                 for layer in (layer for layer in plan.layers if layer.mask is not None):
                     self._draws[layer.mask :][: layer.size] = 1
             spared = self._draws[plan.layer[lesion.place].mask :][: plan.layer[lesion.place].size]
-        spared.flat[random.permutation(spared.size)[: round(lesion.share * spared.size)]] = 0
+        spared.flat[random.permutation(spared.size)[: lesion.count(spared.size)]] = 0
 
     def silenced(self, name: str) -> Flags:
         """For each unit of a layer, whether a lesion holds it at 0."""

@@ -39,13 +39,24 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
             message = f"only {count:,} words are heard, so there are {count:,} groups of one word each"
             found.append(Diagnostic(message, self.arguments.at("groups"), "lower `groups`", "warning"))
         asked_for = self._classes() if self.test.masses else {}
-        if unheard := [labels[word] for word in sorted(asked_for) if word not in self._heard]:
+        foreign = self._replacements_elsewhere()
+        if unheard := [
+            labels[n] for n in sorted(asked_for) if n not in self._heard and labels[n] not in foreign
+        ]:
             message = (
                 f"the clusters leave out {counted(len(unheard), 'word')} of these classes: {listing(unheard)}"
             )
             hint = f"a word takes part only if another follows it in `{self.test.corpus.name}`"
             found.append(Diagnostic(message, self.arguments.at("classes"), hint, "warning"))
         return found
+
+    def _replacements_elsewhere(self) -> set[str]:
+        """Words that are in a class only because another corpus has them in place of its members."""
+        corpora = self.participant.simulation.corpora.values()
+        put_in = {
+            word for each in corpora for speaker in each.speakers for word in speaker.exchanged.values()
+        }
+        return put_in.difference(self.test.corpus.inventories.words)
 
     def cells(self, items: Indices) -> int:
         return self.network.plan.words * len(self.test.columns)

@@ -92,6 +92,7 @@ class Examination:
 
     def warnings(self) -> list[Diagnostic]:
         found = [*self.procedure.sample.warnings, *self.procedure.warnings(), *self._of_presented()]
+        found += self.primed.warnings() if self.primed else []
         if self.test.corpus.meant_to_be_new and "seen_sentence" in self.of_items:
             kinds = [kind for kind in ("message", "sentence") if f"seen_{kind}" in self.test.columns]
             seen = {kind: cells(self.of_items[f"seen_{kind}"]).count(True) for kind in kinds}
@@ -108,11 +109,17 @@ class Examination:
         simulation, priming = self.participant.simulation, self.test.priming
         names = (priming.arguments["corpus"], priming.arguments["fillers"]) if priming else ()
         corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
+        meant = [self.test.corpus] * self.procedure.gives_message
+        meant += corpora[1:2] if priming and priming.arguments["produced"] else []
         for corpus in dict.fromkeys(corpora):
             items, owner = self.participant.sample(corpus).items, f"`{corpus.name}`"
             yield from unknown_word_warnings(items, simulation.vocabulary, owner, corpus.span)
-            if corpus is self.test.corpus and self.procedure.gives_message:
+            if corpus in meant and simulation.network.takes_messages:
                 yield from uncued_warnings(items, simulation, owner, corpus.span)
+                if not any(item.message for item in items):
+                    message = f"the network is to be given the messages of {owner}, but it has none"
+                    hint = "a table holds them in the column `message`"
+                    yield Diagnostic(message, self.test.arguments.span, hint, "warning")
 
 
 def measures(test: Test, rows: Rows) -> dict[str, Sum]:

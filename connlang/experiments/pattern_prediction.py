@@ -12,13 +12,14 @@ from connlang.experiments.saturation import Output, true_losses
 from connlang.experiments.table import Coded, Table, emptied, joined
 from connlang.model.procedures import Test, scored_losses
 from connlang.plan import primitives as p
-from connlang.plan.data import Indices, Observation, Reals
+from connlang.plan.data import Flags, Indices, Observation, Reals
 from connlang.training.participant import Participant
 
 _FAR_OFF = (
     "these outputs are over a thousand times as large as any target. "
     "The network may be diverging: try a lower rate, or smaller numbers as inputs"
 )
+_NO_WINNER = "all the targets of a softmax layer are 0, so `correct` is empty and left out of means"
 
 
 class PatternPrediction(Prediction):
@@ -60,6 +61,12 @@ class PatternPrediction(Prediction):
             (loss.layer, label) for loss in self._losses for label in self.network.graph.labels(loss.layer)
         ]
         layers = np.array([layer for layer, _ in units])
+        is_open = np.hstack(
+            [
+                self._has_no_winner(loss.layer, wide["target"][:, layers == loss.layer])
+                for loss in self._losses
+            ]
+        )
         wide["correct"] = np.hstack(
             [
                 self._correct(
@@ -75,6 +82,8 @@ class PatternPrediction(Prediction):
         diverged = np.asarray(table.pop("diverged"))
         table = {name: each if name == "target" else emptied(each, diverged) for name, each in table.items()}
         self.notice(DIVERGED, diverged)
+        table["correct"] = emptied(table["correct"], is_open.ravel())
+        self.notice(_NO_WINNER, is_open.ravel())
         largest = max(1.0, float(np.abs(wide["target"]).max()))
         self.notice(_FAR_OFF, np.abs(np.asarray(table["output"])) > 1000 * largest)
         names = {
@@ -83,10 +92,15 @@ class PatternPrediction(Prediction):
         }
         return table | {name: column[unit] for name, column in names.items()}, owner
 
+    def _has_no_winner(self, layer: str, t: Reals) -> Flags:
+        is_softmax = self.network.graph.layers[layer].arguments.kind == "softmax"
+        return np.broadcast_to(is_softmax & ~t.any(1, keepdims=True), t.shape)
+
     def _correct(self, layer: str, y: Reals, t: Reals) -> Reals:
         kind = self.network.graph.layers[layer].arguments.kind
         if kind == "softmax":
-            agree: Reals = np.repeat((y.argmax(1) == t.argmax(1))[:, None], y.shape[1], 1)
+            of_winner = t[np.arange(len(t)), y.argmax(1)]
+            agree: Reals = np.repeat((of_winner == t.max(1))[:, None], y.shape[1], 1)
             return agree
         middle = {"logistic": 0.5, "tanh": 0.0, "step": 0.0}.get(kind, (t.min() + t.max()) / 2)
         return np.where(t == middle, np.abs(y - t) < 0.5, (y - middle) * (t - middle) > 0)

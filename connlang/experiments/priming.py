@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from connlang import limits
-from connlang.errors import Mistake
+from connlang.errors import Diagnostic, Mistake
 from connlang.experiments.bench import Bench
 from connlang.experiments.conditions import item_columns
 from connlang.experiments.table import Column, Rows, Table, as_compared, distinct
@@ -38,6 +38,13 @@ class PrimedTrials:
         chosen = _paired(priming, self._of_primes, of_items, seed.at("pairs"))
         shape = len(chosen[0]), self.lags[-1]
         return Pairs(*chosen, seed.at("fillers").stream().integers(len(self._fillers), size=shape))
+
+    def warnings(self) -> list[Diagnostic]:
+        pairs = np.column_stack([self.pairs.primes, self.pairs.items, self.pairs.fillers])
+        if not (repeated := len(pairs) - len(np.unique(pairs, axis=0))):
+            return []
+        message = f"there are too few pairs of prime and item, so {repeated:,} of {len(pairs):,} are repeats"
+        return [Diagnostic(message, self.arguments.at("items"), "lower `items`, or add some", "warning")]
 
     def columns(self) -> Table:
         """A row for each pair and lag, in the order of `run`."""

@@ -28,12 +28,21 @@ _NOTHING_TO_DRAW = (
 _UNSAYABLE = (
     "the grammar has no way to say the message, so `meaning` and `mistake` are empty and left out of means"
 )
+_CUT_OFF = (
+    "the network reached `limit` with no end marker, and what it had said by then is scored as a whole, "
+    "grammatical sentence. Raise `limit` to see how it goes on"
+)
+_UNCOMPARED = (
+    "the message has too many sayings to compare a wrong output with them all, "
+    "so its `mistake` is `other`, though it may be a near miss"
+)
 
 
 class Production(Procedure[Speech]):
     def __init__(self, test: Test, participant: Participant) -> None:
         super().__init__(test, participant)
         self._scores: dict[tuple[int, tuple[int, ...]], tuple[Cell, ...]] = {}
+        self._uncompared: set[int] = set()  # items with more sayings than a wrong output is compared with
         self._labels = (*self.vocabulary.units.words, NO_WORD)
 
     def cells(self, items: Indices) -> int:
@@ -102,6 +111,10 @@ class Production(Procedure[Speech]):
         ]
         table: Table = dict(zip(_SCORES, map(Coded.of, zip(*rows, strict=True)), strict=True))
         self._notice_unsayable(items, table)
+        self._notice_cut_off(items, words, table)
+        if self._uncompared:
+            is_other = np.array([cell == "other" for cell in cells(table["mistake"])])
+            self.notice(_UNCOMPARED, is_other & np.isin(items, list(self._uncompared)))
         return table | {name: column[items] for name, column in self._messages.items()}, np.arange(len(items))
 
     def _notice_unsayable(self, items: Indices, table: Table) -> None:
@@ -111,6 +124,14 @@ class Production(Procedure[Speech]):
             for index, grammatical, meaning in judged
         ]
         self.notice(_UNSAYABLE, np.array(rows))
+
+    def _notice_cut_off(self, items: Indices, words: Indices, table: Table) -> None:
+        ends = [self.vocabulary.numbers["words"][word] for word in self.vocabulary.ends]
+        rows, grammatical = np.asarray(~np.isin(words, ends).any(1)), cells(table["grammatical"])
+        for row in np.flatnonzero(rows).tolist():
+            speaker = self.sample.speakers[items[row]]
+            rows[row] = bool(grammatical[row] and speaker and speaker.end)
+        self.notice(_CUT_OFF, rows)
 
     def _scored(self, index: int, numbers: tuple[int, ...]) -> tuple[Cell, ...]:
         if (index, numbers) not in self._scores:
@@ -122,6 +143,8 @@ class Production(Procedure[Speech]):
             if speaker:
                 score = speaker.score(item, words)
                 judged = score.grammatical, score.meaning, score.structure, score.mistake
+                if not score.compared_with_all:
+                    self._uncompared.add(index)
             self._scores[index, numbers] = " ".join(words), *matched, *judged
         return self._scores[index, numbers]
 

@@ -12,7 +12,7 @@ import numpy as np
 from connlang import limits
 from connlang.corpus.items import Item, Message
 from connlang.corpus.notation import fold_words, format_event, parse_message, parse_sentence
-from connlang.errors import ConnlangWarning, Diagnostic, Mistake, RunFailure, listing, suggest
+from connlang.errors import ConnlangWarning, Diagnostic, Mistake, RunFailure, counted, listing, suggest
 from connlang.experiments.bench import Bench
 from connlang.experiments.language_cues import language_cues, uncued_warnings, with_cue
 from connlang.experiments.observation import output_of
@@ -45,7 +45,14 @@ def typed_message(simulation: Simulation, message: str | None, event: str | None
         raise Mistake('a message and its event are text, such as "ACTION=EATS AGENT=CAT" and "PAST"')
     parsed = parse_message(message or "", event)
     known = simulation.vocabulary.units.events
-    if parsed is None or not simulation.network.plan.events:
+    plan = simulation.network.plan
+    if parsed is None:
+        return None
+    if event and parsed.events and plan.roles and not plan.events:
+        _warn(
+            [Diagnostic("this network has no `event()` layer, so it ignores the event", severity="warning")]
+        )
+    if not plan.events:
         return parsed
     if event is not None:
         _warn(uncued_warnings([Item((), parsed)], simulation, "yours"))
@@ -91,6 +98,8 @@ def typed_item(
 ) -> Item:
     """A sentence or, for a network that hears none, a pattern, whose targets are 0 if left out."""
     meant = typed_message(simulation, message, event)
+    if meant and not simulation.network.takes_messages:
+        _warn([Diagnostic("this network takes no message, so it ignores this one", severity="warning")])
     if not simulation.network.hears_words:
         return Item((), meant, _pattern(simulation, sentence))
     if not isinstance(sentence, str) or not sentence.strip():
@@ -188,4 +197,8 @@ def say(participant: Participant, message: Message | None, limit: int = 100) -> 
             "the network diverged as it spoke: its numbers grew without bound, so it has no sentence. "
             "Take an earlier update, or train it with a lower rate."
         )
-    return tuple(simulation.vocabulary.units.words[word] for word in speech.words[0] if word >= 0)
+    words = tuple(simulation.vocabulary.units.words[word] for word in speech.words[0] if word >= 0)
+    if simulation.vocabulary.ends and words[-1] not in simulation.vocabulary.ends:
+        text = f"the network said no end marker, and was stopped after {counted(len(words), 'word')}"
+        _warn([Diagnostic(text, severity="warning")])
+    return words

@@ -247,6 +247,12 @@ class _Drawing:
 
     def warnings(self) -> Iterator[Diagnostic]:
         language, span = self.request.languages[0], self.request.span
+        if self.design.slot and (bare := sum(item.message is None for item in self.others)):
+            message = (
+                f"`disjoint_from` keeps messages out, so it passes over {counted(bare, 'item')} with none: "
+                "their sentences may be drawn"
+            )
+            yield Diagnostic(message, span, "give those items a column `message`", "warning")
         if not language.longest:
             reasons = {
                 f"for passing depth {language.plan.depth}": self.too_deep,

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -38,7 +37,8 @@ class Score:
 
     `structure` is that of the output or, if it is ungrammatical, of the saying that it narrowly misses.
     `outside_from` is the index of the first word that no sentence can have there; it is the index after the
-    last word if the sentence is only unfinished.
+    last word if the sentence is only unfinished. `compared_with_all` is false if the message has too many
+    sayings to list, so that the `mistake` may be a nearer miss than it says.
     """
 
     meaning: bool | None
@@ -46,6 +46,7 @@ class Score:
     structure: str | None = None
     mistake: str | None = None
     outside_from: int | None = None
+    compared_with_all: bool = field(default=True, repr=False)
 
 
 class Language:
@@ -121,10 +122,11 @@ class Language:
         ]
         if right:
             return Score(True, True, max(right, key=lambda each: each[1])[0].structure)
-        mistake, near = self._mistake(readings, said, sayings if grammatical else None)
+        compared, is_all = _sayings_to_compare(readings)
+        mistake, near = self._mistake(readings[0][0], compared, said, sayings if grammatical else None)
         if near and (mistake == "feature" or not grammatical) and mistake != "omission":
             structure = near.structure
-        return Score(False, grammatical, structure, mistake, outside_from)
+        return Score(False, grammatical, structure, mistake, outside_from, is_all)
 
     @cached_property
     def _parser(self) -> Prefixes:
@@ -172,22 +174,15 @@ class Language:
         return self._units[node]
 
     def _mistake(
-        self, readings: Sequence[tuple[Node, Unit]], words: Words, matching: Sayings | None
+        self, meant: Node, sayings: Sequence[Saying], words: Words, matching: Sayings | None
     ) -> tuple[str, Saying | None]:
         """`matching` lists what is found in the words, if they are grammatical."""
-        listed = Sayings(most=_COMPARED)
-        sayings: list[Saying] = []
-        for node, unit in readings:
-            if len(sayings) > _COMPARED:
-                break
-            with suppress(Mistake):
-                sayings += listed.of(unit, (node,))
         mistake, near = mistakes.nearest(
             words, sayings, self.vocabulary, lambda: matching is not None or self._placement.fits(words)
         )
         # Exchanged pronouns leave no trace in the concepts that were said, so the exchange is also tried out.
         if matching and mistake in ("feature", "other"):
-            for node in mistakes.exchanges(readings[0][0], words, self.vocabulary):
+            for node in mistakes.exchanges(meant, words, self.vocabulary):
                 exchanged = self._unit(node)
                 if exchanged and any(each.words == words for each in matching.of(exchanged, (node,))):
                     return "role_exchange", None
@@ -235,3 +230,16 @@ class Language:
             return 0
         own = dict(self.encoder.message(node, saying.notes).events)
         return sum(abs(own.get(name, 0) - events.get(name, 0)) > 1e-6 for name in self.inventories.events)
+
+
+def _sayings_to_compare(readings: Sequence[tuple[Node, Unit]]) -> tuple[list[Saying], bool]:
+    """The readings' sayings, as far as they can be listed, and whether those are all."""
+    listed, sayings, is_all = Sayings(most=_COMPARED), list[Saying](), True
+    for node, unit in readings:
+        if len(sayings) > _COMPARED:
+            return sayings, False
+        try:
+            sayings += listed.of(unit, (node,))
+        except Mistake:
+            is_all = False
+    return sayings, is_all

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from connlang import limits
-from connlang.errors import Mistake, Span
+from connlang.errors import Mistake, Span, counted
 from connlang.model.columns import Columns, ColumnScope, Role, carried_names, unit_column
 from connlang.model.lowering import Network
 from connlang.model.scope import Scope
@@ -58,6 +59,10 @@ class Lesion:
     kind: str
     place: str
     share: float
+
+    def count(self, size: int) -> int:
+        """How many it takes of so many weights or units."""
+        return round(self.share * size)
 
 
 @dataclass(frozen=True)
@@ -149,7 +154,17 @@ class TestChecker:
             layer = arguments["layer"]
             is_gone = layer.name in self.scope.outline.dropped and layer.name not in self.network.graph.layers
             place = None if is_gone else self._layer(layer)
-        return Lesion(arguments.kind, place, arguments["share"]) if place else None
+        if not place:
+            return None
+        lesion, plan = Lesion(arguments.kind, place, arguments["share"]), self.network.plan
+        if lesion.kind == "cut":
+            size, noun = math.prod(next(each.shape for each in plan.weights if each.name == place)), "weight"
+        else:
+            size, noun = plan.layer[place].size, "unit"
+        if lesion.share and not lesion.count(size):
+            message = f"this share of {counted(size, noun)} rounds to none, so the lesion does nothing"
+            self.scope.diagnostics.warn(message, arguments.at("share"), "raise `share`")
+        return lesion
 
     def _layer(self, name: Name) -> str:
         return self.scope.find(name, "layer", self.network.graph.layers).name

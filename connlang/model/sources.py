@@ -206,7 +206,12 @@ class Mixed(CorpusSource):
             chosen = [chosen[index] for index in random.permutation(len(chosen))]
         items = [self._labelled(samples[part].items[index], part) for _, part, index in chosen]
         speakers = [samples[part].speakers[index] for _, part, index in chosen]
-        return Sample(items, speakers, tuple(warning for sample in samples for warning in sample.warnings))
+        warnings = [warning for sample in samples for warning in sample.warnings]
+        for part, (source, count) in enumerate(zip(self._parts, counts, strict=True)):
+            if not count and (self._shares is None or self._shares[part]):
+                message = f"`{self.name}` has no item of `{source.name}`, whose share rounds to none"
+                warnings.append(Diagnostic(message, self.span, "give the mix more `items`", "warning"))
+        return Sample(items, speakers, tuple(warnings))
 
     def _labelled(self, item: Item, part: int) -> Item:
         """An item keeps the name of the innermost corpus that it was mixed from."""

@@ -155,7 +155,7 @@ def test_with_no_event_a_bilingual_network_is_asked_for_its_first_language():
     assert (default, "") == events("JAPANESE ACTION AGENT PATIENT")
     assert 'for `english`, give the event "ENGLISH ACTION AGENT PATIENT"' in told
     assert "may mix its languages" in events("ACTION AGENT PATIENT")[1]
-    assert not caught(lambda: loaded(SPEAKER)[0].say(MEAL))[1]
+    assert not caught(lambda: loaded(SPEAKER)[0].trace("dog", MEAL))[1]
 
 
 def test_say_names_the_language_that_it_chose():
