@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from connlang.corpus.items import Item
 from connlang.errors import Diagnostic, Span, counted, listing
-from connlang.model.letter_case import twins_in_case
+from connlang.model.letter_case import RETYPE, twins_in_case
 from connlang.model.vocabulary import Vocabulary
 
 
@@ -39,5 +39,8 @@ def unknown_word_warnings(
         yield Diagnostic(message, span, "only the training corpus needs `vocabulary`", "warning")
     if twins := twins_in_case((word for word in words if word not in units), units):
         word, twin = next(iter(twins.items()))
-        message = f"`{word}` in {owner} is unknown only by its letter case: the network has `{twin}`"
-        yield Diagnostic(message, span, "spell it as training does, or give both one `case`", "warning")
+        message = f"`{word}` in {owner} is unknown only by how it is typed: the network has `{twin}`"
+        hint = (
+            "spell it as training does, or give both one `case`" if word.lower() == twin.lower() else RETYPE
+        )
+        yield Diagnostic(message, span, hint, "warning")

@@ -11,6 +11,8 @@ from connlang.errors import Diagnostic, Span, listing
 from connlang.model.sources import CorpusSource
 from connlang.syntax.values import Expression, Literal
 
+RETYPE = "in the grammar, type a plain `'`, and each accented letter as one character"
+
 
 def has_capitals(words: Iterable[str]) -> bool:
     return any(word != word.lower() for word in words)
@@ -48,7 +50,8 @@ def kept_in_spite_of_grammar(source: CorpusSource) -> Iterator[Diagnostic]:
                 f"`{source.name}` has `{word}` where its grammar has `{twin}`, "
                 "so the grammar takes such items to be ungrammatical"
             )
-            yield Diagnostic(message, source.span, "give the corpus and the grammar one `case`", "warning")
+            hint = "give the corpus and the grammar one `case`" if word.lower() == twin.lower() else RETYPE
+            yield Diagnostic(message, source.span, hint, "warning")
 
 
 def merged_by_condition(column: str, value: Expression, words: Iterable[str]) -> Iterator[Diagnostic]:
@@ -61,6 +64,6 @@ def merged_by_condition(column: str, value: Expression, words: Iterable[str]) ->
 
 
 def twins_in_case(words: Iterable[str], known: Iterable[str]) -> Mapping[str, str]:
-    """For those of the words that have one, a known word that differs from it only in letter case."""
-    by_folded = {word.lower(): word for word in sorted(known)}
-    return {word: by_folded[word.lower()] for word in words if word.lower() in by_folded}
+    """For those of the words that have one, a known word that is the same once both are folded."""
+    by_folded = {fold_words(word): word for word in sorted(known)}
+    return {word: twin for word in words if (twin := by_folded.get(fold_words(word)))}

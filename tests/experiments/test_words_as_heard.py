@@ -41,6 +41,7 @@ def stories(here):
         "Bill pays the bill .\nthe owl pays .\nthe fox pays .", encoding="utf-8"
     )
     (here / "names.lang").write_text('Sentence -> "Bill" "pays"', encoding="utf-8")
+    (here / "curly.lang").write_text('Sentence -> "l’eau"', encoding="utf-8")
     (here / "cased.lang").write_text('grammar (case=keep)\nSentence -> "Bill" "pays"', encoding="utf-8")
 
 
@@ -63,6 +64,7 @@ def stories(here):
             "as `bill`",
         ),
         ("mix([own])", 'sentences("Bill pays .", case=keep, grammar="names.lang")', "grammar has `bill`"),
+        ("mix([own])", 'sentences("l’eau .", grammar="curly.lang")', "type a plain"),
         ('read("stories.txt", case=keep)', 'sentences("Bill pays .", case=keep)', None),
         ('read("stories.txt", case=keep)', 'sentences("the owl pays .")', None),
         ('read("stories.txt")', 'sentences("Bill pays .")', None),
@@ -76,7 +78,7 @@ def test_a_corpus_that_folds_what_another_keeps_is_warned_of(heard, own, says):
 @pytest.mark.usefixtures("stories")
 def test_a_word_that_is_unknown_only_by_its_case_is_warned_of():
     network, _ = loaded(text_of('read("stories.txt", vocabulary=9)', 'sentences("The owl", case=keep)'))
-    assert "`The` in `own` is unknown only by its letter case" in warnings_of(network)[-1]
+    assert "`The` in `own` is unknown only by how it is typed" in warnings_of(network)[-1]
 
 
 @pytest.mark.usefixtures("stories")
