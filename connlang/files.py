@@ -68,6 +68,10 @@ class Files:
         contents = tuple((key, file.data) for key, file in self._by_key.items())
         return Snapshot(contents, tuple((by, name, key) for (by, name), key in self._mentions.items()))
 
+    def paths(self) -> list[Path]:
+        """Those of the files that were read from disk."""
+        return [file.path for file in self._by_key.values() if file.path]
+
     def __getitem__(self, key: str) -> File:
         return self._by_key[key]
 
@@ -109,16 +113,21 @@ class Files:
         return self._by_key[key]
 
 
+def spelt_paths(folder: Path, name: str) -> list[Path]:
+    """The paths that a name in a file may mean. macOS writes accents in file names decomposed."""
+    written = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (never raises, unlike Path's)
+    return [folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
+
+
 def _find(name: str, suffix: str, beside: File | None, span: Span | None) -> Path:
     for other, what in {".conn": "a model", ".lang": "a grammar"}.items():
         if suffix not in ("", other) and name.endswith(other):
             raise Mistake(f"`{name}` is {what}, but a {suffix} file is needed here", span)
     folder = Path(beside.name).parent if beside and beside.path else Path()
-    written = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (never raises, unlike Path's)
+    written = name.replace("\\", "/")
     spellings = [written] if written.endswith(suffix) else [written + suffix, written]
     for spelling in spellings:
-        for form in ("NFC", "NFD"):  # macOS writes accents in file names decomposed
-            path = folder / unicodedata.normalize(form, spelling)
+        for path in spelt_paths(folder, spelling):
             if os.path.isfile(path):  # noqa: PTH113 (false for any impossible name, unlike Path's)
                 return path
     bundle = resources.bundled("models" if suffix == ".conn" else "corpora")

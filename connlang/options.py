@@ -102,14 +102,19 @@ def bind(signature: Signature, given: Sequence[Argument], parameters: Parameters
         with diagnostics.gather():
             if option.name in written:
                 held[option.name] = read_value(option.name, option.type, written[option.name], parameters)
-            elif option.default is None:
-                held[option.name] = None
             elif option.default != REQUIRED:
-                held[option.name] = option.type.read(_default(option.default, span), Parameters({}))
+                held[option.name] = default_of(option, span)
             elif not misnamed:
                 raise Mistake(f"`{signature.name}` needs `{option.name}`: {option.doc}", span)
     diagnostics.raise_errors()
     return Arguments(signature.name, held, span, {name: value.span for name, value in written.items()})
+
+
+def default_of(option: Option, span: Span) -> Any:
+    """The value of an option that is not given, and is not required."""
+    if option.default is None:
+        return None
+    return option.type.read(_default(option.default, span), Parameters({}))
 
 
 def _default(text: str, span: Span) -> Expression:

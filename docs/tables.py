@@ -57,7 +57,7 @@ def model_signatures():
         "Layers": [kind.signature for kind in LAYER_KINDS.values()],
         "Links and initial weights": [s.LINK, s.BIND, s.DEFAULTS, t.UNIFORM, t.NORMAL],
         "Targets": s.TARGETS.values(),
-        "Training": [s.TRAIN, t.SCHEDULE, s.EVERY, s.EARLY, s.SUBJECTS],
+        "Training": [s.TRAIN, t.SCHEDULE, s.EVERY, s.EPOCHS, s.EARLY, s.SUBJECTS, s.START],
         "Tests": s.PROCEDURES.values(),
         "Within a test": [s.PRIME, *s.RECORDS.values(), *s.LESIONS.values()],
         "In `result` and `expect`": STATISTICS.values(),

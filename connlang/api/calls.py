@@ -48,6 +48,7 @@ _TEXT, _SWITCH = _is(str), _is(bool, np.bool_)
 # A parameter's name means the same throughout: the test of its value, and an example of a sound one.
 _WANTED: Mapping[str, tuple[Callable[[object], bool], str]] = {
     "encoding": (_TEXT, '"cp1252"'),
+    "extend": (_SWITCH, "True"),
     "layer": (_TEXT, '"hidden"'),
     "move": (_is(Iterable), '{"verb": "first"}'),
     "name": (_TEXT, '"a name in quotes"'),

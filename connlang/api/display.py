@@ -11,7 +11,8 @@ from connlang.errors import counted
 from connlang.experiments.intervals import interval_text, number_text
 from connlang.model.stages import Stage
 from connlang.model.study import Simulation, Study
-from connlang.runs.manifest import Average, Judgement, Manifest, Outcome, place_of
+from connlang.runs.manifest import Average, Judgement, Manifest, Outcome, Result, place_of
+from connlang.runs.start_file import taken_text
 
 _HEADLINES = ("correct", "surprisal", "cosine", "divergence", "exact", "grammatical", "meaning", "purity")
 
@@ -142,33 +143,22 @@ def run_text(manifest: Manifest, outcome: Outcome) -> str:
         failures = [failure for failure in outcome.failures if failure.group == number]
         missing = f", of whom {len(failures):,} diverged and are missing from the means" if failures else ""
         lines += ["", f"{group.label} ({counted(group.subjects, 'subject')}{missing})"]
+        if taken := outcome.starts.get(group.folder):
+            lines.append(_wrapped(taken_text(taken), "  ", "    "))
         lines += averages_text([each for each in outcome.averages if each.group == number])
         if failures:
             lines.append(f"  missing: {', '.join(f'subject {failure.subject}' for failure in failures)}")
-            lines.append(
-                textwrap.fill(
-                    f"subject {failures[0].subject}: {failures[0].message}",
-                    110,
-                    initial_indent="  ",
-                    subsequent_indent="    ",
-                )
-            )
+            lines.append(_wrapped(f"subject {failures[0].subject}: {failures[0].message}", "  ", "    "))
     if outcome.results:
-        rows = [
-            (
-                _place(each.swept, each.variant) + each.name,
-                number_text(each.estimate.mean),
-                interval_text(each.estimate),
-            )
-            for each in outcome.results
-        ]
-        lines += ["", "results", *aligned(rows, right=(1,))]
+        lines += ["", "results", *_result_lines(outcome.results, manifest.has_variants)]
     if outcome.expectations:
         statuses = [each.verdict.status for each in outcome.expectations]
         unchecked = statuses.count("not checked")
         tally = f"{statuses.count('met')} of {len(statuses) - unchecked} met"
         lines += ["", f"expectations: {tally}" + f", {unchecked} not checked" * bool(unchecked)]
-        lines += [line for each in outcome.expectations for line in _judgement_lines(each)]
+        lines += [
+            line for each in outcome.expectations for line in _judgement_lines(each, manifest.has_variants)
+        ]
     return "\n".join(lines)
 
 
@@ -201,14 +191,32 @@ def _overlap(measures: dict[str, Average]) -> list[str]:
     return [f"in training: {', '.join(seen)}"] if seen and "exact" in measures else []
 
 
-def _place(swept: dict[str, str], variant: str) -> str:
-    return f"({where}) " if (where := place_of(variant, swept)) else ""
+def _wrapped(text: str, first: str, indent: str) -> str:
+    return textwrap.fill(text, 110, initial_indent=first, subsequent_indent=indent)
 
 
-def _judgement_lines(judgement: Judgement) -> Iterator[str]:
+def _place(swept: dict[str, str], variant: str, has_variants: bool) -> str:
+    return f"({where}) " if (where := place_of(variant, swept, has_variants)) else ""
+
+
+def _result_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str]:
+    rows = [
+        (
+            _place(each.swept, each.variant, has_variants) + each.name,
+            number_text(each.estimate.mean),
+            interval_text(each.estimate),
+        )
+        for each in results
+    ]
+    for result, line in zip(results, aligned(rows, right=(1,)), strict=True):
+        yield line
+        yield from (_wrapped(note, "      ", "      ") for note in result.notes)
+
+
+def _judgement_lines(judgement: Judgement, has_variants: bool) -> Iterator[str]:
     verdict, indent = judgement.verdict, " " * 15
-    claim = _place(judgement.swept, verdict.variant) + verdict.claim
-    yield textwrap.fill(claim, 110, initial_indent=f"  {verdict.status:<13}", subsequent_indent=indent)
+    claim = _place(judgement.swept, verdict.variant, has_variants) + verdict.claim
+    yield _wrapped(claim, f"  {verdict.status:<13}", indent)
     figures = [
         f"{number_text(each.estimate.mean)} {interval_text(each.estimate)}".strip()
         for each in verdict.figures

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from connlang import language as lang
@@ -24,6 +25,7 @@ from connlang.errors import Mistake, Source, Span, counted
 from connlang.files import File, Files
 from connlang.model.settings import as_text, read_setting
 from connlang.runs.design import check_seed, whole_number
+from connlang.runs.outputs import make_way, refuse_to_replace
 from connlang.seeds import Seed
 from connlang.syntax.parser import parse_value
 from connlang.syntax.values import Name
@@ -73,7 +75,7 @@ def generate(
     lang.check_request(loaded._grammar, request)
     drawn = lang.draw(loaded._grammar, request, Seed(check_seed(seed)).at("corpus"))
     warn(drawn.warnings)
-    return Corpus(drawn)
+    return Corpus(drawn, loaded._paths)
 
 
 def _typed_name(name: str) -> Name:
@@ -98,8 +100,8 @@ class Item(Hinting):
 class Corpus(Shown, Sequence[Item]):
     """Made by `connlang.generate`."""
 
-    def __init__(self, corpus: items.Corpus) -> None:
-        self._corpus = corpus
+    def __init__(self, corpus: items.Corpus, sources: Sequence[Path] = ()) -> None:
+        self._corpus, self._sources = corpus, sources
 
     @overload
     def __getitem__(self, index: int) -> Item: ...
@@ -107,7 +109,7 @@ class Corpus(Shown, Sequence[Item]):
     def __getitem__(self, index: slice) -> Corpus: ...
     def __getitem__(self, index: int | slice) -> Item | Corpus:
         if isinstance(index, slice):
-            return Corpus(items.Corpus(self._corpus.items[index], self._corpus.columns))
+            return Corpus(items.Corpus(self._corpus.items[index], self._corpus.columns), self._sources)
         if not isinstance(index, SupportsIndex):
             hint = f"for a column, write corpus.frame[{index!r}]"
             raise WrongCall(f"a corpus's items go by number, not by {shown(index)}", hint=hint)
@@ -137,7 +139,7 @@ class Corpus(Shown, Sequence[Item]):
 
     def save(self, path: PathLike) -> None:
         """The suffix sets the format: .tsv, .csv, .txt or .xlsx, with or without .gz."""
-        write_rows(*corpus_rows(self._corpus), as_path(path))
+        write_rows(*corpus_rows(self._corpus), make_way(refuse_to_replace(as_path(path), self._sources)))
 
     def __str__(self) -> str:
         rows = aligned([(item.sentence, item.message) for item in self[:8]])
@@ -201,6 +203,7 @@ class Grammar(Shown):
             _typed_name(name): read_setting(name, as_text(value)) for name, value in parameters.items()
         }
         self._grammar = lang.load_grammar(file, files, settings)
+        self._paths = files.paths()
         warn(self._grammar.warnings)
 
     @property

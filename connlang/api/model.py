@@ -23,8 +23,10 @@ from connlang.model.settings import as_text
 from connlang.model.study import check_study
 from connlang.runs.design import Design, Order, check_seed, whole_number
 from connlang.runs.folder import RunFolder
-from connlang.runs.launch import launch, resumed_order
+from connlang.runs.launch import completed_order, launch, mode_of
+from connlang.runs.origin import OriginRun
 from connlang.training.participant import Participant
+from connlang.training.transfer import give
 
 if TYPE_CHECKING:
     from connlang.figures.style import Picture
@@ -89,9 +91,12 @@ class Model(Shown):
         """An untrained network: the one with which that subject begins in a run of that seed."""
         number = whole_number(subject, "the subject", 1, limits.SUBJECTS)
         simulation = self._study.simulation(str(variant))
-        return Network(
-            Participant(simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or "")
+        participant = Participant(
+            simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or ""
         )
+        if simulation.origin:
+            give(OriginRun(simulation).weights(number), participant.state)
+        return Network(participant)
 
     def train(
         self,
@@ -102,6 +107,7 @@ class Model(Shown):
         sweep: Mapping[str, Iterable[object]] | None = None,
         out: PathLike | None = None,
         resume: bool = False,
+        extend: bool = False,
         overwrite: bool = False,
         backend: str | None = None,
         dtype: str | None = None,
@@ -113,10 +119,13 @@ class Model(Shown):
 
         By default the seed is 1, the back end is native in float32, and all cores work. With no `out`, the
         run's folder lasts as long as the `Run`, and `Run.save` keeps it. `client` is a Dask client or a
-        scheduler's address. `progress` is told how many subjects are done, of how many.
+        scheduler's address. `progress` is told how many subjects are done, of how many. `extend` adds to
+        the finished run in `out` what it lacks.
         """
-        if resume and out is None:
-            raise Mistake("only a run with a folder can be resumed", hint="name it with `out=`")
+        mode = mode_of(resume, extend, overwrite)
+        if mode in ("resume", "extend") and out is None:
+            done = "extended" if extend else "resumed"
+            raise Mistake(f"only a run with a folder can be {done}", hint="name it with `out=`")
         scratch = (
             tempfile.TemporaryDirectory(prefix="connlang-run-", ignore_cleanup_errors=True)
             if out is None
@@ -126,13 +135,11 @@ class Model(Shown):
         order = Order(
             seed, subjects, self._settings, _sweep(sweep or {}), names(variant), backend, _dtype(dtype)
         )
-        order = resumed_order(order, folder) if resume else order
+        order = completed_order(order, mode, folder, self._study.file, self._files)
         design = Design.ordered(self._study.file, self._files, order, self._shelf)
         told = set(map(str, self._study.warnings))
         warn(warning for warning in design.warnings if str(warning) not in told)
-        launch(
-            design, folder, resume=resume, overwrite=overwrite, jobs=jobs, client=client, progress=progress
-        )
+        launch(design, folder, mode, jobs=jobs, client=client, progress=progress)
         run = Run(folder.path, scratch)
         warn(run._saved.outcome.warnings)
         warn(f"warning: {failure}" for failure in run.failures[:1])

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from connlang.api.calls import Hinting, UnknownAttribute, UnknownName, checked_methods
 from connlang.api.common import Shown, frame_of, warn
 from connlang.api.display import aligned
+from connlang.api.labelled import in_order, labelled
 from connlang.errors import Mistake, counted, suggest
 from connlang.experiments import tracing
 from connlang.experiments.examiner import Examiner
@@ -19,6 +20,7 @@ from connlang.runs.retesting import examined
 from connlang.runs.subject import working
 from connlang.training.participant import Participant
 from connlang.training.trainer import Trainer, Watcher
+from connlang.training.transfer import Labels, axis_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,10 +38,12 @@ class Weights(Hinting, Mapping[str, Reals]):
     """Arrays by `"source->target"`, with a row for each source unit; `"bias->target"` is a vector.
 
     They are the network's own, so a change in place takes effect. A one-to-one link is a vector too.
+    Another network's arrays are taken by the labels of their units, and plain numbers by position.
     """
 
     def __init__(self, participant: Participant) -> None:
-        self._state = participant.state
+        self._state, self._graph = participant.state, participant.simulation.network.graph
+        self._labels: dict[str, tuple[Labels, ...]] = {}
         self._weights = {weights.name: weights for weights in participant.executor.plan.weights}
 
     def _name(self, name: str) -> str:
@@ -47,14 +51,31 @@ class Weights(Hinting, Mapping[str, Reals]):
             raise UnknownName(f"there are no weights `{name}`", hint=suggest(key, self._weights))
         return key
 
+    def _labels_of(self, name: str) -> tuple[Labels, ...]:
+        if (key := self._name(name)) not in self._labels:
+            self._labels[key] = axis_labels(self._graph, self._weights[key])
+        return self._labels[key]
+
     def __getitem__(self, name: str) -> Reals:
-        return self._state.view(self._name(name))
+        array: Reals = labelled(self._state.view(self._name(name)), self._labels_of(name))
+        return array
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
-        own = self[name]
+        self.update({str(name): values})
+
+    def update(self, weights: Mapping[str, ArrayLike]) -> None:
+        """Sets all those links or, if one does not fit, none."""
+        arrays = {self._name(name): self._fitted(name, values) for name, values in weights.items()}
+        for name, array in arrays.items():
+            own = self._state.view(name)
+            own[...] = array
+            own[list(self._weights[name].omitted)] = 0
+
+    def _fitted(self, name: str, values: ArrayLike) -> Reals:
+        own, ordered = self[name], in_order(values, self._labels_of(name))
         try:
             with np.errstate(over="ignore"):
-                array = np.array(values, own.dtype)
+                array = np.array(ordered, own.dtype)
         except (TypeError, ValueError):
             raise Mistake(f"`{name}` needs an array of numbers") from None
         if array.ndim and array.shape != own.shape:
@@ -62,12 +83,7 @@ class Weights(Hinting, Mapping[str, Reals]):
             raise Mistake(f"`{name}` has the shape {own.shape}, not {array.shape}", hint=hint)
         if not np.isfinite(array).all():
             raise Mistake(f"`{name}` needs finite numbers")
-        own[...] = array
-        own[list(self._weights[self._name(name)].omitted)] = 0
-
-    def update(self, weights: Mapping[str, ArrayLike]) -> None:
-        for name, values in weights.items():
-            self[name] = values
+        return array
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._weights)
@@ -150,7 +166,10 @@ class Network(Shown):
         return self
 
     def say(self, message: str | None = None, event: str | None = None) -> str:
-        """The sentence that the network produces. With no `event`, each filled role has its feature."""
+        """The sentence that the network produces.
+
+        With no `event`, each filled role has its feature, and the language is the first of training.
+        """
         meant = tracing.typed_message(self._participant.simulation, message, event)
         return " ".join(tracing.say(self._participant, meant))
 

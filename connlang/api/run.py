@@ -19,8 +19,10 @@ from connlang.corpus.writing import write_workbook
 from connlang.errors import Mistake, RunFailure, suggest
 from connlang.files import File, Files
 from connlang.model.settings import as_text
-from connlang.runs.folder import SUMMARY, TRAINING, RunFolder
+from connlang.runs.assembly import results_table
+from connlang.runs.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
 from connlang.runs.manifest import Group
+from connlang.runs.outputs import REPORT, WORKBOOK, make_way
 from connlang.runs.retesting import OwnItems, Retest, retest
 from connlang.runs.saved import SavedRun
 
@@ -93,7 +95,7 @@ class Run(Shown):
 
     @property
     def path(self) -> Path:
-        return self._saved.folder.path
+        return self._saved.path
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -112,12 +114,11 @@ class Run(Shown):
 
     @cached_property
     def results(self) -> pd.DataFrame:
-        """A row for each `result`: its value, its 95% interval, and the number of subjects behind it."""
+        """A row for each `result`: its value, its 95% interval, the subjects behind it, and any notes."""
         import pandas as pd
 
-        swept, found = [f"param.{name}" for name in self._saved.manifest.sweep], self._saved.outcome.results
-        rows = [[each.variant, *each.swept.values(), each.name, *each.estimate] for each in found]
-        return pd.DataFrame(rows, columns=["variant", *swept, "result", "value", "low", "high", "subjects"])
+        header, rows = results_table(self._saved.manifest.sweep, self._saved.outcome.results)
+        return pd.DataFrame(rows, columns=header)
 
     @cached_property
     def expectations(self) -> pd.DataFrame:
@@ -182,10 +183,8 @@ class Run(Shown):
         return frame_of(self._retest(items, subject, variant, update).stacked(["items"]))
 
     def _own_items(self, corpus: object, message: bool | None, record: str, encoding: str | None) -> OwnItems:
-        vocabulary = self._saved.design.simulation(self._saved.group()).vocabulary
-        keeps_case = any(word != word.lower() for word in vocabulary.units.words)
-        options = {"encoding": encoding, "case": "keep" if keeps_case else "lower"}
-        items = read_corpus(_file_of(corpus), options, vocabulary.columns)
+        vocabulary = self._saved.simulation(self._saved.group()).vocabulary
+        items = read_corpus(_file_of(corpus), {"encoding": encoding, "case": "keep"}, vocabulary.columns)
         warn(items.warnings)
         return OwnItems(items, message, f"[{record}]")
 
@@ -208,7 +207,7 @@ class Run(Shown):
         """Writes one self-contained web page, by default `report.html` in the run's folder."""
         from connlang.figures.report import write_report
 
-        page = self.path / "report.html" if path is None else as_path(path)
+        page = self.path / REPORT if path is None else as_path(path)
         write_report(self._saved, page)
         return page
 
@@ -220,8 +219,8 @@ class Run(Shown):
             name: (list(frame.columns), frame.itertuples(index=False, name=None))
             for name, frame in frames.items()
         }
-        workbook = self.path / "results.xlsx" if path is None else as_path(path)
-        write_workbook(sheets, workbook)
+        workbook = self.path / WORKBOOK if path is None else as_path(path)
+        write_workbook(sheets, make_way(workbook))
         return workbook
 
     def save(self, path: PathLike) -> Run:
@@ -232,9 +231,8 @@ class Run(Shown):
                 f"`{folder.path}` is not an empty folder apart from this run", hint="choose a new one"
             )
         try:
-            shutil.copytree(
-                self.path, folder.path, ignore=shutil.ignore_patterns(".lock"), dirs_exist_ok=True
-            )
+            ignored = shutil.ignore_patterns(".lock", ".in-use", REPLACEMENT)
+            shutil.copytree(self._saved.folder.path, folder.path, ignore=ignored, dirs_exist_ok=True)
         except OSError as error:
             raise RunFailure(f"cannot copy the run to `{folder.path}`: {error.strerror or error}") from None
         return Run(folder.path)

@@ -90,7 +90,7 @@ def _command_hint(word: str, commands: Iterable[str]) -> str | None:
 
 def _show_warning(message: Warning | str, *details: Any, **named: Any) -> None:
     text = str(message)
-    tell(text if "warning: " in text else f"warning: {text}")
+    tell(text if "warning: " in text or text.startswith("note: ") else f"warning: {text}")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

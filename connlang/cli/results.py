@@ -18,6 +18,7 @@ from connlang.corpus.items import Cell
 from connlang.corpus.writing import check_destination, write_rows, write_workbook
 from connlang.errors import Mistake
 from connlang.experiments.table import cells
+from connlang.runs.outputs import WORKBOOK, make_way, refuse_to_replace
 from connlang.runs.retesting import Retest
 
 
@@ -46,6 +47,8 @@ def test(
     if corpus is None and (record or encoding or message is not None):
         raise Mistake("--message, --record and --encoding are for a CORPUS of your own")
     suffix = output and check_destination(as_path(output))
+    if output:
+        refuse_to_replace(as_path(output), [as_path(corpus)] if corpus else [])
     opened = open_run(run)
     items = None if corpus is None else opened._own_items(corpus, message, record, encoding)
     found = opened._retest(items, subject, variant, update)
@@ -56,7 +59,7 @@ def test(
             if averages := [each for each in found.averages if each.group == number]:
                 print("\n".join([group.label, *averages_text(averages)]))
     if output and suffix == ".xlsx":
-        write_workbook({name: _rows(found, [name]) for name in found.tables}, as_path(output))
+        write_workbook({name: _rows(found, [name]) for name in found.tables}, make_way(as_path(output)))
     elif output or corpus:
         write_rows(*_rows(found, list(found.tables)), as_path(output) if output else sys.stdout)
     if output:
@@ -87,5 +90,5 @@ def say(run: str, message: str, event: str | None, subject: int, swept: Many, **
 @a.output("By default RUN/results.xlsx.")
 def export(run: str, output: str | None) -> None:
     """Write a run's tables to one workbook."""
-    path = open_run(run).export(output or as_path(run) / "results.xlsx")
+    path = open_run(run).export(output or as_path(run) / WORKBOOK)
     tell(f"Wrote {path}.")

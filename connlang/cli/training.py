@@ -25,7 +25,7 @@ from connlang.files import Files
 from connlang.model.settings import split_values
 from connlang.runs.design import Design, Order
 from connlang.runs.folder import RunFolder
-from connlang.runs.launch import launch, resumed_order
+from connlang.runs.launch import Mode, completed_order, launch, mode_of
 from connlang.runs.manifest import Outcome
 from connlang.runs.saved import SavedRun
 
@@ -37,6 +37,7 @@ _SHARED_OPTIONS = (
     a.SETTINGS,
     click.option("--strict", is_flag=True, help="Exit with 1 if an `expect` is not met."),
     click.option("--resume", is_flag=True, help="Go on with an interrupted run."),
+    click.option("--extend", is_flag=True, help="Add to a finished run what it lacks."),
     click.option("--overwrite", is_flag=True, help="Replace the run that is in the folder."),
     click.option("--jobs", type=int, metavar="N", help="Processes; by default one for each core."),
     click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster."),
@@ -74,10 +75,11 @@ def train(
     file = files.open(model, ".conn")
     swept = {name: split_values(values) for name, values in assignments(sweep, "--sweep").items()}
     order = Order(seed, subjects, assignments(settings, "--set"), swept, names(variant), backend)
-    folder = RunFolder(as_path(out) if out else _default_folder(Path(file.key).stem, how))
-    design = Design.ordered(file, files, resumed_order(order, folder) if how["resume"] else order)
+    mode = _mode(how)
+    folder = RunFolder(as_path(out) if out else _default_folder(Path(file.key).stem, mode))
+    design = Design.ordered(file, files, completed_order(order, mode, folder, file, files))
     again = f"connlang train {quoted(model)} --out {quoted(str(folder.path))} --resume"
-    _end([_carry_out(design, folder, again, **how)], strict)
+    _end([_carry_out(design, folder, mode, again, **how)], strict)
 
 
 @click.command()
@@ -99,16 +101,22 @@ def replicate(
     }
     for name in set(studies) - set(bundled):
         raise Mistake(f"there is no study `{name}`", hint=suggest(name, bundled))
-    root = as_path(out) if out else _default_folder("studies", how)
+    mode = _mode(how)
+    root = as_path(out) if out else _default_folder("studies", mode)
     order, designs = Order(seed, subjects, assignments(settings, "--set")), {}
     for name in studies or bundled:
-        files, own = Files(), resumed_order(order, RunFolder(root / name)) if how["resume"] else order
-        designs[name] = Design.ordered(files.open(str(bundled[name]), ".conn"), files, own)
+        files = Files()
+        file = files.open(str(bundled[name]), ".conn")
+        designs[name] = Design.ordered(
+            file, files, completed_order(order, mode, RunFolder(root / name), file, files)
+        )
     again = f"the same command with --out {quoted(str(root))} --resume"
     outcomes, rows = [], [("study", "expectations met", "seconds")]
     for name in list(designs):
         started = time.perf_counter()
-        outcomes.append(_carry_out(designs.pop(name), RunFolder(root / name), again, **how))
+        folder = RunFolder(root / name)
+        is_added = mode == "extend" and root.is_dir() and not folder.holds_run()
+        outcomes.append(_carry_out(designs.pop(name), folder, "new" if is_added else mode, again, **how))
         verdicts = [each.verdict.status for each in outcomes[-1].expectations]
         rows.append(
             (name, f"{verdicts.count('met')} of {len(verdicts)}", f"{time.perf_counter() - started:.0f}")
@@ -118,11 +126,16 @@ def replicate(
     _end(outcomes, strict)
 
 
-def _carry_out(design: Design, folder: RunFolder, again: str, **how: Any) -> Outcome:
+def _mode(how: dict[str, Any]) -> Mode:
+    """Takes the three flags out of `how`."""
+    return mode_of(how.pop("resume"), how.pop("extend"), how.pop("overwrite"))
+
+
+def _carry_out(design: Design, folder: RunFolder, mode: Mode, again: str, **how: Any) -> Outcome:
     warn(design.warnings)
     try:
         with progress_bar(design.manifest.name) as progress:
-            launch(design, folder, progress=progress, **how)
+            launch(design, folder, mode, progress=progress, **how)
     except (KeyboardInterrupt, RunFailure):
         if folder.holds_run():
             tell(f"Stopped, with every finished checkpoint kept. To go on: {again}")
@@ -147,17 +160,17 @@ def quoted(argument: str) -> str:
     return subprocess.list2cmdline([argument]) if os.name == "nt" else shlex.quote(argument)
 
 
-def _default_folder(name: str, how: dict[str, Any]) -> Path:
-    """The first of runs/NAME, runs/NAME-2, ... that is free; or, to resume, the last that is not."""
-    resume, overwrite = how["resume"], how["overwrite"]
+def _default_folder(name: str, mode: Mode) -> Path:
+    """The first of runs/NAME, runs/NAME-2, ... that is free; or, to go on, the last that is not."""
+    goes_on = mode in ("resume", "extend")
     candidates = (_RUNS / (name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
     taken: list[Path] = []
     for path in candidates:
         if not path.exists():
             break
         taken.append(path)
-    if resume and not taken:
+    if goes_on and not taken:
         raise Mistake(
-            f"there is no run of `{name}` in `{_RUNS}` to resume", hint="name its folder with --out"
+            f"there is no run of `{name}` in `{_RUNS}` to {mode}", hint="name its folder with --out"
         )
-    return taken[-1] if resume else taken[0] if overwrite and taken else path
+    return taken[-1] if goes_on else taken[0] if mode == "overwrite" and taken else path

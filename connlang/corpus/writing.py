@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import io
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ from connlang.errors import Mistake, Source
 
 Rows = Iterable[Sequence[Any]]
 
+WORKBOOK_SIGNATURE = b"written by connlang"
 _SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 
 
@@ -75,6 +77,8 @@ def write_workbook(sheets: Mapping[str, tuple[Sequence[str], Rows]], path: Path)
         workbooks.write(
             {name: (header, map(_plain, rows)) for name, (header, rows) in sheets.items()}, archive
         )
+        with zipfile.ZipFile(archive, "a") as signing:
+            signing.comment = WORKBOOK_SIGNATURE
         stream.write(archive.getbuffer())
 
 

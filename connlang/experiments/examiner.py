@@ -47,7 +47,7 @@ class Examination:
         self.procedure = kinds[test.arguments.kind](test, participant)
         items, simulation = self.procedure.sample.items, participant.simulation
         self.of_items = item_columns(items, test.carried) if "item" in test.columns else {}
-        kept = participant.presentations.get(test)
+        kept = participant.saved_presentation(test)
         if kept is not None:
             self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
         elif "seen_sentence" in test.columns:

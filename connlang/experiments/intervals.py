@@ -35,5 +35,6 @@ def number_text(value: float | None) -> str:
     return format(value, "z.3f" if abs(value) < 1000 else ",.0f" if abs(value) < 1e12 else ".2e")
 
 
-def interval_text(spread: Estimate) -> str:
-    return "" if spread.low is None else f"[{number_text(spread.low)}, {number_text(spread.high)}]"
+def interval_text(spread: tuple[float | None, float | None, float | None, int]) -> str:
+    _, low, high, _ = spread
+    return "" if low is None else f"[{number_text(low)}, {number_text(high)}]"

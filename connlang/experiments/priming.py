@@ -30,7 +30,7 @@ class PrimedTrials:
         self._fillers = participant.examples(corpora[fillers.name]) if fillers else self._primes
         self._of_primes = item_columns(participant.sample(primes).items, priming.carried, prefix="prime.")
         origin = participant.common_seed if primes.shared and test.corpus.shared else participant.seed
-        kept = participant.presentations.get(test)
+        kept = participant.saved_presentation(test)
         self.pairs = (kept and kept.pairs) or self._drawn(priming, of_items, origin.at("test", test.name))
 
     def _drawn(self, priming: Priming, of_items: Table, seed: Seed) -> Pairs:

@@ -46,7 +46,7 @@ def claimed(chosen: Selection, group: Group, test: str) -> Question | None:
 
     Of a measure's conditions, those that all its means share pick the rows, and the rest part them.
     """
-    tallies = [each for each in chosen.run.design.study(group).tallies(group.variant) if each.test == test]
+    tallies = [each for each in chosen.run.contents.model(group).tallies if each.test == test]
     for tally in tallies:
         alike = [
             set(map(str, each.conditions)) for each in tallies if str(each.measure) == str(tally.measure)

@@ -12,8 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from connlang.errors import Mistake, counted, suggest
+from connlang.figures.alignment import EPOCH, Aligned, aligned
 from connlang.figures.selection import GROUP, Selection, drawable, estimates
 from connlang.figures.style import GREY, PALE, Picture, legend, look, panels, wrapped
+from connlang.runs.design import epoch_name
 from connlang.runs.folder import SUMMARY, TRAINING
 
 SHARES = ("correct", "exact", "grammatical", "meaning", "words_correct", "purity")
@@ -56,8 +58,15 @@ def weight_change(chosen: Selection) -> Picture:
     return _drawn(chosen, curves, "weight change", note, logarithmic=True)
 
 
+def _rows(chosen: Selection, path: str, columns: list[str]) -> pd.DataFrame:
+    """Those columns, and the epoch if the run counts epochs."""
+    if (epoch := epoch_name(chosen.run.manifest.sweep)) not in chosen.outcome.tables[path]:
+        return chosen.table(path, columns)
+    return chosen.table(path, [*columns, epoch]).rename(columns={epoch: EPOCH})
+
+
 def _by_layer(chosen: Selection, column: str, title: str, measure: str) -> list[Curve]:
-    rows = chosen.table(TRAINING, ["layer", column]).rename(columns={column: "value"}).dropna(subset="value")
+    rows = _rows(chosen, TRAINING, ["layer", column]).rename(columns={column: "value"}).dropna(subset="value")
     layers, wanted = list(rows["layer"].unique()), chosen.options.layer
     if wanted is not None and layers and wanted not in layers:
         raise Mistake(f"no layer `{wanted}` has a {column.replace('_', ' ')}", hint=suggest(wanted, layers))
@@ -68,7 +77,7 @@ def _by_layer(chosen: Selection, column: str, title: str, measure: str) -> list[
 def _tested(chosen: Selection) -> tuple[list[Curve], str]:
     """Unless they are asked for, tests that ran only once make way for those that have a curve."""
     options, note = chosen.options, ""
-    rows = chosen.table(SUMMARY, ["test", "measure", "value"]).dropna(subset="value")
+    rows = _rows(chosen, SUMMARY, ["test", "measure", "value"]).dropna(subset="value")
     rows = rows if options.test is None else rows[rows["test"] == options.test]
     known, wanted = list(rows["measure"].unique()), None
     if options.measure is not None:
@@ -93,11 +102,12 @@ def _drawn(
     chosen: Selection, curves: Sequence[Curve], what: str, note: str, logarithmic: bool = False
 ) -> Picture:
     groups, shown = chosen.groups, curves[:_MOST_PANELS]
-    notes = [chosen.averaging("bands", groups), note]
-    if any(
-        (c.rows.groupby([GROUP, "subject"])["update"].max().groupby(GROUP).nunique() > 1).any() for c in shown
-    ):
-        notes.append("A subject counts until its training ends.")
+    points = [aligned(curve.rows) for curve in shown]
+    notes = [
+        chosen.averaging("bands", groups),
+        note,
+        *dict.fromkeys(n for each in points for n in each.notes),
+    ]
     if len(curves) > len(shown):
         notes.append(f"Left out: {counted(len(curves) - len(shown), 'more panel')}; pick a test or a layer.")
     picture, axes = panels(
@@ -110,23 +120,23 @@ def _drawn(
     if not shown:
         axes[0].set(xlabel="updates", ylabel=what, xticks=[], yticks=[])
         axes[0].text(0.5, 0.5, "No update was logged.", color=GREY, ha="center", transform=axes[0].transAxes)
-    for panel, curve in zip(axes, shown, strict=False):
-        _panel(panel, curve, logarithmic)
+    for panel, curve, own in zip(axes, shown, points, strict=False):
+        _panel(panel, curve, own, logarithmic)
     if len(groups) > 1:
         legend(picture, {chosen.label(group): Line2D([], [], **look(n)) for n, group in enumerate(groups)})
     return picture
 
 
-def _panel(axes: Axes, curve: Curve, logarithmic: bool) -> None:
-    values = drawable(curve.rows["value"])
-    positive, last = values[values > 0], curve.rows["update"].max()
+def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None:
+    values = drawable(points.rows["value"])
+    positive, last = values[values > 0], points.rows["x"].max()
     explodes = bool(positive.max() > 1000 * max(1, positive.median()))
     logarithmic = len(positive) > 0 and (logarithmic or explodes)
     axes.set_yscale("log" if logarithmic else "linear")
-    once, count = curve.rows["update"].nunique() == 1, curve.rows[GROUP].nunique()
+    once, count = points.rows["x"].nunique() == 1, points.rows[GROUP].nunique()
     _scale(axes, values, logarithmic, curve.measure in SHARES)
-    for order, (place, rows) in enumerate(curve.rows.groupby(GROUP)):
-        own, style = rows.set_index("update")["value"], look(int(str(place)))
+    for order, (place, rows) in enumerate(points.rows.groupby(GROUP)):
+        own, style = rows.set_index("x")["value"], look(int(str(place)))
         found = _geometric(drawable(own)) if logarithmic else estimates(own)
         if once:  # the groups would hide one another
             found.index += (order - (count - 1) / 2) / (count + 1)
@@ -139,14 +149,14 @@ def _panel(axes: Axes, curve: Curve, logarithmic: bool) -> None:
                 found.index, found["low"], found["high"], color=style["color"], alpha=0.16, lw=0
             )
     if once:
-        axes.set_xticks([last], [f"{last:,}"])
+        axes.set_xticks([last], ["" if points.axis == "last checkpoint" else f"{last:,.10g}"])
         axes.set_xlim(last - 0.6, last + 0.6)
     else:
         axes.set_xlim(-0.03 * last, 1.03 * last)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y", color=PALE, linewidth=0.5)
-    axes.set(title=wrapped(curve.title, 1.9, 8.5), xlabel="updates")
+    axes.set(title=wrapped(curve.title, 1.9, 8.5), xlabel=points.axis)
     axes.set_ylabel(wrapped(measure_label(curve.measure), 1.6) + "\n(geometric mean)" * logarithmic)
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import base64
 import io
+import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from difflib import SequenceMatcher
 from importlib.resources import files
 from itertools import islice
@@ -16,7 +17,7 @@ import jinja2
 import pandas as pd
 
 from connlang.corpus.atomic import replacing
-from connlang.errors import counted
+from connlang.errors import ConnlangWarning, counted
 from connlang.experiments.intervals import interval_text, number_text
 from connlang.figures.catalogue import plot
 from connlang.figures.contrast import claimed
@@ -28,7 +29,10 @@ from connlang.figures.style import japanese_font
 from connlang.files import decode
 from connlang.runs.folder import table_path
 from connlang.runs.manifest import place_of
+from connlang.runs.outputs import make_way, refuse_to_replace, signed
 from connlang.runs.saved import SavedRun
+from connlang.runs.start_file import taken_text
+from connlang.runs.stored_corpus import CorpusLost
 from connlang.runs.subject import working
 
 _MOST_DIAGRAMS, _MOST_CONTRASTS, _MOST_SAMPLED_GROUPS = 4, 6, 12
@@ -47,7 +51,7 @@ class Shown(NamedTuple):
 
 def write_report(run: SavedRun, path: Path) -> None:
     chosen = Selection(run, Options())
-    with replacing(path) as partial:
+    with replacing(refuse_to_replace(path)) as partial:
         facts = _facts(chosen)
         text = files("connlang.figures").joinpath("report.html").read_text(encoding="utf-8")
         environment = jinja2.Environment(
@@ -58,18 +62,32 @@ def write_report(run: SavedRun, path: Path) -> None:
             "number": number_text,
             "interval": interval_text,
             "counted": counted,
-            "place": place_of,
+            "place": lambda variant, swept: place_of(variant, swept, run.manifest.has_variants),
+            "taken": taken_text,
         }
         template = environment.from_string(text)
         page = template.render(facts, font=_font_for(template.render(facts, font=None)))
-        partial.write_bytes(page.encode())
+        partial.write_bytes(signed(page.encode()))
+        make_way(path)
+
+
+@contextmanager
+def _if_possible(part: str) -> Iterator[None]:
+    """Leaves out a part that does not apply to the model or, with a warning, whose items are lost."""
+    try:
+        yield
+    except DoesNotApply:
+        pass
+    except CorpusLost as lost:
+        message = f"warning: the {part} is left out, since {lost.diagnostics[0].message}"
+        warnings.warn(message, ConnlangWarning, stacklevel=2)
 
 
 def _facts(chosen: Selection) -> dict[str, Any]:
     run, steps = chosen.run, None
-    with working(), suppress(DoesNotApply):
+    with working(), _if_possible("stepper"):
         steps = stepper(chosen)
-    model, contents = run.manifest.sources.model, dict(run.design.snapshot.contents)
+    model, contents = run.manifest.sources.model, dict(run.contents.snapshot.contents)
     texts = sorted(
         (key for key in contents if key == model or key.endswith((".conn", ".lang"))), key=model.__ne__
     )
@@ -87,7 +105,7 @@ def _facts(chosen: Selection) -> dict[str, Any]:
 
 def _shown(chosen: Selection, kind: str, **options: Any) -> Iterator[Shown]:
     """The figure, if it applies."""
-    with suppress(DoesNotApply):
+    with _if_possible(f"figure `{kind}`"):
         picture = plot(chosen.run, kind, **options)
         address = "data:image/svg+xml;base64," + base64.b64encode(picture.encoded("svg")).decode()
         flags = [f"--swept {name}={value}" for name, value in options.pop("swept", {}).items()]

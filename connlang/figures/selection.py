@@ -82,7 +82,7 @@ class Selection:
         return self.groups[0]
 
     def simulation(self, group: Group) -> Simulation:
-        return self.run.design.simulation(group)
+        return self.run.simulation(group)
 
     def label(self, group: Group) -> str:
         return group.label.removeprefix(f"{BASE}, ") if self._one_variant else group.label

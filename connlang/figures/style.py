@@ -22,6 +22,7 @@ from matplotlib.textpath import text_to_path
 
 from connlang.corpus.atomic import replacing
 from connlang.errors import Mistake
+from connlang.runs.outputs import PICTURE_SIGNATURE, make_way, signed
 
 # Okabe and Ito's palette, which stays apart under each kind of colour blindness. Its yellow is too pale.
 BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD = (
@@ -30,6 +31,11 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD = (
 INK, GREY, PALE = "#222222", "#666666", "#DDDDDD"
 SIGNED = "RdBu_r"
 FORMATS = ("png", "svg", "pdf")
+_METADATA: dict[str, dict[str, str | None]] = {
+    "png": {"Software": PICTURE_SIGNATURE},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None, "Producer": PICTURE_SIGNATURE},
+}
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD, INK)
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX"
@@ -83,8 +89,8 @@ class Picture(Figure):
 
     def encoded(self, form: str, dpi: int = 200) -> bytes:
         """No date is written, so the same figure gives the same bytes."""
-        file, undated = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-        self.savefig(file, format=form, dpi=dpi, metadata=undated.get(form))
+        file = io.BytesIO()
+        self.savefig(file, format=form, dpi=dpi, metadata=_METADATA[form])
         return file.getvalue()
 
     def _repr_png_(self) -> bytes:
@@ -98,9 +104,9 @@ def format_of(path: Path) -> str:
 
 
 def save(picture: Picture, path: Path) -> None:
-    data = picture.encoded(format_of(path))
-    with replacing(path) as partial:
-        partial.write_bytes(data)
+    data = picture.encoded(form := format_of(path))
+    with replacing(make_way(path)) as partial:
+        partial.write_bytes(signed(data) if form == "svg" else data)
 
 
 def look(number: int, **changes: Any) -> dict[str, Any]:

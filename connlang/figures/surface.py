@@ -21,8 +21,9 @@ from connlang.model.lowering import Network
 from connlang.plan.data import Reals
 from connlang.plan.state import State
 from connlang.training.divergence import Diverged
+from connlang.training.log import LogRow
 from connlang.training.participant import Participant
-from connlang.training.trainer import LogRow, Trainer, Watcher
+from connlang.training.trainer import Trainer, Watcher
 
 _GRID = 35
 # Work is counted in weights times ticks: that of one point of the grid, and that of training again.

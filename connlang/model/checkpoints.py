@@ -30,8 +30,8 @@ def warn_of_missed_updates(
 def _is_missed(update: int, test: Test, stages: Sequence[Stage], tests: Mapping[str, Test]) -> bool:
     if test.updates:
         return update not in test.updates
-    if any(stage.updates is None or stage.stop for stage in stages):
-        return False  # where such a stage ends is not known yet
+    if any(stage.counts_epochs or stage.stop for stage in stages):
+        return False  # where such a stage ends, or has its checkpoints, is not known yet
     ends = list(accumulate(stage.updates or 0 for stage in stages))
     stage = next((stage for stage, end in zip(stages, ends, strict=True) if update <= end), None)
     if stage is None:

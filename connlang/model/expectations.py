@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from connlang import options as o
-from connlang.errors import Mistake, already_reported, suggest
+from connlang.errors import Mistake, Span, already_reported, suggest
 from connlang.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
 from connlang.language.mistakes import MISTAKES
 from connlang.model.columns import ColumnScope
@@ -18,17 +18,23 @@ from connlang.model.scope import Scope
 from connlang.model.vocabulary import Vocabulary
 from connlang.options import REQUIRED, Option, Signature
 from connlang.syntax.conn import Expect
-from connlang.syntax.values import Binary, Call, Dotted, Expression, List, Literal, Name, walk
+from connlang.syntax.values import Argument, Binary, Call, Dotted, Expression, List, Literal, Name, walk
 
 _OF_ROWS = (
     Option("measure", ON_COLUMNS, REQUIRED, "a test's column, or a comparison of them, then any conditions"),
     Option("update", ON_COLUMNS, None, "a checkpoint, a list of them or `first(...)`; by default the last"),
+    Option("epoch", ON_COLUMNS, None, "in place of `update`: the checkpoint that ends this epoch"),
     Option("variant", o.name_of("a variant"), None, "by default the variant in which the claim stands"),
 )
 
 
-def _of_claim(name: str, doc: str, what: str) -> Signature:
-    return Signature(name, doc, (Option("of", ON_COLUMNS, REQUIRED, what),), positional=1)
+_BY = Option(
+    "by", o.keyword("update", "epoch"), "update", "whether it is sought, and given, by update or epoch"
+)
+
+
+def _of_claim(name: str, doc: str, what: str, *others: Option) -> Signature:
+    return Signature(name, doc, (Option("of", ON_COLUMNS, REQUIRED, what), *others), positional=1)
 
 
 STATISTICS: Mapping[str, Signature] = {
@@ -38,7 +44,7 @@ STATISTICS: Mapping[str, Signature] = {
         Signature("count", "The mean over subjects of the number of rows with a value.", _OF_ROWS, 1, True),
         _of_claim("reliable", "Holds where the 95% interval over subjects lies above 0.", "a difference"),
         _of_claim("share", "The share of subjects for whom a claim holds.", "a claim about means"),
-        _of_claim("first", "The first checkpoint at which a claim holds; empty if none.", "a claim"),
+        _of_claim("first", "The first checkpoint at which a claim holds; empty if none.", "a claim", _BY),
     )
 }
 
@@ -58,9 +64,12 @@ class Tally:
 
 @dataclass(frozen=True)
 class Mean:
+    """A tally in one variant, at the checkpoint that `update` or `epoch` names, if either does."""
+
     tally: Tally
     variant: str
     update: Expression | None
+    epoch: Expression | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +82,20 @@ class Expectation:
     means: Mapping[Expression, Mean]
     is_result: bool
 
+    @property
+    def names_variant(self) -> bool:
+        calls = (part for part in walk(self.claim) if isinstance(part, Call))
+        return any(argument.name == "variant" for call in calls for argument in call.arguments)
+
+
+def inner_claim(call: Call) -> Expression:
+    """What `reliable`, `share` or `first` is about."""
+    return next(argument.value for argument in call.arguments if argument.name in (None, "of"))
+
+
+def is_by_epoch(first: Call) -> bool:
+    return any(each.name == "by" and str(each.value).strip('"') == "epoch" for each in first.arguments)
+
 
 @dataclass(frozen=True)
 class Tested:
@@ -81,6 +104,7 @@ class Tested:
     scope: Scope
     vocabulary: Vocabulary
     tests: Mapping[str, Test]
+    counts_epochs: bool = True
 
     def tally(self, measure: Expression, conditions: tuple[Expression, ...] = ()) -> Tally:
         parts = walk(self.scope.parameters.fill(measure))
@@ -133,6 +157,11 @@ def check_expectation(expect: Expect, variant: str, variants: Mapping[str, Teste
     return Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
 
 
+def _is_unit(argument: Argument) -> bool:
+    """`by=epoch` keeps its meaning in a file that has a parameter called `epoch`."""
+    return argument.name == "by" and str(argument.value) in ("update", "epoch")
+
+
 def _example(part: Expression) -> Value:
     return isinstance(part, Call) and (part.name == "reliable" or 0.37)
 
@@ -154,6 +183,9 @@ class _Checker:
         def change(part: Expression) -> Expression | None:
             if isinstance(part, Call) and part.name in OVER_ROWS:
                 return part
+            if isinstance(part, Call) and part.name == "first":
+                given = (a if _is_unit(a) else replace(a, value=self.filled(a.value)) for a in part.arguments)
+                return replace(part, arguments=tuple(given))
             return self.scope.parameters.fill(part) if isinstance(part, Name) else None
 
         return rewrite(claim, change)
@@ -181,6 +213,9 @@ class _Checker:
         if per_subject and part.name != "first":
             raise Mistake(f"`{part.name}` is about all subjects, so it cannot stand here", part.span)
         self.visit(arguments["of"], per_subject=part.name != "first")
+        for inner in references(arguments["of"]) if arguments.get("by") == "epoch" else ():
+            if inner in self.means:
+                self._require_epochs(self.means[inner].variant, arguments.at("by"))
         check: Callable[..., object] = _is_number if part.name == "reliable" else holds
         check(arguments["of"], _example)
         if part.name != "first" and self.means.keys().isdisjoint(references(arguments["of"])):
@@ -197,12 +232,28 @@ class _Checker:
         written = arguments["measure"]
         several = sum(argument.name is None for argument in call.arguments) > 1
         measure, *conditions = written.items if several and isinstance(written, List) else (written,)
-        update = arguments["update"] and self.filled(arguments["update"])
-        if update:
-            self.visit(update, per_subject=False)
-            for each in update.items if isinstance(update, List) else (update,):
-                _is_number(each, _example)
-        return Mean(self._tested(named.name).tally(measure, tuple(conditions)), named.name, update)
+        if arguments["update"] and arguments["epoch"]:
+            raise Mistake("a checkpoint is named by `update` or by `epoch`, not both", arguments.at("epoch"))
+        if arguments["epoch"]:
+            self._require_epochs(named.name, arguments.at("epoch"))
+        update, epoch = (self._checkpoints(arguments[unit], unit) for unit in ("update", "epoch"))
+        return Mean(self._tested(named.name).tally(measure, tuple(conditions)), named.name, update, epoch)
+
+    def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:
+        if written is None:
+            return None
+        named = self.filled(written)
+        self.visit(named, per_subject=False)
+        for each in named.items if isinstance(named, List) else (named,):
+            _is_number(each, _example)
+            if isinstance(each, Call) and each.name == "first" and is_by_epoch(each) != (unit == "epoch"):
+                hint = "`epoch=first(..., by=epoch)` and `update=first(...)` go together"
+                raise Mistake(f"this `first` does not give an {unit}", each.span, hint)
+        return named
+
+    def _require_epochs(self, variant: str, span: Span) -> None:
+        if not self._tested(variant).counts_epochs:
+            raise Mistake("no stage counts epochs", span, "train with `epochs=`, or `test_every=epochs(1)`")
 
 
 def _is_number(expression: Expression, lookup: Callable[[Expression], Value]) -> None:

@@ -74,12 +74,12 @@ def _sized(arguments: Arguments, around: Surroundings) -> Units:
     size = arguments["size"]
     if isinstance(size, SetName):
         return Units(around.vocabulary.inventory(size.name, size.span), size.name)
-    return _numbered(size)
+    return numbered_units(size)
 
 
 @lru_cache(maxsize=32)
-def _numbered(size: int) -> Units:
-    """Variants share these, or a thousand of them would each hold a large layer's labels."""
+def numbered_units(size: int) -> Units:
+    """Units labelled from 1. Variants share them, or each would hold a large layer's labels."""
     return Units(tuple(str(number) for number in range(1, size + 1)))
 
 

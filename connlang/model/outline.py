@@ -207,7 +207,7 @@ def _refuse_second(statement: Statement, places: dict[str, Span]) -> None:
             what = f"the pair `{source} -> {target}`"
         case Variant(name=name):
             what = f"the variant `{name}`"
-        case Block(keyword="defaults" | "subjects" as keyword):
+        case Block(keyword="defaults" | "start" | "subjects" as keyword):
             what = f"`{keyword}`"
         case _:
             return
@@ -222,7 +222,7 @@ def _add(outline: Outline, statement: Statement) -> None:
             outline.definitions[statement.keyword][statement.name] = statement
         case Connection():
             outline.connections[statement.source.name, statement.target.name] = statement
-        case Block(keyword="defaults" | "subjects" as keyword):
+        case Block(keyword="defaults" | "start" | "subjects" as keyword):
             named = {option.name or "count" for option in statement.options}  # `subjects (10)`
             earlier = outline.blocks[keyword].options if keyword in outline.blocks else ()
             kept = tuple(option for option in earlier if (option.name or "count") not in named)

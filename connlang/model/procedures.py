@@ -21,7 +21,7 @@ from connlang.plan import primitives as p
 from connlang.syntax.values import Expression, Name
 
 COMPONENTS = 3  # principal components in a cluster table
-_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
+DEVICE_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
 
 
 def _roles(role: Role, names: str) -> dict[str, Role]:
@@ -99,6 +99,13 @@ class Test:
         """Those that `at=` lists."""
         at = self.arguments["at"]
         return at if isinstance(at, tuple) else ()
+
+    @property
+    def presented(self) -> list[str]:
+        """The names of the corpora whose items it presents."""
+        priming = self.priming.arguments if self.priming else None
+        primes = (priming["corpus"], priming["fillers"]) if priming else ()
+        return [self.corpus.name, *(name.name for name in primes if name)]
 
     def runs_at(self, update: int, is_last: bool) -> bool:
         at = self.arguments["at"]
@@ -245,7 +252,7 @@ def check_file_name(test: str, others: Iterable[str], span: Span) -> None:
     """A test's table is `NAME.csv`, in a folder that must open on any system."""
     if twin := next((each for each in others if each.casefold() == test.casefold()), None):
         raise Mistake(f"`{test}` and `{twin}` differ only in letter case, so they would share a file", span)
-    if _DEVICE.fullmatch(test):
+    if DEVICE_NAME.fullmatch(test):
         raise Mistake(f"Windows allows no file `{test}.csv`", span, "give the test a longer name")
     if len(test.encode()) > 200:
         raise Mistake("this name is too long for the test's file", span)

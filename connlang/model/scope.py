@@ -51,7 +51,7 @@ class Scope:
         if name.name in declared or self.may_be_lost(name.name):
             raise already_reported()
         was_dropped = name.name in self.outline.dropped
-        hint = "it was dropped" if was_dropped else suggest(name.name, declared)
+        hint = "it was dropped" if was_dropped else suggest(name.name, declared or checked)
         raise Mistake(f"there is no {keyword} `{name}`", name.span, hint)
 
     def may_be_lost(self, name: str) -> bool:

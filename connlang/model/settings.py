@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from connlang.errors import Mistake, Source, Span
+from connlang.expressions import as_number, equal
 from connlang.files import text_source
 from connlang.syntax.parser import parse_value
 from connlang.syntax.values import Expression, List, Literal
@@ -33,6 +34,11 @@ def _written(value: object) -> str:
     if isinstance(value, Iterable):
         return f"[{', '.join(map(_written, value))}]"
     raise Mistake(f"a parameter can be a number, text, true or false, or a list, but not {value!r}")
+
+
+def same_setting(first: str, second: str) -> bool:
+    """Whether two settings are one value, however they are spelt."""
+    return first.strip('"') == second.strip('"') or equal(as_number(first), second)
 
 
 def read_setting(name: str, text: str, default: Expression | None = None) -> Expression:

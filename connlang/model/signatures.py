@@ -190,6 +190,22 @@ EARLY = Signature(
     ),
     positional=1,
 )
+EPOCHS = Signature(
+    "epochs",
+    "A checkpoint at the end of every so many epochs, however many updates those take for each subject.",
+    (Option("count", o.whole_number(1, limits.UPDATES), "1", "epochs between checkpoints"),),
+    positional=1,
+)
+START = Signature(
+    "start",
+    "Subject k starts from the weights of subject k of another run, matched by link and by unit label.",
+    (
+        Option("from", o.keyword("none") | t.PATH, REQUIRED, "the run folder"),
+        Option("update", t.UPDATES, None, "its checkpoint; by default each subject's last"),
+        Option("variant", o.name_of("a variant"), None, "by default the one of this name, or else `base`"),
+        Option("swept", o.settings(o.ANY, "`[NAME=value, ...]`"), "[]", "which values, if it is a sweep"),
+    ),
+)
 TRAIN = Signature(
     "train",
     "A stage of training.",
@@ -233,7 +249,12 @@ TRAIN = Signature(
         Option(
             "freeze", o.list_of(t.LINK, "a list of links"), "[]", "links that rest; `bias -> L` for biases"
         ),
-        Option("test_every", o.whole_number(1, limits.UPDATES), None, "updates between checkpoints"),
+        Option(
+            "test_every",
+            o.whole_number(1, limits.UPDATES) | o.call_of(EPOCHS),
+            None,
+            "updates between checkpoints",
+        ),
         Option("stop", o.call_of(EARLY), None, "early stopping"),
     ),
 )

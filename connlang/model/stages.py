@@ -33,7 +33,11 @@ class EarlyStop:
 
 @dataclass(frozen=True)
 class Stage:
-    """`rates` has a schedule for each of `rule.learning`. `memory` is the range of words between restarts."""
+    """A stage of training, checked.
+
+    `rates` has a schedule for each of `rule.learning`. `memory` is the range of words between restarts.
+    Checkpoints are `test_every` updates or `test_epochs` epochs apart.
+    """
 
     corpus: str
     updates: int | None
@@ -47,8 +51,13 @@ class Stage:
     no_message: float
     producing: float
     test_every: int | None
+    test_epochs: int | None
     stop: EarlyStop | None
     span: Span
+
+    @property
+    def counts_epochs(self) -> bool:
+        return self.epochs is not None or self.test_epochs is not None
 
 
 def check_options(arguments: Arguments) -> None:
@@ -61,12 +70,17 @@ def check_options(arguments: Arguments) -> None:
             raise Mistake(f"`{arguments['method']}` has no use for `{option}`", arguments.at(option))
     if arguments["stop"] and not arguments["test_every"]:
         raise Mistake("early stopping needs checkpoints", arguments.at("stop"), "add `test_every=...`")
-    check_length(
-        arguments["updates"] or arguments["epochs"] or 0, arguments["test_every"], arguments.at("test_every")
-    )
+    every, every_epochs = _spacing(arguments["test_every"])
+    spacing = every_epochs if arguments["epochs"] and every_epochs else every
+    check_length(arguments["updates"] or arguments["epochs"] or 0, spacing, arguments.at("test_every"))
 
 
-def check_length(updates: int, test_every: int | None, span: Span) -> None:
+def _spacing(test_every: int | Arguments | None) -> tuple[int | None, int | None]:
+    """The updates, or else the epochs, between checkpoints."""
+    return (None, test_every["count"]) if isinstance(test_every, Arguments) else (test_every, None)
+
+
+def check_length(updates: int, test_every: float | None, span: Span) -> None:
     """An epoch counts as one update until its corpus is drawn."""
     if updates > limits.UPDATES:
         raise Mistake(f"this makes more than {limits.UPDATES:,} updates, which is the limit", span)
@@ -93,9 +107,12 @@ def check_stage(scope: Scope, arguments: Arguments, network: Network) -> Stage:
         per_word=arguments["batch"] == "word",
     )
     rate, stop = arguments["rate"] or ((0, _RATE[method]),), arguments["stop"]
+    test_every, test_epochs = _spacing(arguments["test_every"])
     return Stage(
         corpus=arguments["on"].name,
-        **{name: arguments[name] for name in ("updates", "epochs", "batch", "order", "test_every")},
+        **{name: arguments[name] for name in ("updates", "epochs", "batch", "order")},
+        test_every=test_every,
+        test_epochs=test_epochs,
         rule=rule,
         rates=tuple(network.rates.get(name, rate) for name in learning),
         continuous=arguments["restart"] == "never",

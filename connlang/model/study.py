@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from connlang import limits
 from connlang.errors import Diagnostic, Diagnostics, Mistake, Span, suggest
 from connlang.expressions import Parameters
 from connlang.files import File, Files
+from connlang.language import Grammar
 from connlang.model.checkpoints import warn_of_missed_updates
 from connlang.model.corpora import Shelf, check_corpora
 from connlang.model.encoding import Encoder
@@ -24,7 +26,7 @@ from connlang.model.outline import BASE, Outline, Outliner
 from connlang.model.procedures import Test, TestChecker, check_file_name, require_sentences
 from connlang.model.scope import Scope
 from connlang.model.settings import Settings, read_setting
-from connlang.model.signatures import PROCEDURES, SUBJECTS, TRAIN
+from connlang.model.signatures import PROCEDURES, SOURCES, START, SUBJECTS, TRAIN
 from connlang.model.sources import CorpusSource
 from connlang.model.stages import Stage, check_options, check_stage
 from connlang.model.vocabulary import INVENTORIES, Vocabulary
@@ -32,9 +34,28 @@ from connlang.options import Arguments, bind, read_value
 from connlang.syntax.values import Expression, Name
 
 
+class GrammarFile(NamedTuple):
+    """A grammar's file, by its name among the sources, and the settings of its parameters."""
+
+    key: str
+    settings: Mapping[Name, Expression]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A `start` statement, and the folder of the file in which it stands."""
+
+    arguments: Arguments
+    folder: Path
+
+
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """One variant, checked. `monitors` has, for each stage that stops early, what it watches."""
+    """One variant, checked.
+
+    `monitors` has, for each stage that stops early, what it watches. `definitions` are the statements of the
+    `corpora`, and `grammars` says where each of their grammars came from.
+    """
 
     variant: str
     parameters: Mapping[str, str]
@@ -47,10 +68,19 @@ class Simulation:
     subjects: int
     same_weights: bool
     test_checker: TestChecker
+    definitions: Mapping[str, Arguments] = field(default_factory=dict)
+    grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict)
+    origin: Origin | None = None
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self.encoder.vocabulary
+
+    def corpora_trained_on(self, stages: int) -> list[str]:
+        """Those that shape the first so many stages, by name: theirs, and any that early stopping tests."""
+        names = [stage.corpus for stage in self.stages[:stages]]
+        watched = [self.tests[tally.test] for index, tally in self.monitors.items() if index < stages]
+        return list(dict.fromkeys(names + [name for test in watched for name in test.presented]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,14 +130,31 @@ def check_study(file: File, files: Files, settings: Settings, shelf: Shelf | Non
         if checker:
             _pass_on(checker.scope.diagnostics, name, told, diagnostics)
     diagnostics.raise_errors()
+    written = list(expectations)
+    expectations += _results_of_variants(outlines, expectations, tested)
     for name, checker in checkers.items():
         assert checker is not None
         simulations[name] = checker.simulation(name)
-    for mean in (mean for expectation in expectations for mean in expectation.means.values()):
+    for mean in (mean for expectation in written for mean in expectation.means.values()):
         simulation = simulations[mean.variant]
         warn_of_missed_updates(mean, simulation.stages, simulation.tests, diagnostics)
     _check_shared_files(simulations.values())
     return Study(file, simulations, tuple(expectations), diagnostics.warnings)
+
+
+def _results_of_variants(
+    outlines: Mapping[str, Outline], written: Sequence[Expectation], tested: Mapping[str, Tested | None]
+) -> list[Expectation]:
+    """A `result` of the plain model that names no variant is also one of each variant that has its tests."""
+    own = {(each.variant, each.text): each for each in written if each.is_result}
+    found = []
+    for variant in outlines:
+        for expect in outlines[BASE].expects:
+            plain = own.get((BASE, str(expect.claim)))
+            if plain and expect.is_result and not plain.names_variant and (variant, plain.text) not in own:
+                with suppress(Mistake):
+                    found.append(check_expectation(expect, variant, tested))
+    return found
 
 
 def _check_shared_files(simulations: Iterable[Simulation]) -> None:
@@ -173,6 +220,7 @@ class _VariantChecker:
         self.tests: dict[str, Test] = {}
         self.monitors: dict[int, Tally] = {}
         self.subjects = scope.block(SUBJECTS, start)
+        self.origin = self._origin()
         stage_calls, test_calls = self._stage_calls(), self._test_calls()
         before = diagnostics.failures
         graphs = GraphChecker(scope)
@@ -180,7 +228,7 @@ class _VariantChecker:
         trained = self._trained()
         self.corpora = check_corpora(scope, shelf, graphs.columns, [name.name for name in trained])
         vocabulary = self._vocabulary(trained, graphs.columns)
-        self.tested = Tested(scope, vocabulary, self.tests)
+        self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls))
         before = diagnostics.failures
         graph = graphs.check(vocabulary, start)
         if not (sound and vocabulary.complete and diagnostics.failures == before):
@@ -191,6 +239,20 @@ class _VariantChecker:
             self.encoder = Encoder(vocabulary, self.network.plan, self.network.hears_words)
             self.test_checker = TestChecker(scope, self.network, vocabulary, self.corpora)
             self._check_uses(stage_calls, test_calls)
+
+    def _origin(self) -> Origin | None:
+        if block := self.scope.outline.blocks.get(START.name):
+            with self.scope.diagnostics.gather():
+                arguments = bind(START, block.options, self.scope.parameters, block.span)
+                if arguments["from"] != "none":
+                    file = self.scope.outliner.file_of.get(arguments["from"].span.source)
+                    return Origin(arguments, file.path.parent if file and file.path else Path())
+        return None
+
+    def _counts_epochs(self, calls: Sequence[Arguments]) -> bool:
+        """A stage that could not be read may count them."""
+        counting = (call["epochs"] is not None or isinstance(call["test_every"], Arguments) for call in calls)
+        return any(counting) or len(calls) < len(self.scope.outline.stages)
 
     def _stage_calls(self) -> list[Arguments]:
         calls = []
@@ -263,10 +325,8 @@ class _VariantChecker:
             warn_of_idle_layers(self.network, through_time, recorded, scope.diagnostics)
 
     def _corpora_in_use(self) -> list[str]:
-        names = [stage.corpus for stage in self.stages] + [test.corpus.name for test in self.tests.values()]
-        primings = [test.priming.arguments for test in self.tests.values() if test.priming]
-        names += [name.name for each in primings for name in (each["corpus"], each["fillers"]) if name]
-        return list(dict.fromkeys(names))
+        tested = [name for test in self.tests.values() for name in test.presented]
+        return list(dict.fromkeys([stage.corpus for stage in self.stages] + tested))
 
     def _check_units(self, corpus: CorpusSource) -> None:
         """Only a corpus that may hold something with no unit has to be drawn now."""
@@ -277,6 +337,15 @@ class _VariantChecker:
 
     def simulation(self, variant: str) -> Simulation:
         parameters, definitions = self.scope.parameters, self.scope.outline.definitions["param"]
+        corpora = self.scope.outline.definitions["corpus"]
+        calls = {name: self.scope.call(corpora[name], SOURCES) for name in self.corpora}
+        grammars = {
+            self.corpora[name].speakers[0].grammar: GrammarFile(
+                self.scope.open(call["grammar"], ".lang").key, call["set"]
+            )
+            for name, call in calls.items()
+            if call.get("grammar")
+        }
         return Simulation(
             variant,
             {name: str(parameters.held(name)) for name in definitions},
@@ -289,4 +358,7 @@ class _VariantChecker:
             self.subjects["count"],
             self.subjects["same_weights"],
             self.test_checker,
+            calls,
+            grammars,
+            self.origin,
         )

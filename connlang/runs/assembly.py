@@ -2,27 +2,46 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import TextIO
+from typing import Any, TextIO
 
 from connlang.corpus.atomic import replacing
+from connlang.corpus.items import Cell
+from connlang.errors import counted
 from connlang.experiments.intervals import estimate
 from connlang.experiments.notices import Notices
 from connlang.experiments.table import Sum
-from connlang.experiments.verdicts import Results, Sums, judge, measure
+from connlang.experiments.verdicts import Course, Results, judge, measure
 from connlang.expressions import as_number
 from connlang.model.expectations import Expectation
+from connlang.runs import manifest as m
+from connlang.runs.check_file import CHECK, Check, packed_checks
 from connlang.runs.design import Design, Job, keys
-from connlang.runs.folder import SUMMARY, TESTS, TRAINING, RunFolder, table_path
-from connlang.runs.manifest import Average, CellKind, Failure, Group, Judgement, Outcome, Result
+from connlang.runs.environment import differences
+from connlang.runs.folder import RESULTS, SUMMARY, TESTS, TRAINING, RunFolder, table_path
+from connlang.runs.items_file import DIGESTS
 from connlang.runs.records import Record, csv_line, widest
-from connlang.runs.storage import make_folder
-from connlang.runs.subject import checkpoints_of
+from connlang.runs.start_file import read_taken
+from connlang.runs.storage import make_folder, to_json
+from connlang.runs.subject import checkpoints_of, working
+from connlang.training.participant import Participant
+
+_OF_RESULTS: dict[str, m.CellKind] = {
+    "result": "text",
+    **dict.fromkeys(("value", "low", "high"), "number"),
+    "subjects": "integer",
+    "notes": "text",
+}
 
 
-def assemble(design: Design, folder: RunFolder) -> Outcome:
+def assembled_files(design: Design) -> list[str]:
+    return [*design.columns, RESULTS, CHECK, DIGESTS]
+
+
+def assemble(design: Design, folder: RunFolder) -> m.Outcome:
     """One record is in memory at a time."""
     make_folder(folder.path / TESTS)
     with ExitStack() as stack:
@@ -33,32 +52,58 @@ def assemble(design: Design, folder: RunFolder) -> Outcome:
                 partial.open("w", encoding="utf-8", errors="replace", newline="")
             )
             files[path].write(csv_line(design.header(path)))
-        assembly = _Assembly(design, files)
+        assembly = _Assembly(design, folder, files)
         for job in sorted(design.jobs()):
-            assembly.add(job, folder)
-    sizes = {path: (folder.path / path).stat().st_size for path in files}
-    failures, warnings = tuple(assembly.failures), (*assembly.warnings, *assembly.notices.warnings())
-    return Outcome(
-        assembly.kinds,
-        sizes,
-        tuple(map(tuple, assembly.last_updates)),
-        averages_of(assembly.last),
-        assembly.results(),
-        assembly.judgements(),
-        failures,
-        warnings,
+            assembly.add(job)
+    results, groups = assembly.results(), design.manifest.groups
+    header, rows = results_table(design.manifest.sweep, results)
+    folder.store.write(RESULTS, (csv_line(header) + "".join(map(csv_line, rows))).encode(errors="replace"))
+    kinds = ["text", *map(_swept_kind, design.manifest.sweep.values()), *_OF_RESULTS.values()]
+    tables: dict[str, Any] = assembly.kinds | {RESULTS: dict(zip(header, kinds, strict=True))}
+    folder.store.write(DIGESTS, to_json(assembly.digests, indent=1) + b"\n")
+    folder.store.write(CHECK, packed_checks(assembly.checks))
+    other_setups = assembly.other_setups()
+    return m.Outcome(
+        tables=tables,
+        sizes={path: (folder.path / path).stat().st_size for path in tables},
+        digests={path: _digest(folder, path) for path in tables},
+        last_updates=tuple(map(tuple, assembly.last_updates)),
+        averages=averages_of(assembly.last),
+        results=results,
+        expectations=assembly.judgements(),
+        failures=tuple(assembly.failures),
+        warnings=(*assembly.warnings, *assembly.notices.warnings(), *map(assembly.warning_of, other_setups)),
+        other_setups=other_setups,
+        starts={g.folder: read_taken(folder.store, g.folder) for g in groups if design.simulation(g).origin},
     )
 
 
-def averages_of(sums: Mapping[tuple[int, str, str], Sequence[Sum]]) -> tuple[Average, ...]:
+def _digest(folder: RunFolder, path: str) -> str:
+    with (folder.path / path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def results_table(
+    swept: Mapping[str, object], results: Sequence[m.Result]
+) -> tuple[list[str], list[list[Cell]]]:
+    header = ["variant", *(f"param.{name}" for name in swept), *_OF_RESULTS]
+    return header, [[r.variant, *r.swept.values(), r.name, *r.estimate, "; ".join(r.notes)] for r in results]
+
+
+def averages_of(sums: Mapping[tuple[int, str, str], Sequence[Sum]]) -> tuple[m.Average, ...]:
     """From each subject's sum, by group, test and measure."""
     return tuple(
-        Average(*key, estimate(s.mean for s in each), sum(s.filled for s in each), sum(s.empty for s in each))
+        m.Average(
+            *key,
+            m.SavedEstimate(*estimate(s.mean for s in each)),
+            sum(s.filled for s in each),
+            sum(s.empty for s in each),
+        )
         for key, each in sums.items()
     )
 
 
-def _swept_kind(values: tuple[str, ...]) -> CellKind:
+def _swept_kind(values: tuple[str, ...]) -> m.CellKind:
     if set(values) <= {"true", "false"}:
         return "boolean"
     if any(as_number(value) is None or value.casefold() in ("true", "false") for value in values):
@@ -67,78 +112,126 @@ def _swept_kind(values: tuple[str, ...]) -> CellKind:
 
 
 class _Assembly:
-    def __init__(self, design: Design, files: dict[str, TextIO]) -> None:
-        self.design, self.files = design, files
+    def __init__(self, design: Design, folder: RunFolder, files: dict[str, TextIO]) -> None:
+        self.design, self.folder, self.files = design, folder, files
         self.last_updates: list[list[int]] = [[] for _ in design.manifest.groups]
-        self.failures: list[Failure] = []
+        self.failures: list[m.Failure] = []
         self.warnings: dict[str, None] = {}
         self.notices = Notices()
-        self.sums: dict[int, dict[int, Sums]] = defaultdict(dict)
+        self.courses: dict[int, dict[int, Course]] = defaultdict(dict)
         self.last: dict[tuple[int, str, str], list[Sum]] = defaultdict(list)
-        known: dict[str, list[CellKind]] = {
-            SUMMARY: ["text", "text", "number"],
-            TRAINING: ["text", "number", "number"],
-        }
-        leading: list[CellKind] = [
+        self.digests: dict[str, list[dict[str, str]]] = defaultdict(list)
+        self.checks: dict[str, Check] = {}
+        self._usual = design.manifest.versions | {"backend": design.manifest.backend}
+        self._setups: dict[tuple[tuple[str, str], ...], dict[Job, None]] = defaultdict(dict)
+        self.kinds = {path: self._known_kinds(path) for path in design.columns}
+
+    def _known_kinds(self, path: str) -> dict[str, m.CellKind]:
+        own = {SUMMARY: ["text", "text", "number"], TRAINING: ["text", "number", "number"]}.get(path, [])
+        known: list[Any] = [
             "text",
             "integer",
             "integer",
-            *map(_swept_kind, design.manifest.sweep.values()),
+            *map(_swept_kind, self.design.manifest.sweep.values()),
         ]
-        self.kinds: dict[str, dict[str, CellKind]] = {
-            path: dict(
-                zip(design.header(path), leading + known.get(path, ["empty"] * len(columns)), strict=True)
-            )
-            for path, columns in design.columns.items()
-        }
+        header = self.design.header(path)
+        return dict.fromkeys(header, "empty") | dict(zip(header, known + own, strict=False))  # type: ignore[return-value]
 
-    def add(self, job: Job, folder: RunFolder) -> None:
+    def add(self, job: Job) -> None:
         """A subject that failed keeps its rows in the tables, but has no part in results and verdicts."""
-        sums: dict[int, dict[str, Sum]] = {}
+        group, course = self.design.manifest.groups[job.group], Course()
         last: dict[str, dict[str, Sum]] = {}
-        for record in checkpoints_of(self.design, job, folder.store).records():
-            self._write(self.design.manifest.groups[job.group], job.subject, record)
+        items_to_check: list[Any] = []
+        for record in checkpoints_of(self.design, job, self.folder.store).records():
+            position = record.position
+            self._write(group, job.subject, record)
             self.warnings |= dict.fromkeys(record.warnings)
-            sums[record.position.update] = record.tallies
+            for setup in record.setups:
+                self._setups[tuple(setup.items())][job] = None
+            if record.opening:
+                self.digests[group.folder].append(record.opening.digests)
+                items_to_check = record.opening.items_to_check
+            tallies = {key: total for test in record.tests.values() for key, total in test.tallies.items()}
+            course.add(position.update, position.epoch, tallies)
             last |= {name: test.measures for name, test in record.tests.items()}
             if record.failure:
-                self.failures.append(Failure(*job, record.position.update, record.failure))
-                sums, last = {}, {}
-        self.sums[job.group][job.subject] = sums
-        self.last_updates[job.group].append(record.position.update)
-        for test in self.design.simulation(self.design.manifest.groups[job.group]).tests:
+                self.failures.append(m.Failure(*job, position.update, record.failure))
+                course, last, items_to_check = Course(), {}, []
+        self.courses[job.group][job.subject] = course
+        self.last_updates[job.group].append(position.update)
+        for test in self.design.simulation(group).tests:
             for name, total in last.get(test, {}).items():
                 self.last[job.group, test, name].append(total)
+        if items_to_check and group.folder not in self.checks:
+            self.checks[group.folder] = self._check(job, position.update, items_to_check)
 
-    def _write(self, group: Group, subject: int, record: Record) -> None:
-        self.files[TRAINING].writelines(
-            csv_line([*keys(group, subject, row.update), *row[1:]]) for row in record.log
-        )
-        leading = keys(group, subject, record.position.update)
+    def _check(self, job: Job, update: int, items: list[Any]) -> Check:
+        manifest = self.design.manifest
+        simulation = self.design.simulation(manifest.groups[job.group])
+        participant = Participant(simulation, manifest.seed, job.subject, "numpy", manifest.dtype)
+        checkpoints_of(self.design, job, self.folder.store).load(update, participant.state)
+        with working():
+            return Check.of(participant, items)
+
+    def _write(self, group: m.Group, subject: int, record: Record) -> None:
+        for row in record.log:
+            cells = [*keys(group, subject, row.update), row.layer, row.loss, row.weight_change]
+            self._write_row(TRAINING, cells, row.epoch)
+        update, epoch = record.position.update, record.position.epoch
         for name, test in record.tests.items():
             self.files[table_path(name)].write(test.rows)
-            self.notices.add(name, group.label, subject, record.position.update, test.notices)
-            self.files[SUMMARY].writelines(
-                csv_line([*leading, name, m, total.mean]) for m, total in test.measures.items()
-            )
+            self.notices.add(name, group.label, subject, update, test.notices)
+            for each, total in test.measures.items():
+                self._write_row(SUMMARY, [*keys(group, subject, update), name, each, total.mean], epoch)
             kinds = self.kinds[table_path(name)]
             kinds |= {column: widest(kinds[column], kind) for column, kind in test.kinds.items()}
+
+    def _write_row(self, path: str, cells: list[Cell], epoch: float | None) -> None:
+        if column := self.design.epoch_column(path):
+            cells.append(epoch)
+            if epoch is not None:
+                kind: m.CellKind = "integer" if isinstance(epoch, int) else "number"
+                self.kinds[path][column] = widest(self.kinds[path][column], kind)
+        self.files[path].write(csv_line(cells))
+
+    def other_setups(self) -> tuple[m.OtherSetup, ...]:
+        found = (m.OtherSetup(dict(setup), tuple(jobs)) for setup, jobs in self._setups.items())
+        return tuple(each for each in found if differences(each.setup, self._usual))
+
+    def warning_of(self, other: m.OtherSetup) -> str:
+        return (
+            f"warning: {counted(len(other.subjects), 'subject')} had another set-up for all or some work "
+            f"({'; '.join(differences(other.setup, self._usual))}), so a rerun here may give other numbers. "
+            "`other_setups` in run.json says which."
+        )
 
     def _claims(self, results: bool) -> Iterator[tuple[dict[str, str], Expectation, Results]]:
         """Each combination of swept values is taken on its own."""
         groups = self.design.manifest.groups
         for one in {tuple(group.swept.values()): group for group in groups}.values():
-            sums = {each.variant: self.sums[n] for n, each in enumerate(groups) if each.swept == one.swept}
+            courses = {
+                each.variant: self.courses[n] for n, each in enumerate(groups) if each.swept == one.swept
+            }
             claims = self.design.study(one).expectations
-            yield from ((one.swept, claim, sums) for claim in claims if claim.is_result == results)
+            yield from ((one.swept, claim, courses) for claim in claims if claim.is_result == results)
 
-    def results(self) -> tuple[Result, ...]:
-        found = ((swept, claim, measure(claim, sums)) for swept, claim, sums in self._claims(results=True))
+    def results(self) -> tuple[m.Result, ...]:
+        found = (
+            (swept, claim, measure(claim, courses)) for swept, claim, courses in self._claims(results=True)
+        )
         return tuple(
-            Result(swept, claim.variant, claim.text, value) for swept, claim, value in found if value
+            m.Result(swept, claim.variant, claim.text, m.SavedEstimate(*value.estimate), value.notes)
+            for swept, claim, value in found
+            if value
         )
 
-    def judgements(self) -> tuple[Judgement, ...]:
-        return tuple(
-            Judgement(swept, judge(claim, sums)) for swept, claim, sums in self._claims(results=False)
-        )
+    def judgements(self) -> tuple[m.Judgement, ...]:
+        found = []
+        for swept, claim, courses in self._claims(results=False):
+            verdict = judge(claim, courses)
+            figures = tuple(
+                m.SavedFigure(each.text, m.SavedEstimate(*each.estimate)) for each in verdict.figures
+            )
+            saved = m.SavedVerdict(verdict.claim, verdict.variant, verdict.status, figures, verdict.notes)
+            found.append(m.Judgement(swept, saved))
+        return tuple(found)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
-import platform
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any, NamedTuple, cast
 
@@ -21,12 +20,13 @@ from connlang.executors import check_dtype, usable_backend
 from connlang.files import File, Files, Snapshot
 from connlang.model.columns import KEYS
 from connlang.model.corpora import Shelf
+from connlang.model.expectations import Tally
+from connlang.model.procedures import DEVICE_NAME
 from connlang.model.sources import CorpusSource
 from connlang.model.study import Simulation, Study, check_study
+from connlang.runs.environment import versions_here
 from connlang.runs.folder import SUMMARY, TRAINING, sources_of, table_path
 from connlang.runs.manifest import Group, Manifest
-from connlang.training.trainer import LogRow
-from connlang.version import __version__
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Design:
             None if order.subjects is None else whole_number(order.subjects, "subjects", 1, limits.SUBJECTS)
         )
         backend, dtype = usable_backend(order.backend or "native"), check_dtype(order.dtype or "float32")
-        shelf, studies, groups = shelf or Shelf(), {}, list[Group]()
+        shelf, studies, groups, stems = shelf or Shelf(), {}, list[Group](), _Stems()
         for swept in _combinations(order):
             study = studies[tuple(swept.values())] = check_study(
                 file, files, {**order.parameters, **swept}, shelf
@@ -89,18 +89,17 @@ class Design:
             for variant in dict.fromkeys(order.variants) or study.simulations:
                 simulation, folder = study.simulation(variant), f"{len(groups) + 1}-{variant[:50]}"
                 units, subjects = vars(simulation.vocabulary.units), count or simulation.subjects
-                groups.append(Group(variant, swept, folder, subjects, dict(simulation.parameters), units))
+                parameters, items = dict(simulation.parameters), stems.of(simulation)
+                groups.append(Group(variant, swept, folder, subjects, parameters, units, items))
             _check_count(len(groups))
             if sum(group.subjects for group in groups) > limits.SUBJECTS:
                 raise Mistake(
                     f"all variants and sweeps together exceed the limit of {limits.SUBJECTS:,} subjects"
                 )
-        versions = {"connlang": __version__, "python": platform.python_version(), "numpy": np.__version__}
-        versions |= {"llvmlite": version("llvmlite")} if backend == "native" else {}
         snapshot = files.snapshot()
         manifest = Manifest(
             name=PurePath(file.key).stem,
-            versions=versions,
+            versions=versions_here(backend),
             seed=seed,
             subjects=count,
             parameters=dict(order.parameters),
@@ -123,6 +122,9 @@ class Design:
 
     def simulation(self, group: Group) -> Simulation:
         return self.study(group).simulation(group.variant)
+
+    def tallies(self, group: Group) -> tuple[Tally, ...]:
+        return self.study(group).tallies(group.variant)
 
     def focus(self, group: Group) -> None:
         """Lets go of the items that only other swept values need, or memory would grow with the sweep."""
@@ -150,10 +152,27 @@ class Design:
 
     @cached_property
     def columns(self) -> dict[str, tuple[str, ...]]:
-        """For each CSV file, the columns after the keys and swept values: those of any of its variants."""
+        """For each CSV file of rows by checkpoint, the columns after the keys and swept values."""
+        return {
+            path: (*own, *filter(None, [self.epoch_column(path)])) for path, own in self._own_columns.items()
+        }
+
+    def epoch_column(self, path: str) -> str | None:
+        """Its name in that file. There is none unless a stage counts epochs."""
+        return epoch_name([*self._own_columns[path], *self.manifest.sweep]) if self._counts_epochs else None
+
+    @cached_property
+    def _counts_epochs(self) -> bool:
+        return any(
+            each.counts_epochs for group in self.manifest.groups for each in self.simulation(group).stages
+        )
+
+    @cached_property
+    def _own_columns(self) -> dict[str, tuple[str, ...]]:
+        """A test has those of any of its variants."""
         columns: dict[str, tuple[str, ...]] = {
             SUMMARY: ("test", "measure", "value"),
-            TRAINING: LogRow._fields[1:],
+            TRAINING: ("layer", "loss", "weight_change"),
         }
         for group in self.manifest.groups:
             for name, test in self.simulation(group).tests.items():
@@ -164,6 +183,36 @@ class Design:
 
     def header(self, path: str) -> tuple[str, ...]:
         return (*key_names(self.manifest.sweep, self.columns[path]), *self.columns[path])
+
+
+def epoch_name(taken: Collection[str]) -> str:
+    """`epoch`, unless a condition or a swept parameter is called that."""
+    name = "epoch"
+    while name in taken:
+        name = f"checkpoint.{name}"
+    return name
+
+
+class _Stems:
+    """Names for the files in `items/`. A corpus that groups define differently is NAME, NAME~2, ..."""
+
+    def __init__(self) -> None:
+        self._stems: dict[tuple[CorpusSource, tuple[str, ...]], str] = {}
+        self._counts = Counter[str]()
+
+    def of(self, simulation: Simulation) -> dict[str, str]:
+        names = (name for test in simulation.tests.values() for name in test.presented)
+        return {name: self._stem(simulation.corpora[name]) for name in names}
+
+    def _stem(self, corpus: CorpusSource) -> str:
+        # Groups share the innermost source of one definition, but may add different language cues to it.
+        key = corpus.with_inner()[-1], corpus.inventories.events
+        if key not in self._stems:
+            name = corpus.name[:50]
+            self._counts[name.casefold()] += 1
+            number = self._counts[name.casefold()]
+            self._stems[key] = f"{name}~{number}" if number > 1 or DEVICE_NAME.fullmatch(name) else name
+        return self._stems[key]
 
 
 def _sources(study: Study) -> set[CorpusSource]:

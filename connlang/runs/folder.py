@@ -1,64 +1,57 @@
-"""The run folder: its manifest, its sources, and the right to write to it."""
+"""The run folder: the names of its parts, its manifest and its sources."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
-import shutil
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
-from connlang.corpus.atomic import PARTIAL_PREFIX
 from connlang.errors import Mistake, RunFailure
 from connlang.files import Snapshot
-from connlang.runs.manifest import FORMAT, Manifest, Sources
-from connlang.runs.storage import (
-    PARTIAL,
-    WEIGHTS,
-    FolderStore,
-    damaged,
-    from_json,
-    reading,
-    to_json,
-)
+from connlang.runs.manifest import FORMAT, Manifest, Sources, upgraded
+from connlang.runs.storage import FolderStore, damaged, from_json, reading, to_json
 
-MANIFEST, SUMMARY, TRAINING, TESTS, SOURCES = (
-    "run.json",
-    "summary.csv",
-    "training.csv",
-    "tests",
-    "sources",
-)
-_RESULTS = (SUMMARY, TRAINING, WEIGHTS, PARTIAL, "report.html", "results.xlsx")
-
-
-def sources_of(snapshot: Snapshot, model: str) -> Sources:
-    return Sources(model, {key: _digest(data) for key, data in snapshot.contents}, snapshot.mentions)
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-@dataclass(frozen=True)
-class _Tables:
-    tables: dict[str, object]
-
-
-@dataclass(frozen=True)
-class _Written:
-    """The part of a manifest that says which files are the run's own."""
-
-    format: int
-    sources: Sources
-    outcome: _Tables | None = None
+MANIFEST, SUMMARY, TRAINING, RESULTS = "run.json", "summary.csv", "training.csv", "results.csv"
+TESTS, SOURCES, MODEL = "tests", "sources", "model"
+REPLACEMENT = ".replacement"  # the run that is to take this one's place, while it is being made
 
 
 def table_path(test: str) -> str:
     return f"{TESTS}/{test}.csv"
+
+
+def model_path(group: str) -> str:
+    return f"{MODEL}/{group}.json"
+
+
+def sources_of(snapshot: Snapshot, model: str) -> Sources:
+    return Sources(model, {key: digest_of(data) for key, data in snapshot.contents}, snapshot.mentions)
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def as_recorded(data: bytes, digest: str) -> bytes | None:
+    """The file with that digest, if the data are it or differ only by the line ends that Git may change."""
+    plain = data.replace(b"\r\n", b"\n")
+    return next((d for d in (data, plain, plain.replace(b"\n", b"\r\n")) if digest_of(d) == digest), None)
+
+
+def is_whole_table(file: Path, size: int, digest: str | None) -> bool:
+    """Whether a table is as it was written, but for its line ends. Format 1 recorded only the size."""
+    with file.open("rb") as stream:
+        is_converted = stream.readline().endswith(b"\r\n")
+        stream.seek(0)
+        found, length = hashlib.sha256(), 0
+        while part := stream.read(1 << 20) + stream.readline():
+            part = part.replace(b"\r\n", b"\n") if is_converted else part
+            found.update(part)
+            length += len(part)
+    return length == size and digest in (None, found.hexdigest())
 
 
 class RunFolder:
@@ -68,97 +61,74 @@ class RunFolder:
     def holds_run(self) -> bool:
         return os.path.isfile(self.path / MANIFEST)  # noqa: PTH113 (false for any impossible name)
 
+    @property
+    def replacement(self) -> RunFolder:
+        return RunFolder(self.path / REPLACEMENT)
+
+    def current(self) -> RunFolder:
+        """Itself or, if its replacement is finished but not yet wholly moved in, that."""
+        with suppress(Mistake):
+            if self.replacement.manifest().finished:
+                return self.replacement
+        return self
+
     def manifest(self) -> Manifest:
         if not self.holds_run():
             hint = "train first: `connlang train MODEL` makes one and prints its name"
             raise Mistake(f"`{self.path}` is not a run folder", hint=hint)
         with reading(self.path / MANIFEST):
             written = json.loads(self.store.read(MANIFEST))
-            if written["format"] > FORMAT:
-                message = f"`{self.path}` was saved by a newer connlang, in format {written['format']}"
-                raise Mistake(message, hint=f"this one reads up to format {FORMAT}: upgrade connlang")
-            manifest = from_json(written, Manifest)
+            self.refuse_newer(written["format"])
+            manifest = from_json(upgraded(written), Manifest)
         tables = [
             path.removeprefix(f"{TESTS}/") for path in (manifest.outcome.tables if manifest.outcome else ())
         ]
-        for name in (*manifest.sources.files, *(group.folder for group in manifest.groups), *tables):
+        of_groups = [name for group in manifest.groups for name in (group.folder, *group.items.values())]
+        for name in (*manifest.sources.files, *of_groups, *tables):
             if name in ("", "..") or Path(name).name != name:
                 raise damaged(f"{MANIFEST} names `{name}`, which is not a file of its own")
         if not manifest.groups or manifest.sources.model not in manifest.sources.files:
             raise damaged(f"{MANIFEST} names no model")
         return manifest
 
+    def refuse_newer(self, written_format: int) -> None:
+        if written_format > FORMAT:
+            message = f"`{self.path}` was saved by a newer connlang, in format {written_format}"
+            raise Mistake(message, hint=f"this one reads up to format {FORMAT}: upgrade connlang")
+
     def write_manifest(self, manifest: Manifest) -> None:
         self.store.write(MANIFEST, to_json({"format": FORMAT} | vars(manifest), indent=1) + b"\n")
 
     def snapshot(self, sources: Sources) -> Snapshot:
-        snapshot = Snapshot(
-            tuple((key, self.store.read(f"{SOURCES}/{key}")) for key in sources.files), sources.mentions
-        )
-        for key, digest in sources_of(snapshot, sources.model).files.items():
-            if digest != sources.files[key]:
-                raise damaged(
-                    f"`{self.path / SOURCES / key}` is no longer the file that the run was trained with"
-                )
+        contents = []
+        for key, digest in sources.files.items():
+            if (data := as_recorded(self.store.read(f"{SOURCES}/{key}"), digest)) is None:
+                file = self.path / SOURCES / key
+                raise damaged(f"`{file}` is no longer the file that the run was trained with")
+            contents.append((key, data))
         if any(key not in sources.files for _, _, key in sources.mentions):
             raise damaged(f"{MANIFEST} names a source that is not there")
-        return snapshot
+        return Snapshot(tuple(contents), sources.mentions)
 
-    def begin(self, manifest: Manifest, snapshot: Snapshot) -> None:
-        if self.holds_run():
-            self._clear(manifest.sources)
-        self.write_manifest(manifest)
-        self.write_sources(snapshot)
+    def files(self) -> Iterator[str]:
+        """The paths of all files in it, but for those of its replacement."""
+        for folder, inner, names in os.walk(self.path):
+            if Path(folder) == self.path and REPLACEMENT in inner:
+                inner.remove(REPLACEMENT)
+            yield from ((Path(folder) / name).relative_to(self.path).as_posix() for name in names)
 
-    def _clear(self, coming: Sources) -> None:
-        """Removes what an earlier run wrote, but nothing that the user has since edited or added.
-
-        At each step, what is left can still be overwritten, and the coming run's own sources are there.
-        """
-        earlier = self._earlier()
-        present = {key: _digest(self.store.read(f"{SOURCES}/{key}")) for key in self._source_names()}
-        edited = {key for key, digest in present.items() if digest != earlier.sources.files.get(key)}
-        wanted = {key.casefold(): digest for key, digest in coming.files.items()}
-        for key in edited:
-            if wanted.get(key.casefold(), present[key]) != present[key]:
-                message = f"`{self.path / SOURCES / key}` was changed after the run, and would be lost"
-                raise Mistake(message, hint="move it away, or choose another folder")
-        self.store.write(MANIFEST, to_json(earlier))
-        tables = [f"{TESTS}/{name}" for name in self.store.names(TESTS)]
-        ours = earlier.outcome.tables if earlier.outcome else ()
-        stale = [key for key in present if key not in edited and coming.files.get(key) != present[key]]
-        self.remove(*_RESULTS, *(path for path in tables if path in ours))
-        self.remove(*(f"{SOURCES}/{key}" for key in stale))
-
-    def _source_names(self) -> list[str]:
-        return [name for name in self.store.names(SOURCES) if (self.path / SOURCES / name).is_file()]
-
-    def _earlier(self) -> _Written:
-        """Other programs write a `run.json` too, perhaps beside a `tests` or `weights` of their own."""
-        try:
-            return from_json(self.store.read(MANIFEST), _Written)
-        except (ValueError, RecursionError, msgspec.ValidationError):
-            message = f"`{self.path / MANIFEST}` is damaged or not connlang's, so nothing here is overwritten"
-            raise Mistake(message, hint="delete the folder yourself, or choose another") from None
-
-    def write_sources(self, snapshot: Snapshot) -> None:
-        for key, data in snapshot.contents:
-            self.store.write(f"{SOURCES}/{key}", data)
-
-    def remove(self, *names: str) -> None:
-        for path in (self.path / name for name in names):
+    def remove(self, paths: Iterable[str]) -> None:
+        """Removes those files, and the folders that this leaves empty."""
+        folders = set[Path]()
+        for path in map(Path, list(paths)):
             try:
-                if path.is_dir() and not path.is_symlink():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink(missing_ok=True)
+                (self.path / path).unlink(missing_ok=True)
             except OSError as error:
-                raise RunFailure(f"cannot remove `{path}`: {error.strerror}") from None
-
-    def tidy(self) -> None:
-        """Removes what only an unfinished run needs, and what a killed one left half written."""
-        leftovers = [str(path.relative_to(self.path)) for path in self.path.rglob(f"{PARTIAL_PREFIX}*")]
-        self.remove(*leftovers, PARTIAL)
+                raise RunFailure(f"cannot remove `{self.path / path}`: {error.strerror}") from None
+            folders.update(path.parents[:-1])
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError):
+                (self.path / folder).rmdir()
 
     def foreign_files(self) -> list[str]:
         """What is in a folder that holds no run."""

@@ -1,123 +1,207 @@
-"""Starts a run, or takes an interrupted one up again."""
+"""Carries a design out in a folder: as a new run, or to resume, extend or overwrite the one that is there."""
 
 from __future__ import annotations
 
 import os
+import warnings
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import replace
-from itertools import zip_longest
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
-from connlang.errors import Mistake, Span, listing
-from connlang.files import Snapshot, text_source
-from connlang.runs.assembly import assemble
+from connlang.errors import ConnlangWarning, Mistake, listing
+from connlang.files import File, Files
+from connlang.runs import extension, replacement
+from connlang.runs.assembly import assemble, assembled_files
 from connlang.runs.cluster import connected, run_on_cluster
 from connlang.runs.design import Design, Order, whole_number
-from connlang.runs.folder import SOURCES, RunFolder
+from connlang.runs.earlier import EARLIER, EarlierGroup, earlier_groups
+from connlang.runs.folder import SOURCES, RunFolder, model_path
+from connlang.runs.inheritance import extended_order, inherited_flags
 from connlang.runs.lock import locked
-from connlang.runs.manifest import Manifest
+from connlang.runs.manifest import FORMAT
+from connlang.runs.model_file import model_data
+from connlang.runs.ownership import ASSEMBLING, is_temporary
+from connlang.runs.resuming import difference
+from connlang.runs.saved import SavedRun
+from connlang.runs.starts import Starts
+from connlang.runs.storage import to_json
 from connlang.runs.workers import Progress, available_cores, run_locally
 
-_HINT = "undo the change, or start afresh in another folder"
+Mode = Literal["new", "resume", "extend", "overwrite"]
 
 
-def resumed_order(order: Order, folder: RunFolder) -> Order:
+def mode_of(resume: bool, extend: bool, overwrite: bool) -> Mode:
+    """With both `resume` and `extend`, an interrupted extension goes on, as it does with either."""
+    if overwrite and (resume or extend):
+        raise Mistake(f"a run can be {'resumed' if resume else 'extended'} or overwritten, but not both")
+    return "extend" if extend else "resume" if resume else "overwrite" if overwrite else "new"
+
+
+def completed_order(order: Order, mode: Mode, folder: RunFolder, file: File, files: Files) -> Order:
     """What is not asked for again is as it was."""
-    return order.completed_by(folder.manifest()) if folder.holds_run() else order
+    if mode in ("new", "overwrite") or not folder.holds_run():
+        return order
+    is_interrupted = folder.replacement.holds_run()
+    if mode == "resume":
+        return order.completed_by((folder.replacement if is_interrupted else folder).manifest())
+    if is_interrupted and order == Order() and folder.replacement.store.has(EARLIER):
+        order = order.completed_by(folder.replacement.manifest())
+    extended = extended_order(order, _finished_run(folder), file, files)
+    if flags := inherited_flags(order, extended):
+        _tell([f"note: as the run was made, the extension has {' '.join(flags)}"])
+    return extended
 
 
 def launch(
     design: Design,
     folder: RunFolder,
+    mode: Mode = "new",
     *,
-    resume: bool = False,
-    overwrite: bool = False,
     jobs: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
 ) -> None:
     processes = available_cores() if jobs is None else whole_number(jobs, "jobs", 1, 4096)
     progress = progress or (lambda done, total: None)
-    if resume and overwrite:
-        raise Mistake("a run can be resumed or overwritten, but not both")
     with ExitStack() as stack:
-        client = None if client is None else stack.enter_context(connected(client))
-        _refuse_foreign(folder)
-        stack.enter_context(locked(folder.path))
-        if not _prepare(design, folder, resume, overwrite):
-            return
         if client is None:
-            run_locally(design, folder, processes, progress)
+            run_subjects = partial(run_locally, design, processes=processes, progress=progress)
         else:
-            run_on_cluster(design, folder, client, progress)
-        folder.write_manifest(replace(design.manifest, finished=True, outcome=assemble(design, folder)))
-        folder.tidy()
+            client = stack.enter_context(connected(client))
+            run_subjects = partial(run_on_cluster, design, client=client, progress=progress)
+        if not folder.holds_run():
+            _refuse_to_begin(design, folder, mode)
+        stack.enter_context(locked(folder.path))
+        replacement.install(folder)
+        if work := _work(design, folder, mode):
+            work.carry_out(run_subjects)
+        _tidy(folder)
 
 
-def _refuse_foreign(folder: RunFolder) -> None:
-    """This comes before the lock, which would leave its file among the user's."""
-    if os.path.isdir(folder.path) and (found := folder.foreign_files()) and not folder.holds_run():  # noqa: PTH112
+def _refuse_to_begin(design: Design, folder: RunFolder, mode: Mode) -> None:
+    """This comes before the lock, which would make the folder, or leave its file among the user's."""
+    if mode == "extend":
+        hint = "name the run's folder with --out, or leave out --extend"
+        raise Mistake(f"there is no run in `{folder.path}` to extend", hint=hint)
+    if os.path.isdir(folder.path) and (found := folder.foreign_files()):  # noqa: PTH112
         message = f"`{folder.path}` is not a run folder, and holds {listing(found, most=3)}"
         raise Mistake(message, hint="choose a new or empty folder")
+    Starts(design, folder, {})
 
 
-def _prepare(design: Design, folder: RunFolder, resume: bool, overwrite: bool) -> bool:
-    """Whether there is work to do."""
-    if folder.holds_run() and resume:
-        earlier = folder.manifest()
-        _refuse_changes(earlier, design, folder)
-        if earlier.finished:
-            folder.tidy()
-        else:
-            folder.write_sources(design.snapshot)
-        return not earlier.finished
-    if folder.holds_run() and not overwrite:
-        hint = "resume it (--resume), overwrite it (--overwrite), or choose another folder"
-        raise Mistake(f"`{folder.path}` already holds a run", hint=hint)
-    folder.begin(design.manifest, design.snapshot)
-    return True
+def _finished_run(folder: RunFolder) -> SavedRun:
+    run = SavedRun(folder.path)
+    if not run.manifest.finished:
+        hint = "first finish it, with --resume and the model as it was"
+        raise Mistake(f"the run in `{folder.path}` is not finished, so it cannot be extended", hint=hint)
+    return run
 
 
-def _refuse_changes(earlier: Manifest, design: Design, folder: RunFolder) -> None:
-    now = design.manifest
-    for key, digest in now.sources.files.items():
-        if earlier.sources.files.get(key) != digest:
-            raise _changed_file(key, design.snapshot, folder)
-    for name in ("seed", "parameters", "sweep", "variants", "backend", "dtype"):
-        if (before := getattr(earlier, name)) != (after := getattr(now, name)):
-            message = f"cannot resume after a change of {name}, from {_shown(before)} to {_shown(after)}"
-            raise Mistake(message, hint=_HINT)
-    for before, after in zip(earlier.groups, now.groups, strict=False):
-        if before.subjects != after.subjects:
-            raise Mistake(
-                f"cannot resume with {after.subjects} subjects: the run has {before.subjects}", hint=_HINT
-            )
-    if earlier.groups != now.groups or earlier.sources.files != now.sources.files:
-        raise Mistake(
-            "cannot resume: the run was made from other files, or in another order of sweeps", hint=_HINT
+def _work(design: Design, folder: RunFolder, mode: Mode) -> _Work | None:
+    """None if there is nothing to do."""
+    if not folder.holds_run():
+        return _Work(design, folder, folder, {})
+    if mode == "new":
+        hint = (
+            "resume it (--resume), add to it (--extend), overwrite it (--overwrite), or choose another folder"
         )
-    for package in () if earlier.finished else ("connlang", "numpy"):
-        if (before := earlier.versions.get(package)) != (after := now.versions[package]):
-            message = f"cannot resume with {package} {after}: the run was begun with {before}"
-            raise Mistake(message, hint=f"install {package} {before}, or start afresh in another folder")
+        raise Mistake(f"`{folder.path}` already holds a run", hint=hint)
+    if mode == "resume":
+        return _resumed(design, folder)
+    if mode == "overwrite":
+        return _Work(design, folder, folder.replacement, {})
+    run = _finished_run(folder)
+    if run.manifest.format == FORMAT and difference(run.manifest, design, folder) is None:
+        _tell(["note: the run already has all that the model asks for"])
+        return None
+    earlier, staged = extension.extended_groups(design, run), folder.replacement
+    _tell(extension.notes_before(run))
+    is_begun = staged.holds_run() and earlier_groups(staged.store) == earlier
+    is_resumed = is_begun and difference(staged.manifest(), design, staged) is None
+    return _Work(design, folder, staged, earlier, is_resumed)
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, dict):
-        value = [
-            f"{name}={each if isinstance(each, str) else ','.join(each)}" for name, each in value.items()
-        ]
-    return (listing(value) or "none") if isinstance(value, list | tuple) else f"`{value}`"
+def _resumed(design: Design, folder: RunFolder) -> _Work | None:
+    place = folder.replacement if folder.replacement.holds_run() else folder
+    manifest = place.manifest()
+    if mistake := difference(manifest, design, place):
+        raise mistake
+    if manifest.finished:
+        return None
+    if manifest.format < FORMAT:
+        _tell([f"note: this run was begun in format {manifest.format}, so its subjects begin again"])
+        return _Work(design, folder, folder.replacement, {})
+    return _Work(design, folder, place, earlier_groups(place.store), is_resumed=True)
 
 
-def _changed_file(key: str, snapshot: Snapshot, folder: RunFolder) -> Mistake:
-    if key not in folder.store.names(SOURCES):
-        return Mistake(f"cannot resume: the run in `{folder.path}` was not made from `{key}`", hint=_HINT)
-    contents = folder.store.read(f"{SOURCES}/{key}"), dict(snapshot.contents)[key]
-    old, new = (text_source(key, data.decode(errors="replace")) for data in contents)
-    message = f"cannot resume: `{key}` has changed since the run began"
-    if old.lines == new.lines or any(b"\0" in data for data in contents):
-        return Mistake(message, hint=_HINT)
-    line = next(n for n, (was, now) in enumerate(zip_longest(old.lines, new.lines)) if was != now)
-    was = f"this line was `{old.lines[line].strip()[:100]}`; " if line < len(old.lines) else ""
-    return Mistake(message, Span(new, line + 1), was + _HINT)
+@dataclass(frozen=True)
+class _Work:
+    """A run that is made in `place`: the user's `folder` or, if that holds a run, its replacement."""
+
+    design: Design
+    folder: RunFolder
+    place: RunFolder
+    earlier: dict[str, EarlierGroup]
+    is_resumed: bool = False
+
+    def carry_out(self, run_subjects: Callable[[RunFolder], None]) -> None:
+        design, folder, place = self.design, self.folder, self.place
+        if folder.holds_run():
+            models = [model_path(group.folder) for group in design.manifest.groups]
+            replacement.refuse_losses(folder, [*assembled_files(design), *models], design.manifest.sources)
+        starts = Starts(design, folder, self.earlier, place.store if self.is_resumed else None)
+        try:
+            self._begin()
+            starts.write(place.store)
+            run_subjects(place)
+        except Mistake:
+            if place is not folder:
+                replacement.discard(folder)
+            raise
+        self._finish()
+
+    def _begin(self) -> None:
+        design, store = self.design, self.place.store
+        if self.place is not self.folder and not self.is_resumed:
+            if self.place.holds_run():
+                _tell([f"note: the unfinished work to extend or overwrite `{self.folder.path}` is given up"])
+            replacement.discard(self.folder)
+            if self.earlier:
+                store.write(EARLIER, to_json(self.earlier))
+        self.place.write_manifest(design.manifest)
+        for key, data in design.snapshot.contents:
+            store.write(f"{SOURCES}/{key}", data)
+        for group in design.manifest.groups:
+            data = to_json(model_data(design.simulation(group), design.tallies(group)), indent=1)
+            store.write(model_path(group.folder), data + b"\n")
+
+    def _finish(self) -> None:
+        design, folder, place = self.design, self.folder, self.place
+        sources, files = design.manifest.sources, assembled_files(design)
+        replacement.make_room(place, files, sources)
+        place.store.write(ASSEMBLING, to_json(files))
+        manifest = replace(design.manifest, finished=True, outcome=assemble(design, place))
+        if place is not folder:
+            replacement.make_room(folder, replacement.new_files(folder), sources)
+        notes = (
+            list(extension.notes_after(SavedRun(folder.path), design, place, self.earlier))
+            if self.earlier
+            else []
+        )
+        place.write_manifest(manifest)
+        replacement.install(folder)
+        _tell(notes)
+
+
+def _tidy(folder: RunFolder) -> None:
+    """Removes what only an unfinished run needs, and what a killed one left half written."""
+    folder.remove(filter(is_temporary, folder.files()))
+    if not folder.replacement.holds_run():
+        replacement.discard(folder)
+
+
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, ConnlangWarning, stacklevel=2)

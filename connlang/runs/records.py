@@ -1,38 +1,61 @@
-"""What a subject leaves at each checkpoint until the run's tables are put together."""
+"""What a subject leaves at each checkpoint, from which the run's tables are put together."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from connlang.corpus.items import Cell
 from connlang.experiments.table import Coded, Column, Sum, Table
 from connlang.runs.manifest import CellKind
-from connlang.training.trainer import LogRow, Position
+from connlang.training.log import LogRow
+from connlang.training.position import Position
 
 _KINDS: tuple[CellKind, ...] = ("empty", "boolean", "integer", "number", "text")
 
 
 @dataclass(frozen=True)
 class TestRecord:
-    """`rows` are lines of the test's CSV file; `measures` has the sum of each measure."""
+    """One test at one checkpoint.
 
+    `key` is a digest of all that its rows depend on, but for the weights. `rows` are lines of the test's CSV
+    file. `measures` has the sum of each measure, and `tallies` the sums that claims need.
+    """
+
+    key: str
     rows: str
     kinds: dict[str, CellKind]
     measures: dict[str, Sum]
-    notices: dict[str, int] = field(default_factory=dict)
+    tallies: dict[str, Sum]
+    notices: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What is known of a subject before it trains: its stages' lengths, and its corpora's digests."""
+
+    lengths: tuple[int, ...]
+    digests: dict[str, str]
+    items_to_check: list[Any]
 
 
 @dataclass(frozen=True)
 class Record:
-    """`failure` says why training could go no further."""
+    """One checkpoint, with the log since the one before.
+
+    `setups` are those under which it was computed. `restart_point` is one that was passed on the way here,
+    and `failure` says why training could go no further.
+    """
 
     position: Position
     log: tuple[LogRow, ...]
     tests: dict[str, TestRecord]
-    tallies: dict[str, Sum]
+    setups: tuple[dict[str, str], ...]
+    opening: Opening | None = None
+    restart_point: Position | None = None
     warnings: tuple[str, ...] = ()
     failure: str | None = None
 

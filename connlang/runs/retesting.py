@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from connlang.corpus.items import Cell, Corpus
 from connlang.errors import Mistake, Source, Span, counted
 from connlang.experiments.examiner import Examination, measures
+from connlang.experiments.intervals import number_text
 from connlang.experiments.notices import Notices
 from connlang.experiments.table import Coded, Rows, Sum, Table, joined
 from connlang.expressions import Parameters
@@ -22,12 +24,14 @@ from connlang.model.study import Simulation
 from connlang.options import bind
 from connlang.runs.assembly import averages_of
 from connlang.runs.design import key_names, keys
+from connlang.runs.environment import agree
 from connlang.runs.manifest import Average, Group
 from connlang.runs.saved import SavedRun
+from connlang.runs.stored_corpus import CorpusLost, StoredCorpus
 from connlang.runs.subject import working
 from connlang.syntax.parser import parse_value
 from connlang.syntax.values import Argument
-from connlang.training.participant import Participant
+from connlang.training.participant import Participant, Presentation
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ def retest(
     notices, warnings = Notices(), dict[str, None]()
     failed = {(failure.group, failure.subject) for failure in run.outcome.failures}
     for group in groups:
-        index, simulation = run.manifest.groups.index(group), run.design.simulation(group)
+        index, simulation = run.manifest.groups.index(group), run.simulation(group)
         tests = {"items": items.test(simulation)} if items else simulation.tests
         finished = [number for number in range(1, group.subjects + 1) if (index, number) not in failed]
         for number in finished if subject is None else [subject]:
@@ -103,7 +107,7 @@ def retest(
             at = run.last_update(group, number) if update is None else update
             for name, test in tests.items():
                 with working():
-                    examination = Examination(test, participant)
+                    examination = _examination(test, participant, warnings)
                     table = examination.run()
                 notices.add(name, group.label, number, at, examination.notices)
                 if items:
@@ -114,4 +118,38 @@ def retest(
                 tables[name].append(_constant(leading, table) | table)
                 for measure, total in measures(test, Rows.of(table)).items():
                     sums[index, name, measure].append(total)
-    return Retest(dict(tables), list(averages_of(sums)), [*warnings, *notices.warnings()])
+    averages = list(averages_of(sums))
+    if items is None and subject is None and update is None:
+        warnings |= dict.fromkeys(_disagreements(run, averages))
+    return Retest(dict(tables), averages, [*warnings, *notices.warnings()])
+
+
+def _examination(test: Test, participant: Participant, warnings: dict[str, None]) -> Examination:
+    """The user's own items can be scored without the training corpus, which only tells which were seen."""
+    try:
+        return Examination(test, participant)
+    except CorpusLost as lost:
+        if isinstance(test.corpus, StoredCorpus):
+            raise
+        warnings[f"warning: the `seen_` columns are empty, since {lost.diagnostics[0].message}"] = None
+    empty: list[Any] = [None] * len(participant.sample(test.corpus).items)
+    unknown = Presentation({"seen_sentence": empty, "seen_message": empty}, None)
+    participant.saved_presentation = lambda test: unknown
+    return Examination(test, participant)
+
+
+def _disagreements(run: SavedRun, averages: Sequence[Average]) -> Iterator[str]:
+    """A warning for each test whose means are not those that were saved for the same checkpoint."""
+    saved = {(each.group, each.test, each.measure): each.estimate.mean for each in run.outcome.averages}
+    told = set[str]()
+    for each in averages:
+        group, now = run.manifest.groups[each.group], each.estimate.mean
+        before = saved.get((each.group, each.test, each.measure), now)
+        test = run.simulation(group).tests[each.test]
+        is_comparable = all(test.runs_at(last, True) for last in run.outcome.last_updates[each.group])
+        if is_comparable and not agree(before, now) and each.test not in told:
+            told.add(each.test)
+            yield (
+                f"warning: `{each.test}.{each.measure}` of {group.label} is now {number_text(now)}, but was "
+                f"{number_text(before)} when connlang {run.manifest.versions['connlang']} saved this run"
+            )

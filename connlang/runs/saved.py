@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from connlang.errors import Mistake, listing, suggest
+from connlang.errors import ConnlangWarning, Mistake, listing, suggest
 from connlang.executors import usable_backend
-from connlang.expressions import as_number, equal
 from connlang.model.outline import BASE
-from connlang.runs.design import Design, whole_number
-from connlang.runs.folder import MANIFEST, TESTS, RunFolder, table_path
+from connlang.model.settings import same_setting
+from connlang.model.study import Simulation
+from connlang.runs.checkpoints import Checkpoints
+from connlang.runs.design import whole_number
+from connlang.runs.folder import MANIFEST, TESTS, RunFolder, is_whole_table, table_path
 from connlang.runs.manifest import Group, Outcome
-from connlang.runs.storage import Checkpoints, damaged, reading
+from connlang.runs.migrations import contents_of
+from connlang.runs.storage import damaged, reading
+from connlang.runs.subject import working
 from connlang.training.participant import Participant
 
 if TYPE_CHECKING:
@@ -24,23 +29,34 @@ _DTYPES = {"empty": "float64", "number": "float64", "integer": "Int64", "boolean
 
 
 class SavedRun:
+    """`path` is the folder that the user named, and `folder` is where the run lies at present."""
+
     def __init__(self, path: Path) -> None:
-        self.folder = RunFolder(path)
+        self.path, self.folder = path, RunFolder(path).current()
         self.manifest = self.folder.manifest()
+        self._written = self.folder.store.read(MANIFEST)
+        self.contents = contents_of(self.folder, self.manifest)
+        self._checked: set[str] = set()
 
     def anchor(self) -> None:
         """Keeps the folder in reach if the working folder changes."""
-        self.folder = RunFolder(self.folder.path.resolve())
+        self.path, self.folder = self.path.resolve(), RunFolder(self.folder.path.resolve())
+        self.contents = contents_of(self.folder, self.manifest)
 
-    @cached_property
-    def design(self) -> Design:
-        return Design(self.manifest, self.folder.snapshot(self.manifest.sources))
+    def _refuse_if_replaced(self) -> None:
+        """Another run's tables and weights would not belong to this one's results."""
+        if self.manifest.finished and RunFolder(self.path).current().store.read(MANIFEST) != self._written:
+            message = f"the run in `{self.path}` was extended or overwritten after it was opened"
+            raise Mistake(message, hint="open it again, with `connlang.open_run`")
+
+    def simulation(self, group: Group) -> Simulation:
+        return self.contents.model(group).simulation
 
     @property
     def outcome(self) -> Outcome:
         if self.manifest.outcome is None:
-            hint = f'finish it: connlang train {self.manifest.name} --out "{self.folder.path}" --resume'
-            raise Mistake(f"the run in `{self.folder.path}` is not finished", hint=hint)
+            hint = f'finish it: connlang train {self.manifest.name} --out "{self.path}" --resume'
+            raise Mistake(f"the run in `{self.path}` is not finished", hint=hint)
         return self.manifest.outcome
 
     @property
@@ -58,8 +74,9 @@ class SavedRun:
         import pandas as pd
 
         file, outcome = self.folder.path / path, self.outcome
+        self._refuse_if_replaced()
         with reading(file):
-            if file.stat().st_size != outcome.sizes[path] and _lines_end_plainly(file):
+            if not is_whole_table(file, outcome.sizes[path], outcome.digests.get(path)):
                 raise damaged(f"`{file}` has been cut short or changed")
             types = {name: _DTYPES[kind] for name, kind in outcome.tables[path].items()}
             frame: pd.DataFrame = pd.read_csv(
@@ -82,7 +99,7 @@ class SavedRun:
         for name, value in (swept or {}).items():
             if name not in self.manifest.sweep:
                 raise Mistake(f"`{name}` was not swept in this run", hint=suggest(name, self.manifest.sweep))
-            if not (groups := [group for group in groups if _same(group.swept[name], value)]):
+            if not (groups := [group for group in groups if same_setting(group.swept[name], value)]):
                 raise Mistake(
                     f"`{name}` was never {value}", hint=f"it was {listing(self.manifest.sweep[name])}"
                 )
@@ -104,29 +121,40 @@ class SavedRun:
         self, group: Group, subject: int = 1, update: int | None = None, backend: str | None = None
     ) -> Participant:
         """The subject as it was at a checkpoint, by default its last."""
-        manifest, checkpoints = self.manifest, self.checkpoints(group, subject)
-        updates, last = checkpoints.updates(), self.last_update(group, subject)
+        self._refuse_if_replaced()
+        updates, last = self.checkpoints(group, subject).updates(), self.last_update(group, subject)
         if update is not None and update not in updates:
             raise Mistake(
                 f"there is no checkpoint at update {update}", hint=f"choose from {listing(updates, 'or')}"
             )
-        simulation = self.design.simulation(group)
-        if vars(simulation.vocabulary.units) != group.inventories:
-            raise damaged("its sources no longer give the units that it was trained with")
-        backend = usable_backend(backend or manifest.backend)
-        participant = Participant(simulation, manifest.seed, subject, backend, manifest.dtype)
-        checkpoints.load(last if update is None else int(update), participant.state)
+        participant = self._loaded(group, subject, last if update is None else int(update), backend)
+        if group.folder not in self._checked:
+            self._checked.add(group.folder)
+            self._check(group)
         return participant
 
+    def _loaded(self, group: Group, subject: int, update: int, backend: str | None) -> Participant:
+        manifest, backend = self.manifest, usable_backend(backend or self.manifest.backend)
+        participant = Participant(self.simulation(group), manifest.seed, subject, backend, manifest.dtype)
+        participant.saved_presentation = partial(self.contents.presentation, group, subject)
+        self.checkpoints(group, subject).load(update, participant.state)
+        return participant
 
-def _same(swept: str, value: str) -> bool:
-    return swept.strip('"') == value.strip('"') or equal(as_number(swept), value)
-
-
-def _lines_end_plainly(file: Path) -> bool:
-    """Git on Windows may have given the file other line ends, which changes its size and nothing else."""
-    with file.open("rb") as stream:
-        return not stream.readline().endswith(b"\r\n")
+    def _check(self, group: Group) -> None:
+        """Warns if a network no longer gives the activations that it gave when it was saved."""
+        check = self.contents.check(group)
+        last = check and self.last_update(group, check.subject)
+        if check is None or last is None or last not in self.checkpoints(group, check.subject).updates():
+            return
+        with working():
+            layers = check.differing_layers(self._loaded(group, check.subject, last, "numpy"))
+        if layers:
+            message = (
+                f"warning: the networks of {group.label} in `{self.path}` no longer compute what they did, "
+                f"from the layer `{layers[0]}` on. The folder was edited, or this connlang differs from "
+                f"{self.manifest.versions['connlang']}, which made it. Its tables are as they were saved."
+            )
+            warnings.warn(message, ConnlangWarning, stacklevel=2)
 
 
 def plain_types(frame: pd.DataFrame) -> pd.DataFrame:

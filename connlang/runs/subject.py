@@ -4,19 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from connlang.errors import RunFailure
-from connlang.experiments.examiner import Examiner, measures
-from connlang.experiments.table import Rows, Sum, summed
+import numpy as np
+
+from connlang.errors import Mistake, RunFailure
+from connlang.experiments.examiner import Examination, Examiner, measures
+from connlang.experiments.table import Coded, Rows, Sum, summed
+from connlang.model.procedures import Test
+from connlang.runs import items_file
+from connlang.runs.check_file import items_to_check
+from connlang.runs.checkpoints import Checkpoints
 from connlang.runs.design import Design, Job, keys
+from connlang.runs.earlier import EARLIER, EarlierSubject, earlier_group
+from connlang.runs.environment import agree, setup_here
+from connlang.runs.examination_key import examination_key
 from connlang.runs.folder import table_path
-from connlang.runs.records import Record, TestRecord, csv_rows, kind_of
-from connlang.runs.storage import PARTIAL, WEIGHTS, Checkpoints, Store
+from connlang.runs.records import Opening, Record, TestRecord, csv_rows, kind_of
+from connlang.runs.start_file import read_start
+from connlang.runs.storage import Store
+from connlang.syntax.values import Name, walk
 from connlang.training.divergence import Diverged
+from connlang.training.log import LogRow
 from connlang.training.participant import Participant
-from connlang.training.trainer import LogRow, Position, Trainer, Watcher
+from connlang.training.position import Position
+from connlang.training.trainer import Trainer, Watcher
+from connlang.training.transfer import give
 
 
 @cache
@@ -41,14 +56,15 @@ def checkpoints_of(design: Design, job: Job, store: Store) -> Checkpoints:
 
 
 def is_finished(design: Design, job: Job, store: Store) -> bool:
-    latest = checkpoints_of(design, job, store).latest()
-    return latest is not None and latest.position.finished
+    return checkpoints_of(design, job, store).is_finished
 
 
 def files_needed(design: Design, job: Job, store: Store) -> dict[str, bytes]:
     """The files of the run folder that `run_subject` may read, for a worker that cannot reach the folder."""
-    folders = map(checkpoints_of(design, job, store).folder, (WEIGHTS, PARTIAL))
-    paths = [f"{each}/{name}" for each in folders for name in store.names(each) if name[0] != "."]
+    checkpoints = checkpoints_of(design, job, store)
+    paths = checkpoints.paths()
+    if earlier := earlier_group(store, checkpoints.group, job.subject):
+        paths += [EARLIER, *earlier.checkpoints(store, job.subject).paths()]
     return {path: store.read(path) for path in paths}
 
 
@@ -57,75 +73,176 @@ def run_subject(
 ) -> None:
     """Goes on from the subject's latest checkpoint in the store, if it has one."""
     checkpoints = checkpoints_of(design, job, store)
-    latest = checkpoints.latest()
-    if latest is None or not latest.position.finished:
-        with working():
-            _Subject(design, job, checkpoints).train(latest.position if latest else None, progress)
+    if not checkpoints.is_finished:
+        latest = checkpoints.latest()
+        if latest is None or not latest.position.finished:
+            with working():
+                _Subject(design, job, checkpoints, progress).train(latest.position if latest else None)
+        checkpoints.finish()
     progress(1.0)
 
 
 class _Subject:
-    def __init__(self, design: Design, job: Job, checkpoints: Checkpoints) -> None:
-        manifest = design.manifest
+    def __init__(
+        self, design: Design, job: Job, checkpoints: Checkpoints, progress: Callable[[float], None]
+    ) -> None:
+        manifest, store = design.manifest, checkpoints.store
         self.design, self.group, self.checkpoints = design, manifest.groups[job.group], checkpoints
         design.focus(self.group)
-        simulation = design.simulation(self.group)
+        self.simulation = simulation = design.simulation(self.group)
         self.participant = Participant(
             simulation, manifest.seed, job.subject, manifest.backend, manifest.dtype
         )
         self.examiner = Examiner(self.participant, simulation.tests)
-        self.tallies = design.study(self.group).tallies(self.group.variant)
-        self.log: list[LogRow] = []
-
-    def train(self, position: Position | None, progress: Callable[[float], None]) -> None:
-        state = self.participant.state
-        trainer = Trainer(
-            self.participant, Watcher(self.examiner.score, self._checkpoint, self.log.extend, progress)
+        self.keys = {
+            name: examination_key(design, self.group, each)
+            for name, each in self.examiner.examinations.items()
+        }
+        self.tallies = design.tallies(self.group)
+        self.setup = setup_here(manifest.backend)
+        self.earlier_group = group = earlier_group(store, self.group.folder, job.subject)
+        has_records = group is not None and group.has_records
+        self.earlier = (
+            EarlierSubject(group.checkpoints(store, job.subject)) if group and has_records else None
         )
+        self.log: list[LogRow] = []
+        self.restart_point: Position | None = None
+        self.progress = progress
+        self.opening: Opening | None = None
+
+    def train(self, position: Position | None) -> None:
+        state, checkpoints = self.participant.state, self.checkpoints
+        watcher = Watcher(
+            self.examiner.score, self._checkpoint, self.log.extend, self.progress, self._restart_point
+        )
+        trainer = Trainer(self.participant, watcher, self.earlier)
         try:
             if position is None:
+                self._open(trainer.lengths)
                 trainer.start()
             else:
-                self.checkpoints.load(position.update, state)
-                best = (
-                    None
-                    if position.best is None
-                    else self.checkpoints.load(position.best_update, state.copy())
-                )
+                checkpoints.load(position.update, state)
+                best = None if position.best is None else checkpoints.load(position.best_update, state.copy())
                 trainer.resume(position, best)
         except Diverged as divergence:
             last = Position(divergence.last_good, finished=True)
-            self.checkpoints.save(Record(last, tuple(self.log), {}, {}, failure=str(divergence)), state)
+            checkpoints.save(replace(self._record(last, {}), failure=str(divergence)), state)
+
+    def _open(self, lengths: tuple[int, ...]) -> None:
+        """Saves what the subject will be shown, and gives it any weights from another run."""
+        simulation, participant, store = self.simulation, self.participant, self.checkpoints.store
+        names = dict.fromkeys([*(stage.corpus for stage in simulation.stages), *self.group.items])
+        samples = {name: participant.sample(simulation.corpora[name]) for name in names}
+        columns = simulation.vocabulary.columns
+        digests = {name: items_file.training_digest(each.items, columns) for name, each in samples.items()}
+        self._refuse_other_items(digests)
+        for name, stem in self.group.items.items():
+            if not store.has(
+                path := items_file.items_path(stem, simulation.corpora[name], participant.number)
+            ):
+                store.write(path, items_file.packed_items(simulation.corpora[name], samples[name]))
+        presentations = {name: each.presentation() for name, each in self.examiner.examinations.items()}
+        if any(each.seen or each.pairs for each in presentations.values()):
+            path = items_file.presentations_path(self.group.folder, participant.number)
+            store.write(path, items_file.packed_presentations(presentations))
+        if simulation.origin:
+            give(read_start(self.checkpoints), participant.state)
+        first = next((each.items for each in samples.values()), ())
+        self.opening = Opening(lengths, digests, items_to_check(first))
+
+    def _refuse_other_items(self, digests: dict[str, str]) -> None:
+        if self.earlier:
+            for name in self.simulation.corpora_trained_on(self.earlier.stages_begun):
+                if self.earlier.opening.digests.get(name) != digests[name]:
+                    raise Mistake(
+                        f"cannot extend: the corpus `{name}` no longer has the items on which "
+                        f"subject {self.participant.number} was trained",
+                        self.simulation.corpora[name].span,
+                        "its grammar or file has changed, or this version of NumPy or connlang draws others",
+                    )
+
+    def _restart_point(self, position: Position) -> None:
+        self.restart_point = position
+        self.checkpoints.save_restart_point(self.participant.state)
 
     def _checkpoint(self, position: Position) -> None:
-        tests: dict[str, TestRecord] = {}
-        tallies: dict[str, Sum] = {}
-        for name, examination in self.examiner.examinations.items():
-            test = examination.test
-            if not test.runs_at(position.update, position.finished):
-                continue
-            table = examination.run()
-            rows = Rows.of(table)
-            tests[name] = TestRecord(
-                csv_rows(
-                    keys(self.group, self.participant.number, position.update),
-                    table,
-                    self.design.columns[table_path(name)],
-                ),
-                {column: kind_of(cells) for column, cells in table.items()},
-                measures(test, rows),
-                dict(examination.notices),
-            )
-            tallies |= {t.key: summed(rows, t.measure, t.conditions) for t in self.tallies if t.test == name}
-        warnings = self._warnings() if position.update == 0 and self.participant.number == 1 else ()
-        self.checkpoints.save(
-            Record(position, tuple(self.log), tests, tallies, warnings), self.participant.state
-        )
+        warnings = self._keep_saved_weights(position)
+        if position.update == 0 and self.participant.number == 1:
+            warnings += self._warnings()
+        earlier = self.earlier.record(position.update) if self.earlier else None
+        tests = {
+            name: self._test(examination, position, earlier.tests.get(name) if earlier else None)
+            for name, examination in self.examiner.examinations.items()
+            if examination.test.runs_at(position.update, position.finished)
+        }
+        record = replace(self._record(position, tests), warnings=tuple(warnings))
+        self.checkpoints.save(record, self.participant.state)
         self.log.clear()
+        self.opening = self.restart_point = None
 
-    def _warnings(self) -> tuple[str, ...]:
-        simulation = self.participant.simulation
+    def _record(self, position: Position, tests: dict[str, TestRecord]) -> Record:
+        others = [each for each in self.earlier.setups if each != self.setup] if self.earlier else []
+        return Record(
+            position, tuple(self.log), tests, (*others, self.setup), self.opening, self.restart_point
+        )
+
+    def _test(self, examination: Examination, position: Position, earlier: TestRecord | None) -> TestRecord:
+        test, path = examination.test, table_path(examination.test.name)
+        tallies = [tally for tally in self.tallies if tally.test == test.name]
+        key = f"{self.keys[test.name]} {position.epoch}"
+        if earlier and earlier.key == key and all(tally.key in earlier.tallies for tally in tallies):
+            return replace(earlier, tallies={tally.key: earlier.tallies[tally.key] for tally in tallies})
+        table = examination.run()
+        rows = Rows.of(table)
+        if earlier:
+            self._refuse_other_scores(test, measures(test, rows), earlier)
+        if column := self.design.epoch_column(path):
+            table = table | {column: Coded([position.epoch], np.zeros(rows.count, np.int64))}
+        leading = keys(self.group, self.participant.number, position.update)
+        return TestRecord(
+            key,
+            csv_rows(leading, table, self.design.columns[path]),
+            {column: kind_of(cells) for column, cells in table.items()},
+            measures(test, rows),
+            {tally.key: summed(rows, tally.measure, tally.conditions) for tally in tallies},
+            dict(examination.notices),
+        )
+
+    def _refuse_other_scores(self, test: Test, now: dict[str, Sum], earlier: TestRecord) -> None:
+        """Early stopping went by a test's earlier scores, which a change of its grammar could alter."""
+        assert self.earlier is not None
+        for stage, monitor in self.simulation.monitors.items():
+            if monitor.test == test.name and stage < self.earlier.stages_begun:
+                for name in (part.name for part in walk(monitor.measure) if isinstance(part, Name)):
+                    if name in now and not agree(now[name].mean, earlier.measures[name].mean):
+                        message = (
+                            f"cannot extend: early stopping watched `{test.name}.{name}`, which now differs"
+                        )
+                        raise Mistake(message, test.arguments.span, "its grammar may have changed")
+
+    def _keep_saved_weights(self, position: Position) -> list[str]:
+        """A run with no records is trained again, but the weights that it saved stay its weights."""
+        if (group := self.earlier_group) is None or group.has_records:
+            return []
+        checkpoints, state = (
+            group.checkpoints(self.checkpoints.store, self.participant.number),
+            self.participant.state,
+        )
+        updates = checkpoints.updates()
+        if position.update not in (updates[:-1] if group.is_lengthened else updates):
+            return []
+        saved = checkpoints.load(position.update, state.copy())
+        if np.array_equal(saved.weights, state.weights):
+            return []
+        state.weights[:] = saved.weights
+        return [
+            "warning: training this run of format 1 again did not give its saved weights to the bit. "
+            "Those are kept and tested, but `training.csv` is from the new training."
+        ]
+
+    def _warnings(self) -> list[str]:
+        simulation = self.simulation
         trained = [self.participant.sample(simulation.corpora[stage.corpus]) for stage in simulation.stages]
         found = [warning for sample in trained for warning in sample.warnings]
         found += [warning for each in self.examiner.examinations.values() for warning in each.warnings()]
-        return tuple(map(str, found))
+        return list(map(str, found))

@@ -39,7 +39,7 @@ class Connection(Node):
 
 @dataclass(frozen=True)
 class Block(Node):
-    """`defaults`, `train` or `subjects`."""
+    """`defaults`, `start`, `train` or `subjects`."""
 
     keyword: str
     options: Options
@@ -129,6 +129,9 @@ class _Builder(ValueBuilder):
     def defaults(self, meta: Meta, options: Options) -> list[Statement]:
         return [Block(self.span(meta), "defaults", options)]
 
+    def start_from(self, meta: Meta, options: Options) -> list[Statement]:
+        return [Block(self.span(meta), "start", options)]
+
     def train(self, meta: Meta, options: Options) -> list[Statement]:
         return [Block(self.span(meta), "train", options)]
 
@@ -161,8 +164,8 @@ def _pairs(groups: tuple[list[Name], ...]) -> list[tuple[Name, Name]]:
 
 
 KEYWORDS = (
-    *("param", "corpus", "units", "defaults", "layer", "link", "bind", "target", "train", "subjects"),
-    *("test", "result", "expect", "variant", "include", "drop"),
+    *("param", "corpus", "units", "defaults", "layer", "link", "bind", "target", "start", "train"),
+    *("subjects", "test", "result", "expect", "variant", "include", "drop"),
 )
 _START = re.compile(rf"\s*(}}|({'|'.join(KEYWORDS)})(\s+[\w@\"]|\s*\())|\w+ \w")
 _DIALECT = Dialect("conn.lark", _Builder, KEYWORDS, _START)

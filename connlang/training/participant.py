@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +38,7 @@ class Presentation:
 class Participant:
     """All that is random about it follows from `seed` and `number`.
 
-    A subject of a saved run has the `presentations` that its tests had then.
+    For a subject of a saved run, `saved_presentation` gives what was settled about a test then.
     """
 
     def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
@@ -46,7 +46,7 @@ class Participant:
         self.common_seed, self.seed = Seed(seed), subject_seed(seed, number)
         self.executor = executor_for(simulation.network.plan, backend, dtype)
         self.state = self.executor.new_state()
-        self.presentations: dict[Test, Presentation] = {}
+        self.saved_presentation: Callable[[Test], Presentation | None] = lambda test: None
         self._examples: dict[CorpusSource, Examples] = {}
         origin = self.common_seed if simulation.same_weights else self.seed
         for weights in simulation.network.plan.weights:

@@ -22,7 +22,9 @@ from connlang.seeds import Seed
 
 _BLOCK_SENTENCES = 4096
 _BLOCK_DRAWS = 2_000_000
-_MEASURED_SENTENCES = 30_000  # a longer stage reports its loss from a sample, of at least 1 sentence in 20
+_LOG_ROWS = 100  # in a short stage
+_LOG_WORDS, _LOG_SENTENCES, _LOG_PATTERNS, _LOG_BATCHES = 5000, 1000, 50_000, 10  # to a row, in a long stage
+_LONG_STAGE = 30  # of those rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +63,53 @@ class Syllabus:
         if stage.epochs is not None:
             self.updates_an_epoch = math.ceil(self.updates_an_epoch)
         self.length = int(stage.epochs * self.updates_an_epoch) if stage.epochs else stage.updates or 0
-        check_length(self.length, stage.test_every, stage.span)
+        spacing = stage.test_epochs * self.updates_an_epoch if stage.test_epochs else stage.test_every
+        check_length(self.length, spacing, stage.span)
         if self.batch * words // size * network.plan.draws > limits.BATCH_DRAWS:
             message = (
                 f"the dropout and noise of one batch are past the limit of {limits.BATCH_DRAWS:,} numbers"
             )
             raise Mistake(message, stage.span, "use a smaller `batch`")
-        sentences = self.length / self.updates_an_epoch * size
-        self._measured_share = max(0.05, _MEASURED_SENTENCES / max(1, sentences))
+        to_a_row = _LOG_SENTENCES if network.hears_words else _LOG_PATTERNS
+        self._log_step = _LOG_WORDS if stage.rule.per_word else max(_LOG_BATCHES, -(-to_a_row // self.batch))
         fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.plan.draws * words))
         self._block_batches = max(1, fitting // self.batch)
         self._shuffle: tuple[int, Indices] | None = None
+
+    @property
+    def is_long(self) -> bool:
+        return self.length > _LONG_STAGE * self._log_step
+
+    def logged(self) -> Iterator[int]:
+        """After how many updates the log gets a row.
+
+        In a long stage they do not depend on its length, so that a longer one can go on from them.
+        """
+        if self.is_long:
+            return itertools.chain(range(self._log_step, self.length, self._log_step), [self.length])
+        return (-(-self.length * row // _LOG_ROWS) for row in range(1, _LOG_ROWS + 1))
+
+    @property
+    def restart_point(self) -> int | None:
+        """The last row of the log that a longer stage would have too."""
+        return (self.length - 1) // self._log_step * self._log_step if self.is_long else None
+
+    def tested(self, before: int) -> Iterator[int]:
+        """After how many updates `test_every` asks for a checkpoint; earlier stages made `before`."""
+        if every := self.stage.test_every:
+            return iter(range(every - before % every, self.length, every))
+        epochs = itertools.count(every, every) if (every := self.stage.test_epochs) else ()
+        return itertools.takewhile(lambda made: made < self.length, map(self._end_of, epochs))
+
+    def _end_of(self, epoch: int) -> int:
+        if self.stage.epochs is not None or self.stage.rule.per_word:
+            return epoch * int(self.updates_an_epoch)
+        return -(-epoch * len(self.examples) // self.batch)
+
+    def epochs_after(self, updates: int) -> float:
+        """A whole number if the last of those updates ends an epoch."""
+        whole = math.floor(updates / self.updates_an_epoch + 1e-9)
+        return whole if self._end_of(whole) == updates else updates / self.updates_an_epoch
 
     def blocks(self, after: int = 0) -> Iterator[Block]:
         """Those that hold updates beyond the first `after`."""
@@ -105,7 +143,7 @@ class Syllabus:
         message, producing, measured = chances[:, sentence]
         flags = message >= stage.no_message, producing < stage.producing
         trials = Trials(items[sentence], start, stop, *flags, stage.continuous).part(0, int(trial_at[-1]))
-        return Block(stage, trials, measured < self._measured_share, trial_at, updates)
+        return Block(stage, trials, measured < _measured_share(starts[0] + sentence), trial_at, updates)
 
     def _batch_starts(self, batches: Indices) -> Indices:
         """Batches run on from pass to pass, except that each of a number of `epochs` ends its last one."""
@@ -167,3 +205,10 @@ class Syllabus:
             )
             draws[:, place : place + size] = values
         return draws
+
+
+def _measured_share(sentences_before: Indices) -> Reals:
+    """The chance that a sentence counts in the log's loss, which takes time to work out."""
+    # 1 for the first 30,000 sentences of a stage; then 10,000 / n for the nth, but at least 1 in 20
+    sampled = np.maximum(0.05, 10_000 / (sentences_before + 1))
+    return np.where(sentences_before < 30_000, 1.0, sampled)

@@ -2,65 +2,50 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from heapq import merge
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, pairwise, repeat
+from operator import itemgetter
+from typing import Literal
 
 import numpy as np
 
 from connlang.model.expectations import Tally
-from connlang.model.stages import Stage
-from connlang.plan.data import Reals
 from connlang.plan.state import State
 from connlang.training.divergence import find_divergence, is_finite
+from connlang.training.log import Log, LogRow
 from connlang.training.participant import Participant
+from connlang.training.position import EarlierTraining, Position
 from connlang.training.syllabus import Block, Syllabus
 
-_LOG_ROWS = 100  # in each stage
-
-
-@dataclass(frozen=True)
-class Position:
-    """How far training has come: all that resuming needs, besides the state.
-
-    `update` names the checkpoint. Of the present stage, which began after `before` updates, `made` are done;
-    with an update for each word, that runs on to the end of the sentence in which the checkpoint falls.
-    Early stopping's `best` score came at `best_update`, `misses` checkpoints ago.
-    """
-
-    update: int = 0
-    stage: int = 0
-    before: int = 0
-    made: int = 0
-    best: float | None = None
-    best_update: int = 0
-    misses: int = 0
-    finished: bool = False
-
-
-class LogRow(NamedTuple):
-    """The mean loss a tick, and the mean squared change of the weights into a layer, since the last row."""
-
-    update: int
-    layer: str
-    loss: float | None
-    weight_change: float | None
+# Why training pauses. Where two reasons meet, the later one counts.
+_Reason = Literal["log", "restart point", "asked for", "test_every", "end"]
+_REASONS: tuple[_Reason, ...] = ("log", "restart point", "asked for", "test_every", "end")
 
 
 @dataclass(frozen=True)
 class Watcher:
-    """`score` gives a measure of the present weights, signed so that more is better."""
+    """What is told of training as it goes.
+
+    `score` gives a measure of the present weights, signed so that more is better. `restart_point` comes
+    shortly before the end of a long last stage: a longer one could go on from there.
+    """
 
     score: Callable[[Tally], float | None]
     checkpoint: Callable[[Position], None] = lambda position: None
     logged: Callable[[list[LogRow]], None] = lambda rows: None
     progress: Callable[[float], None] = lambda share: None
+    restart_point: Callable[[Position], None] = lambda position: None
 
 
 class Trainer:
-    def __init__(self, participant: Participant, watcher: Watcher) -> None:
+    """One subject's training. What `earlier` holds is taken from it, and the outcome is the same."""
+
+    def __init__(
+        self, participant: Participant, watcher: Watcher, earlier: EarlierTraining | None = None
+    ) -> None:
         self.participant, self.watcher, self.state = participant, watcher, participant.state
         self.simulation = simulation = participant.simulation
         self.syllabi = [
@@ -72,33 +57,50 @@ class Trainer:
             )
             for index, stage in enumerate(simulation.stages)
         ]
-        self._asked_for = {update for test in simulation.tests.values() for update in test.updates}
+        self.lengths = tuple(syllabus.length for syllabus in self.syllabi)
+        self._earlier = earlier
+        self._asked_for = sorted({update for test in simulation.tests.values() for update in test.updates})
         self._best: State | None = None
-        self._sound = self.state.copy()
 
     def start(self) -> None:
+        if self._earlier:
+            self._earlier.load(0, self.state)
         self.state.clear_optimiser()
         self.state.restart_stream()
-        position = self._entered(Position(), 0)
-        self.watcher.checkpoint(position)
+        position = self._entered(0, ())
+        self._checkpoint(position)
         self.resume(position, self._best)
 
     def resume(self, position: Position, best: State | None) -> None:
         """`best` is the state at `position.best_update`, if the stage stops early."""
         self._best = best
         while not position.finished:
-            position = self._stage(position)
+            ended = self._stage(position)
+            position = self._entered(ended, (*position.ends, ended))
+            self._checkpoint(position)
 
-    def _entered(self, position: Position, index: int) -> Position:
-        """The position at the start of the first stage, from `index` on, that has anything to do."""
-        index = next(
-            (n for n in range(index, len(self.syllabi)) if self.syllabi[n].length), len(self.syllabi)
-        )
+    def _checkpoint(self, position: Position) -> None:
+        self.watcher.checkpoint(replace(position, epoch=self._epoch(position.ends, position.update)))
+
+    def _epoch(self, ends: tuple[int, ...], update: int) -> float | None:
+        """Counted over the stages that count epochs; one that ends within an epoch counts that as whole."""
+        earlier = 0
+        for syllabus, (start, end) in zip(self.syllabi, pairwise((0, *ends, update)), strict=False):
+            if syllabus.stage.counts_epochs:
+                if update <= end:
+                    return round(earlier + syllabus.epochs_after(update - start), 6)
+                earlier += math.ceil(syllabus.epochs_after(end - start))
+        return None
+
+    def _entered(self, update: int, ends: tuple[int, ...]) -> Position:
+        """The start of the next stage that has anything to do, after those that `ends` has."""
+        index = next((n for n in range(len(ends), len(self.syllabi)) if self.lengths[n]), len(self.syllabi))
+        position = Position(update, ends + (update,) * (index - len(ends)))
         if index == len(self.syllabi):
-            return Position(position.update, index, finished=True)
-        if self.syllabi[index].stage.rule.method != self.syllabi[position.stage].stage.rule.method:
+            return replace(position, finished=True)
+        if ends and self.syllabi[index].stage.rule.method != self.syllabi[len(ends) - 1].stage.rule.method:
             self.state.clear_optimiser()
-        return self._judged(Position(position.update, index, before=position.update))
+        return self._judged(position)
 
     def _judged(self, position: Position) -> Position:
         if (monitor := self.simulation.monitors.get(position.stage)) is None:
@@ -109,86 +111,110 @@ class Trainer:
         self._best = self.state.copy()
         return replace(position, best=score, best_update=position.update, misses=0)
 
-    def _stage(self, position: Position) -> Position:
-        syllabus = self.syllabi[position.stage]
-        stage, log = syllabus.stage, _Log(self.participant)
-        blocks, block = syllabus.blocks(after=position.made), None
-        for pause in _pauses(position, syllabus, self._asked_for):
-            while position.made < pause - position.before:
-                if block is None or block.made[-1] <= position.made:
-                    block = next(blocks)
-                position = self._learn(position, block, pause - position.before, log)
-            self.watcher.logged(log.rows(pause))
-            is_end = pause == position.before + syllabus.length
-            if is_end or (stage.test_every and pause % stage.test_every == 0):
-                position = self._judged(replace(position, update=pause))
-                if is_end or (stage.stop and position.misses >= stage.stop.patience):
+    def _stage(self, position: Position) -> int:
+        """Goes on to the end of the present stage, and returns the update at which it ended."""
+        index, stop = position.stage, self.syllabi[position.stage].stage.stop
+        learner = _Learner(self, position)
+        for pauses, reason in self._stretches(position):
+            position, is_recalled = self._through(position, pauses, learner)
+            if position.stage > index:  # the earlier run ended the stage here
+                break
+            if reason in ("test_every", "end"):  # at no other pause, or a test would change training
+                position = position if is_recalled else self._judged(position)
+                if reason == "end" or (stop and position.misses >= stop.patience):
+                    if self._best is not None and position.best is not None:
+                        self.state.restore(self._best)
                     break
-                self.watcher.checkpoint(position)
-            elif pause in self._asked_for:  # early stopping does not look, or a test would change training
-                position = replace(position, update=pause)
-                self.watcher.checkpoint(position)
-        if self._best is not None and position.best is not None:
-            self.state.restore(self._best)
-        position = self._entered(position, position.stage + 1)
-        self.watcher.checkpoint(position)
-        return position
+            (self.watcher.restart_point if reason == "restart point" else self._checkpoint)(position)
+        return position.update
 
-    def _learn(self, position: Position, block: Block, until: int, log: _Log) -> Position:
-        syllabus = self.syllabi[position.stage]
-        first, last = map(int, np.searchsorted(block.made, [position.made, min(until, block.made[-1])]))
+    def _stretches(self, position: Position) -> Iterator[tuple[list[int], _Reason]]:
+        """The coming updates at which the log gets a row, in runs that end where the state is saved."""
+        syllabus, before = self.syllabi[position.stage], position.before
+        restart = None if any(self.lengths[position.stage + 1 :]) else syllabus.restart_point
+        asked = (update - before for update in self._asked_for if update - before < syllabus.length)
+        kinds = syllabus.logged(), filter(None, [restart]), asked, syllabus.tested(before), [syllabus.length]
+        ranked = (zip(made, repeat(rank)) for rank, made in enumerate(kinds))
+        pauses: list[int] = []
+        for made, reasons in groupby(merge(*ranked), itemgetter(0)):
+            if before + made > position.update:
+                pauses.append(before + made)
+                if (reason := _REASONS[max(reasons)[1]]) != "log":
+                    yield pauses, reason
+                    pauses = []
+
+    def _through(self, position: Position, pauses: list[int], learner: _Learner) -> tuple[Position, bool]:
+        """The position at the last of the pauses, and whether the earlier run supplied it."""
+        ends, saved = position.ends, None
+        for pause, known in zip(pauses, self._known_rows(position, pauses), strict=True):
+            if known is None:
+                position = learner.learn(position, pause)
+            epoch = self._epoch(ends, pause)
+            self.watcher.logged([row._replace(epoch=epoch) for row in known or learner.log.rows(pause)])
+            if saved := self._saved(len(ends), pause):
+                self.report(len(ends), pause - position.before)
+                position = self._recalled(position, saved)
+                learner.go_on_from(position.made)
+        return position, saved is not None
+
+    def _saved(self, stage: int, update: int) -> Position | None:
+        """A stage that is now longer cannot go on from its old end, which may have cut a sentence short."""
+        if self._earlier is None or (saved := self._earlier.position(update)) is None:
+            return None
+        length = self._earlier.lengths[stage]
+        is_within = saved.stage == stage and saved.made < length
+        return saved if is_within or length == self.lengths[stage] else None
+
+    def _known_rows(self, position: Position, pauses: list[int]) -> list[list[LogRow] | None]:
+        """For each pause, the earlier run's rows if it has all from there to a state that it saved."""
+        known: list[list[LogRow] | None] = [None]
+        for start, pause in reversed(list(pairwise([position.update, *pauses]))):
+            is_reached = known[-1] is not None or self._saved(position.stage, pause) is not None
+            known.append(self._earlier.rows(start, pause) if self._earlier and is_reached else None)
+        return known[:0:-1]
+
+    def _recalled(self, position: Position, saved: Position) -> Position:
+        assert self._earlier is not None
+        is_new_best = position.best is None or saved.best_update != position.best_update
+        if saved.stage == position.stage and saved.best is not None and is_new_best:
+            self._best = self._earlier.load(saved.best_update, self.state.copy())
+        self._earlier.load(saved.update, self.state)
+        return replace(saved, epoch=None)
+
+    def report(self, stage: int, made: int) -> None:
+        self.watcher.progress((sum(self.lengths[:stage]) + made) / sum(self.lengths))
+
+
+class _Learner:
+    """Makes one stage's updates, block by block."""
+
+    def __init__(self, trainer: Trainer, position: Position) -> None:
+        self.trainer, self.participant = trainer, trainer.participant
+        self.syllabus, self._sound = trainer.syllabi[position.stage], trainer.state.copy()
+        self.go_on_from(position.made)
+
+    def go_on_from(self, made: int) -> None:
+        self.log = Log(self.participant)
+        self._blocks = self.syllabus.blocks(after=made)
+        self._block: Block | None = None
+
+    def learn(self, position: Position, update: int) -> Position:
+        made, until = position.made, update - position.before
+        while made < until:
+            if self._block is None or self._block.made[-1] <= made:
+                self._block = next(self._blocks)
+            made = self._lesson(self._block, made, until, position.before)
+            self.trainer.report(position.stage, made)
+        return replace(position, update=update, made=made, epoch=None)
+
+    def _lesson(self, block: Block, made: int, until: int, before: int) -> int:
+        state, syllabus = self.participant.state, self.syllabus
+        first, last = map(int, np.searchsorted(block.made, [made, min(until, block.made[-1])]))
         lesson = block.lesson(first, last)
-        self._sound.restore(self.state)
-        losses = self.participant.executor.learn(self.state, syllabus.examples, lesson, block.stage.rule)
-        if not is_finite(self.state):
-            self.state.restore(self._sound)
-            raise find_divergence(self.participant, syllabus, block, range(first, last), position.before)
-        log.add(losses, int(lesson.trials.ticks[lesson.measured].sum()))
-        made, lengths = int(block.made[last]), [each.length for each in self.syllabi]
-        self.watcher.progress((sum(lengths[: position.stage]) + made) / sum(lengths))
-        return replace(position, made=made)
-
-
-def _pauses(position: Position, syllabus: Syllabus, asked_for: set[int]) -> Iterator[int]:
-    """The updates, counted from the start of training, at which to write the log or to test."""
-    stage: Stage = syllabus.stage
-    before, length = position.before, syllabus.length
-    logged = (before + -(-length * row // _LOG_ROWS) for row in range(1, _LOG_ROWS + 1))
-    every = stage.test_every or before + length
-    tested = range((position.update // every + 1) * every, before + length, every)
-    asked = sorted(update for update in asked_for if update < before + length)
-    return (update for update, _ in groupby(merge(logged, tested, asked)) if update > position.update)
-
-
-class _Log:
-    def __init__(self, participant: Participant) -> None:
-        network, self.state = participant.simulation.network, participant.state
-        self.losses, self.ticks = np.zeros(len(network.plan.losses)), 0
-        self.loss_index = {loss.layer: index for index, loss in enumerate(network.plan.losses)}
-        self.earlier = self.state.weights.copy()
-        self.learned: dict[str, list[slice]] = {name: [] for name in network.graph.layers}
-        self.counts = dict.fromkeys(network.graph.layers, 0)
-        for weights in network.plan.weights:
-            region = self.state.layout.weights[weights.name]
-            self.learned[weights.layer].append(
-                slice(region.offset, region.offset + region.rows * region.stride)
-            )
-            self.counts[weights.layer] += network.learned_weights(weights.name)
-
-    def add(self, losses: Reals, ticks: int) -> None:
-        self.losses += losses
-        self.ticks += ticks
-
-    @np.errstate(over="ignore")
-    def rows(self, update: int) -> list[LogRow]:
-        change = np.subtract(self.state.weights, self.earlier, out=self.earlier)
-        rows = []
-        for layer, places in self.learned.items():
-            index, count = self.loss_index.get(layer), self.counts[layer]
-            loss = float(self.losses[index] / self.ticks) if index is not None and self.ticks else None
-            squared = sum(float(change[place] @ change[place]) for place in places) / count if count else None
-            if index is not None or count:
-                rows.append(LogRow(update, layer, loss, squared))
-        self.earlier[:] = self.state.weights
-        self.losses[:] = self.ticks = 0
-        return rows
+        self._sound.restore(state)
+        losses = self.participant.executor.learn(state, syllabus.examples, lesson, block.stage.rule)
+        if not is_finite(state):
+            state.restore(self._sound)
+            raise find_divergence(self.participant, syllabus, block, range(first, last), before)
+        self.log.add(losses, int(lesson.trials.ticks[lesson.measured].sum()))
+        return int(block.made[last])

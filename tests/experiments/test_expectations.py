@@ -1,5 +1,6 @@
 """`expect` and `result`, beside the same sums made with pandas and SciPy."""
 
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -61,7 +62,8 @@ def test_results(run):
         for update in range(0, 201, 50)
         if losses(run, update=update).mean() < losses(run, update=50).mean()
     ]
-    assert dict(zip(run.results.result, run.results.value, strict=True)) == pytest.approx(
+    base = run.results.query("variant == 'base' or result == 'own'")
+    assert dict(zip(base.result, base.value, strict=True)) == pytest.approx(
         {
             "plain": losses(run).mean(),
             "conditional": passives.groupby("subject")["mass(@food)"].mean().mean(),
@@ -75,6 +77,54 @@ def test_results(run):
             "own": losses(run, "slow").mean(),
         }
     )
+
+
+def test_a_result_is_given_and_named_for_each_variant_that_ran_its_test(run):
+    plain = run.results.query("result == 'plain'").set_index("variant").value
+    assert dict(plain) == pytest.approx({name: losses(run, name).mean() for name in ("base", "slow")})
+    assert all(f"({name}) plain" in str(run) for name in ("base", "slow"))
+    assert list(run.results.query("result == 'gain'").variant) == ["base"]
+
+
+def test_every_result_says_how_many_subjects_it_rests_on(run):
+    assert set(run.results.subjects) == {4}
+
+
+def test_the_folder_has_the_table_of_results(run):
+    saved = pd.read_csv(run.path / "results.csv", keep_default_na=False, na_values={"low": "", "high": ""})
+    pd.testing.assert_frame_equal(saved, run.results)
+
+
+def test_first_keeps_the_subjects_that_have_stopped():
+    """Subjects stop at different updates. Whoever remains, the mean is over all four."""
+    text = """
+    corpus odd = generate("animals", language=english, items=3)
+    train (on=heard, updates=900, rate=0.5, test_every=10, stop=early(next.loss, patience=2))
+    subjects (count=4)
+    test next = predict(odd)
+    param limit = 0
+    result when = first(mean(next.loss) < limit)
+    """
+    table = connlang.loads(SRN + text).train(jobs=1).summary.query("measure == 'loss'")
+    courses = table.pivot(index="update", columns="subject", values="value")
+    everyone, survivors = courses.ffill().mean(axis=1), courses.mean(axis=1)
+    limit = everyone.min() + 1e-6
+    assert survivors.min() > limit
+    (row,) = connlang.loads(SRN + text, limit=limit).train(jobs=1).results.itertuples()
+    assert (row.value, "ended training before" in row.notes) == (everyone.idxmin(), True)
+
+
+def test_a_share_has_only_the_subjects_that_both_variants_have():
+    text = """
+    train (on=heard, updates=50, rate=rate)
+    subjects (count=4)
+    test next = predict(heard)
+    variant idle { param rate = 0
+                   subjects (count=2) }
+    result better = share(mean(next.loss) < mean(next.loss, variant=idle))
+    """
+    (row,) = connlang.loads(SRN + text).train(jobs=1).results.itertuples()
+    assert (row.value, row.subjects, "from 2 to 4 subjects" in row.notes) == (1, 2, True)
 
 
 def test_an_interval_is_that_of_the_paired_t_test(run):

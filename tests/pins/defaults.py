@@ -17,10 +17,11 @@ FAMILIES = {
         signatures.DEFAULTS,
         signatures.TRAIN,
         signatures.SUBJECTS,
+        signatures.START,
     ],
     "value": [
         *(option_types.UNIFORM, option_types.NORMAL, option_types.SCHEDULE),
-        *(signatures.EVERY, signatures.EARLY, signatures.PRIME),
+        *(signatures.EVERY, signatures.EPOCHS, signatures.EARLY, signatures.PRIME),
         *signatures.RECORDS.values(),
         *signatures.LESIONS.values(),
     ],

@@ -14,7 +14,7 @@ ALL = 1000  # ticks, which is more than any item has
 def built(network, backend, stages=""):
     """connlang's network, and a copy of its first weights."""
     ours = connlang.loads(network.text + stages).network(seed=2, backend=backend, dtype="float64")
-    return ours, {name: array.copy() for name, array in ours.weights.items()}
+    return ours, {name: np.array(array) for name, array in ours.weights.items()}
 
 
 def assert_close(found, expected, what):

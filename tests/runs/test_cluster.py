@@ -1,5 +1,6 @@
 """A real Dask scheduler on loopback, with two worker processes that cannot see the caller's files."""
 
+import json
 import os
 import subprocess
 import sys
@@ -74,6 +75,34 @@ def test_the_same_run_comes_from_a_cluster_that_loses_a_worker(cluster, here):
         model.train(subjects=8, out="both", jobs=1, progress=interrupt)
     model.train(out="both", resume=True, client=client)
     assert files_of(here / "both") == files_of(here / "local")
+
+
+def test_a_cluster_extends_a_run_that_started_from_another(cluster, here):
+    text = SRN + 'start (from="first")\ntrain (on=heard, updates=40, momentum=0.5, test_every=20)\n'
+    longer = connlang.loads(text.replace("updates=40", "updates=70") + "test t = predict(heard)")
+    connlang.loads(SRN + "train (on=heard, updates=9)").train(3, out="first")
+    connlang.loads(text).train(2, out="run", client=cluster[0])
+    longer.train(3, out="run", extend=True, client=cluster[0])
+    longer.train(3, out="fresh", jobs=1)
+    assert files_of(here / "run") == files_of(here / "fresh")
+
+
+def test_a_workers_other_set_up_is_recorded_and_told(cluster, here):
+    def pretend(version):
+        import numpy
+
+        was, numpy.__version__ = numpy.__version__, version
+        return was
+
+    client = cluster[0]
+    (real,) = set(client.run(pretend, "1.0.0").values())
+    try:
+        with pytest.warns(connlang.ConnlangWarning, match=f"2 subjects had another set-up.*numpy 1.0.0, not {real}"):
+            connlang.loads(SRN + "train (on=heard, updates=9)").train(2, out="run", client=client)
+    finally:
+        client.run(pretend, real)
+    (other,) = json.loads((here / "run" / "run.json").read_bytes())["outcome"]["other_setups"]
+    assert (other["setup"]["numpy"], other["subjects"]) == ("1.0.0", [[0, 1], [0, 2]])
 
 
 def test_what_is_no_client_gets_a_message():

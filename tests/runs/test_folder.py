@@ -294,7 +294,7 @@ def changed(**fields):
 @pytest.mark.parametrize(
     ("name", "damage", "said"),
     [
-        ("run.json", changed(format=2), "newer connlang"),
+        ("run.json", changed(format=3), "newer connlang"),
         ("run.json", changed(seed="one"), "damaged"),
         ("run.json", changed(groups=[]), "damaged"),
         (
@@ -307,6 +307,11 @@ def changed(**fields):
         ("summary.csv", lambda path: path.write_bytes(path.read_bytes()[:-30]), "cut short"),
         ("tests/next.csv", Path.unlink, "is missing"),
         ("sources/mine.conn", lambda path: path.write_text("layer a = tanh(1)"), "no longer the file"),
+        ("model/1-base.json", Path.unlink, "is missing"),
+        ("model/1-base.json", changed(layers=7), "damaged"),
+        ("items/heard-1.tsv.gz", lambda path: path.write_bytes(path.read_bytes()[:99]), "damaged"),
+        ("items/digests.json", lambda path: path.write_text("{}"), "damaged"),
+        ("check.npz", lambda path: path.write_bytes(path.read_bytes()[:99]), "damaged"),
         (
             "weights/1-base/subject-1/update-60.npz",
             lambda path: path.write_bytes(path.read_bytes()[:99]),
@@ -321,7 +326,7 @@ def test_a_damaged_or_newer_folder_gets_a_plain_message(model, here, name, damag
     damage(here / "run" / name)
     with pytest.raises(connlang.Mistake, match=said):
         run = connlang.open_run("run")
-        _ = run.summary, run.tests["next"], run.network()
+        _ = run.summary, run.tests["next"], run.network().test("next"), run.report()
 
 
 def test_words_stay_text_through_a_reload_and_in_a_workbook(here):

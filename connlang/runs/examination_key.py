@@ -1,0 +1,49 @@
+"""Digests of all that a test's rows depend on besides the weights, by which an extension knows them again."""
+
+from __future__ import annotations
+
+import msgspec
+
+from connlang.experiments.examiner import Examination
+from connlang.model.procedures import Test
+from connlang.model.stages import Stage
+from connlang.runs.design import Design
+from connlang.runs.folder import digest_of, table_path
+from connlang.runs.items_file import conditions_digest, presentation_data, training_digest
+from connlang.runs.manifest import Group
+from connlang.runs.model_file import speaker_data, test_data
+from connlang.version import __version__
+
+
+def examination_key(design: Design, group: Group, examination: Examination) -> str:
+    test, participant = examination.test, examination.participant
+    simulation, definition = participant.simulation, test_data(participant.simulation, test)
+    del definition["options"]["at"], definition["given"]
+    corpora = [simulation.corpora[name] for name in test.presented]
+    samples = [participant.sample(corpus) for corpus in corpora]
+    # Where a test's items have no grammar, the model's first gives their words' classes.
+    first = [speaker for corpus in simulation.corpora.values() for speaker in corpus.speakers][:1]
+    speakers = [speaker_data(simulation, speaker) for speaker in (*test.corpus.speakers, *first)]
+    facts = [
+        __version__,
+        [group.variant, group.swept, design.header(table_path(test.name)), definition],
+        [(training_digest(each.items, ()), conditions_digest(each.items)) for each in samples],
+        [speaker and test.corpus.speakers.index(speaker) for speaker in samples[0].speakers],
+        [speakers, [_grammar_digests(design, each["grammar"]) for each in speakers]],
+        presentation_data(examination.presentation()),
+        _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
+    ]
+    return digest_of(msgspec.json.encode(facts))
+
+
+def _of_last_stage(stage: Stage, test: Test) -> list[object]:
+    """What a test takes from it: the stream, the reach through time and, if the test learns, the rule."""
+    learns = test.priming is not None or bool(test.arguments.get("rate"))
+    return [stage.continuous, stage.rule if learns else stage.rule.through_time]
+
+
+def _grammar_digests(design: Design, key: str) -> list[str]:
+    """Of a grammar's file, and of the lexicons that it names."""
+    contents = dict(design.snapshot.contents)
+    named = [found for by, _, found in design.snapshot.mentions if by == key]
+    return [digest_of(contents[each].replace(b"\r\n", b"\n")) for each in (key, *named)]

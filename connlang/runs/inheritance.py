@@ -1,0 +1,82 @@
+"""What an extension takes from the command that made the run, so that it need not be typed again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from connlang.errors import Diagnostics
+from connlang.files import File, Files
+from connlang.model.outline import Outliner
+from connlang.model.settings import same_setting
+from connlang.runs.design import Order
+from connlang.runs.saved import SavedRun
+
+
+class _Declared(NamedTuple):
+    """What a model's file says, as text."""
+
+    parameters: Mapping[str, str]
+    variants: tuple[str, ...]
+    subjects: list[str]
+
+
+def _declared(file: File, files: Files) -> _Declared:
+    outliner = Outliner(files, Diagnostics())
+    base = outliner.base(file)
+    outlines = [*(outliner.variant(base, variant) for variant in base.variants.values()), base]
+    parameters = {name: str(each.value) for o in outlines for name, each in o.definitions["param"].items()}
+    block = base.blocks.get("subjects")
+    counts = [str(each.value) for each in block.options if each.name != "same_weights"] if block else []
+    return _Declared(parameters, tuple(base.variants), [parameters.get(count, count) for count in counts])
+
+
+def extended_order(order: Order, run: SavedRun, file: File, files: Files) -> Order:
+    """The run's order, with the new one added. Where the file itself has changed since, the file counts."""
+    earlier, sources = run.manifest, Files(run.contents.snapshot)
+    before, now = _declared(sources[earlier.sources.model], sources), _declared(file, files)
+    parameters = {
+        name: value
+        for name, value in earlier.parameters.items()
+        if name not in order.sweep and now.parameters.get(name) == before.parameters.get(name)
+    }
+    swept = _union(list(earlier.sweep), list(order.sweep))
+    variants = order.variants
+    if earlier.variants and not variants:
+        variants = tuple(name for name in now.variants if name not in before.variants)
+    if earlier.variants or variants:
+        variants = _union(list(dict.fromkeys(group.variant for group in earlier.groups)), variants)
+    keeps_subjects = order.subjects is None and now.subjects == before.subjects
+    return Order(
+        seed=earlier.seed if order.seed is None else order.seed,
+        subjects=earlier.subjects if keeps_subjects else order.subjects,
+        parameters=parameters | dict(order.parameters),
+        sweep={
+            name: _union(earlier.sweep.get(name, ()), order.sweep.get(name, ()), same_setting)
+            for name in swept
+            if name in order.sweep or name not in order.parameters
+        },
+        variants=variants,
+        backend=order.backend or earlier.backend,
+        dtype=order.dtype or earlier.dtype,
+    )
+
+
+def _union(
+    old: Sequence[str], new: Sequence[str], same: Callable[[str, str], bool] = str.__eq__
+) -> tuple[str, ...]:
+    """In the order of `new`, if that has them all."""
+    if all(any(same(each, other) for other in new) for each in old):
+        return tuple(new)
+    return (*old, *(other for other in new if not any(same(each, other) for each in old)))
+
+
+def inherited_flags(given: Order, extended: Order) -> list[str]:
+    """Those that the extension has, though they were not given."""
+    flags = [f"--subjects {extended.subjects}"] * (extended.subjects != given.subjects)
+    flags += [
+        f"--set {name}={value}" for name, value in extended.parameters.items() if name not in given.parameters
+    ]
+    for name, values in extended.sweep.items():
+        flags += [f"--sweep {name}={','.join(values)}"] * (values != given.sweep.get(name))
+    return flags + [f"--variant {','.join(extended.variants)}"] * (extended.variants != given.variants)

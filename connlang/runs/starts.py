@@ -1,0 +1,84 @@
+"""Gives a run's groups the weights with which they start, and keeps those in its folder."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from connlang.errors import Mistake
+from connlang.plan.data import Reals
+from connlang.runs.checkpoints import Checkpoints
+from connlang.runs.design import Design
+from connlang.runs.earlier import EarlierGroup
+from connlang.runs.folder import RunFolder
+from connlang.runs.manifest import Group, Taken
+from connlang.runs.origin import OriginRun, origin_folder
+from connlang.runs.start_file import read_start, read_taken, taken_path, write_start
+from connlang.runs.storage import Store, to_json
+from connlang.runs.values_json import as_written
+
+
+class Starts:
+    """Making it checks every `start` of a design, and writes nothing.
+
+    `earlier` are the groups of the run in `folder` that the design extends. Their subjects keep the weights
+    that they took then, so the other run is needed only for new subjects.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        folder: RunFolder,
+        earlier: Mapping[str, EarlierGroup],
+        kept: Store | None = None,
+    ) -> None:
+        """`kept` is the store of an interrupted run, which may hold some groups' weights already."""
+        self._design, self._folder, self._earlier = design, folder, earlier
+        self._groups = [
+            (group, *self._source(group))
+            for group in design.manifest.groups
+            if design.simulation(group).origin and not (kept and kept.has(taken_path(group.folder)))
+        ]
+
+    def _source(self, group: Group) -> tuple[OriginRun | None, Taken]:
+        simulation, earlier = self._design.simulation(group), self._earlier.get(group.folder)
+        assert simulation.origin is not None
+        path = origin_folder(simulation.origin)
+        is_gone = path is None or (self._folder.holds_run() and path.samefile(self._folder.path))
+        if earlier and is_gone and earlier.start == as_written(simulation.origin.arguments):
+            taken = read_taken(self._folder.store, earlier.folder)
+            if group.subjects <= earlier.subjects:
+                return None, taken
+        run = OriginRun(simulation)
+        return run, run.taken(group.subjects)
+
+    def write(self, store: Store) -> None:
+        for group, run, taken in self._groups:
+            for subject in range(1, group.subjects + 1):
+                write_start(Checkpoints(store, group.folder, subject), self._weights(group, run, subject))
+            store.write(taken_path(group.folder), to_json(taken, indent=1) + b"\n")
+
+    def _weights(self, group: Group, run: OriginRun | None, subject: int) -> dict[str, Reals]:
+        earlier, now = self._earlier.get(group.folder), run.weights(subject) if run else None
+        if earlier is None or subject > earlier.subjects:
+            assert now is not None
+            return now
+        before = read_start(Checkpoints(self._folder.store, earlier.folder, subject))
+        if now is not None and not _are_equal(before, now):
+            origin, taken = (
+                self._design.simulation(group).origin,
+                read_taken(self._folder.store, earlier.folder),
+            )
+            raise Mistake(
+                f"cannot extend: `start` now gives subject {subject} other weights than it began with",
+                origin.arguments.span if origin else None,
+                f"those were from update {taken.updates[subject - 1]} of `{taken.run}`, as that run was then",
+            )
+        return before
+
+
+def _are_equal(first: Mapping[str, Reals], second: Mapping[str, Reals]) -> bool:
+    return first.keys() == second.keys() and all(
+        np.array_equal(array, second[name], equal_nan=True) for name, array in first.items()
+    )

@@ -1,0 +1,56 @@
+"""The training log: each layer's loss and change of weights, along training."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connlang.plan.data import Reals
+from connlang.training.participant import Participant
+
+
+class LogRow(NamedTuple):
+    """The mean loss a tick, and the mean squared change of the weights into a layer, since the last row."""
+
+    update: int
+    layer: str
+    loss: float | None
+    weight_change: float | None
+    epoch: int | float | None = None
+
+
+class Log:
+    """Gathers the losses since the last row."""
+
+    def __init__(self, participant: Participant) -> None:
+        network, self.state = participant.simulation.network, participant.state
+        self.losses, self.ticks = np.zeros(len(network.plan.losses)), 0
+        self.loss_index = {loss.layer: index for index, loss in enumerate(network.plan.losses)}
+        self.earlier = self.state.weights.copy()
+        self.learned: dict[str, list[slice]] = {name: [] for name in network.graph.layers}
+        self.counts = dict.fromkeys(network.graph.layers, 0)
+        for weights in network.plan.weights:
+            region = self.state.layout.weights[weights.name]
+            self.learned[weights.layer].append(
+                slice(region.offset, region.offset + region.rows * region.stride)
+            )
+            self.counts[weights.layer] += network.learned_weights(weights.name)
+
+    def add(self, losses: Reals, ticks: int) -> None:
+        self.losses += losses
+        self.ticks += ticks
+
+    @np.errstate(over="ignore")
+    def rows(self, update: int) -> list[LogRow]:
+        change = np.subtract(self.state.weights, self.earlier, out=self.earlier)
+        rows = []
+        for layer, places in self.learned.items():
+            index, count = self.loss_index.get(layer), self.counts[layer]
+            loss = float(self.losses[index] / self.ticks) if index is not None and self.ticks else None
+            squared = sum(float(change[place] @ change[place]) for place in places) / count if count else None
+            if index is not None or count:
+                rows.append(LogRow(update, layer, loss, squared))
+        self.earlier[:] = self.state.weights
+        self.losses[:] = self.ticks = 0
+        return rows

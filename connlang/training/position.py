@@ -1,0 +1,53 @@
+"""Where a subject is in its training, and what an earlier run of the same subject can supply."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from connlang.plan.state import State
+from connlang.training.log import LogRow
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far training has come: all that resuming needs, besides the state.
+
+    `update` names the checkpoint, and `ends` has the update at which each earlier stage ended. Of the present
+    stage, `made` updates are done; with an update for each word, that runs on to the end of the sentence in
+    which the checkpoint falls. Early stopping's `best` score came at `best_update`, `misses` checkpoints ago.
+    """
+
+    update: int = 0
+    ends: tuple[int, ...] = ()
+    made: int = 0
+    best: float | None = None
+    best_update: int = 0
+    misses: int = 0
+    finished: bool = False
+    epoch: int | float | None = None
+
+    @property
+    def stage(self) -> int:
+        return len(self.ends)
+
+    @property
+    def before(self) -> int:
+        """The updates of the earlier stages."""
+        return self.ends[-1] if self.ends else 0
+
+
+class EarlierTraining(Protocol):
+    """The same subject in a run that this one extends. `lengths` are those planned for its stages."""
+
+    lengths: tuple[int, ...]
+
+    def rows(self, start: int, stop: int) -> list[LogRow] | None:
+        """Those that it logged for just the updates after `start` and up to `stop`, if it did."""
+        ...
+
+    def position(self, update: int) -> Position | None:
+        """Where it was at that update, if it saved its state there."""
+        ...
+
+    def load(self, update: int, state: State) -> State: ...

@@ -1,0 +1,298 @@
+"""An extended run is the run that the new model would have made afresh, and no work is done twice."""
+
+import shutil
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import connlang
+from connlang.experiments.examiner import Examination
+from connlang.runs import replacement
+from connlang.runs.storage import FolderStore
+from connlang.training import syllabus, trainer
+from tests.support import SRN, command, files_of, start, weights_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+NETWORK = SRN.replace("logistic(6)", "logistic(6, dropout=0.2)") + "subjects (count=2)\n"
+TEST = "test next = predict(heard)\nresult gain = mean(next.loss, update=0) - mean(next.loss)\n"
+TRAIN = "train (on=heard, updates=60, rate=rate, momentum=0.9, test_every=20)\n"
+MODEL = NETWORK + TEST + TRAIN
+# The held-out sentence is unlike those of training, so its loss soon rises.
+EARLY = f"""{NETWORK}
+corpus odd = sentences("eats eats the .")
+test next = predict(odd)
+train (on=heard, updates=12, rate=0.02, momentum=0.9, test_every=4, stop=early(next.loss, patience=5))
+"""
+MORE_TESTS = """
+corpus other = generate("animals", language=english, items=5)
+test late = predict(other, at=[30, 50], record=[error(hidden)])
+test adapting = predict(other, rate=0.1, lesion=[silence(hidden, share=0.5)])
+expect mean(next.correct, position > 1) > 0
+"""
+
+
+def train(text, out, **how):
+    Path("mine.conn").write_text(text, encoding="utf-8")
+    return connlang.load("mine").train(out=out, jobs=1, **how)
+
+
+def assert_same_run(folder, fresh):
+    found, wanted = files_of(Path(folder)), files_of(Path(fresh))
+    assert list(found) == list(wanted)
+    assert [name for name in wanted if found[name] != wanted[name]] == []
+
+
+def stage(options):
+    return f"{NETWORK}{TEST}train (on=heard, {options})\n"
+
+
+CHANGES = {
+    "updates": (MODEL, MODEL.replace("updates=60", "updates=130")),
+    "updates from between checkpoints": (MODEL.replace("updates=60", "updates=47"), MODEL),
+    "subjects": (MODEL, MODEL.replace("count=2", "count=3")),
+    "a variant": (MODEL, MODEL + "variant slow { param rate = 0.01 }"),
+    "a stage": (MODEL, MODEL + "train (on=heard, epochs=1, method=adam, freeze=[input -> hidden])"),
+    "tests and claims": (MODEL, MODEL + MORE_TESTS),
+    "a changed test": (MODEL, MODEL.replace("predict(heard)", "predict(heard, record=[activation(hidden)])")),
+    "a dropped test": (MODEL + MORE_TESTS, MODEL),
+    "checkpoints": (MODEL, MODEL.replace("test_every=20", "test_every=15")),
+    "a stage whose rule a test takes": (
+        MODEL + MORE_TESTS,
+        MODEL + MORE_TESTS + "train (on=heard, updates=5, method=adam, through_time=2, restart=never)",
+    ),
+    "a comment": (MODEL, "# Revised\n" + MODEL),
+    "early stopping that goes on": (EARLY, EARLY.replace("updates=12", "updates=400")),
+    "early stopping that had stopped": (
+        EARLY.replace("updates=12", "updates=400"),
+        EARLY.replace("updates=12", "updates=800") + "test all = predict(heard, at=[6])",
+    ),
+    "a stage after early stopping": (EARLY, EARLY + "train (on=heard, updates=9, momentum=0.5)"),
+    "a stream of words": tuple(
+        stage(f"updates={n}, batch=word, restart=never, momentum=0.5, test_every=50") for n in (123, 300)
+    ),
+    "epochs": tuple(stage(f"epochs={n}, batch=7, method=adam, test_every=epochs(2)") for n in (3, 6)),
+    "a schedule": tuple(stage(f"updates={n}, rate=schedule([0, 0.2], [50, 0.01])") for n in (40, 70)),
+    "everything": (
+        MODEL,
+        MODEL.replace("updates=60", "updates=90").replace("count=2", "count=3")
+        + MORE_TESTS
+        + "variant slow { param rate = 0.01 }",
+    ),
+}
+
+
+@pytest.fixture(params=["short", "long"])
+def length(request, monkeypatch):
+    """A long stage logs at a fixed step, and goes on from its last row. Here 10 updates are long."""
+    if request.param == "long":
+        for name, value in {"SENTENCES": 1, "BATCHES": 3, "WORDS": 11}.items():
+            monkeypatch.setattr(syllabus, f"_LOG_{name}", value)
+        monkeypatch.setattr(syllabus, "_LONG_STAGE", 3)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_an_extended_run_equals_a_fresh_one(here, length, change):
+    before, after = CHANGES[change]
+    train(before, "run")
+    train(after, "run", extend=True)
+    train(after, "fresh")
+    assert_same_run("run", "fresh")
+
+
+def test_early_stopping_does_stop_in_those_cases(here):
+    assert train(EARLY, "short").summary["update"].max() == 12
+    assert 12 < train(EARLY.replace("updates=12", "updates=400"), "long").summary["update"].max() < 400
+
+
+def test_a_model_with_every_feature_is_extended_alike(here):
+    for name in ("included.conn", "items.tsv"):
+        shutil.copy(FIXTURES / name, here)
+    text = (FIXTURES / "every_feature.conn").read_text(encoding="utf-8")
+    longer = (
+        text.replace("updates=4, batch=all", "updates=7, batch=all")
+        + "test more = predict(rows, at=[3], message=false)"
+    )
+    train(text, "run", backend="numpy", subjects=1)
+    train(longer, "run", extend=True, subjects=2)
+    train(longer, "fresh", backend="numpy", subjects=2)
+    assert_same_run("run", "fresh")
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "fresh"),
+    [
+        ("--sweep rate=0.1,0.2", "--sweep rate=0.3", "--sweep rate=0.1,0.2,0.3"),
+        ("--sweep rate=0.1,0.2", "--sweep rate=0.05,0.1,0.2", "--sweep rate=0.05,0.1,0.2"),
+        ("", "--sweep rate=0.05,0.1", "--sweep rate=0.05,0.1"),
+        ("--set rate=0.3 --seed 4", "--subjects 3", "--set rate=0.3 --seed 4 --subjects 3"),
+        ("--variant base", "--variant slow", "--variant base,slow"),
+    ],
+)
+def test_what_the_command_said_before_need_not_be_said_again(here, first, then, fresh):
+    (here / "mine.conn").write_text(MODEL + "variant slow { layer hidden = logistic(6) }", encoding="utf-8")
+    for flags in (f"--out run {first}", f"--out run --extend {then}", f"--out fresh {fresh}"):
+        ending = command("train", "mine", "--jobs", 1, *flags.split())
+        assert ending.status == 0, ending.err
+    assert_same_run("run", "fresh")
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The updates that are made, and the tests that are run."""
+    done, lesson, run = {"updates": 0, "tests": []}, trainer._Learner._lesson, Examination.run
+
+    def counted_lesson(learner, block, made, *rest):
+        now = lesson(learner, block, made, *rest)
+        done["updates"] += now - made
+        return now
+
+    monkeypatch.setattr(trainer._Learner, "_lesson", counted_lesson)
+    monkeypatch.setattr(Examination, "run", lambda each: done["tests"].append(each.test.name) or run(each))
+    return done
+
+
+@pytest.mark.parametrize(
+    ("addition", "updates", "tests"),
+    [
+        ("test again = predict(heard)", 0, ["again"] * 8),
+        ("test again = predict(heard, at=[42])", 2 * 20, ["next", "again"] * 2),
+        ("train (on=heard, updates=5)", 2 * 5, ["next"] * 2),
+        ("variant slow { param rate = 0.01 }", 2 * 60, ["next"] * 8),
+        ("# a comment", 0, []),
+    ],
+)
+def test_only_what_is_missing_is_computed(here, work, addition, updates, tests):
+    train(MODEL, "run")
+    work.update(updates=0, tests=[])
+    train(MODEL + addition, "run", extend=True)
+    assert work["updates"] <= updates
+    assert work["tests"] == tests
+
+
+def test_a_long_stage_goes_on_from_near_its_end(here, work):
+    train(stage("updates=31500"), "run", subjects=1)
+    work.update(updates=0)
+    train(stage("updates=33000"), "run", extend=True)
+    assert work["updates"] == 2000
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("logistic(6, ", "logistic(7, ", "`hidden` had `size=6`, and now has `size=7`"),
+        ("dropout=0.2", "dropout=0.1", "`dropout=0.2`"),
+        ("rate = 0.1", "rate = 0.2", "had `rate=0.1`, and now has `rate=0.2`"),
+        ("momentum=0.9", "momentum=0.8", "`momentum=0.9`"),
+        ("updates=60", "updates=59", "cannot become shorter"),
+        ("items=30", "items=31", "`items=30`"),
+        ("count=2", "count=1", "has 2 subjects"),
+        ("link input,", "link input -> output\nlink input,", "`input -> output` was not in the network"),
+        ("test_every=20", "test_every=20, stop=early(next.loss)", "had no `stop`"),
+        ("test next", 'units @words = [@words, "zog"]\ntest next', "no unit for `zog`"),
+        ("variant slow { param rate = 0.01 }", "", "slow, which would be lost"),
+    ],
+)
+def test_a_change_to_training_that_is_done_is_refused_and_named(here, old, new, said):
+    text = MODEL + "variant slow { param rate = 0.01 }"
+    train(text, "run")
+    before = files_of(here / "run")
+    with pytest.raises(connlang.Mistake, match=f"cannot extend.*{said}"):
+        train(text.replace(old, new), "run", extend=True)
+    assert files_of(here / "run") == before
+
+
+def test_a_changed_corpus_file_is_refused(here):
+    text = MODEL.replace('generate("animals", language=english, items=30)', 'read("words.txt")')
+    (here / "words.txt").write_text("owls hoot .\nfoxes sleep .\n", encoding="utf-8")
+    train(text, "run", backend="numpy")
+    (here / "words.txt").write_text("owls hoot .\nfoxes sleep .\nfoxes hoot .\n", encoding="utf-8")
+    with pytest.raises(connlang.Mistake, match="`heard` had other items"):
+        train(text, "run", extend=True)
+
+
+def test_only_a_finished_run_is_extended(here):
+    with pytest.raises(connlang.Mistake, match="no run in `run` to extend"):
+        train(MODEL, "run", extend=True)
+    assert not (here / "run").exists()
+    with pytest.raises(ZeroDivisionError):
+        train(MODEL, "run", progress=lambda done, total: 1 / (done < 1))
+    with pytest.raises(connlang.Mistake, match="not finished"):
+        train(MODEL, "run", extend=True)
+    with pytest.raises(connlang.Mistake, match="not both"):
+        train(MODEL, "run", extend=True, overwrite=True)
+
+
+@pytest.mark.parametrize("way", ["resume", "extend"])
+def test_an_extension_stopped_at_any_write_leaves_a_whole_run_and_goes_on(here, monkeypatch, way):
+    before, after = CHANGES["everything"]
+    old, new = (train(text, out, subjects=1) for text, out in ((before, "old"), (after, "fresh")))
+    whole = [(len(run.summary), weights_of(run.network())) for run in (old, new)]
+    left = [0]
+
+    def stopping(function):
+        def call(*arguments):
+            left[0] -= 1
+            if left[0] == 0:
+                raise KeyboardInterrupt
+            return function(*arguments)
+
+        return call
+
+    monkeypatch.setattr(FolderStore, "write", stopping(FolderStore.write))
+    monkeypatch.setattr(replacement, "_link", stopping(replacement._link))
+    found = set()
+    for number in range(3 + (way == "extend") * 3, 1000, 7):
+        shutil.copytree("old", out := f"run{number}")
+        left[0] = number
+        try:
+            train(after, out, extend=True, subjects=1)
+            break
+        except KeyboardInterrupt:
+            run = connlang.open_run(out)
+            found.add(whole.index((len(run.summary), weights_of(run.network()))))
+        train(after, out, subjects=1, **{way: True})
+        assert_same_run(out, "fresh")
+    assert found == {0, 1}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
+def test_a_killed_extension_is_resumed(here):
+    text = stage("updates=N, momentum=0.5, test_every=50000")
+    train(text.replace("=N", "=70000"), "run")
+    before = files_of(here / "run")
+    train(text.replace("=N", "=500000"), "fresh")
+    process = start("train", "mine", "--out", "run", "--extend", "--jobs", 2)
+    while not list((here / "run").glob(".replacement/partial/*/*/100000.json")):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
+    process.send_signal(signal.SIGKILL)
+    process.communicate()
+    assert before.items() < files_of(here / "run").items()
+    assert connlang.open_run("run").summary["update"].max() == 70000
+    assert command("train", "mine", "--out", "run", "--resume").status == 0
+    assert_same_run("run", "fresh")
+
+
+def test_a_run_that_was_opened_before_does_not_mix_the_two(here):
+    opened = train(MODEL, "run")
+    train(CHANGES["updates"][1], "run", extend=True)
+    with pytest.raises(connlang.Mistake, match="open it again"):
+        opened.network()
+
+
+def test_a_run_of_format_1_is_extended(here):
+    shutil.copytree(FIXTURES / "run_format_1_defaults" / "sentences", "run")
+    shutil.copytree("run/sources", ".", dirs_exist_ok=True)
+    saved = weights_of(connlang.open_run("run").network())
+    with (here / "sentences.conn").open("a", encoding="utf-8") as file:
+        file.write("\ntest extra = predict(drawn, message=false)\n")
+    ending = command("train", "sentences", "--out", "run", "--extend", "--jobs", 1)
+    assert (ending.status, "trained once more" in ending.err) == (0, True), ending.err
+    run = connlang.open_run("run")
+    assert "extra" in run.tests
+    assert weights_of(run.network()) == saved
