@@ -16,7 +16,9 @@ SETTINGS = click.option("--set", "settings", metavar="NAME=V", multiple=True, he
 VARIANT = click.option("--variant", metavar="V", help="Which variant.")
 UPDATE = click.option("--update", type=int, metavar="U", help="Which checkpoint; by default the last.")
 SWEPT = click.option("--swept", metavar="NAME=V", multiple=True, help="Which value of a sweep.")
-EVENT = click.option("--event", metavar="E", help="Event features; by default each filled role's, and the first language.")
+EVENT = click.option(
+    "--event", metavar="E", help="Event features; by default each filled role's, and the first language."
+)
 
 
 def output(formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -58,7 +58,9 @@ def item_from(data: Sequence[Any], meaning: object = None) -> Item:
     words, message, columns, critical, written = data
     if message is not None:
         message = Message(tuple(Binding(*each) for each in message[0]), tuple(map(tuple, message[1])))
-    return Item(tuple(words), message, columns, critical, meaning=meaning, before_unknown=written and tuple(written))
+    return Item(
+        tuple(words), message, columns, critical, meaning=meaning, before_unknown=written and tuple(written)
+    )
 
 
 def packed_items(corpus: CorpusSource, sample: Sample) -> bytes:

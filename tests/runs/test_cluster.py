@@ -97,7 +97,9 @@ def test_a_workers_other_set_up_is_recorded_and_told(cluster, here):
     client = cluster[0]
     (real,) = set(client.run(pretend, "1.0.0").values())
     try:
-        with pytest.warns(connlang.ConnlangWarning, match=f"2 subjects had another set-up.*numpy 1.0.0, not {real}"):
+        with pytest.warns(
+            connlang.ConnlangWarning, match=f"2 subjects had another set-up.*numpy 1.0.0, not {real}"
+        ):
             connlang.loads(SRN + "train (on=heard, updates=9)").train(2, out="run", client=client)
     finally:
         client.run(pretend, real)
