@@ -1,4 +1,4 @@
-"""Checks, through the installed command, that a run which is killed and resumed equals an undisturbed one."""
+"""Checks with the installed command that a resumed run and an extended one equal a fresh one."""
 
 import subprocess
 import sysconfig
@@ -55,6 +55,11 @@ def main():
     kill_while_two_processes_train("killed")
     connlang(*training("killed"), "--resume")
     assert tables("killed") == fresh, "the resumed run differs from the fresh one"
+
+    connlang(*training("extended", subjects=2, updates=UPDATES // 8))
+    connlang("report", "extended")
+    connlang(*training("extended"), "--extend")
+    assert tables("extended") == fresh, "the extended run differs from the fresh one"
 
     assert "girl" in connlang("say", "killed", "ACTION=EATS AGENT=CAT PATIENT=GIRL")
     connlang("report", "killed")

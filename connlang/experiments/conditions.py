@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from connlang.corpus.items import Item
 from connlang.corpus.notation import format_sentence
 from connlang.experiments.table import Coded, Table
-from connlang.plan.data import Examples, Flags, Indices
-
-Fingerprints = NDArray[np.uint64]
+from connlang.plan.data import Examples
+from connlang.training.fingerprints import (
+    CorpusSummary,
+    Fingerprints,
+    message_fingerprints,
+    sentence_fingerprints,
+)
 
 
 def item_columns(items: Sequence[Item], carried: Mapping[str, str], prefix: str = "") -> Table:
@@ -27,49 +30,27 @@ def item_columns(items: Sequence[Item], carried: Mapping[str, str], prefix: str 
     return table
 
 
-def overlap(
-    items: Sequence[Item], tested: Examples, trained: Sequence[tuple[Sequence[Item], Examples]]
-) -> Table:
+def overlap(items: Sequence[Item], tested: Examples, trained: Sequence[CorpusSummary]) -> Table:
     """Messages and sentences are compared apart, since two messages may be said alike.
 
     Sentences are compared as they were written, since the unknown word would make different ones alike.
     """
-    unseen = {item.written_words for item in items}
-    for heard, _ in trained:
-        unseen.difference_update(item.written_words for item in heard)
-    known = np.concatenate([np.zeros(0, np.uint64), *(_messages(examples) for _, examples in trained)])
+    sentences, messages = (
+        sentence_fingerprints(item.written_words for item in items),
+        message_fingerprints(tested),
+    )
     return {
         "seen_sentence": _flags(
-            [item.written_words not in unseen for item in items], [bool(item.words) for item in items]
+            sentences, [each.sentences for each in trained], [bool(i.words) for i in items]
         ),
         "seen_message": _flags(
-            np.isin(_messages(tested), known), [item.message is not None for item in items]
+            messages, [each.messages for each in trained], [i.message is not None for i in items]
         ),
     }
 
 
-def _flags(seen: Sequence[bool] | Flags, present: Sequence[bool]) -> Coded:
+def _flags(sought: Fingerprints, known: Sequence[Fingerprints], present: Sequence[bool]) -> Coded:
+    seen = np.zeros(len(sought), bool)
+    for each in known:
+        seen |= each.searchsorted(sought, "right") > each.searchsorted(sought)
     return Coded([False, True, None], np.where(present, seen, 2))
-
-
-def _scrambled(numbers: Indices) -> Fingerprints:
-    """The finaliser of SplitMix64, which makes sums of different sets differ."""
-    z: Fingerprints = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    z ^= z >> np.uint64(31)
-    return z
-
-
-def _summed(first: Indices, second: Indices | int, starts: Indices) -> Fingerprints:
-    running = np.concatenate(
-        [np.zeros(1, np.uint64), _scrambled((first.astype(np.int64) << 32) + second).cumsum()]
-    )
-    sums: Fingerprints = np.diff(running[starts])
-    return sums
-
-
-def _messages(examples: Examples) -> Fingerprints:
-    """Strengths and the values of features are set aside: they cue an order, but mean the same."""
-    bound = _summed(examples.roles, examples.concepts, examples.binding_starts)
-    return bound + _summed(examples.events, 2**31, examples.event_starts)

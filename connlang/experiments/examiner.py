@@ -52,8 +52,7 @@ class Examination:
             self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
         elif "seen_sentence" in test.columns:
             trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
-            heard = [(participant.sample(each).items, participant.examples(each)) for each in trained]
-            self.of_items |= overlap(items, self.procedure.examples, heard)
+            self.of_items |= overlap(items, self.procedure.examples, list(map(participant.summary, trained)))
         self.primed = test.priming and PrimedTrials(test, test.priming, participant, self.of_items)
         self._presented = (
             np.repeat(self.primed.pairs.items, len(self.primed.lags))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from connlang.plan.state import State
-from connlang.runs.records import Record
+from connlang.runs.records import Opening, Record
 from connlang.runs.storage import Store, damaged, from_json, reading, to_json
 from connlang.runs.weights_file import packed, unpack
 
@@ -101,6 +101,12 @@ class Checkpoints:
                 data = self.store.read(f"{self._path(PARTIAL)}/{name}")
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
         self.store.write(self._archive, file.getvalue())
+
+    def opening(self) -> Opening:
+        """Of a finished subject."""
+        if (opening := self.records().at(0).opening) is None:
+            raise damaged(f"`{self._archive}` has no first checkpoint")
+        return opening
 
     def records(self) -> Records:
         with reading(self._archive):

@@ -14,12 +14,14 @@ from connlang.model.sources import CorpusSource, Sample
 from connlang.model.study import GrammarFile
 from connlang.runs import items_file
 from connlang.runs.check_file import CHECK, Check, unpacked_check
+from connlang.runs.checkpoints import Checkpoints
 from connlang.runs.design import Design
 from connlang.runs.folder import RunFolder, model_path
 from connlang.runs.manifest import Group, Manifest
 from connlang.runs.model_file import Data, ModelReader, StoredModel
 from connlang.runs.storage import damaged, from_json, reading
 from connlang.runs.stored_corpus import CorpusLost
+from connlang.training.fingerprints import CorpusSummary
 from connlang.training.participant import Presentation
 
 
@@ -108,6 +110,12 @@ class Contents:
         path = items_file.presentations_path(group.folder, subject)
         with reading(self.folder.path / path):
             return items_file.unpacked_presentations(self.folder.store.read(path))[test.name]
+
+    def summary(self, group: Group, subject: int, corpus: CorpusSource) -> CorpusSummary | None:
+        """That of a training corpus, once the subject is finished."""
+        checkpoints = Checkpoints(self.folder.store, group.folder, subject)
+        trained = checkpoints.opening().trained_on.get(corpus.name) if checkpoints.is_finished else None
+        return items_file.read_summary(self.folder.store, trained.summary) if trained else None
 
     def check(self, group: Group) -> Check | None:
         if not self.manifest.finished:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from connlang.plan.state import State
 from connlang.runs.checkpoints import Checkpoints
-from connlang.runs.records import Opening, Record
-from connlang.runs.storage import Store, damaged, from_json, reading
+from connlang.runs.items_file import read_summary
+from connlang.runs.records import Record
+from connlang.runs.storage import Store, from_json, reading
+from connlang.training.fingerprints import CorpusSummary
 from connlang.training.log import LogRow
 from connlang.training.position import Position
 
@@ -56,9 +58,8 @@ class EarlierSubject:
         self._restart_point: int | None = None
         self._loaded: int | None = None
         self.setups: list[dict[str, str]] = []
-        opening, interval = None, (0, 0)
+        interval = 0, 0
         for record in self._records:
-            opening = opening or record.opening
             self.setups += [setup for setup in record.setups if setup not in self.setups]
             for row in record.log:
                 interval = interval if row.update == interval[1] else (interval[1], row.update)
@@ -68,11 +69,14 @@ class EarlierSubject:
                 self._positions[record.restart_point.update] = record.restart_point
             if not record.failure:
                 self._positions[record.position.update] = record.position
-        if opening is None:
-            raise damaged(f"`{self._records.path}` has no first checkpoint")
-        self.opening: Opening = opening
-        self.lengths = opening.lengths
+        self.opening = checkpoints.opening()
+        self.lengths = self.opening.lengths
         self.stages_begun = max((n for n, length in enumerate(self.lengths, 1) if length), default=0)
+
+    def summary(self, corpus: str) -> CorpusSummary:
+        return read_summary(
+            self._checkpoints.store, self._checkpoints.root + self.opening.trained_on[corpus].summary
+        )
 
     def rows(self, start: int, stop: int) -> list[LogRow] | None:
         return self._rows.get((start, stop))

@@ -13,6 +13,7 @@ from connlang.runs.earlier import EarlierGroup
 from connlang.runs.folder import TESTS, RunFolder, table_path
 from connlang.runs.items_file import training_digest
 from connlang.runs.manifest import Group
+from connlang.runs.reuse_keys import corpus_key
 from connlang.runs.saved import SavedRun
 from connlang.runs.values_json import as_written
 
@@ -61,6 +62,10 @@ def _comparison(run: SavedRun, old: Group, design: Design, new: Group) -> Compar
     before, now = run.simulation(old), design.simulation(new)
 
     def has_same_items(corpus: str) -> bool:
+        if run.manifest.format > 1:
+            trained = run.checkpoints(old, 1).opening().trained_on.get(corpus)
+            if trained and trained.key == corpus_key(design, new, corpus):
+                return True
         design.focus(new)
         items = now.corpora[corpus].sample(design.manifest.seed, 1).items
         digest = corpus in before.corpora and run.contents.digest(old, corpus, 1)

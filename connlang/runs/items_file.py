@@ -1,4 +1,4 @@
-"""The files in `items/`: what tests presented, and digests of what training did."""
+"""The files in `items/`: what tests presented, and digests and summaries of what training did."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ import numpy as np
 from connlang.corpus.items import Binding, Item, Message
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
 from connlang.model.sources import CorpusSource, Sample
+from connlang.runs.storage import Store, reading
 from connlang.runs.stored_corpus import shapes_of
+from connlang.training.fingerprints import CorpusSummary
 from connlang.training.participant import Pairs, Presentation
 
 ITEMS = "items"
@@ -31,6 +33,21 @@ def items_path(stem: str, corpus: CorpusSource, subject: int) -> str:
 
 def presentations_path(group: str, subject: int) -> str:
     return f"{ITEMS}/{group}/subject-{subject}.json.gz"
+
+
+def write_summary(store: Store, summary: CorpusSummary) -> str:
+    """Returns its path. The name is from its content, so variants and subjects with one corpus share it."""
+    file = io.BytesIO()
+    np.savez(file, **vars(summary))
+    path = f"{ITEMS}/training/{hashlib.sha256(file.getvalue()).hexdigest()[:16]}.npz"
+    if not store.has(path):
+        store.write(path, file.getvalue())
+    return path
+
+
+def read_summary(store: Store, path: str) -> CorpusSummary:
+    with reading(path), np.load(io.BytesIO(store.read(path)), allow_pickle=False) as file:
+        return CorpusSummary(int(file["items"]), int(file["words"]), file["sentences"], file["messages"])
 
 
 def training_digest(items: Sequence[Item], columns: Sequence[str]) -> str:

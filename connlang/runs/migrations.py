@@ -66,7 +66,12 @@ class Format1Contents(Contents):
 
     def _sample(self, group: Group, corpus: CorpusSource, subject: int) -> Sample:
         drawn, tests = self._drawn_again(group, corpus, subject), self._tests_of(group, corpus)
-        if not tests:
+        if not tests:  # no table has its items, but the others show whether items are still drawn alike
+            others = (test.corpus for test in self.model(group).simulation.tests.values())
+            if self._is_drawn(group, corpus) and not all(
+                self._is_as_recorded(group, c, subject) for c in others
+            ):
+                raise lost(corpus)
             return drawn
         if not self._is_as_recorded(group, corpus, subject):
             return self._restored(group, corpus, subject)
@@ -89,8 +94,11 @@ class Format1Contents(Contents):
     def _tables(self) -> _Tables:
         return _Tables(self.folder, self.manifest)
 
+    def _is_drawn(self, group: Group, corpus: CorpusSource) -> bool:
+        return self.model(group).simulation.definitions[corpus.name].kind in ("generate", "mix")
+
     def _is_as_recorded(self, group: Group, corpus: CorpusSource, subject: int) -> bool:
-        if self.model(group).simulation.definitions[corpus.name].kind not in ("generate", "mix"):
+        if not self._is_drawn(group, corpus):
             return True
         items = self._drawn_again(group, corpus, subject).items
         named = [(csv_cell(item.columns.get("item", n)), item) for n, item in enumerate(items, 1)]

@@ -70,6 +70,7 @@ class Ownership:
                 *map(re.escape, (CHECK, DIGESTS)),
                 rf"({MODEL}|{START})/{group}\.json",
                 rf"{START}/{group}/subject-\d+\.npz",
+                rf"{ITEMS}/training/[0-9a-f]{{16}}\.npz",
                 rf"{RECORDS}/{group}/subject-\d+\.zip",
                 rf"{ITEMS}/({group}/subject-\d+\.json|{stem}(-\d+)?\.tsv)\.gz",
             ]

@@ -34,11 +34,21 @@ class TestRecord:
 
 
 @dataclass(frozen=True)
+class TrainingCorpus:
+    """`key` is a digest of all that its items are drawn from, and `summary` the path of its summary."""
+
+    key: str
+    summary: str
+    has_warnings: bool
+
+
+@dataclass(frozen=True)
 class Opening:
-    """What is known of a subject before it trains: its stages' lengths, and its corpora's digests."""
+    """What is known of a subject before it trains: its stages' lengths, and its corpora and their digests."""
 
     lengths: tuple[int, ...]
     digests: dict[str, str]
+    trained_on: dict[str, TrainingCorpus]
     items_to_check: list[Any]
 
 

@@ -137,6 +137,7 @@ class SavedRun:
         manifest, backend = self.manifest, usable_backend(backend or self.manifest.backend)
         participant = Participant(self.simulation(group), manifest.seed, subject, backend, manifest.dtype)
         participant.saved_presentation = partial(self.contents.presentation, group, subject)
+        participant.saved_summary = partial(self.contents.summary, group, subject)
         self.checkpoints(group, subject).load(update, participant.state)
         return participant
 

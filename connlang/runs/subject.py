@@ -15,14 +15,14 @@ from connlang.experiments.examiner import Examination, Examiner, measures
 from connlang.experiments.table import Coded, Rows, Sum, summed
 from connlang.model.procedures import Test
 from connlang.runs import items_file
-from connlang.runs.check_file import items_to_check
 from connlang.runs.checkpoints import Checkpoints
 from connlang.runs.design import Design, Job, keys
 from connlang.runs.earlier import EARLIER, EarlierSubject, earlier_group
 from connlang.runs.environment import agree, setup_here
-from connlang.runs.examination_key import examination_key
 from connlang.runs.folder import table_path
+from connlang.runs.opening import SubjectCorpora
 from connlang.runs.records import Opening, Record, TestRecord, csv_rows, kind_of
+from connlang.runs.reuse_keys import examination_key
 from connlang.runs.start_file import read_start
 from connlang.runs.storage import Store
 from connlang.syntax.values import Name, walk
@@ -64,7 +64,9 @@ def files_needed(design: Design, job: Job, store: Store) -> dict[str, bytes]:
     checkpoints = checkpoints_of(design, job, store)
     paths = checkpoints.paths()
     if earlier := earlier_group(store, checkpoints.group, job.subject):
-        paths += [EARLIER, *earlier.checkpoints(store, job.subject).paths()]
+        saved = earlier.checkpoints(store, job.subject)
+        summaries = saved.opening().trained_on.values() if earlier.has_records else ()
+        paths += [EARLIER, *saved.paths(), *(saved.root + each.summary for each in summaries)]
     return {path: store.read(path) for path in paths}
 
 
@@ -93,6 +95,12 @@ class _Subject:
         self.participant = Participant(
             simulation, manifest.seed, job.subject, manifest.backend, manifest.dtype
         )
+        self.earlier_group = group = earlier_group(store, self.group.folder, job.subject)
+        has_records = group is not None and group.has_records
+        self.earlier = (
+            EarlierSubject(group.checkpoints(store, job.subject)) if group and has_records else None
+        )
+        self.corpora = SubjectCorpora(design, self.group, self.participant, store, self.earlier)
         self.examiner = Examiner(self.participant, simulation.tests)
         self.keys = {
             name: examination_key(design, self.group, each)
@@ -100,11 +108,6 @@ class _Subject:
         }
         self.tallies = design.tallies(self.group)
         self.setup = setup_here(manifest.backend)
-        self.earlier_group = group = earlier_group(store, self.group.folder, job.subject)
-        has_records = group is not None and group.has_records
-        self.earlier = (
-            EarlierSubject(group.checkpoints(store, job.subject)) if group and has_records else None
-        )
         self.log: list[LogRow] = []
         self.restart_point: Position | None = None
         self.progress = progress
@@ -131,35 +134,13 @@ class _Subject:
     def _open(self, lengths: tuple[int, ...]) -> None:
         """Saves what the subject will be shown, and gives it any weights from another run."""
         simulation, participant, store = self.simulation, self.participant, self.checkpoints.store
-        names = dict.fromkeys([*(stage.corpus for stage in simulation.stages), *self.group.items])
-        samples = {name: participant.sample(simulation.corpora[name]) for name in names}
-        columns = simulation.vocabulary.columns
-        digests = {name: items_file.training_digest(each.items, columns) for name, each in samples.items()}
-        self._refuse_other_items(digests)
-        for name, stem in self.group.items.items():
-            if not store.has(
-                path := items_file.items_path(stem, simulation.corpora[name], participant.number)
-            ):
-                store.write(path, items_file.packed_items(simulation.corpora[name], samples[name]))
+        self.opening = self.corpora.save(lengths)
         presentations = {name: each.presentation() for name, each in self.examiner.examinations.items()}
         if any(each.seen or each.pairs for each in presentations.values()):
             path = items_file.presentations_path(self.group.folder, participant.number)
             store.write(path, items_file.packed_presentations(presentations))
         if simulation.origin:
             give(read_start(self.checkpoints), participant.state)
-        first = next((each.items for each in samples.values()), ())
-        self.opening = Opening(lengths, digests, items_to_check(first))
-
-    def _refuse_other_items(self, digests: dict[str, str]) -> None:
-        if self.earlier:
-            for name in self.simulation.corpora_trained_on(self.earlier.stages_begun):
-                if self.earlier.opening.digests.get(name) != digests[name]:
-                    raise Mistake(
-                        f"cannot extend: the corpus `{name}` no longer has the items on which "
-                        f"subject {self.participant.number} was trained",
-                        self.simulation.corpora[name].span,
-                        "its grammar or file has changed, or this version of NumPy or connlang draws others",
-                    )
 
     def _restart_point(self, position: Position) -> None:
         self.restart_point = position
@@ -241,8 +222,6 @@ class _Subject:
         ]
 
     def _warnings(self) -> list[str]:
-        simulation = self.simulation
-        trained = [self.participant.sample(simulation.corpora[stage.corpus]) for stage in simulation.stages]
-        found = [warning for sample in trained for warning in sample.warnings]
+        found = self.corpora.warnings()
         found += [warning for each in self.examiner.examinations.values() for warning in each.warnings()]
         return list(map(str, found))

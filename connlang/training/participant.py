@@ -16,6 +16,7 @@ from connlang.model.study import Simulation
 from connlang.plan.data import Examples, Indices, Reals
 from connlang.plan.primitives import Weights
 from connlang.seeds import Seed
+from connlang.training.fingerprints import CorpusSummary
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,8 @@ class Presentation:
 class Participant:
     """All that is random about it follows from `seed` and `number`.
 
-    For a subject of a saved run, `saved_presentation` gives what was settled about a test then.
+    For a subject of a saved run, `saved_presentation` gives what was settled about a test then, and
+    `saved_summary` what is known of a training corpus without drawing it.
     """
 
     def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
@@ -47,7 +49,9 @@ class Participant:
         self.executor = executor_for(simulation.network.plan, backend, dtype)
         self.state = self.executor.new_state()
         self.saved_presentation: Callable[[Test], Presentation | None] = lambda test: None
+        self.saved_summary: Callable[[CorpusSource], CorpusSummary | None] = lambda corpus: None
         self._examples: dict[CorpusSource, Examples] = {}
+        self._summaries: dict[CorpusSource, CorpusSummary] = {}
         origin = self.common_seed if simulation.same_weights else self.seed
         for weights in simulation.network.plan.weights:
             start = simulation.network.starts[weights.name]
@@ -60,6 +64,14 @@ class Participant:
         if corpus not in self._examples:
             self._examples[corpus] = self.simulation.encoder.encode(self.sample(corpus).items, corpus.span)
         return self._examples[corpus]
+
+    def summary(self, corpus: CorpusSource) -> CorpusSummary:
+        if corpus not in self._summaries:
+            saved = self.saved_summary(corpus)
+            self._summaries[corpus] = saved or CorpusSummary.of(
+                self.sample(corpus).items, self.examples(corpus)
+            )
+        return self._summaries[corpus]
 
 
 def _initial(weights: Weights, start: Start, seed: Seed) -> Reals:

@@ -15,10 +15,10 @@ import numpy as np
 
 from connlang import limits
 from connlang.errors import Mistake
-from connlang.model.lowering import Network
 from connlang.model.stages import Stage, check_length
 from connlang.plan.data import Examples, Flags, Indices, Lesson, Reals, Trials
 from connlang.seeds import Seed
+from connlang.training.participant import Participant
 
 _BLOCK_SENTENCES = 4096
 _BLOCK_DRAWS = 2_000_000
@@ -53,11 +53,15 @@ class Block:
 
 
 class Syllabus:
-    """`length` is the stage's number of updates."""
+    """`length` is the stage's number of updates. Its corpus is drawn only once it is needed."""
 
-    def __init__(self, stage: Stage, examples: Examples, network: Network, seed: Seed) -> None:
-        self.stage, self.examples, self.network, self.seed = stage, examples, network, seed
-        size, words = len(examples), len(examples.words)
+    def __init__(self, stage: Stage, participant: Participant, seed: Seed) -> None:
+        self.stage, self.seed, self._participant = stage, seed, participant
+        self.network = network = participant.simulation.network
+        self._corpus = participant.simulation.corpora[stage.corpus]
+        summary = participant.summary(self._corpus)
+        self._size = size = summary.items
+        words = summary.words
         self.batch = size if stage.batch == "all" else 1 if stage.batch == "word" else stage.batch
         self.updates_an_epoch: float = words if stage.rule.per_word else size / self.batch
         if stage.epochs is not None:
@@ -75,6 +79,10 @@ class Syllabus:
         fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.plan.draws * words))
         self._block_batches = max(1, fitting // self.batch)
         self._shuffle: tuple[int, Indices] | None = None
+
+    @property
+    def examples(self) -> Examples:
+        return self._participant.examples(self._corpus)
 
     @property
     def is_long(self) -> bool:
@@ -104,7 +112,7 @@ class Syllabus:
     def _end_of(self, epoch: int) -> int:
         if self.stage.epochs is not None or self.stage.rule.per_word:
             return epoch * int(self.updates_an_epoch)
-        return -(-epoch * len(self.examples) // self.batch)
+        return -(-epoch * self._size // self.batch)
 
     def epochs_after(self, updates: int) -> float:
         """A whole number if the last of those updates ends an epoch."""
@@ -150,11 +158,11 @@ class Syllabus:
         if self.stage.epochs is None or self.stage.rule.per_word:
             return batches * self.batch
         epoch, batch = np.divmod(batches, int(self.updates_an_epoch))
-        starts: Indices = epoch * len(self.examples) + batch * self.batch
+        starts: Indices = epoch * self._size + batch * self.batch
         return starts
 
     def _items(self, starts: Indices, seed: Seed) -> Indices:
-        size, first, last = len(self.examples), int(starts[0]), int(starts[-1])
+        size, first, last = self._size, int(starts[0]), int(starts[-1])
         if self.stage.order == "fixed" or (self.stage.batch == "all" and not self.stage.continuous):
             return np.arange(first, last) % size
         if self.stage.order == "sampled":
@@ -173,7 +181,7 @@ class Syllabus:
     def _shuffled(self, number: int, run: int) -> Indices:
         """A run of whole passes, each in its own order."""
         if self._shuffle is None or self._shuffle[0] != number:
-            passes = (np.arange(run) % len(self.examples)).reshape(-1, len(self.examples))
+            passes = (np.arange(run) % self._size).reshape(-1, self._size)
             self._shuffle = number, self.seed.at("order", number).stream().permuted(passes, axis=1).ravel()
         return self._shuffle[1]
 

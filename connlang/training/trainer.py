@@ -49,12 +49,7 @@ class Trainer:
         self.participant, self.watcher, self.state = participant, watcher, participant.state
         self.simulation = simulation = participant.simulation
         self.syllabi = [
-            Syllabus(
-                stage,
-                participant.examples(simulation.corpora[stage.corpus]),
-                simulation.network,
-                participant.seed.at("stage", index),
-            )
+            Syllabus(stage, participant, participant.seed.at("stage", index))
             for index, stage in enumerate(simulation.stages)
         ]
         self.lengths = tuple(syllabus.length for syllabus in self.syllabi)

@@ -10,6 +10,7 @@ import pytest
 
 import connlang
 from connlang.experiments.examiner import Examination
+from connlang.model import sources
 from connlang.runs import replacement
 from connlang.runs.storage import FolderStore
 from connlang.training import syllabus, trainer
@@ -172,6 +173,53 @@ def test_only_what_is_missing_is_computed(here, work, addition, updates, tests):
     train(MODEL + addition, "run", extend=True)
     assert work["updates"] <= updates
     assert work["tests"] == tests
+
+
+def test_a_new_test_needs_no_training_corpus(here, monkeypatch):
+    text = NETWORK + TRAIN
+    longer = text + 'corpus other = generate("animals", language=english, items=9)\ntest t = predict(other)'
+    fresh, drawn, draw = train(longer, "fresh"), [], sources.draw
+    assert set(fresh.tests["t"].seen_sentence) == {True, False}
+    train(text, "run")
+    monkeypatch.setattr(
+        sources, "draw", lambda g, request, *rest: drawn.append(request.items) or draw(g, request, *rest)
+    )
+    train(longer, "run", extend=True)
+    assert set(drawn) == {9}
+    assert_same_run("run", "fresh")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("mine.conn", 'who = "dog"', 'who = "cat"'),
+        ("mine.conn", "odds = 1", "odds = 9"),
+        ("mine.conn", "items=2)", "items=3)"),
+        ("own.lang", "(odds)", "(odds * 9)"),
+        ("words.csv", "dog,noun", "dog,noun\ndog,rare"),
+    ],
+)
+def test_a_change_to_anything_that_a_corpus_is_drawn_from_is_refused(here, name, old, new):
+    files = {
+        "words.csv": "word,class\ncat,noun\ndog,noun\nowl,noun\nowl,rare\n",
+        "own.lang": """lexicon "words.csv"
+            param odds = 1
+            message m = (AGENT=@noun, PATIENT=@noun)
+            message n = (AGENT=@rare, PATIENT=@noun)
+            Sentence -> AGENT PATIENT (odds) | PATIENT "by" AGENT""",
+        "mine.conn": MODEL.replace('generate("animals", language=english, items=30)', "mix([part])")
+        + """param who = "dog"
+            param odds = 1
+            corpus held = generate("own", items=2)
+            corpus part = generate("own", items=40, where=PATIENT != who, set=[odds=odds],
+                                   disjoint_from=held)""",
+    }
+    for each, text in files.items():
+        (here / each).write_text(text, encoding="utf-8")
+    connlang.load("mine").train(out="run", jobs=1, backend="numpy")
+    (here / name).write_text(files[name].replace(old, new), encoding="utf-8")
+    with pytest.raises(connlang.Mistake, match="cannot extend: the corpus"):
+        connlang.load("mine").train(out="run", jobs=1, extend=True)
 
 
 def test_a_long_stage_goes_on_from_near_its_end(here, work):

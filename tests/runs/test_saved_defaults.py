@@ -117,12 +117,24 @@ def test_another_sampler_changes_no_saved_test(another_sampler, here):
     assert command("report", SAVED[2] / "sentences", "-o", "report.html").status == 0
 
 
-def test_a_training_corpus_that_is_drawn_otherwise_is_not_used(another_sampler):
-    run = connlang.open_run(SAVED[2] / "sentences")
-    with pytest.warns(connlang.ConnlangWarning, match="`seen_` columns are empty"):
-        assert run.score(["cat ga boy o chases ."]).seen_sentence.isna().all()
+def test_format_2_knows_what_training_held_without_drawing_it(request):
+    network = connlang.load(SAVED[2] / "sentences" / "sources" / "sentences.conn").network(backend="numpy")
+    heard = network._participant.sample(network._participant.simulation.corpora["heard"]).items
+    sentences = [*(" ".join(item.words) for item in heard), "cat cat ."]
+    request.getfixturevalue("another_sampler")
+    rows = connlang.open_run(SAVED[2] / "sentences").score(sentences)
+    assert list(rows.groupby("item").seen_sentence.first()) == [True] * len(heard) + [False]
+
+
+@pytest.mark.parametrize("folder", [SAVED[1] / "production", SAVED[2] / "sentences"], ids=["1", "2"])
+def test_a_training_corpus_that_is_drawn_otherwise_is_not_used(another_sampler, folder):
     with pytest.raises(connlang.Mistake, match="cannot be drawn again"):
-        run.network().train()
+        connlang.open_run(folder).network().train()
+
+
+def test_format_1_does_not_guess_what_training_held(another_sampler):
+    with pytest.warns(connlang.ConnlangWarning, match="`seen_` columns are empty"):
+        assert connlang.open_run(SAVED[1] / "production").score(["cat ."]).seen_sentence.isna().all()
 
 
 def test_under_another_sampler_format_1_takes_its_items_from_its_tables(another_sampler):

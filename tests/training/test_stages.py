@@ -90,13 +90,7 @@ def test_interactions_give_the_exact_solution_of_xor(backend):
 
 def blocks(text):
     participant = network(text)._participant
-    simulation = participant.simulation
-    stage = simulation.stages[0]
-    return list(
-        Syllabus(
-            stage, participant.examples(simulation.corpora[stage.corpus]), simulation.network, Seed(1)
-        ).blocks()
-    )
+    return list(Syllabus(participant.simulation.stages[0], participant, Seed(1)).blocks())
 
 
 def presented(text, field="item"):
@@ -155,10 +149,8 @@ def test_dropout_and_noise_by_hand(backend):
     text = text.replace('columns("y")', 'columns("y", noise=0.2)') + "train (on=rows, epochs=1, order=fixed)"
     net = network(text, backend)
     participant = net._participant
-    simulation = participant.simulation
-    examples = participant.examples(simulation.corpora["rows"])
     (block,) = Syllabus(
-        simulation.stages[0], examples, simulation.network, participant.seed.at("stage", 0)
+        participant.simulation.stages[0], participant, participant.seed.at("stage", 0)
     ).blocks()
     w = net.weights["hidden->output"][:, 0].copy()
     assert net.trace([1, 0.5]).activations["output"][0, 0] == pytest.approx(X[0] @ w)

@@ -1,6 +1,8 @@
-"""Digests of all that a test's rows depend on besides the weights, by which an extension knows them again."""
+"""Digests of all that a test's rows or a corpus's items depend on, by which an extension knows them again."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 import msgspec
 
@@ -8,14 +10,45 @@ from connlang.experiments.examiner import Examination
 from connlang.model.procedures import Test
 from connlang.model.stages import Stage
 from connlang.runs.design import Design
+from connlang.runs.environment import versions_here
 from connlang.runs.folder import digest_of, table_path
 from connlang.runs.items_file import conditions_digest, presentation_data, training_digest
 from connlang.runs.manifest import Group
 from connlang.runs.model_file import speaker_data, test_data
+from connlang.runs.values_json import encoded
 from connlang.version import __version__
 
 
+def corpus_key(design: Design, group: Group, name: str) -> str:
+    """Under one seed, equal keys mean equal items and equal examples. Unequal ones may give them too."""
+    simulation, facts = design.simulation(group), dict[str, object]()
+    parameters, plan = simulation.test_checker.scope.parameters, simulation.network.plan
+    waiting = [name]
+    while waiting:  # any text in a definition might name a corpus, a parameter or a file
+        if (text := waiting.pop()) not in facts:
+            corpus = encoded(simulation.definitions[text]) if text in simulation.corpora else None
+            value = encoded(parameters.held(text)) if text in parameters.names else None
+            files = [key for _, named, key in design.snapshot.mentions if named in (text, f"{text}.lang")]
+            units = corpus and vars(simulation.corpora[text].inventories)
+            facts[text] = corpus, units, value, [_file_digests(design, key) for key in files]
+            waiting += _texts_in([corpus, value])
+    words = simulation.vocabulary
+    encoding = vars(words.units), words.columns, dict(words.sets), words.unknown, plan.roles, plan.events
+    return digest_of(
+        msgspec.json.encode([versions_here("numpy"), facts, encoding, simulation.network.hears_words])
+    )
+
+
+def _texts_in(data: object) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list | tuple):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from _texts_in(each)
+
+
 def examination_key(design: Design, group: Group, examination: Examination) -> str:
+    """It leaves out the weights."""
     test, participant = examination.test, examination.participant
     simulation, definition = participant.simulation, test_data(participant.simulation, test)
     del definition["options"]["at"], definition["given"]
@@ -29,7 +62,7 @@ def examination_key(design: Design, group: Group, examination: Examination) -> s
         [group.variant, group.swept, design.header(table_path(test.name)), definition],
         [(training_digest(each.items, ()), conditions_digest(each.items)) for each in samples],
         [speaker and test.corpus.speakers.index(speaker) for speaker in samples[0].speakers],
-        [speakers, [_grammar_digests(design, each["grammar"]) for each in speakers]],
+        [speakers, [_file_digests(design, each["grammar"]) for each in speakers]],
         presentation_data(examination.presentation()),
         _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
     ]
@@ -42,8 +75,8 @@ def _of_last_stage(stage: Stage, test: Test) -> list[object]:
     return [stage.continuous, stage.rule if learns else stage.rule.through_time]
 
 
-def _grammar_digests(design: Design, key: str) -> list[str]:
-    """Of a grammar's file, and of the lexicons that it names."""
+def _file_digests(design: Design, key: str) -> list[str]:
+    """Of a file and, if it is a grammar, of the lexicons that it names."""
     contents = dict(design.snapshot.contents)
     named = [found for by, _, found in design.snapshot.mentions if by == key]
     return [digest_of(contents[each].replace(b"\r\n", b"\n")) for each in (key, *named)]
