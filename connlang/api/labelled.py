@@ -10,6 +10,11 @@ import numpy as np
 from connlang.errors import Mistake, listing
 from connlang.training.transfer import Labels, shared_units
 
+# NumPy's functions that pair their arguments unit by unit.
+_UNIT_BY_UNIT = (np.copy, np.copyto, np.clip, np.round, np.around, np.nan_to_num, np.array_equal, np.isclose)
+# Those that begin with a copy, which would keep labels that no longer fit.
+_REARRANGING = (np.sort, np.partition)
+
 
 class LabelledArray(np.ndarray[Any, Any]):
     """A NumPy array with the labels of the units along each axis.
@@ -24,6 +29,9 @@ class LabelledArray(np.ndarray[Any, Any]):
 
     def astype(self, *arguments: Any, **options: Any) -> Any:
         return labelled(np.asarray(self).astype(*arguments, **options), self.labels)
+
+    def round(self, *arguments: Any, **options: Any) -> Any:
+        return labelled(np.asarray(self).round(*arguments, **options), self.labels)
 
     def __copy__(self) -> Any:
         return self.copy()
@@ -51,21 +59,25 @@ class LabelledArray(np.ndarray[Any, Any]):
         return outputs[0] if len(outputs) == 1 else labelled(result, labels)
 
     def __array_function__(self, function: Callable[..., Any], types: Any, args: Any, kwargs: Any) -> Any:
-        is_elementwise = function in (np.copy, np.copyto, np.clip, np.round, np.nan_to_num) or (
-            function is np.where and len(args) == 3
-        )
-        if not is_elementwise or any(isinstance(each, LabelledArray) for each in kwargs.values()):
+        if function is np.stack and args:
+            labels = _first_labels(args[0])
+            args = [in_order(each, labels) for each in args[0]], *args[1:]
+        if function in _UNIT_BY_UNIT or (function is np.where and len(args) == 3):
+            labels = _first_labels([kwargs.get("out"), kwargs.get("dst"), *args, *kwargs.values()])
+        elif function in _REARRANGING:
+            labels = None
+        else:
             return super().__array_function__(function, types, args, kwargs)
-        labels = _first_labels(args)
-        return labelled(function(*(in_order(each, labels) for each in args), **kwargs), labels)
+        options = {name: in_order(each, labels) for name, each in kwargs.items()}
+        return labelled(function(*(in_order(each, labels) for each in args), **options), labels)
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))
 
 
 def labelled(array: Any, labels: tuple[Labels, ...] | None) -> Any:
-    """A view of the array with those labels, if they fit it."""
-    if labels is None or np.shape(array) != tuple(map(len, labels)):
+    """A view of the array with those labels, if they fit it. A Series or a masked array stays as it is."""
+    if labels is None or type(array) is not np.ndarray or array.shape != tuple(map(len, labels)):
         return array
     view = array.view(LabelledArray)
     view.labels = labels
@@ -73,10 +85,14 @@ def labelled(array: Any, labels: tuple[Labels, ...] | None) -> Any:
 
 
 def in_order(values: Any, labels: tuple[Labels, ...] | None) -> Any:
-    """The values without their labels, and with their units in that order. Others stay as they are."""
+    """The values without their labels, and with their units in that order. Others stay as they are.
+
+    A vector goes by the last axis, along which NumPy spreads it.
+    """
     if not isinstance(values, LabelledArray):
         return values
     array = np.asarray(values)
+    labels = labels and labels[-array.ndim :]
     if values.labels is None or labels is None or array.shape != tuple(map(len, labels)):
         return array
     for axis, (old, new) in enumerate(zip(values.labels, labels, strict=True)):
@@ -93,7 +109,9 @@ def in_order(values: Any, labels: tuple[Labels, ...] | None) -> Any:
 
 
 def _first_labels(operands: Sequence[Any]) -> tuple[Labels, ...] | None:
-    return next((each.labels for each in operands if isinstance(each, LabelledArray) and each.labels), None)
+    """Those of the first operand that has the most axes."""
+    found = (each.labels for each in operands if isinstance(each, LabelledArray) and each.labels)
+    return max(found, key=len, default=None)
 
 
 def _is_numbered(labels: Labels) -> bool:
