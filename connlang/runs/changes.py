@@ -118,6 +118,8 @@ class Comparison:
             yield Change("the end markers or the unknown word were others")
 
     def _of_corpus(self, name: str) -> Iterator[Change]:
+        if self.old.vocabulary.columns != self.new.vocabulary.columns:
+            yield from _of_parts(_parts(self.old.network.graph), _parts(self.new.network.graph))
         if name in self.old.definitions:
             yield from _of_arguments(
                 f"the corpus `{name}`", self.old.definitions[name], self.new.definitions[name]

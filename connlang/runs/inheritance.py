@@ -40,6 +40,12 @@ def extended_order(order: Order, run: SavedRun, file: File, files: Files) -> Ord
         for name, value in earlier.parameters.items()
         if name not in order.sweep and now.parameters.get(name) == before.parameters.get(name)
     }
+    # A parameter that is newly swept keeps the value that it had, as a sweep keeps its values.
+    had = {
+        name: (earlier.parameters.get(name, value).strip('"'),)
+        for name, value in run.group().parameters.items()
+        if name in order.sweep and now.parameters.get(name) == before.parameters.get(name)
+    } | dict(earlier.sweep)
     swept = _union(list(earlier.sweep), list(order.sweep))
     variants = order.variants
     if earlier.variants and not variants:
@@ -52,7 +58,7 @@ def extended_order(order: Order, run: SavedRun, file: File, files: Files) -> Ord
         subjects=earlier.subjects if keeps_subjects else order.subjects,
         parameters=parameters | dict(order.parameters),
         sweep={
-            name: _union(earlier.sweep.get(name, ()), order.sweep.get(name, ()), same_setting)
+            name: _union(had.get(name, ()), order.sweep.get(name, ()), same_setting)
             for name in swept
             if name in order.sweep or name not in order.parameters
         },

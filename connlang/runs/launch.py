@@ -113,7 +113,8 @@ def _work(design: Design, folder: RunFolder, mode: Mode) -> _Work | None:
     if mode == "overwrite":
         return _Work(design, folder, folder.replacement, {})
     run = _finished_run(folder)
-    if run.manifest.format == FORMAT and difference(run.manifest, design, folder) is None:
+    has_tables = all(map(folder.store.has, run.outcome.tables))
+    if has_tables and run.manifest.format == FORMAT and difference(run.manifest, design, folder) is None:
         _tell(["note: the run already has all that the model asks for"])
         return None
     earlier, staged = extension.extended_groups(design, run), folder.replacement

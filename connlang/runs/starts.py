@@ -73,7 +73,8 @@ class Starts:
             raise Mistake(
                 f"cannot extend: `start` now gives subject {subject} other weights than it began with",
                 origin.arguments.span if origin else None,
-                f"those were from update {taken.updates[subject - 1]} of `{taken.run}`, as that run was then",
+                f"those were from update {taken.updates[subject - 1]} of `{taken.run}`, as that run was then"
+                "; name that checkpoint with `update=`, or move that run away to go on with the kept weights",
             )
         return before
 

@@ -84,6 +84,14 @@ def run_subject(
     progress(1.0)
 
 
+def _scored_otherwise(test: Test, measure: str) -> Mistake:
+    return Mistake(
+        f"cannot extend: early stopping watched `{measure}` of the test `{test.name}`, which now differs",
+        test.arguments.span,
+        "its grammar has changed, or a new last stage gives it another `restart` or way of learning",
+    )
+
+
 class _Subject:
     def __init__(
         self, design: Design, job: Job, checkpoints: Checkpoints, progress: Callable[[float], None]
@@ -151,6 +159,8 @@ class _Subject:
         if position.update == 0 and self.participant.number == 1:
             warnings += self._warnings()
         earlier = self.earlier.record(position.update) if self.earlier else None
+        if earlier:
+            self._refuse_other_best(earlier)
         tests = {
             name: self._test(examination, position, earlier.tests.get(name) if earlier else None)
             for name, examination in self.examiner.examinations.items()
@@ -190,16 +200,23 @@ class _Subject:
         )
 
     def _refuse_other_scores(self, test: Test, now: dict[str, Sum], earlier: TestRecord) -> None:
-        """Early stopping went by a test's earlier scores, which a change of its grammar could alter."""
+        """Early stopping went by a test's earlier scores, so they must be the same now."""
         assert self.earlier is not None
         for stage, monitor in self.simulation.monitors.items():
             if monitor.test == test.name and stage < self.earlier.stages_begun:
                 for name in (part.name for part in walk(monitor.measure) if isinstance(part, Name)):
                     if name in now and not agree(now[name].mean, earlier.measures[name].mean):
-                        message = (
-                            f"cannot extend: early stopping watched `{test.name}.{name}`, which now differs"
-                        )
-                        raise Mistake(message, test.arguments.span, "its grammar may have changed")
+                        raise _scored_otherwise(test, name)
+
+    def _refuse_other_best(self, earlier: Record) -> None:
+        """A watched test that has no rows at a checkpoint has left only its best score to compare."""
+        position = earlier.position
+        monitor = self.simulation.monitors.get(position.stage)
+        if monitor and position.best is not None and position.best_update == position.update:
+            test = self.simulation.tests[monitor.test]
+            is_compared = test.name in earlier.tests and test.runs_at(position.update, False)
+            if not is_compared and not agree(self.examiner.score(monitor), position.best):
+                raise _scored_otherwise(test, str(monitor.measure))
 
     def _keep_saved_weights(self, position: Position) -> list[str]:
         """A run with no records is trained again, but the weights that it saved stay its weights."""

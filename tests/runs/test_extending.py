@@ -130,6 +130,8 @@ def test_a_model_with_every_feature_is_extended_alike(here):
         ("--sweep rate=0.1,0.2", "--sweep rate=0.3", "--sweep rate=0.1,0.2,0.3"),
         ("--sweep rate=0.1,0.2", "--sweep rate=0.05,0.1,0.2", "--sweep rate=0.05,0.1,0.2"),
         ("", "--sweep rate=0.05,0.1", "--sweep rate=0.05,0.1"),
+        ("", "--sweep rate=0.05", "--sweep rate=0.1,0.05"),
+        ("--set rate=0.3", "--sweep rate=0.05", "--sweep rate=0.3,0.05"),
         ("--set rate=0.3 --seed 4", "--subjects 3", "--set rate=0.3 --seed 4 --subjects 3"),
         ("--variant base", "--variant slow", "--variant base,slow"),
     ],
@@ -252,6 +254,37 @@ def test_a_change_to_training_that_is_done_is_refused_and_named(here, old, new, 
     with pytest.raises(connlang.Mistake, match=f"cannot extend.*{said}"):
         train(text.replace(old, new), "run", extend=True)
     assert files_of(here / "run") == before
+
+
+@pytest.mark.parametrize("when", ["", ", at=end"])
+def test_a_stage_that_alters_what_early_stopping_saw_is_refused(here, when):
+    text = EARLY.replace("predict(odd)", f"predict(heard, rate=0.5{when})")
+    train(text, "run")
+    before = files_of(here / "run")
+    with pytest.raises(connlang.Mistake, match="early stopping watched `loss` of the test `next`"):
+        train(text + "train (on=heard, updates=5, method=adam)", "run", extend=True)
+    assert files_of(here / "run") == before
+    train(longer := text.replace("updates=12", "updates=30"), "run", extend=True)
+    train(longer, "fresh")
+    assert_same_run("run", "fresh")
+
+
+def test_a_target_that_reads_another_column_is_named(here):
+    text = (FIXTURES / "run_format_2/patterns/sources/patterns.conn").read_text(encoding="utf-8")
+    text = text.replace("[0, 0, -1, 0]", "[0, 0, 0, 0]").replace('columns("or")', 'columns("and")')
+    train(text, "run")
+    with pytest.raises(connlang.Mistake, match="the target of `decision` had"):
+        train(text.replace('columns("and")', 'columns("or")'), "run", extend=True)
+
+
+def test_a_deleted_table_is_written_again(here, work):
+    train(MODEL, "fresh")
+    shutil.copytree("fresh", "run")
+    shutil.rmtree("run/tests")
+    work.update(updates=0, tests=[])
+    train(MODEL, "run", extend=True)
+    assert work == {"updates": 0, "tests": []}
+    assert_same_run("run", "fresh")
 
 
 def test_a_changed_corpus_file_is_refused(here):
