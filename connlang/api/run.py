@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -233,6 +234,8 @@ class Run(Shown):
         try:
             ignored = shutil.ignore_patterns(".lock", ".in-use", REPLACEMENT)
             shutil.copytree(self._saved.folder.path, folder.path, ignore=ignored, dirs_exist_ok=True)
+            for each in (folder.path, *folder.path.rglob("*")):  # the original may be read-only
+                each.chmod(each.stat().st_mode | stat.S_IWUSR)
         except OSError as error:
             raise RunFailure(f"cannot copy the run to `{folder.path}`: {error.strerror or error}") from None
         return Run(folder.path)

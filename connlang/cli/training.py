@@ -104,19 +104,19 @@ def replicate(
     mode = _mode(how)
     root = as_path(out) if out else _default_folder("studies", mode)
     order, designs = Order(seed, subjects, assignments(settings, "--set")), {}
-    for name in studies or bundled:
+    modes = {name: _mode_for_study(mode, RunFolder(root / name)) for name in studies or bundled}
+    for name in modes:
         files = Files()
         file = files.open(str(bundled[name]), ".conn")
         designs[name] = Design.ordered(
-            file, files, completed_order(order, mode, RunFolder(root / name), file, files)
+            file, files, completed_order(order, modes[name], RunFolder(root / name), file, files)
         )
-    again = f"the same command with --out {quoted(str(root))} --resume"
     outcomes, rows = [], [("study", "expectations met", "seconds")]
     for name in list(designs):
         started = time.perf_counter()
-        folder = RunFolder(root / name)
-        is_added = mode == "extend" and root.is_dir() and not folder.holds_run()
-        outcomes.append(_carry_out(designs.pop(name), folder, "new" if is_added else mode, again, **how))
+        design = designs.pop(name)
+        again = _replicate_again(mode, root, name, list(designs))
+        outcomes.append(_carry_out(design, RunFolder(root / name), modes[name], again, **how))
         verdicts = [each.verdict.status for each in outcomes[-1].expectations]
         rows.append(
             (name, f"{verdicts.count('met')} of {len(verdicts)}", f"{time.perf_counter() - started:.0f}")
@@ -124,6 +124,22 @@ def replicate(
         print()
     print("\n".join(aligned(rows, right=(1, 2), indent="")))
     _end(outcomes, strict)
+
+
+def _mode_for_study(mode: Mode, folder: RunFolder) -> Mode:
+    """To extend a folder of studies is also to begin those that it lacks, and finish those that are begun."""
+    if mode != "extend" or not folder.path.parent.is_dir():
+        return mode
+    return "new" if not folder.holds_run() else mode if folder.current().manifest().finished else "resume"
+
+
+def _replicate_again(mode: Mode, root: Path, study: str, waiting: list[str]) -> str:
+    """How to go on. `--resume` alone would take the runs that were still to be overwritten for new ones."""
+    out = f"--out {quoted(str(root))}"
+    if mode != "overwrite":
+        return f"the same command with {out} --resume"
+    rest = f", and then the same command for {' '.join(waiting)} alone" * bool(waiting)
+    return f"connlang replicate {study} {out} --resume{rest}"
 
 
 def _mode(how: dict[str, Any]) -> Mode:
@@ -137,7 +153,7 @@ def _carry_out(design: Design, folder: RunFolder, mode: Mode, again: str, **how:
         with progress_bar(design.manifest.name) as progress:
             launch(design, folder, mode, progress=progress, **how)
     except (KeyboardInterrupt, RunFailure):
-        if folder.holds_run():
+        if folder.has_unfinished_work():
             tell(f"Stopped, with every finished checkpoint kept. To go on: {again}")
         raise
     run, place = SavedRun(folder.path), folder.path

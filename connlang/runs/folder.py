@@ -61,6 +61,12 @@ class RunFolder:
     def holds_run(self) -> bool:
         return os.path.isfile(self.path / MANIFEST)  # noqa: PTH113 (false for any impossible name)
 
+    def has_unfinished_work(self) -> bool:
+        """Whether its run, or one that is to replace it, was begun and can be resumed."""
+        with suppress(Mistake):
+            return self.replacement.holds_run() or not self.manifest().finished
+        return False
+
     @property
     def replacement(self) -> RunFolder:
         return RunFolder(self.path / REPLACEMENT)

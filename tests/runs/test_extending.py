@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import connlang
+from connlang import resources
 from connlang.experiments.examiner import Examination
 from connlang.model import sources
 from connlang.runs import replacement
@@ -357,6 +358,62 @@ def test_a_killed_extension_is_resumed(here):
     assert connlang.open_run("run").summary["update"].max() == 70000
     assert command("train", "mine", "--out", "run", "--resume").status == 0
     assert_same_run("run", "fresh")
+
+
+def stop_once(monkeypatch, owner, name):
+    function = getattr(owner, name)
+
+    def stop(*arguments):
+        monkeypatch.setattr(owner, name, function)
+        raise connlang.RunFailure("the disk is full")
+
+    monkeypatch.setattr(owner, name, stop)
+
+
+def test_resuming_is_advised_only_if_the_extension_began(here, monkeypatch):
+    train(MODEL, "run")
+    flags = "train", "mine", "--out", "run", "--extend", "--subjects", 3, "--jobs", 1
+    stop_once(monkeypatch, FolderStore, "write")
+    assert "--resume" not in command(*flags).err
+    stop_once(monkeypatch, Examination, "run")
+    assert "--resume" in command(*flags).err
+
+
+@pytest.fixture
+def replicate(here, monkeypatch):
+    """Runs `connlang replicate` where the bundled studies are the small `one` and `two`."""
+    (here / "studies").mkdir()
+    paths = {f"{name}.conn": here / "studies" / f"{name}.conn" for name in ("one", "two")}
+    for path in paths.values():
+        path.write_text(MODEL, encoding="utf-8")
+    bundled = resources.bundled
+    monkeypatch.setattr(resources, "bundled", lambda kind: paths if kind == "models" else bundled(kind))
+    return lambda flags: command("replicate", "--jobs", 1, *flags.split())
+
+
+def test_a_stopped_extension_of_studies_goes_on_as_advised(replicate, monkeypatch):
+    replicate("two --out all")
+    stop_once(monkeypatch, Examination, "run")
+    assert "the same command with --out all --resume" in replicate("--out all --extend --subjects 3").err
+    assert replicate("--out all --extend --subjects 3 --resume").status == 0
+    replicate("--out fresh --subjects 3")
+    assert_same_run("all", "fresh")
+
+
+def test_stopped_overwriting_of_studies_goes_on_as_advised(replicate, monkeypatch):
+    replicate("--out all")
+    stop_once(monkeypatch, Examination, "run")
+    advice = "connlang replicate one --out all --resume, and then the same command for two alone"
+    assert advice in replicate("--out all --overwrite --seed 2").err
+    for flags in ("one --out all --resume", "two --out all --overwrite --seed 2", "--out fresh --seed 2"):
+        replicate(flags)
+    assert_same_run("all", "fresh")
+
+
+def test_the_copy_of_a_read_only_run_can_be_written_to(here):
+    run = train(MODEL, "run")
+    (here / "run/summary.csv").chmod(0o444)
+    assert (run.save("copy").path / "summary.csv").stat().st_mode & 0o200
 
 
 def test_a_run_that_was_opened_before_does_not_mix_the_two(here):
