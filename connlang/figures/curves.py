@@ -55,6 +55,7 @@ def learning(chosen: Selection) -> Picture:
 def weight_change(chosen: Selection) -> Picture:
     curves = _by_layer(chosen, "weight_change", "weights into {}", "mean squared change")
     note = "Each point is the change since the one before."
+    note += " A change of 0 has no place on a log axis." * any((c.rows["value"] == 0).any() for c in curves)
     return _drawn(chosen, curves, "weight change", note, logarithmic=True)
 
 
@@ -138,6 +139,8 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None
     for order, (place, rows) in enumerate(points.rows.groupby(GROUP)):
         own, style = rows.set_index("x")["value"], look(int(str(place)))
         found = _geometric(drawable(own)) if logarithmic else estimates(own)
+        if found.empty:
+            continue
         if once:  # the groups would hide one another
             found.index += (order - (count - 1) / 2) / (count + 1)
         step = max(1, len(found) // 6) if len(found) > _MOST_MARKERS else 1

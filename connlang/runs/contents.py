@@ -6,6 +6,7 @@ import json
 from functools import cached_property, partial
 
 from connlang.errors import Mistake
+from connlang.executors.checks import Checks
 from connlang.files import Files, Snapshot
 from connlang.language import Grammar, load_grammar
 from connlang.model.corpora import Shelf
@@ -47,7 +48,9 @@ class Contents:
             reader = ModelReader(model_path(group.folder), self._grammar, partial(self._sample, group))
             data = self._model_data(group)
             with reading(self.folder.path / reader.name):
-                self._models[group.folder] = reader.read(data)
+                model = reader.read(data)
+                Checks(model.simulation.network.plan, self.manifest.dtype)
+            self._models[group.folder] = model
         return self._models[group.folder]
 
     def _model_data(self, group: Group) -> Data:

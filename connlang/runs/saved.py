@@ -79,6 +79,10 @@ class SavedRun:
             if not is_whole_table(file, outcome.sizes[path], outcome.digests.get(path)):
                 raise damaged(f"`{file}` has been cut short or changed")
             types = {name: _DTYPES[kind] for name, kind in outcome.tables[path].items()}
+            if path not in outcome.digests:  # a spreadsheet's semicolons leave the size as it was
+                header = pd.read_csv(file, encoding="utf-8", header=None, nrows=1, dtype=str, na_filter=False)
+                if set(header.iloc[0]) != set(types):
+                    raise damaged(f"`{file}` no longer has its columns")
             frame: pd.DataFrame = pd.read_csv(
                 file,
                 encoding="utf-8",

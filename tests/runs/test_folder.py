@@ -287,6 +287,10 @@ def pickled_weights(path):
     np.savez(path, counters=np.array([{"a": 1}], object))
 
 
+def sort_keys(path):
+    path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True))
+
+
 def changed(**fields):
     return lambda path: path.write_text(json.dumps(json.loads(path.read_text()) | fields))
 
@@ -309,6 +313,7 @@ def changed(**fields):
         ("sources/mine.conn", lambda path: path.write_text("layer a = tanh(1)"), "no longer the file"),
         ("model/1-base.json", Path.unlink, "is missing"),
         ("model/1-base.json", changed(layers=7), "damaged"),
+        ("model/1-base.json", sort_keys, "damaged"),
         ("items/heard-1.tsv.gz", lambda path: path.write_bytes(path.read_bytes()[:99]), "damaged"),
         ("items/digests.json", lambda path: path.write_text("{}"), "damaged"),
         ("check.npz", lambda path: path.write_bytes(path.read_bytes()[:99]), "damaged"),
@@ -327,6 +332,13 @@ def test_a_damaged_or_newer_folder_gets_a_plain_message(model, here, name, damag
     with pytest.raises(connlang.Mistake, match=said):
         run = connlang.open_run("run")
         _ = run.summary, run.tests["next"], run.network().test("next"), run.report()
+
+
+def test_a_variant_whose_weights_never_change_has_a_report(here):
+    text = SRN + "train (on=heard, updates=9, rate=rate)\nvariant still { param rate = 0 }"
+    run = connlang.loads(text).train(subjects=1, jobs=1, backend="numpy")
+    assert [len(line.get_xdata()) for line in run.plot("weight_change").axes[0].lines] == [9]
+    assert run.report().exists()
 
 
 def test_words_stay_text_through_a_reload_and_in_a_workbook(here):

@@ -1,9 +1,11 @@
 """What the first release wrote and read, every later one must open. Never change these fixtures."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 
 import connlang
@@ -46,3 +48,10 @@ def test_the_files_that_use_every_feature_still_work():
     assert list(run.tests) == list(connlang.open_run(SAVED).tests)
     for name, table in connlang.open_run(SAVED).tests.items():
         assert set(table) <= set(run.tests[name])
+
+
+def test_a_table_that_was_saved_again_with_semicolons_is_refused(here):
+    table = Path(shutil.copytree(SAVED, "run")) / "summary.csv"
+    table.write_bytes(table.read_bytes().replace(b",", b";"))
+    with pytest.raises(connlang.Mistake, match="no longer has its columns"):
+        _ = connlang.open_run("run").summary
