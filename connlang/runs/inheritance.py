@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from connlang.errors import Diagnostics
 from connlang.files import File, Files
-from connlang.model.outline import Outliner
+from connlang.model.outline import BASE, Outliner
 from connlang.model.settings import same_setting
 from connlang.runs.design import Order
 from connlang.runs.saved import SavedRun
@@ -41,9 +41,10 @@ def extended_order(order: Order, run: SavedRun, file: File, files: Files) -> Ord
         if name not in order.sweep and now.parameters.get(name) == before.parameters.get(name)
     }
     # A parameter that is newly swept keeps the value that it had, as a sweep keeps its values.
+    values = run.group().parameters if run.group().variant == BASE else before.parameters
     had = {
         name: (earlier.parameters.get(name, value).strip('"'),)
-        for name, value in run.group().parameters.items()
+        for name, value in values.items()
         if name in order.sweep and now.parameters.get(name) == before.parameters.get(name)
     } | dict(earlier.sweep)
     swept = _union(list(earlier.sweep), list(order.sweep))

@@ -145,6 +145,12 @@ def test_what_the_command_said_before_need_not_be_said_again(here, first, then, 
     assert_same_run("run", "fresh")
 
 
+def test_a_value_that_a_variant_sets_does_not_join_a_sweep(here):
+    train(text := MODEL + "variant slow { param rate = 0.01 }", "run", variant="slow")
+    run = train(text, "run", extend=True, sweep={"rate": [0.2]})
+    assert list(run.summary.rate.unique()) == [0.1, 0.2]
+
+
 @pytest.fixture
 def work(monkeypatch):
     """The updates that are made, and the tests that are run."""
