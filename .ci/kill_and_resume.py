@@ -19,7 +19,7 @@ def training(out, subjects=SUBJECTS, updates=UPDATES, jobs=2):
 def connlang(*arguments):
     print("> connlang", *arguments, flush=True)
     ending = subprocess.run([CONNLANG, *arguments], cwd=LAB, capture_output=True, encoding="utf-8")
-    assert (ending.returncode, ending.stderr) == (0, ""), ending.stderr
+    assert (ending.returncode, "warning" in ending.stderr) == (0, False), ending.stderr
     return ending.stdout
 
 

@@ -38,7 +38,8 @@ _ARITHMETIC: Mapping[str, Callable[[Any, Any], float]] = {
 }
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 FUNCTIONS: Mapping[str, Callable[[float], float]] = {"abs": abs, "sqrt": math.sqrt, "log": math.log}
-OVER_ROWS = ("mean", "count")  # in their unnamed arguments, a column hides a parameter of its name
+# In the unnamed arguments of these, a column hides a parameter of its name.
+OVER_ROWS = ("mean", "count", "effect", "interaction")
 
 
 def evaluate(expression: Expression, lookup: Lookup) -> Value:

@@ -14,8 +14,9 @@ import connlang
 from connlang import language, limits
 from connlang.cli.main import application
 from connlang.model import option_types, signatures
-from connlang.model.expectations import STATISTICS
+from connlang.model.expectations import EXPECT, RESULT, STATISTICS
 from connlang.model.layer_kinds import LAYER_KINDS
+from connlang.model.published import QUALIFIERS
 from connlang.options import REQUIRED
 
 DOCS = Path(__file__).parent
@@ -60,7 +61,7 @@ def model_signatures():
         "Training": [s.TRAIN, t.SCHEDULE, s.EVERY, s.EPOCHS, s.EARLY, s.SUBJECTS, s.START],
         "Tests": s.PROCEDURES.values(),
         "Within a test": [s.PRIME, *s.RECORDS.values(), *s.LESIONS.values()],
-        "In `result` and `expect`": STATISTICS.values(),
+        "In `result` and `expect`": [RESULT, EXPECT, *STATISTICS.values(), *QUALIFIERS],
     }
     return "\n\n".join(family(*each) for each in families.items())
 

@@ -11,7 +11,7 @@ from connlang.errors import counted
 from connlang.experiments.intervals import interval_text, number_text
 from connlang.model.stages import Stage
 from connlang.model.study import Simulation, Study
-from connlang.runs.manifest import Average, Judgement, Manifest, Outcome, Result, place_of
+from connlang.runs.manifest import Average, Judgement, Manifest, Outcome, Result, SavedVerdict, place_of
 from connlang.runs.start_file import taken_text
 
 _HEADLINES = ("correct", "surprisal", "cosine", "divergence", "exact", "grammatical", "meaning", "purity")
@@ -205,6 +205,7 @@ def _result_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str
             _place(each.swept, each.variant, has_variants) + each.name,
             number_text(each.estimate.mean),
             interval_text(each.estimate),
+            f"published: {each.published}" if each.published else "",
         )
         for each in results
     ]
@@ -213,16 +214,20 @@ def _result_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str
         yield from (_wrapped(note, "      ", "      ") for note in result.notes)
 
 
+def figures_text(verdict: SavedVerdict) -> str:
+    found = (each.estimate for each in verdict.figures)
+    return "; ".join(f"{number_text(each.mean)} {interval_text(each)}".strip() for each in found)
+
+
 def _judgement_lines(judgement: Judgement, has_variants: bool) -> Iterator[str]:
     verdict, indent = judgement.verdict, " " * 15
     claim = _place(judgement.swept, verdict.variant, has_variants) + verdict.claim
     yield _wrapped(claim, f"  {verdict.status:<13}", indent)
-    figures = [
-        f"{number_text(each.estimate.mean)} {interval_text(each.estimate)}".strip()
-        for each in verdict.figures
-    ]
-    if figures:
-        yield f"{indent}found {'; '.join(figures)}"
+    if verdict.figures:
+        yield f"{indent}found {figures_text(verdict)}"
+    if control := verdict.control:
+        found = f": {figures_text(control)}" * bool(control.figures)
+        yield _wrapped(f"the control ({control.claim}) {control.as_control}{found}", indent, indent + "  ")
     yield from (
         indent + textwrap.shorten(note, 95)
         for note in verdict.notes

@@ -115,7 +115,7 @@ class Run(Shown):
 
     @cached_property
     def results(self) -> pd.DataFrame:
-        """A row for each `result`: its value, its 95% interval, the subjects behind it, and any notes."""
+        """A row for each `result`: its value, its 95% interval, the subjects behind it, and the paper's."""
         import pandas as pd
 
         header, rows = results_table(self._saved.manifest.sweep, self._saved.outcome.results)
@@ -131,9 +131,17 @@ class Run(Shown):
             verdict = each.verdict
             figure = verdict.figures[0].estimate[:3] if verdict.figures else (None,) * 3
             facts = verdict.claim, verdict.status, verdict.status == "met", *figure, "; ".join(verdict.notes)
-            rows.append([verdict.variant, *each.swept.values(), *facts])
+            rows.append(
+                [
+                    verdict.variant,
+                    *each.swept.values(),
+                    *facts,
+                    verdict.control and verdict.control.as_control,
+                ]
+            )
         return pd.DataFrame(
-            rows, columns=["variant", *swept, "claim", "status", "met", "value", "low", "high", "notes"]
+            rows,
+            columns=["variant", *swept, "claim", "status", "met", "value", "low", "high", "notes", "control"],
         )
 
     @property

@@ -34,7 +34,7 @@ def plot(run: str, kind: str, output: str | None, swept: Many, **options: Any) -
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    clusters, components, surprisal or contrast.
+    clusters, components, surprisal, contrast or published.
     """
     from connlang.figures.style import format_of, save
 

@@ -7,6 +7,8 @@ import statistics
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from connlang.model.bounds import UNBOUNDED, Bounds
+
 
 class Estimate(NamedTuple):
     """With one subject there is no interval, and with none no mean."""
@@ -17,7 +19,8 @@ class Estimate(NamedTuple):
     subjects: int
 
 
-def estimate(values: Iterable[float | None]) -> Estimate:
+def estimate(values: Iterable[float | None], bounds: Bounds = UNBOUNDED) -> Estimate:
+    """The interval ends at the bounds, unless a value lies outside them and so shows that they are none."""
     from scipy.special import stdtrit
 
     known = [float(value) for value in values if value is not None]
@@ -26,7 +29,8 @@ def estimate(values: Iterable[float | None]) -> Estimate:
     # mean ± t(0.975, n - 1) s / √n
     mean = statistics.fmean(known)
     reach = float(stdtrit(len(known) - 1, 0.975)) * statistics.stdev(known) / math.sqrt(len(known))
-    return Estimate(mean, mean - reach, mean + reach, len(known))
+    least, most = bounds if bounds[0] <= min(known) and max(known) <= bounds[1] else UNBOUNDED
+    return Estimate(mean, max(mean - reach, float(least)), min(mean + reach, float(most)), len(known))
 
 
 def number_text(value: float | None) -> str:

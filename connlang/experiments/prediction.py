@@ -9,7 +9,7 @@ import numpy as np
 
 from connlang.experiments.bench import ticks_of
 from connlang.experiments.observation import Prediction
-from connlang.experiments.procedure import DIVERGED
+from connlang.experiments.procedure import DIVERGED, NO_WORD
 from connlang.experiments.saturation import LEAST, Output, true_losses, word_distribution
 from connlang.experiments.table import Coded, Table, emptied, joined
 from connlang.language.prediction import Places
@@ -70,6 +70,8 @@ class WordPrediction(Prediction):
         q, log_q = word_distribution(output, coding.off, is_word if truth is None else is_word | (truth > 0))
         best, miss = output.y.argmax(1), output.y - coding.off
         miss[ticks, words] -= coding.on - coding.off
+        if (threshold := self.arguments["threshold"]) is not None:
+            best = np.where(output.y.max(1) >= threshold, best, self.network.plan.words)
         targets = np.where(is_word, coding.on, coding.off)
         measures: Table = {
             "predicted": best,
@@ -158,7 +160,7 @@ class WordPrediction(Prediction):
     def measured(self, records: Sequence[Table]) -> Table:
         """The records' columns. A cell that has no finite value is empty, and there is a notice of it."""
         table = dict(joined(records))
-        table["predicted"] = Coded(self.vocabulary.units.words, np.asarray(table["predicted"]))
+        table["predicted"] = Coded((*self.vocabulary.units.words, NO_WORD), np.asarray(table["predicted"]))
         diverged = np.asarray(table.pop("diverged"))
         table = {name: emptied(column, diverged) for name, column in table.items()}
         self.notice(DIVERGED, diverged)

@@ -18,6 +18,7 @@ from connlang.training.participant import Participant
 
 Record = TypeVar("Record")
 
+NO_WORD = "…"  # stands where no unit passed the threshold
 DIVERGED = (
     "the network diverged in a test: its numbers grew without bound, "
     "so these rows are empty and left out of means. Try a lower rate"

@@ -11,15 +11,23 @@ from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_event, format_message
 from connlang.errors import Diagnostic, counted
 from connlang.experiments.bench import Bench, in_parts
-from connlang.experiments.procedure import DIVERGED, Procedure
+from connlang.experiments.procedure import DIVERGED, NO_WORD, Procedure
 from connlang.experiments.table import Coded, Table, cells
-from connlang.model.procedures import Test
+from connlang.model.procedures import BEGUN, Test
 from connlang.plan.data import Indices, Speech
 from connlang.seeds import Seed
 from connlang.training.participant import Participant
 
-NO_WORD = "…"  # stands where no unit passed the threshold
-_SCORES = ("produced", "exact", "words_correct", "grammatical", "meaning", "produced_structure", "mistake")
+_SCORES = (
+    "produced",
+    "exact",
+    "words_correct",
+    "grammatical",
+    "meaning",
+    "produced_structure",
+    "mistake",
+    BEGUN[0],
+)
 _KEPT_SCORES = 200_000
 
 _NOTHING_TO_DRAW = (
@@ -44,6 +52,7 @@ class Production(Procedure[Speech]):
         self._scores: dict[tuple[int, tuple[int, ...]], tuple[Cell, ...]] = {}
         self._uncompared: set[int] = set()  # items with more sayings than a wrong output is compared with
         self._labels = (*self.vocabulary.units.words, NO_WORD)
+        self._forgiven = tuple(tuple(self._labels[n] for n in numbers) for numbers in test.masses.values())
 
     def cells(self, items: Indices) -> int:
         return len(items) * (len(self.test.columns) + int(self.arguments["limit"]))
@@ -110,6 +119,7 @@ class Production(Procedure[Speech]):
             for (item, numbers, length), is_lost in zip(said, diverged.tolist(), strict=True)
         ]
         table: Table = dict(zip(_SCORES, map(Coded.of, zip(*rows, strict=True)), strict=True))
+        table[BEGUN[1]] = table[BEGUN[0]]
         self._notice_unsayable(items, table)
         self._notice_cut_off(items, words, table)
         if self._uncompared:
@@ -139,10 +149,16 @@ class Production(Procedure[Speech]):
             words, wanted = tuple(self._labels[number] for number in numbers), self._to_first_end(item.words)
             right = sum(said == word for said, word in zip(words, wanted, strict=False))
             matched = (words == wanted, right / len(wanted)) if wanted else (None, None)
-            judged: tuple[Cell, ...] = (None,) * 4
+            judged: tuple[Cell, ...] = (None,) * 5
             if speaker:
-                score = speaker.score(item, words)
-                judged = score.grammatical, score.meaning, score.structure, score.mistake
+                score = speaker.score(item, words, self._forgiven)
+                judged = (
+                    score.grammatical,
+                    score.meaning,
+                    score.structure,
+                    score.mistake,
+                    score.begun_structure,
+                )
                 if not score.compared_with_all:
                     self._uncompared.add(index)
             self._scores[index, numbers] = " ".join(words), *matched, *judged

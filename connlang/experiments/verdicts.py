@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, cast
 
 from connlang.experiments.intervals import Estimate, estimate
 from connlang.experiments.table import Sum
 from connlang.expressions import Value, as_number, evaluate, holds, references
+from connlang.model.bounds import UNBOUNDED, Bounds, bounds, measure_bounds
 from connlang.model.expectations import Expectation, Mean, inner_claim, is_by_epoch
 from connlang.syntax.values import COMPARISONS, Binary, Call, Expression, Unary
 
@@ -52,14 +53,26 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
+    """`control` is the verdict on the same claim under its control, where it must not be met."""
+
     claim: str
     variant: str
     status: Literal["met", "not met", "not checked"]
     figures: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
+    control: Verdict | None = None
 
 
 def judge(expectation: Expectation, results: Results) -> Verdict:
+    """A claim that its control meets too is not met."""
+    verdict = _verdict(expectation, results)
+    if expectation.control is None or verdict.status == "not checked":
+        return verdict
+    control = _verdict(expectation.control, results)
+    return replace(verdict, status="not met" if control.status == "met" else verdict.status, control=control)
+
+
+def _verdict(expectation: Expectation, results: Results) -> Verdict:
     """A claim that needs a mean of no rows, or an interval of one subject, is not met, even as a denial."""
     absent = sorted({mean.variant for mean in expectation.means.values()} - set(results))
     if absent:
@@ -142,7 +155,11 @@ class _Reading:
         def own(subject: int) -> float | None:
             return as_number(evaluate(expression, lambda call: self._own(call, subject)))
 
-        return estimate(map(own, self._subjects(expression)))
+        return estimate(map(own, self._subjects(expression)), bounds(expression, self._bounds))
+
+    def _bounds(self, call: Expression) -> Bounds:
+        is_mean = isinstance(call, Call) and call.name == "mean"
+        return measure_bounds(self.means[call].tally.measure) if is_mean else UNBOUNDED
 
     def _first(self, call: Call) -> float | None:
         if call not in self._firsts:

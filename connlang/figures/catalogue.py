@@ -8,7 +8,17 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from connlang.errors import Mistake, listing, suggest
-from connlang.figures import activations, contrast, curves, patterns, states, surface, surprisal, weights
+from connlang.figures import (
+    activations,
+    contrast,
+    curves,
+    patterns,
+    published,
+    states,
+    surface,
+    surprisal,
+    weights,
+)
 from connlang.figures.diagram import diagram
 from connlang.figures.selection import Options, Selection
 from connlang.figures.style import Picture, styled
@@ -43,6 +53,7 @@ KINDS: Mapping[str, Kind] = {
     "components": Kind(states.components, "sentence message event test layer subject update"),
     "surprisal": Kind(surprisal.surprisal, "sentence message event test subject update"),
     "contrast": Kind(contrast.contrast, "test measure by where subject update"),
+    "published": Kind(published.published, ""),
 }
 
 

@@ -15,10 +15,11 @@ from connlang.corpus.notation import format_cell
 from connlang.errors import Mistake, Source, Span
 from connlang.experiments.table import Coded, Column, Rows
 from connlang.expressions import references
-from connlang.figures.curves import SHARES, main_measures, measure_label
+from connlang.figures.curves import main_measures, measure_label
 from connlang.figures.marks import draw_means, one_scale
 from connlang.figures.selection import GROUP, DoesNotApply, Selection
 from connlang.figures.style import Picture, legend, look, panels, short, wrapped
+from connlang.model.bounds import SHARES, measure_bounds
 from connlang.model.columns import ColumnScope
 from connlang.model.procedures import Test
 from connlang.plan.data import Flags, Indices
@@ -217,7 +218,9 @@ def _drawn(
     joined = all(place.replace(".", "").isdecimal() for place in places) and str(question.by[0]) != "item"
     for axes, (name, own) in zip(all_axes, parts, strict=True):
         lines = {int(str(n)): rows.set_index("place")["value"] for n, rows in own.groupby("series")}
-        draw_means(axes, lines, places, max(width, 5 / len(parts)) - 0.8, joined)
+        draw_means(
+            axes, lines, places, max(width, 5 / len(parts)) - 0.8, joined, measure_bounds(question.measure)
+        )
         axes.set_title(wrapped(name, width - 0.8, 8.5) * (len(chosen.groups) > 1))
         axes.set(xlabel=wrapped(str(question.by[0]), width - 0.8), ylabel=wrapped(measure_label(measure), 2))
     one_scale(all_axes, means["value"], _is_share(question.measure))

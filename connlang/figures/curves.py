@@ -15,10 +15,10 @@ from connlang.errors import Mistake, counted, suggest
 from connlang.figures.alignment import EPOCH, Aligned, aligned
 from connlang.figures.selection import GROUP, Selection, drawable, estimates
 from connlang.figures.style import GREY, PALE, Picture, legend, look, panels, wrapped
+from connlang.model.bounds import SHARES, column_bounds
 from connlang.runs.design import epoch_name
 from connlang.runs.folder import SUMMARY, TRAINING
 
-SHARES = ("correct", "exact", "grammatical", "meaning", "words_correct", "purity")
 _MAIN = ("meaning", "grammatical", "exact", "correct", "surprisal", "cosine", "purity")
 _MOST_PANELS, _MOST_MARKERS = 20, 15
 
@@ -138,7 +138,7 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None
     _scale(axes, values, logarithmic, curve.measure in SHARES)
     for order, (place, rows) in enumerate(points.rows.groupby(GROUP)):
         own, style = rows.set_index("x")["value"], look(int(str(place)))
-        found = _geometric(drawable(own)) if logarithmic else estimates(own)
+        found = _geometric(drawable(own)) if logarithmic else estimates(own, column_bounds(curve.measure))
         if found.empty:
             continue
         if once:  # the groups would hide one another

@@ -12,15 +12,25 @@ from matplotlib.transforms import offset_copy
 
 from connlang.figures.selection import drawable, estimates
 from connlang.figures.style import PALE, look, name_ticks
+from connlang.model.bounds import UNBOUNDED, Bounds
 
 
 def draw_means(
-    axes: Axes, series: Mapping[int, pd.Series[float]], places: Sequence[str], width: float, joined: bool
+    axes: Axes,
+    series: Mapping[int, pd.Series[float]],
+    places: Sequence[str],
+    width: float,
+    joined: bool,
+    bounds: Bounds = UNBOUNDED,
 ) -> None:
     """A series, under the number of its look, holds subjects' values by place. They show as faint dots."""
     step = min(0.05 if joined else 0.2, 0.7 / max(1, len(series)))
     for order, (number, values) in enumerate(series.items()):
-        found, own, shift = estimates(values), drawable(values), step * (order - (len(series) - 1) / 2)
+        found, own, shift = (
+            estimates(values, bounds),
+            drawable(values),
+            step * (order - (len(series) - 1) / 2),
+        )
         style = look(number) if joined else look(number, linestyle="")
         beside = offset_copy(axes.transData, cast(Figure, axes.figure), x=4, units="points")
         dots: dict[str, Any] = {"color": style["color"], "markersize": 4, "alpha": 0.4, "mew": 0}

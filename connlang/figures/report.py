@@ -125,6 +125,7 @@ def _diagrams(chosen: Selection) -> Iterator[Shown]:
 
 
 def _figures(chosen: Selection) -> Iterator[Shown]:
+    yield from _shown(chosen, "published")
     yield from _shown(chosen, "learning")
     pairs = [(group, test) for group in chosen.groups for test in chosen.simulation(group).tests]
     contrasted = list(dict.fromkeys(test for group, test in pairs if claimed(chosen, group, test)))

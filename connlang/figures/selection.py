@@ -15,6 +15,7 @@ from connlang.errors import Mistake, counted, listing, suggest
 from connlang.experiments import tracing
 from connlang.experiments.intervals import estimate
 from connlang.figures.anatomy import hidden_layer
+from connlang.model.bounds import UNBOUNDED, Bounds
 from connlang.model.columns import KEYS
 from connlang.model.outline import BASE
 from connlang.model.procedures import Test
@@ -225,10 +226,12 @@ def drawable(values: pd.Series[float]) -> pd.Series[float]:
     return values[values.abs() < _LARGEST]
 
 
-def estimates(values: pd.Series[float]) -> pd.DataFrame:
+def estimates(values: pd.Series[float], bounds: Bounds = UNBOUNDED) -> pd.DataFrame:
     """The `mean`, `low` and `high` of the subjects' values under each label of the index."""
     found: dict[object, list[float]] = {}
     for label, value in drawable(values).items():
         found.setdefault(label, []).append(value)
-    rows = [estimate(each)[:3] for each in found.values()]
-    return pd.DataFrame(rows, pd.Index(list(found)), ["mean", "low", "high"], dtype=float).sort_index()
+    rows = [estimate(each, bounds)[:3] for each in found.values()]
+    return pd.DataFrame(
+        rows, pd.Index(list(found), dtype=values.index.dtype), ["mean", "low", "high"], dtype=float
+    ).sort_index()

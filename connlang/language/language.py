@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from connlang.corpus.items import Cell, Inventories, Item, Message
@@ -19,9 +20,9 @@ from connlang.language.messages import Kind, events_of, mixture
 from connlang.language.placement import Placement
 from connlang.language.plan import Plan
 from connlang.language.prediction import Predictor, Vector, rows_among
-from connlang.language.prefixes import Prefixes, State
+from connlang.language.prefixes import Prefixes
 from connlang.language.space import Node
-from connlang.language.speaking import Saying, Sayings
+from connlang.language.speaking import Saying, Sayings, levelled
 from connlang.language.unfolding import Unfolding
 from connlang.language.units import Unit, Words
 from connlang.language.vocabulary import Vocabulary
@@ -38,7 +39,8 @@ class Score:
     `structure` is that of the output or, if it is ungrammatical, of the saying that it narrowly misses.
     `outside_from` is the index of the first word that no sentence can have there; it is the index after the
     last word if the sentence is only unfinished. `compared_with_all` is false if the message has too many
-    sayings to list, so that the `mistake` may be a nearer miss than it says.
+    sayings to list, so that the `mistake` may be a nearer miss than it says. `begun_structure` is the
+    one that the output had settled on where it went wrong, if it had; or else its own.
     """
 
     meaning: bool | None
@@ -47,6 +49,7 @@ class Score:
     mistake: str | None = None
     outside_from: int | None = None
     compared_with_all: bool = field(default=True, repr=False)
+    begun_structure: str | None = field(default=None, repr=False, compare=False)
 
 
 class Language:
@@ -106,27 +109,42 @@ class Language:
             length -= 1
         return tuple(words[:length])
 
-    def score(self, meant: Item | Message | None, words: Sequence[str]) -> Score:
-        said = self.without_end(words)
-        outside_from, structure = self._parse(said)
+    def score(
+        self, meant: Item | Message | None, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()
+    ) -> Score:
+        """For `meaning`, any word of a `forgiven` set may stand for another of it."""
+        said, alike = self.without_end(words), _representatives(forgiven)
+        outside_from, possible = self._parse(said)
         grammatical = outside_from is None
+        structure, begun = possible[0] if grammatical else None, possible[0] if len(possible) == 1 else None
         readings = [(node, unit) for node in self.readings(meant) if (unit := self._unit(node))]
         if not readings:
-            return Score(None, grammatical, structure, None, outside_from)
+            return Score(None, grammatical, structure, None, outside_from, begun_structure=begun)
         sayings = Sayings(within=said)
-        right = [
-            each
-            for node, unit in readings
-            for each in sayings.of(unit, (node,)).items()
-            if each[0].words == said
-        ]
-        if right:
-            return Score(True, True, max(right, key=lambda each: each[1])[0].structure)
+        if right := _match(readings, sayings, said):
+            return Score(True, True, right.structure, begun_structure=right.structure)
+        plain = levelled(said, alike)
+        if alike and (right := _match(readings, Sayings(within=plain, alike=alike), plain)):
+            return Score(
+                True, grammatical, right.structure, None, outside_from, begun_structure=right.structure
+            )
         compared, is_all = _sayings_to_compare(readings)
         mistake, near = self._mistake(readings[0][0], compared, said, sayings if grammatical else None)
         if near and (mistake == "feature" or not grammatical) and mistake != "omission":
             structure = near.structure
-        return Score(False, grammatical, structure, mistake, outside_from, is_all)
+        if begun is None and is_all:
+            begun = _followed_furthest(
+                plain, [each for each in compared if {each.structure, None} & {*possible}], alike
+            )
+        return Score(
+            False,
+            grammatical,
+            structure,
+            mistake,
+            outside_from,
+            is_all,
+            begun or (structure if grammatical else None),
+        )
 
     @cached_property
     def _parser(self) -> Prefixes:
@@ -136,14 +154,14 @@ class Language:
     def _placement(self) -> Placement:
         return Placement(self.plan, self.findings)
 
-    def _parse(self, words: Words) -> tuple[int | None, Any]:
-        """Where the words leave the grammar, or else their structure."""
-        state: State = self._parser.start()
-        for position, word in enumerate(words):
-            if (following := self._parser.step(state, word)) is None:
-                return position, None
-            state = following
-        return (None, next(iter(state.moves[None]))[1]) if None in state.moves else (len(words), None)
+    def _parse(self, words: Words) -> tuple[int | None, list[Any]]:
+        """Where the words leave the grammar, if they do, and the structures that were open there."""
+        state, position = self._parser.start(), 0
+        while position < len(words) and (following := self._parser.step(state, words[position])):
+            state, position = following, position + 1
+        if position == len(words) and None in state.moves:
+            return None, list(dict.fromkeys(name for _, name in state.moves[None]))
+        return position, list(dict.fromkeys(name for entries in state.moves.values() for _, name in entries))
 
     def readings(self, meant: Item | Message | None) -> list[Node]:
         """The nested messages that an item may stand for."""
@@ -230,6 +248,39 @@ class Language:
             return 0
         own = dict(self.encoder.message(node, saying.notes).events)
         return sum(abs(own.get(name, 0) - events.get(name, 0)) > 1e-6 for name in self.inventories.events)
+
+
+def _representatives(sets: Sequence[Sequence[str]]) -> dict[str, str]:
+    """One word for all of a set. Sets that share a word are one."""
+    found: dict[str, str] = {}
+    for words in sets:
+        merged = {found.get(word, word) for word in words}
+        found |= dict.fromkeys(
+            [*words, *(word for word in found if found[word] in merged)], words[0] if words else ""
+        )
+    return found
+
+
+def _match(readings: Sequence[tuple[Node, Unit]], sayings: Sayings, words: Words) -> Saying | None:
+    """The likeliest saying that has those words."""
+    found = [
+        each
+        for node, unit in readings
+        for each in sayings.of(unit, (node,)).items()
+        if each[0].words == words
+    ]
+    return max(found, key=lambda each: each[1])[0] if found else None
+
+
+def _followed_furthest(words: Words, sayings: Sequence[Saying], alike: Mapping[str, str]) -> Any:
+    """The structure of the sayings that begin most like the words, if they all have one."""
+    by_length: dict[int, set[Any]] = {}
+    for saying in sayings:
+        pairs = zip(levelled(saying.words, alike), words, strict=False)
+        shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        by_length.setdefault(shared, set()).add(saying.structure)
+    furthest = max(by_length, default=0)
+    return by_length[furthest].pop() if furthest and len(by_length[furthest]) == 1 else None
 
 
 def _sayings_to_compare(readings: Sequence[tuple[Node, Unit]]) -> tuple[list[Saying], bool]:

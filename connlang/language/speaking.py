@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from connlang import limits
@@ -112,11 +112,19 @@ class Speaker:
 
 
 class Sayings:
-    """Lists sayings with their probabilities, 0 included. With `within`, only those inside these words."""
+    """Lists sayings with their probabilities, 0 included. With `within`, only those inside these words.
+
+    `alike` gives the word that is listed in place of another.
+    """
 
     def __init__(
-        self, within: Sequence[str] | None = None, marked: bool = False, most: int = limits.LISTED
+        self,
+        within: Sequence[str] | None = None,
+        marked: bool = False,
+        most: int = limits.LISTED,
+        alike: Mapping[str, str] | None = None,
     ) -> None:
+        self._alike = alike
         self._within = None if within is None else f" {' '.join(within)} "
         self._marked, self._most = marked, most
         self._found: dict[tuple[Unit, tuple[Any, ...]], dict[Saying, float]] = {}
@@ -139,6 +147,8 @@ class Sayings:
         starts = {Saying((), (body.note,) if body.note else ()): 1.0}
         for symbol in body.symbols:
             endings = self._symbol(symbol, arguments) if starts else []
+            if (alike := self._alike) and not isinstance(symbol, Call):
+                endings = [(Saying(levelled(each.words, alike)), share) for each, share in endings]
             longer: dict[Saying, float] = {}
             for start, weight in starts.items():
                 for ending, share in endings:
@@ -168,6 +178,10 @@ class Sayings:
         return [
             (Saying(s.words, tuple(note.seen_from(symbol) for note in s.notes)), p) for s, p in inner.items()
         ]
+
+
+def levelled(words: Words, alike: Mapping[str, str]) -> Words:
+    return tuple(alike.get(word, word) for word in words)
 
 
 def _open(tree: Tree, arguments: tuple[Any, ...], weight: float) -> Iterator[tuple[float, Body]]:

@@ -6,6 +6,7 @@ import graphlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, TypeVar, cast
 
 from connlang import limits
@@ -13,14 +14,15 @@ from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import fold_words
 from connlang.corpus.reading import corpus_from_rows, read_corpus
 from connlang.errors import Diagnostic, Mistake, Span, counted, listing, suggest
+from connlang.expressions import references
 from connlang.language import Grammar, Request, check_request, load_grammar
 from connlang.model.letter_case import folded_in_spite_of_training, has_capitals, kept_in_spite_of_grammar
 from connlang.model.scope import Scope
 from connlang.model.signatures import SOURCES
-from connlang.model.sources import CorpusSource, Cued, Generated, Mixed, Reworded, Written
+from connlang.model.sources import CorpusSource, Cued, Generated, Mixed, Reworded, Varied, Written
 from connlang.model.speakers import Speaker
 from connlang.options import Arguments
-from connlang.syntax.values import Name
+from connlang.syntax.values import Expression, List, Name
 
 T = TypeVar("T")
 
@@ -70,6 +72,21 @@ def _check_cues(scope: Scope, mix: CorpusSource, cued: frozenset[str]) -> None:
                 scope.diagnostics.error(message, mix.span, "give the language another name")
 
 
+def variations(arguments: Arguments) -> list[Arguments]:
+    """A source's arguments with each combination of the values in `each` put into its `set`."""
+    if not (each := arguments.get("each")):
+        return [arguments]
+    for name, values in each.items():
+        if name in arguments["set"] or not values:
+            raise Mistake(f"`{name}` is in `set` too" if values else f"`{name}` needs some values", name.span)
+    if math.prod(map(len, each.values())) > limits.VARIANTS:
+        raise Mistake(
+            f"these make more than {limits.VARIANTS:,} combinations, which is the limit", arguments.at("each")
+        )
+    settings = (arguments["set"] | dict(zip(each, values, strict=True)) for values in product(*each.values()))
+    return [replace(arguments, held={**arguments, "set": own}) for own in settings]
+
+
 def _used(arguments: Arguments) -> tuple[Name, ...]:
     return (*arguments.get("corpora", ()), *arguments.get("disjoint_from", ()))
 
@@ -95,7 +112,7 @@ class _Maker:
     def add(self, name: str, arguments: Arguments) -> None:
         used = [self.scope.find(each, "corpus", self.sources) for each in _used(arguments)]
         self._check_extent(name, arguments)
-        grammar = self._grammar(arguments)
+        grammar = self._grammar(variations(arguments)[0])
         file = self.scope.open(arguments["file"]).key if "file" in arguments else None
         rows = self._rows(arguments)
         cells = [row for row, _ in rows]
@@ -141,13 +158,14 @@ class _Maker:
             arguments.kind == "mix"
         )
         self._sizes[name] = max(merged, items if isinstance(items, int) else int(items == "all"))
+        self._sizes[name] *= len(variations(arguments))
         if self._depths[name] > limits.NESTING:
             raise Mistake(
                 f"corpora are built on one another past the limit of {limits.NESTING}", arguments.span
             )
         if self._sizes[name] > limits.CORPUS_ITEMS:
             raise Mistake(
-                f"this mix has more items than the limit of {limits.CORPUS_ITEMS:,}", arguments.span
+                f"this corpus has more items than the limit of {limits.CORPUS_ITEMS:,}", arguments.span
             )
 
     def _grammar(self, arguments: Arguments) -> Grammar | None:
@@ -179,6 +197,8 @@ class _Maker:
     ) -> CorpusSource:
         if arguments.kind == "mix":
             return _mixed(name, arguments, used)
+        if arguments.get("each"):
+            return self._varied(name, arguments, used)
         if arguments.kind == "generate":
             assert grammar is not None
             return _generated(name, arguments, grammar, used)
@@ -189,6 +209,31 @@ class _Maker:
             raise Mistake(f"the corpus `{name}` has no items", arguments.span)
         speaker = _speaker(grammar, arguments["language"], arguments.span) if grammar else None
         return Written(name, arguments.span, corpus, speaker)
+
+    def _varied(self, name: str, arguments: Arguments, avoided: list[CorpusSource]) -> Varied:
+        parts, cells = [], list[dict[str, Cell]]()
+        for each in variations(arguments):
+            grammar = self._grammar(each)
+            assert grammar is not None
+            cells.append({key.name: self._cell(each["set"][key]) for key in arguments["each"]})
+            parts.append(_generated(f"{name}, {len(cells)}", each, grammar, avoided))
+        if len(set(map(repr, cells))) < len(parts):
+            raise Mistake("`each` has a value twice", arguments.at("each"))
+        for key in arguments["each"]:
+            if key.name.casefold() in map(str.casefold, parts[0].columns):
+                raise Mistake(
+                    f"the items already have a column `{key}`", key.span, "rename the grammar's parameter"
+                )
+        return Varied(name, arguments.span, parts, cells)
+
+    def _cell(self, value: Expression) -> Cell:
+        """Twelve digits spare a column such values as 0.30000000000000004."""
+        found = (
+            str(value)
+            if references(value) or isinstance(value, List)
+            else self.scope.parameters.literal(value).value
+        )
+        return float(f"{found:.12g}") if isinstance(found, float) else found
 
     def _written(self, arguments: Arguments, rows: list[tuple[list[Cell], Span]]) -> Corpus:
         if arguments.kind == "read":

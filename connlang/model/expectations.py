@@ -10,10 +10,12 @@ from connlang.errors import Mistake, Span, already_reported, suggest
 from connlang.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
 from connlang.language.mistakes import MISTAKES
 from connlang.model.columns import ColumnScope
+from connlang.model.effects import FACTORS, as_means
 from connlang.model.letter_case import merged_by_condition
 from connlang.model.option_types import ON_COLUMNS
 from connlang.model.outline import BASE
-from connlang.model.procedures import Test
+from connlang.model.procedures import BEGUN, Test
+from connlang.model.published import PUBLISHED, Published
 from connlang.model.scope import Scope
 from connlang.model.vocabulary import Vocabulary
 from connlang.options import REQUIRED, Option, Signature
@@ -33,6 +35,10 @@ _BY = Option(
 )
 
 
+def _of_factors(factors: str) -> tuple[Option, ...]:
+    return replace(_OF_ROWS[0], doc=f"a measure, then {factors}, then any conditions"), *_OF_ROWS[1:]
+
+
 def _of_claim(name: str, doc: str, what: str, *others: Option) -> Signature:
     return Signature(name, doc, (Option("of", ON_COLUMNS, REQUIRED, what), *others), positional=1)
 
@@ -42,11 +48,47 @@ STATISTICS: Mapping[str, Signature] = {
     for signature in (
         Signature("mean", "The mean over subjects of each one's mean over the rows.", _OF_ROWS, 1, True),
         Signature("count", "The mean over subjects of the number of rows with a value.", _OF_ROWS, 1, True),
+        Signature(
+            "effect",
+            "The mean at a factor's first level, less that at its second.",
+            _of_factors("a factor"),
+            1,
+            True,
+        ),
+        Signature(
+            "interaction",
+            "The first factor's effect at the second's first level, less that at its second.",
+            _of_factors("two factors"),
+            1,
+            True,
+        ),
         _of_claim("reliable", "Holds where the 95% interval over subjects lies above 0.", "a difference"),
         _of_claim("share", "The share of subjects for whom a claim holds.", "a claim about means"),
         _of_claim("first", "The first checkpoint at which a claim holds; empty if none.", "a claim", _BY),
     )
 }
+
+
+RESULT = Signature(
+    "result",
+    "A figure to report.",
+    (
+        Option("label", o.TEXT, None, "what it is, in words"),
+        Option("published", PUBLISHED, None, "the paper's value, to show beside it"),
+    ),
+)
+EXPECT = Signature(
+    "expect",
+    "A claim to judge.",
+    (
+        Option(
+            "control",
+            o.settings(o.ANY, "settings, such as `[update=0]`"),
+            None,
+            "where the claim must fail: `[update=0]`, `[variant=V]`, or `[TEST=OTHER]` to read another test",
+        ),
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -74,13 +116,23 @@ class Mean:
 
 @dataclass(frozen=True, eq=False)
 class Expectation:
-    """`claim` has its parameters filled in; `means` explains each `mean` and `count` in it."""
+    """`claim` has its parameters filled in; `means` explains each `mean` and `count` in it.
+
+    `control` is the same claim with other means, and its `text` says which.
+    """
 
     text: str
     variant: str
     claim: Expression
     means: Mapping[Expression, Mean]
     is_result: bool
+    control: Expectation | None = None
+    label: str | None = None
+    published: Published | None = None
+
+    @property
+    def all_means(self) -> list[Mean]:
+        return [*self.means.values(), *(self.control.means.values() if self.control else ())]
 
     @property
     def names_variant(self) -> bool:
@@ -139,7 +191,7 @@ class Tested:
         """All that one of the procedure's own columns can hold; nothing if that is not known."""
         if test.columns.get(column) != "text":
             return ()
-        if column == "produced_structure":
+        if column in ("produced_structure", *BEGUN):
             return sorted({name for speaker in test.corpus.speakers for name in speaker.structures})
         if column in ("word", "previous", "predicted", "nearest") and self.vocabulary.unknown is None:
             return self.vocabulary.units.words
@@ -154,7 +206,12 @@ def check_expectation(expect: Expect, variant: str, variants: Mapping[str, Teste
     if not checker.means:
         raise Mistake("this is about no test", expect.span, "use `mean(TEST.MEASURE)` in it")
     (_is_number if expect.is_result else holds)(claim, _example)
-    return Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
+    signature = RESULT if expect.is_result else EXPECT
+    options = o.bind(signature, expect.options, checker.scope.parameters, expect.span)
+    found = Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
+    if expect.is_result:
+        return replace(found, label=options["label"], published=options["published"])
+    return replace(found, control=checker.control(found, options) if options["control"] else None)
 
 
 def _is_unit(argument: Argument) -> bool:
@@ -188,7 +245,53 @@ class _Checker:
                 return replace(part, arguments=tuple(given))
             return self.scope.parameters.fill(part) if isinstance(part, Name) else None
 
-        return rewrite(claim, change)
+        def spelt_out(part: Expression) -> Expression | None:
+            if not (isinstance(part, Call) and part.name in OVER_ROWS):
+                return None
+            if part.name not in FACTORS:
+                return part
+            o.bind(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
+            return as_means(part, self.scope.parameters)
+
+        return rewrite(rewrite(claim, change), spelt_out)
+
+    def control(self, claim: Expectation, options: o.Arguments) -> Expectation:
+        means, span = dict(claim.means), options.at("control")
+        for name, value in options["control"].items():
+            changed = {call: self._controlled(mean, name.name, value) for call, mean in means.items()}
+            if changed == means:
+                tests = dict.fromkeys(mean.tally.test for mean in means.values())
+                hint = suggest(name.name, ["update", "variant", *tests])
+                raise Mistake(f"`{name}={value}` changes nothing in this claim", name.span, hint)
+            means = changed
+        for mean in means.values():
+            tested = self._tested(mean.variant)
+            test = tested.scope.find(Name(span, mean.tally.test), "test", tested.tests)
+            for column in (
+                c for each in (mean.tally.measure, *mean.tally.conditions) for c in references(each)
+            ):
+                if str(column) not in test.columns:
+                    raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
+        text = ", ".join(f"{name}={value}" for name, value in options["control"].items())
+        return replace(claim, text=text, means=means)
+
+    def _controlled(self, mean: Mean, name: str, value: Expression) -> Mean:
+        if name == "update":
+            return replace(mean, update=self._checkpoints(value, name), epoch=None)
+        other = o.read_value(
+            name, o.name_of("a variant" if name == "variant" else "a test"), value, self.scope.parameters
+        )
+        if name == "variant":
+            return replace(mean, variant=self._variant(other)) if mean.variant == self.variant else mean
+        return replace(mean, tally=replace(mean.tally, test=other.name)) if mean.tally.test == name else mean
+
+    def _variant(self, named: Name) -> str:
+        if named.name not in self.variants:
+            if self.scope.may_be_lost(named.name):
+                raise already_reported()
+            hint = suggest(named.name, dict.fromkeys([BASE, *self.variants]))
+            raise Mistake(f"there is no variant `{named}`", named.span, hint)
+        return named.name
 
     def visit(self, claim: Expression, per_subject: bool) -> None:
         failures = self.scope.diagnostics.failures
@@ -223,21 +326,16 @@ class _Checker:
             raise Mistake(message, part.span, "`first(...)` is one update for all subjects")
 
     def _mean(self, call: Call, arguments: o.Arguments) -> Mean:
-        named = arguments["variant"] or Name(call.span, self.variant)
-        if named.name not in self.variants:
-            if self.scope.may_be_lost(named.name):
-                raise already_reported()
-            hint = suggest(named.name, dict.fromkeys([BASE, *self.variants]))
-            raise Mistake(f"there is no variant `{named}`", named.span, hint)
+        variant = self._variant(arguments["variant"] or Name(call.span, self.variant))
         written = arguments["measure"]
         several = sum(argument.name is None for argument in call.arguments) > 1
         measure, *conditions = written.items if several and isinstance(written, List) else (written,)
         if arguments["update"] and arguments["epoch"]:
             raise Mistake("a checkpoint is named by `update` or by `epoch`, not both", arguments.at("epoch"))
         if arguments["epoch"]:
-            self._require_epochs(named.name, arguments.at("epoch"))
+            self._require_epochs(variant, arguments.at("epoch"))
         update, epoch = (self._checkpoints(arguments[unit], unit) for unit in ("update", "epoch"))
-        return Mean(self._tested(named.name).tally(measure, tuple(conditions)), named.name, update, epoch)
+        return Mean(self._tested(variant).tally(measure, tuple(conditions)), variant, update, epoch)
 
     def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:
         if written is None:

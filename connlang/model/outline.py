@@ -19,7 +19,7 @@ from connlang.syntax.conn import (
     Variant,
     parse_conn,
 )
-from connlang.syntax.values import Call, Dotted, Expression, Name, walk
+from connlang.syntax.values import Call, Dotted, Name, Settings, walk
 
 BASE = "base"
 _DEFINED = ("param", "corpus", "units", "layer", "target", "test")
@@ -153,8 +153,8 @@ def _standing(variant: Variant, base: Outline) -> list[Statement]:
                 return layers(source.name, target.name) - own
             case Definition(keyword="target", name=name):
                 return layers(name) - own
-            case Expect(claim=claim):
-                return _named_in(claim, parameters) - own
+            case Expect():
+                return _named_in(statement, parameters) - own
         return set()
 
     return [each for each in variant.statements if not (gone and gone & needs(each))]
@@ -180,13 +180,14 @@ def _remove(outline: Outline, keyword: str, names: tuple[str, ...]) -> None:
     elif keyword in ("test", "variant"):
         parameters = outline.definitions["param"]
         outline.expects = tuple(
-            each for each in outline.expects if (keyword, name) not in _named_in(each.claim, parameters)
+            each for each in outline.expects if (keyword, name) not in _named_in(each, parameters)
         )
 
 
-def _named_in(claim: Expression, parameters: Mapping[str, Definition]) -> set[tuple[str, ...]]:
-    """("test", NAME) and ("variant", NAME) for those that a claim names, itself or through parameters."""
-    unread, waiting, named = dict(parameters), [claim], set[tuple[str, ...]]()
+def _named_in(expect: Expect, parameters: Mapping[str, Definition]) -> set[tuple[str, ...]]:
+    """("test", NAME) and ("variant", NAME) for those that a claim, its parameters or its control name."""
+    unread, waiting, named = dict(parameters), [expect.claim], set[tuple[str, ...]]()
+    waiting += [option.value for option in expect.options if option.name == "control"]
     while waiting:
         for part in walk(waiting.pop()):
             if isinstance(part, Dotted):
@@ -194,6 +195,11 @@ def _named_in(claim: Expression, parameters: Mapping[str, Definition]) -> set[tu
             elif isinstance(part, Call):
                 picked = (each.value for each in part.arguments if each.name == "variant")
                 named |= {("variant", str(each).strip('"')) for each in picked}
+            elif isinstance(part, Settings):
+                named |= {
+                    ("variant" if each.name == "variant" else "test", str(each.value))
+                    for each in part.entries
+                }
             elif isinstance(part, Name) and part.name in unread:
                 waiting.append(unread.pop(part.name).value)
     return named

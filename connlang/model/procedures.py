@@ -21,6 +21,7 @@ from connlang.plan import primitives as p
 from connlang.syntax.values import Expression, Name
 
 COMPONENTS = 3  # principal components in a cluster table
+BEGUN = "begun_structure", "produced.begun_structure"  # the second, if the first is a name of the user's
 DEVICE_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
 
 
@@ -77,7 +78,7 @@ class Priming:
 
 @dataclass(frozen=True, eq=False)
 class Test:
-    """`carried` gives the table's name for each column of the corpus; `masses` the words of each `mass`."""
+    """`carried` gives the table's name for each column of the corpus; `masses` the words of each set."""
 
     name: str
     arguments: Arguments
@@ -146,7 +147,13 @@ class TestChecker:
             columns |= _roles("number", "trial lag")
         carried = carried_names(corpus.columns, columns)
         test = replace(test, columns=columns | dict.fromkeys(carried.values(), "condition"), carried=carried)
-        return self._primed(test, arguments["after"]) if arguments["after"] else test
+        test = self._primed(test, arguments["after"]) if arguments["after"] else test
+        if "produced_structure" in columns:
+            is_taken = BEGUN[0] in {
+                name.casefold() for name in (*corpus.columns, *self.scope.parameters.names)
+            }
+            test = replace(test, columns={**test.columns, BEGUN[is_taken]: "text"})
+        return test
 
     def _corpus(self, name: Name, heard: bool) -> CorpusSource:
         corpus = self.scope.find(name, "corpus", self.corpora)
@@ -191,6 +198,8 @@ class TestChecker:
             raise Mistake("say whether the network is given the message", arguments.span, hint)
         if arguments["producing"]:
             self._need_output(arguments, "producing", "to hear")
+        if arguments["threshold"] is not None:
+            self._need_output(arguments, "threshold", "to hold to a threshold")
         if arguments["rate"] is not None and arguments["after"]:
             raise Mistake("a test either adapts or is primed, not both", arguments.at("rate"))
         if self.network.plan.output is None and (self.network.hears_words or not scored_losses(self.network)):
@@ -223,7 +232,12 @@ class TestChecker:
     def _produce(self, test: Test) -> Test:
         self._need_output(test.arguments, "corpus", "to speak with")
         unscored = () if test.corpus.speakers else ("grammatical", "meaning", "produced_structure", "mistake")
-        return replace(test, columns={name: role for name, role in _SAYINGS.items() if name not in unscored})
+        if unscored and test.arguments["forgive"]:
+            message = f"`forgive` is for `meaning`, but `{test.corpus.name}` has no grammar to judge that"
+            raise Mistake(message, test.arguments.at("forgive"), 'give it `grammar="..."`')
+        masses = {each.name: self.vocabulary.word_numbers(each) for each in test.arguments["forgive"]}
+        columns = {name: role for name, role in _SAYINGS.items() if name not in unscored}
+        return replace(test, columns=columns, masses=masses)
 
     def _cluster(self, test: Test) -> Test:
         if not self.network.hears_words:

@@ -46,6 +46,12 @@ SOURCES = _table(
             Option("disjoint_from", _CORPORA, "[]", "corpora whose messages are kept out"),
             Option("shared", o.BOOLEAN, "false", "all subjects get the same items"),
             _SET,
+            Option(
+                "each",
+                o.settings(o.list_of(o.ANY, "a list of values"), "settings, such as `[cue=[0.2, 0.6]]`"),
+                "[]",
+                "`items` are drawn for each of these values of a grammar's parameter, which becomes a column",
+            ),
             _REPLACE,
         ),
         positional=1,
@@ -342,6 +348,9 @@ PROCEDURES = _table(
             Option("rate", o.NOT_NEGATIVE, None, "adaptation: it learns from each item before the next"),
             Option("producing", o.BOOLEAN, "false", "it hears its own words"),
             Option(
+                "threshold", o.NUMBER, None, "a word whose unit is weaker is not `predicted`, nor `correct`"
+            ),
+            Option(
                 "against", _LANGUAGE, None, "whose true distribution to compare with; `none` saves the time"
             ),
             _AFTER,
@@ -357,6 +366,12 @@ PROCEDURES = _table(
             Option("choose", o.keyword("best", "sample"), "best", "the most active word, or one drawn"),
             Option("threshold", o.NUMBER, None, "a word whose unit is weaker counts as no word"),
             Option("limit", _WORDS, "100", "the most words, if no end marker comes"),
+            Option(
+                "forgive",
+                o.list_of(t.SET, "a list of sets"),
+                "[]",
+                "in `meaning`, any word of a set may stand for another of it",
+            ),
             _AFTER,
             *_ANY_TEST,
         ),

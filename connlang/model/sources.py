@@ -225,5 +225,22 @@ class Mixed(CorpusSource):
         return list(map(int, np.diff(np.round(np.cumsum([0, *shares]) * total))))
 
 
+class Varied(Mixed):
+    """One request under several settings of its grammar, in their order. `cells` has each one's columns."""
+
+    def __init__(
+        self, name: str, span: Span, parts: Sequence[CorpusSource], cells: Sequence[Mapping[str, Cell]]
+    ) -> None:
+        super().__init__(name, span, parts, None, None, "fixed")
+        self.columns, self._cells = (
+            (*dict.fromkeys(c for part in parts for c in part.columns), *cells[0]),
+            cells,
+        )
+        self.meant_to_be_new = parts[0].meant_to_be_new
+
+    def _labelled(self, item: Item, part: int) -> Item:
+        return _changed(item, columns={**item.columns, **self._cells[part]})
+
+
 def _changed(item: Item, **changes: object) -> Item:
     return replace(item, **changes)  # type: ignore[arg-type]

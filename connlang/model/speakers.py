@@ -68,8 +68,9 @@ class Speaker:
     def category_of(self, word: str) -> str | None:
         return self.language.category_of(self._original.get(word, word))
 
-    def score(self, item: Item, words: Sequence[str]) -> Score:
-        return self.language.score(item if item.message or item.meaning else None, self._as_grammar(words))
+    def score(self, item: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()) -> Score:
+        meant = item if item.message or item.meaning else None
+        return self.language.score(meant, self._as_grammar(words), list(map(self._as_grammar, forgiven)))
 
     def next_words(self, item: Item, with_message: bool) -> Reals:
         """[words of the item, self.words]"""

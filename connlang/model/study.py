@@ -15,7 +15,7 @@ from connlang.expressions import Parameters
 from connlang.files import File, Files
 from connlang.language import Grammar
 from connlang.model.checkpoints import warn_of_missed_updates
-from connlang.model.corpora import Shelf, check_corpora
+from connlang.model.corpora import Shelf, check_corpora, variations
 from connlang.model.encoding import Encoder
 from connlang.model.expectations import Expectation, Tally, Tested, check_expectation
 from connlang.model.gathering import gather_vocabulary
@@ -103,7 +103,7 @@ class Study:
 
     def tallies(self, variant: str) -> tuple[Tally, ...]:
         """What the expectations need to know of each of a variant's tables."""
-        means = [mean for expectation in self.expectations for mean in expectation.means.values()]
+        means = [mean for expectation in self.expectations for mean in expectation.all_means]
         return tuple(dict.fromkeys(mean.tally for mean in means if mean.variant == variant))
 
 
@@ -135,7 +135,7 @@ def check_study(file: File, files: Files, settings: Settings, shelf: Shelf | Non
     for name, checker in checkers.items():
         assert checker is not None
         simulations[name] = checker.simulation(name)
-    for mean in (mean for expectation in written for mean in expectation.means.values()):
+    for mean in (mean for expectation in written for mean in expectation.all_means):
         simulation = simulations[mean.variant]
         warn_of_missed_updates(mean, simulation.stages, simulation.tests, diagnostics)
     _check_shared_files(simulations.values())
@@ -145,15 +145,25 @@ def check_study(file: File, files: Files, settings: Settings, shelf: Shelf | Non
 def _results_of_variants(
     outlines: Mapping[str, Outline], written: Sequence[Expectation], tested: Mapping[str, Tested | None]
 ) -> list[Expectation]:
-    """A `result` of the plain model that names no variant is also one of each variant that has its tests."""
+    """A `result` of the plain model that names no variant is also one of each variant that has its tests.
+
+    That is, unless the variant has it under another name, as with `result own = plain`.
+    """
     own = {(each.variant, each.text): each for each in written if each.is_result}
     found = []
-    for variant in outlines:
+    for variant, outline in outlines.items():
+        reported = [name for of, name in own if of == variant]
+        renamed = [str(outline.definitions["param"][name].value) for name in reported]
         for expect in outlines[BASE].expects:
             plain = own.get((BASE, str(expect.claim)))
-            if plain and expect.is_result and not plain.names_variant and (variant, plain.text) not in own:
+            if (
+                plain
+                and expect.is_result
+                and not plain.names_variant
+                and plain.text not in reported + renamed
+            ):
                 with suppress(Mistake):
-                    found.append(check_expectation(expect, variant, tested))
+                    found.append(replace(check_expectation(expect, variant, tested), published=None))
     return found
 
 
@@ -340,11 +350,12 @@ class _VariantChecker:
         corpora = self.scope.outline.definitions["corpus"]
         calls = {name: self.scope.call(corpora[name], SOURCES) for name in self.corpora}
         grammars = {
-            self.corpora[name].speakers[0].grammar: GrammarFile(
-                self.scope.open(call["grammar"], ".lang").key, call["set"]
-            )
+            grammar: GrammarFile(self.scope.open(call["grammar"], ".lang").key, each["set"])
             for name, call in calls.items()
             if call.get("grammar")
+            for grammar, each in zip(
+                dict.fromkeys(s.grammar for s in self.corpora[name].speakers), variations(call), strict=True
+            )
         }
         return Simulation(
             variant,

@@ -14,8 +14,9 @@ from connlang.errors import counted
 from connlang.experiments.intervals import estimate
 from connlang.experiments.notices import Notices
 from connlang.experiments.table import Sum
-from connlang.experiments.verdicts import Course, Results, judge, measure
+from connlang.experiments.verdicts import Course, Measurement, Results, Verdict, judge, measure
 from connlang.expressions import as_number
+from connlang.model.bounds import column_bounds
 from connlang.model.expectations import Expectation
 from connlang.runs import manifest as m
 from connlang.runs.check_file import CHECK, Check, packed_checks
@@ -34,6 +35,9 @@ _OF_RESULTS: dict[str, m.CellKind] = {
     **dict.fromkeys(("value", "low", "high"), "number"),
     "subjects": "integer",
     "notes": "text",
+    "label": "text",
+    "published": "number",
+    "published_as": "text",
 }
 
 
@@ -87,7 +91,19 @@ def results_table(
     swept: Mapping[str, object], results: Sequence[m.Result]
 ) -> tuple[list[str], list[list[Cell]]]:
     header = ["variant", *(f"param.{name}" for name in swept), *_OF_RESULTS]
-    return header, [[r.variant, *r.swept.values(), r.name, *r.estimate, "; ".join(r.notes)] for r in results]
+    return header, [
+        [
+            r.variant,
+            *r.swept.values(),
+            r.name,
+            *r.estimate,
+            "; ".join(r.notes),
+            r.label,
+            r.published_value,
+            r.published,
+        ]
+        for r in results
+    ]
 
 
 def averages_of(sums: Mapping[tuple[int, str, str], Sequence[Sum]]) -> tuple[m.Average, ...]:
@@ -95,7 +111,7 @@ def averages_of(sums: Mapping[tuple[int, str, str], Sequence[Sum]]) -> tuple[m.A
     return tuple(
         m.Average(
             *key,
-            m.SavedEstimate(*estimate(s.mean for s in each)),
+            m.SavedEstimate(*estimate((s.mean for s in each), column_bounds(key[2]))),
             sum(s.filled for s in each),
             sum(s.empty for s in each),
         )
@@ -219,19 +235,20 @@ class _Assembly:
         found = (
             (swept, claim, measure(claim, courses)) for swept, claim, courses in self._claims(results=True)
         )
-        return tuple(
-            m.Result(swept, claim.variant, claim.text, m.SavedEstimate(*value.estimate), value.notes)
-            for swept, claim, value in found
-            if value
-        )
+        return tuple(_result(swept, claim, value) for swept, claim, value in found if value)
 
     def judgements(self) -> tuple[m.Judgement, ...]:
-        found = []
-        for swept, claim, courses in self._claims(results=False):
-            verdict = judge(claim, courses)
-            figures = tuple(
-                m.SavedFigure(each.text, m.SavedEstimate(*each.estimate)) for each in verdict.figures
-            )
-            saved = m.SavedVerdict(verdict.claim, verdict.variant, verdict.status, figures, verdict.notes)
-            found.append(m.Judgement(swept, saved))
-        return tuple(found)
+        claims = self._claims(results=False)
+        return tuple(m.Judgement(swept, _saved(judge(claim, courses))) for swept, claim, courses in claims)
+
+
+def _result(swept: dict[str, str], claim: Expectation, found: Measurement) -> m.Result:
+    value, text = claim.published or (None, None)
+    estimate = m.SavedEstimate(*found.estimate)
+    return m.Result(swept, claim.variant, claim.text, estimate, found.notes, claim.label, text, value)
+
+
+def _saved(verdict: Verdict) -> m.SavedVerdict:
+    figures = tuple(m.SavedFigure(each.text, m.SavedEstimate(*each.estimate)) for each in verdict.figures)
+    control = _saved(verdict.control) if verdict.control else None
+    return m.SavedVerdict(verdict.claim, verdict.variant, verdict.status, figures, verdict.notes, control)

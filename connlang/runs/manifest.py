@@ -69,6 +69,12 @@ class SavedVerdict:
     status: Literal["met", "not met", "not checked"]
     figures: tuple[SavedFigure, ...]
     notes: tuple[str, ...]
+    control: SavedVerdict | None = None
+
+    @property
+    def as_control(self) -> str:
+        """What it means if this is the verdict on a control."""
+        return {"met": "meets it too", "not met": "fails it", "not checked": "was not run"}[self.status]
 
 
 @dataclass(frozen=True)
@@ -95,13 +101,16 @@ class Average:
 
 @dataclass(frozen=True)
 class Result:
-    """The value of a `result` statement."""
+    """The value of a `result` statement. `published` is the paper's, as it is shown and as a number."""
 
     swept: dict[str, str]
     variant: str
     name: str
     estimate: SavedEstimate
     notes: tuple[str, ...]
+    label: str | None = None
+    published: str | None = None
+    published_value: float | None = None
 
 
 @dataclass(frozen=True)

@@ -55,8 +55,8 @@ class StoredSpeaker(Speaker):
             return item
         return replace(item, meaning=shapes_of(self.grammar).node(item.meaning))
 
-    def score(self, item: Item, words: Sequence[str]) -> Score:
-        return super().score(self._meant(item), words)
+    def score(self, item: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()) -> Score:
+        return super().score(self._meant(item), words, forgiven)
 
     def next_words(self, item: Item, with_message: bool) -> Reals:
         return super().next_words(self._meant(item), with_message)

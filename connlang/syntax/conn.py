@@ -51,6 +51,7 @@ class Expect(Node):
 
     claim: Expression
     is_result: bool = False
+    options: Options = ()
 
 
 @dataclass(frozen=True)
@@ -138,12 +139,12 @@ class _Builder(ValueBuilder):
     def subjects(self, meta: Meta, options: Options) -> list[Statement]:
         return [Block(self.span(meta), "subjects", options)]
 
-    def expect(self, meta: Meta, claim: Expression) -> list[Statement]:
-        return [Expect(self.span(meta), claim)]
+    def expect(self, meta: Meta, claim: Expression, options: Options | None) -> list[Statement]:
+        return [Expect(self.span(meta), claim, options=options or ())]
 
-    def result(self, meta: Meta, name: Token, value: Expression) -> list[Statement]:
+    def result(self, meta: Meta, name: Token, value: Expression, options: Options | None) -> list[Statement]:
         span = self.span(name)
-        return [*self._define("param", name, value), Expect(span, Name(span, str(name)), is_result=True)]
+        return [*self._define("param", name, value), Expect(span, Name(span, str(name)), True, options or ())]
 
     def include(self, meta: Meta, name: Token) -> list[Statement]:
         return [Include(self.span(name), unquote(name))]

@@ -2,8 +2,9 @@
 
 from connlang import language
 from connlang.model import option_types, signatures
-from connlang.model.expectations import STATISTICS
+from connlang.model.expectations import EXPECT, RESULT, STATISTICS
 from connlang.model.layer_kinds import LAYER_KINDS
+from connlang.model.published import QUALIFIERS
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
 FAMILIES = {
@@ -18,10 +19,13 @@ FAMILIES = {
         signatures.TRAIN,
         signatures.SUBJECTS,
         signatures.START,
+        RESULT,
+        EXPECT,
     ],
     "value": [
         *(option_types.UNIFORM, option_types.NORMAL, option_types.SCHEDULE),
         *(signatures.EVERY, signatures.EPOCHS, signatures.EARLY, signatures.PRIME),
+        *QUALIFIERS,
         *signatures.RECORDS.values(),
         *signatures.LESIONS.values(),
     ],
