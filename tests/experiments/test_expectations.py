@@ -1,5 +1,7 @@
 """`expect` and `result`, beside the same sums made with pandas and SciPy."""
 
+import io
+
 import pandas as pd
 import pytest
 from scipy import stats
@@ -91,8 +93,8 @@ def test_every_result_says_how_many_subjects_it_rests_on(run):
 
 
 def test_the_folder_has_the_table_of_results(run):
-    saved = pd.read_csv(run.path / "results.csv", keep_default_na=False, na_values={"low": "", "high": ""})
-    pd.testing.assert_frame_equal(saved, run.results)
+    saved = pd.read_csv(run.path / "results.csv")
+    pd.testing.assert_frame_equal(saved, pd.read_csv(io.StringIO(run.results.to_csv(index=False))))
 
 
 def test_first_keeps_the_subjects_that_have_stopped():

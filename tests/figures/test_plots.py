@@ -35,7 +35,7 @@ def means(axes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_fits_its_page_or_says_that_it_does_not_apply(request, name, others, kind):
     run = request.getfixturevalue(name)
-    if kind in others:
+    if kind in others or kind == "published":  # neither model gives a published value
         with pytest.raises(DoesNotApply):
             run.plot(kind)
         return
