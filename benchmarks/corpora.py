@@ -10,12 +10,12 @@ import time
 import tracemalloc
 from collections.abc import Callable
 
-from connlang import resources
+from connlang.base import resources
+from connlang.base.files import Files
+from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
-from connlang.files import Files
 from connlang.language import Grammar, Request, draw, load_grammar
-from connlang.language.grammar import _parsed
-from connlang.seeds import Seed
+from connlang.language.load import _parsed
 
 PAIRS = 50_000
 OUTPUTS = 1_000

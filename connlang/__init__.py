@@ -35,18 +35,20 @@ if _TYPE_CHECKING:
     from connlang.api.model import Model, load, loads
     from connlang.api.network import Network, Trace, Weights
     from connlang.api.run import Run, open_run
-    from connlang.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
+    from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
     from connlang.language import Score
     from connlang.version import __version__
 else:
     # Each name is imported when it is first used, so that a command loads only what it needs.
-    _HOMES = ("errors", "version", "api.grammar", "api.model", "api.network", "api.run", "language")
+    _HOMES = ("base.errors", "version", "api.grammar", "api.model", "api.network", "api.run", "language")
 
     def __getattr__(name: str) -> object:
         for home in _HOMES if name in __all__ else ():
             if found := getattr(_import_module(f"connlang.{home}"), name, None):
                 return found
-        if _find_spec(f"connlang.{name}") if name.isidentifier() else False:  # `from connlang import limits`
+        if (
+            _find_spec(f"connlang.{name}") if name.isidentifier() else False
+        ):  # `from connlang import language`
             raise AttributeError(name)
         raise _import_module("connlang.api.calls").unknown_attribute("connlang", name, __all__)
 

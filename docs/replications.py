@@ -21,7 +21,7 @@ import pandas as pd
 from matplotlib.patches import Patch
 
 import connlang
-from connlang.figures import style
+from connlang.figures.drawing import style
 
 DOCS = Path(__file__).parent
 RUNS = DOCS.parent / "runs" / "replications"

@@ -9,15 +9,16 @@ from functools import cached_property
 from pathlib import Path
 
 import click
+from CONNLANG import language
 
 import connlang
-from connlang import language, limits
+from connlang.base import limits
 from connlang.cli.main import application
 from connlang.model import option_types, signatures
-from connlang.model.expectations import EXPECT, RESULT, STATISTICS
-from connlang.model.layer_kinds import LAYER_KINDS
-from connlang.model.published import QUALIFIERS
-from connlang.options import REQUIRED
+from connlang.model.network.layer_kinds import LAYER_KINDS
+from connlang.model.protocol.expectations import EXPECT, RESULT, STATISTICS
+from connlang.model.protocol.published import QUALIFIERS
+from connlang.semantics.options import REQUIRED
 
 DOCS = Path(__file__).parent
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from connlang.api.calls import Hinting, WrongCall, shown
-from connlang.errors import ConnlangWarning, Mistake
-from connlang.experiments.table import Table, cells
+from connlang.base.errors import ConnlangWarning, Mistake
+from connlang.evaluation.results.table import Table, cells
 
 if TYPE_CHECKING:
     import pandas as pd

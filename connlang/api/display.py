@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from connlang.errors import counted
-from connlang.experiments.intervals import interval_text, number_text
-from connlang.model.stages import Stage
-from connlang.model.study import Simulation, Study
-from connlang.runs.manifest import Average, Judgement, Manifest, Outcome, Result, SavedVerdict, place_of
-from connlang.runs.start_file import taken_text
+from connlang.base.errors import counted
+from connlang.evaluation.results.intervals import interval_text, number_text
+from connlang.model.check import Simulation, Study
+from connlang.model.protocol.stages import Stage
+from connlang.runs.store.manifest import Average, Judgement, Manifest, Outcome, Result, SavedVerdict, place_of
+from connlang.runs.store.start_file import taken_text
 
 _HEADLINES = ("correct", "surprisal", "cosine", "divergence", "exact", "grammatical", "meaning", "purity")
 

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from connlang import language as lang
-from connlang import limits
 from connlang.api.calls import Hinting, UnknownPlace, WrongCall, checked, checked_methods, shown
 from connlang.api.common import PathLike, Shown, as_path, names, path_text, warn
 from connlang.api.display import aligned, grammar_text
+from connlang.base import limits
+from connlang.base.errors import Mistake, Source, Span, counted
+from connlang.base.files import File, Files
+from connlang.base.seeds import Seed
 from connlang.corpus import items
 from connlang.corpus.notation import (
     format_event,
@@ -21,14 +24,11 @@ from connlang.corpus.notation import (
     parse_sentence,
 )
 from connlang.corpus.writing import corpus_rows, write_rows
-from connlang.errors import Mistake, Source, Span, counted
-from connlang.files import File, Files
 from connlang.model.settings import as_text, read_setting
-from connlang.runs.design import check_seed, whole_number
 from connlang.runs.outputs import make_way, refuse_to_replace
-from connlang.seeds import Seed
+from connlang.runs.spec import check_seed, whole_number
 from connlang.syntax.parser import parse_value
-from connlang.syntax.values import Name
+from connlang.syntax.value_nodes import Name
 
 if TYPE_CHECKING:
     import pandas as pd

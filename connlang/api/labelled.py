@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from connlang.errors import Mistake, listing
+from connlang.base.errors import Mistake, listing
 from connlang.training.transfer import Labels, shared_units
 
 # NumPy's functions that pair their arguments unit by unit.

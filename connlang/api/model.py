@@ -8,28 +8,28 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from connlang import limits
 from connlang.api.calls import checked, checked_methods
 from connlang.api.common import PathLike, Shown, as_path, names, path_text, warn
 from connlang.api.display import model_text, outline
 from connlang.api.network import Network
 from connlang.api.run import Run
-from connlang.errors import Mistake
+from connlang.base import limits
+from connlang.base.errors import Mistake
+from connlang.base.files import File, Files
 from connlang.executors import usable_backend
-from connlang.files import File, Files
-from connlang.model.corpora import Shelf
-from connlang.model.outline import BASE
+from connlang.model.check import check_study
+from connlang.model.data.corpora import CorpusCache
+from connlang.model.includes import BASE
 from connlang.model.settings import as_text
-from connlang.model.study import check_study
-from connlang.runs.design import Design, Order, check_seed, whole_number
-from connlang.runs.folder import RunFolder
 from connlang.runs.launch import completed_order, launch, mode_of
 from connlang.runs.origin import OriginRun
-from connlang.training.participant import Participant
+from connlang.runs.spec import RunRequest, RunSpec, check_seed, whole_number
+from connlang.runs.store.folder import RunFolder
+from connlang.training.subject import Subject
 from connlang.training.transfer import give
 
 if TYPE_CHECKING:
-    from connlang.figures.style import Picture
+    from connlang.figures.drawing.style import Picture
 
 
 @checked
@@ -55,9 +55,9 @@ class Model(Shown):
     """Made by `connlang.load` or `connlang.loads`. It holds its files as they were when it was loaded."""
 
     def __init__(self, file: File, files: Files, parameters: Mapping[str, object]) -> None:
-        self._files, self._shelf = files, Shelf()
+        self._files, self._corpus_cache = files, CorpusCache()
         self._settings = {name: as_text(value) for name, value in parameters.items()}
-        self._study = check_study(file, files, self._settings, self._shelf)
+        self._study = check_study(file, files, self._settings, self._corpus_cache)
         warn(self._study.warnings)
 
     @property
@@ -74,7 +74,7 @@ class Model(Shown):
 
     def diagram(self, variant: str = BASE) -> Picture:
         """The layers and what joins them, as a matplotlib Figure."""
-        from connlang.figures.diagram import diagram
+        from connlang.figures.diagram.diagram import diagram
 
         title = self.name if variant == BASE else f"{self.name}: {variant}"
         return diagram(self._study.simulation(str(variant)).network, title)
@@ -91,12 +91,10 @@ class Model(Shown):
         """An untrained network: the one with which that subject begins in a run of that seed."""
         number = whole_number(subject, "the subject", 1, limits.SUBJECTS)
         simulation = self._study.simulation(str(variant))
-        participant = Participant(
-            simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or ""
-        )
+        new = Subject(simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or "")
         if simulation.origin:
-            give(OriginRun(simulation).weights(number), participant.state)
-        return Network(participant)
+            give(OriginRun(simulation).weights(number), new.state)
+        return Network(new)
 
     def train(
         self,
@@ -132,14 +130,14 @@ class Model(Shown):
             else None
         )
         folder = RunFolder(Path(scratch.name) if scratch else as_path(out or ""))
-        order = Order(
+        order = RunRequest(
             seed, subjects, self._settings, _sweep(sweep or {}), names(variant), backend, _dtype(dtype)
         )
         order = completed_order(order, mode, folder, self._study.file, self._files)
-        design = Design.ordered(self._study.file, self._files, order, self._shelf)
+        spec = RunSpec.ordered(self._study.file, self._files, order, self._corpus_cache)
         told = set(map(str, self._study.warnings))
-        warn(warning for warning in design.warnings if str(warning) not in told)
-        launch(design, folder, mode, jobs=jobs, client=client, progress=progress)
+        warn(warning for warning in spec.warnings if str(warning) not in told)
+        launch(spec, folder, mode, jobs=jobs, client=client, progress=progress)
         run = Run(folder.path, scratch)
         warn(run._saved.outcome.warnings)
         warn(f"warning: {failure}" for failure in run.failures[:1])

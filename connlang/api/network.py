@@ -12,14 +12,14 @@ from connlang.api.calls import Hinting, UnknownAttribute, UnknownName, checked_m
 from connlang.api.common import Shown, frame_of, warn
 from connlang.api.display import aligned
 from connlang.api.labelled import in_order, labelled
-from connlang.errors import Mistake, counted, suggest
-from connlang.experiments import tracing
-from connlang.experiments.examiner import Examiner
+from connlang.base.errors import Mistake, counted, suggest
+from connlang.evaluation import tracing
+from connlang.evaluation.runner import TestRunner
 from connlang.plan.data import Reals
-from connlang.runs.retesting import examined
-from connlang.runs.subject import working
-from connlang.training.participant import Participant
-from connlang.training.trainer import Trainer, Watcher
+from connlang.runs.job import single_threaded_blas
+from connlang.runs.retest import examined
+from connlang.training.subject import Subject
+from connlang.training.trainer import Callbacks, Trainer
 from connlang.training.transfer import Labels, axis_labels
 
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ class Weights(Hinting, Mapping[str, Reals]):
     Another network's arrays are taken by the labels of their units, and plain numbers by position.
     """
 
-    def __init__(self, participant: Participant) -> None:
-        self._state, self._graph = participant.state, participant.simulation.network.graph
+    def __init__(self, subject: Subject) -> None:
+        self._state, self._graph = subject.state, subject.simulation.network.graph
         self._labels: dict[str, tuple[Labels, ...]] = {}
-        self._weights = {weights.name: weights for weights in participant.executor.plan.weights}
+        self._weights = {weights.name: weights for weights in subject.executor.plan.weights}
 
     def _name(self, name: str) -> str:
         if (key := str(name).replace(" ", "")) not in self._weights:
@@ -104,9 +104,9 @@ class Trace(Shown):
     `losses` has a number a tick for each layer with a target, and `labels` names each layer's units.
     """
 
-    def __init__(self, participant: Participant, ticks: tracing.Ticks) -> None:
-        graph = participant.simulation.network.graph
-        self._output = participant.executor.plan.output
+    def __init__(self, subject: Subject, ticks: tracing.Ticks) -> None:
+        graph = subject.simulation.network.graph
+        self._output = subject.executor.plan.output
         self.words: tuple[str, ...] = ticks.item.words
         self.activations: Mapping[str, Reals] = ByName(ticks.activations)
         self.errors: Mapping[str, Reals] = ByName(ticks.errors)
@@ -138,9 +138,9 @@ class Trace(Shown):
 class Network(Shown):
     """Made by `Model.network` or `Run.network`. Changing it changes no run folder."""
 
-    def __init__(self, participant: Participant) -> None:
-        self._participant = participant
-        self._weights = Weights(participant)
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._weights = Weights(subject)
 
     @property
     def weights(self) -> Weights:
@@ -154,15 +154,15 @@ class Network(Shown):
     @property
     def labels(self) -> Mapping[str, tuple[str, ...]]:
         """The names of each layer's units, with the layers in their order of computation."""
-        graph = self._participant.simulation.network.graph
+        graph = self._subject.simulation.network.graph
         return ByName({name: graph.labels(name) for name in graph.layers})
 
     def train(self) -> Network:
         """Goes through the file's stages, from the present weights."""
-        simulation = self._participant.simulation
-        examiner = Examiner(self._participant, [monitor.test for monitor in simulation.monitors.values()])
-        with working():
-            Trainer(self._participant, Watcher(examiner.score)).start()
+        simulation = self._subject.simulation
+        runner = TestRunner(self._subject, [monitor.test for monitor in simulation.monitors.values()])
+        with single_threaded_blas():
+            Trainer(self._subject, Callbacks(runner.score)).start()
         return self
 
     def say(self, message: str | None = None, event: str | None = None) -> str:
@@ -170,8 +170,8 @@ class Network(Shown):
 
         With no `event`, each filled role has its feature, and the language is the first of training.
         """
-        meant = tracing.typed_message(self._participant.simulation, message, event)
-        return " ".join(tracing.say(self._participant, meant))
+        meant = tracing.typed_message(self._subject.simulation, message, event)
+        return " ".join(tracing.say(self._subject, meant))
 
     def trace(
         self,
@@ -182,19 +182,19 @@ class Network(Shown):
         producing: bool = False,
     ) -> Trace:
         """Hears a sentence or a pattern without learning; while `producing`, it hears its own words."""
-        item = tracing.typed_item(self._participant.simulation, sentence, message, event)
-        return Trace(self._participant, tracing.trace(self._participant, item, producing))
+        item = tracing.typed_item(self._subject.simulation, sentence, message, event)
+        return Trace(self._subject, tracing.trace(self._subject, item, producing))
 
     def test(self, name: str) -> pd.DataFrame:
         """One of the file's tests, on the present weights."""
-        tests = self._participant.simulation.tests
+        tests = self._subject.simulation.tests
         if name not in tests:
             raise Mistake(f"there is no test `{name}`", hint=suggest(str(name), tests))
-        table, warnings = examined(tests[name], self._participant)
+        table, warnings = examined(tests[name], self._subject)
         warn(warnings)
         return frame_of(table)
 
     def __str__(self) -> str:
-        participant = self._participant
+        subject = self._subject
         sizes = ", ".join(f"{name} {len(labels):,}" for name, labels in self.labels.items())
-        return f"subject {participant.number}'s network of {counted(len(self.labels), 'layer')}: {sizes}"
+        return f"subject {subject.number}'s network of {counted(len(self.labels), 'layer')}: {sizes}"

@@ -15,22 +15,22 @@ from connlang.api.common import PathLike, Shown, as_path, frame_of, warn
 from connlang.api.display import run_text
 from connlang.api.grammar import Corpus
 from connlang.api.network import Network
+from connlang.base.errors import Mistake, RunFailure, suggest
+from connlang.base.files import File, Files
 from connlang.corpus.reading import read_corpus
 from connlang.corpus.writing import write_workbook
-from connlang.errors import Mistake, RunFailure, suggest
-from connlang.files import File, Files
 from connlang.model.settings import as_text
-from connlang.runs.assembly import results_table
-from connlang.runs.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
-from connlang.runs.manifest import Group
 from connlang.runs.outputs import REPORT, WORKBOOK, make_way
-from connlang.runs.retesting import OwnItems, Retest, retest
-from connlang.runs.saved import SavedRun
+from connlang.runs.retest import OwnItems, Retest, retest
+from connlang.runs.store.assembly import results_table
+from connlang.runs.store.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.reader import SavedRun
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from connlang.figures.style import Picture
+    from connlang.figures.drawing.style import Picture
 
 
 @checked
@@ -166,7 +166,7 @@ class Run(Shown):
         backend: str | None = None,
     ) -> Network:
         """A subject at a checkpoint, by default its last. `swept` picks among the values of a sweep."""
-        return Network(self._saved.participant(self._group(variant, swept), subject, update, backend))
+        return Network(self._saved.subject(self._group(variant, swept), subject, update, backend))
 
     def score(
         self,
@@ -208,13 +208,13 @@ class Run(Shown):
 
     def plot(self, kind: str, **options: object) -> Picture:
         """A matplotlib Figure, such as `plot("learning")` or `plot("activations", sentence="...")`."""
-        from connlang.figures.catalogue import plot
+        from connlang.figures.registry import plot
 
         return plot(self._saved, kind, **options)
 
     def report(self, path: PathLike | None = None) -> Path:
         """Writes one self-contained web page, by default `report.html` in the run's folder."""
-        from connlang.figures.report import write_report
+        from connlang.figures.report.report import write_report
 
         page = self.path / REPORT if path is None else as_path(path)
         write_report(self._saved, page)

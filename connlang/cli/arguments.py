@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from connlang.errors import Mistake
+from connlang.base.errors import Mistake
 
 Many = tuple[str, ...]
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import click
 
-from connlang import resources
 from connlang.api.common import as_path
 from connlang.api.display import aligned
 from connlang.api.grammar import Grammar
 from connlang.api.model import Model
+from connlang.base import resources
+from connlang.base.errors import Mistake
+from connlang.base.files import File, Files
 from connlang.cli.checking import names_grammar
 from connlang.cli.training import quoted
-from connlang.errors import Mistake
-from connlang.files import File, Files
-from connlang.runs.storage import FolderStore
+from connlang.runs.store.storage import FolderStore
 
 
 @click.command("list")

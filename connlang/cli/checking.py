@@ -8,16 +8,16 @@ import os
 import click
 
 import connlang
-from connlang import resources
 from connlang.api.common import as_path, path_text, warn
 from connlang.api.display import model_text, outline
+from connlang.base import resources
+from connlang.base.errors import Mistake
+from connlang.base.files import Files
 from connlang.cli import arguments as a
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.terminal import tell
-from connlang.errors import Mistake
-from connlang.files import Files
-from connlang.model.outline import BASE
-from connlang.model.study import check_study
+from connlang.model.check import check_study
+from connlang.model.includes import BASE
 
 
 @click.command("compile")
@@ -41,8 +41,8 @@ def compile_file(model: str, settings: Many, variant: str, diagram: str | None, 
     facts = {"name": study.name, "variant": variant, "variants": list(study.simulations)}
     facts |= outline(study.simulation(variant))
     if diagram is not None:
-        from connlang.figures import diagram as drawing
-        from connlang.figures.style import save
+        from connlang.figures.diagram import diagram as drawing
+        from connlang.figures.drawing.style import save
 
         title = study.name if variant == BASE else f"{study.name}: {variant}"
         save(drawing.diagram(study.simulation(variant).network, title), as_path(diagram))

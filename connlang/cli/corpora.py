@@ -9,11 +9,11 @@ import click
 
 from connlang.api import grammar as api
 from connlang.api.common import as_path, names
+from connlang.base.errors import Mistake, counted
 from connlang.cli import arguments as a
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.terminal import tell
 from connlang.corpus.writing import check_destination, corpus_rows, write_rows
-from connlang.errors import Mistake, counted
 
 _PLACES = "A place is first, second, last, anywhere, before:PART or after:PART."
 

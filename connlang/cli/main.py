@@ -14,9 +14,9 @@ from typing import Any
 
 import click
 
+from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, suggest
+from connlang.base.gc_tuning import collect_seldom
 from connlang.cli.terminal import tell
-from connlang.collector import collect_seldom
-from connlang.errors import ConnlangError, ConnlangWarning, Mistake, suggest
 from connlang.version import __version__
 
 FAILED, MISTAKEN, INTERRUPTED = 1, 2, 130

@@ -36,7 +36,7 @@ def plot(run: str, kind: str, output: str | None, swept: Many, **options: Any) -
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
     clusters, components, surprisal, contrast or published.
     """
-    from connlang.figures.style import format_of, save
+    from connlang.figures.drawing.style import format_of, save
 
     path = as_path(output or f"{kind}.png")
     format_of(path)

@@ -11,15 +11,15 @@ import click
 from connlang.api.common import as_path
 from connlang.api.display import averages_text
 from connlang.api.run import open_run
+from connlang.base.errors import Mistake
 from connlang.cli import arguments as a
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.terminal import tell
 from connlang.corpus.items import Cell
 from connlang.corpus.writing import check_destination, write_rows, write_workbook
-from connlang.errors import Mistake
-from connlang.experiments.table import cells
+from connlang.evaluation.results.table import cells
 from connlang.runs.outputs import WORKBOOK, make_way, refuse_to_replace
-from connlang.runs.retesting import Retest
+from connlang.runs.retest import Retest
 
 
 @click.command()

@@ -14,20 +14,20 @@ from typing import Any
 
 import click
 
-from connlang import resources
 from connlang.api.common import as_path, names, warn
 from connlang.api.display import aligned, run_text
+from connlang.base import resources
+from connlang.base.errors import Mistake, RunFailure, suggest
+from connlang.base.files import Files
 from connlang.cli import arguments as a
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.terminal import progress_bar, tell
-from connlang.errors import Mistake, RunFailure, suggest
-from connlang.files import Files
 from connlang.model.settings import split_values
-from connlang.runs.design import Design, Order
-from connlang.runs.folder import RunFolder
 from connlang.runs.launch import Mode, completed_order, launch, mode_of
-from connlang.runs.manifest import Outcome
-from connlang.runs.saved import SavedRun
+from connlang.runs.spec import RunRequest, RunSpec
+from connlang.runs.store.folder import RunFolder
+from connlang.runs.store.manifest import Outcome
+from connlang.runs.store.reader import SavedRun
 
 _RUNS = Path("runs")
 
@@ -74,12 +74,12 @@ def train(
     files = Files()
     file = files.open(model, ".conn")
     swept = {name: split_values(values) for name, values in assignments(sweep, "--sweep").items()}
-    order = Order(seed, subjects, assignments(settings, "--set"), swept, names(variant), backend)
+    order = RunRequest(seed, subjects, assignments(settings, "--set"), swept, names(variant), backend)
     mode = _mode(how)
     folder = RunFolder(as_path(out) if out else _default_folder(Path(file.key).stem, mode))
-    design = Design.ordered(file, files, completed_order(order, mode, folder, file, files))
+    spec = RunSpec.ordered(file, files, completed_order(order, mode, folder, file, files))
     again = f"connlang train {quoted(model)} --out {quoted(str(folder.path))} --resume"
-    _end([_carry_out(design, folder, mode, again, **how)], strict)
+    _end([_carry_out(spec, folder, mode, again, **how)], strict)
 
 
 @click.command()
@@ -103,20 +103,20 @@ def replicate(
         raise Mistake(f"there is no study `{name}`", hint=suggest(name, bundled))
     mode = _mode(how)
     root = as_path(out) if out else _default_folder("studies", mode)
-    order, designs = Order(seed, subjects, assignments(settings, "--set")), {}
+    order, specs = RunRequest(seed, subjects, assignments(settings, "--set")), {}
     modes = {name: _mode_for_study(mode, RunFolder(root / name)) for name in studies or bundled}
     for name in modes:
         files = Files()
         file = files.open(str(bundled[name]), ".conn")
-        designs[name] = Design.ordered(
+        specs[name] = RunSpec.ordered(
             file, files, completed_order(order, modes[name], RunFolder(root / name), file, files)
         )
     outcomes, rows = [], [("study", "expectations met", "seconds")]
-    for name in list(designs):
+    for name in list(specs):
         started = time.perf_counter()
-        design = designs.pop(name)
-        again = _replicate_again(mode, root, name, list(designs))
-        outcomes.append(_carry_out(design, RunFolder(root / name), modes[name], again, **how))
+        spec = specs.pop(name)
+        again = _replicate_again(mode, root, name, list(specs))
+        outcomes.append(_carry_out(spec, RunFolder(root / name), modes[name], again, **how))
         verdicts = [each.verdict.status for each in outcomes[-1].expectations]
         rows.append(
             (name, f"{verdicts.count('met')} of {len(verdicts)}", f"{time.perf_counter() - started:.0f}")
@@ -147,11 +147,11 @@ def _mode(how: dict[str, Any]) -> Mode:
     return mode_of(how.pop("resume"), how.pop("extend"), how.pop("overwrite"))
 
 
-def _carry_out(design: Design, folder: RunFolder, mode: Mode, again: str, **how: Any) -> Outcome:
-    warn(design.warnings)
+def _carry_out(spec: RunSpec, folder: RunFolder, mode: Mode, again: str, **how: Any) -> Outcome:
+    warn(spec.warnings)
     try:
-        with progress_bar(design.manifest.name) as progress:
-            launch(design, folder, mode, progress=progress, **how)
+        with progress_bar(spec.manifest.name) as progress:
+            launch(spec, folder, mode, progress=progress, **how)
     except (KeyboardInterrupt, RunFailure):
         if folder.has_unfinished_work():
             tell(f"Stopped, with every finished checkpoint kept. To go on: {again}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from connlang.errors import Diagnostic, Span
+from connlang.base.errors import Diagnostic, Span
 
 Cell = str | int | float | bool | None
 

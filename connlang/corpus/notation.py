@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from connlang import limits
+from connlang.base import limits
+from connlang.base.errors import Mistake, Span
 from connlang.corpus.items import Binding, Message
-from connlang.errors import Mistake, Span
 
 END_MARKS = (".", "?", "!", "。", "？", "！")
 _END_CHARACTERS = "".join(END_MARKS)

@@ -7,19 +7,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from connlang import limits
-from connlang.corpus.chat import read_chat
-from connlang.corpus.contents import filled_lines, is_workbook, read_each, text_of, unpacked
-from connlang.corpus.formats import FORMATS, ITEM_COLUMNS, format_of_text
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
+from connlang.base.files import File
+from connlang.corpus.formats.chat import read_chat
+from connlang.corpus.formats.decoding import filled_lines, is_workbook, read_each, text_of, unpacked
+from connlang.corpus.formats.detect import FORMATS, ITEM_COLUMNS, format_of_text
+from connlang.corpus.formats.lens.reading import read_lens
+from connlang.corpus.formats.pairs import read_pairs
 from connlang.corpus.items import Cell, Corpus, Item
-from connlang.corpus.lens.reading import read_lens
 from connlang.corpus.notation import END_MARKS, format_cell, parse_sentence
-from connlang.corpus.pairs import read_pairs
-from connlang.corpus.tables import Row, Table, check_distinct, read_table, table_in_text
-from connlang.corpus.tabular import corpus_of_table
-from connlang.errors import Diagnostic, Mistake, Source, Span, counted
-from connlang.files import File
-from connlang.options import TEXT, Arguments, Option, keyword, list_of, whole_number
+from connlang.corpus.tables.table import Row, Table, check_distinct, read_table, table_in_text
+from connlang.corpus.tables.to_items import corpus_of_table
+from connlang.semantics.options import TEXT, Arguments, Option, keyword, list_of, whole_number
 
 UNKNOWN = "<unk>"
 

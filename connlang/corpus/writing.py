@@ -11,13 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
-from connlang.corpus import workbooks
-from connlang.corpus.atomic import replacing
-from connlang.corpus.contents import suffix_of
-from connlang.corpus.formats import format_of_text
+from connlang.base.atomic import replacing
+from connlang.base.errors import Mistake, Source
+from connlang.corpus.formats.decoding import suffix_of
+from connlang.corpus.formats.detect import format_of_text
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
-from connlang.errors import Mistake, Source
+from connlang.corpus.tables import workbooks
 
 Rows = Iterable[Sequence[Any]]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from functools import cache, lru_cache
 
-from connlang.errors import ConnlangWarning, Mistake, suggest
+from connlang.base.errors import ConnlangWarning, Mistake, suggest
 from connlang.plan.executor import Executor
 from connlang.plan.plan import Plan
 

@@ -11,7 +11,7 @@ from weakref import WeakSet
 import numpy as np
 
 from connlang.plan import primitives as p
-from connlang.plan.data import Examples, Flags, Lesson, Probe, Reals, Trials
+from connlang.plan.data import Examples, Flags, Reals, Recording, TrainingChunk, Trials
 from connlang.plan.plan import Method, Plan, UpdateRule
 from connlang.plan.state import LAST_WORD, NO_WORD, Layout, State
 
@@ -57,27 +57,28 @@ class Checks:
         self.plan, self.dtype, self.layout = plan, np.dtype(dtype), Layout(plan, lanes)
         self._passed: WeakSet[Examples | Layout | UpdateRule] = WeakSet()
 
-    def learning(self, state: State, examples: Examples, lesson: Lesson, rule: UpdateRule) -> None:
-        trials = lesson.trials
+    def learning(self, state: State, examples: Examples, chunk: TrainingChunk, rule: UpdateRule) -> None:
+        trials = chunk.trials
         self._presenting(state, examples, trials)
         if rule not in self._passed:
             self._rule(rule)
         if rule.per_word:
             updates = int(trials.ticks.sum())
         else:
-            _array(lesson.ends, "ends", _WHOLE, None)
-            ends, updates = lesson.ends, len(lesson.ends)
+            _array(chunk.ends, "ends", _WHOLE, None)
+            ends, updates = chunk.ends, len(chunk.ends)
             rising = updates and ends[0] > 0 and _all(ends[1:] > ends[:-1]) and ends[-1] == len(trials)
             _require(rising or updates == len(trials) == 0, "`ends` rising to the number of trials")
-        _array(lesson.rates, "rates", _REAL, updates, len(rule.learning))
-        _array(lesson.measured, "measured", _FLAG, len(trials))
+        _array(chunk.rates, "rates", _REAL, updates, len(rule.learning))
+        _array(chunk.measured, "measured", _FLAG, len(trials))
 
-    def observing(self, state: State, examples: Examples, trials: Trials, probe: Probe) -> None:
+    def observing(self, state: State, examples: Examples, trials: Trials, recording: Recording) -> None:
         self._presenting(state, examples, trials)
         _require(
-            {*probe.activations, *probe.errors} <= self.plan.layer.keys(), "a probe of the plan's layers"
+            {*recording.activations, *recording.errors} <= self.plan.layer.keys(),
+            "a probe of the plan's layers",
         )
-        _require(_is_whole(probe.through_time, 0, np.inf), "`through_time` of 0 or more")
+        _require(_is_whole(recording.through_time, 0, np.inf), "`through_time` of 0 or more")
 
     def producing(
         self, state: State, examples: Examples, trials: Trials, ends: tuple[int, ...], choices: Reals | None

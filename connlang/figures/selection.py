@@ -10,20 +10,20 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from connlang.base.errors import Mistake, counted, listing, suggest
 from connlang.corpus.items import Item
-from connlang.errors import Mistake, counted, listing, suggest
-from connlang.experiments import tracing
-from connlang.experiments.intervals import estimate
-from connlang.figures.anatomy import hidden_layer
-from connlang.model.bounds import UNBOUNDED, Bounds
-from connlang.model.columns import KEYS
-from connlang.model.outline import BASE
-from connlang.model.procedures import Test
-from connlang.model.study import Simulation
-from connlang.runs.design import key_names, whole_number
-from connlang.runs.manifest import Group
-from connlang.runs.saved import SavedRun
-from connlang.training.participant import Participant
+from connlang.evaluation import tracing
+from connlang.evaluation.results.intervals import estimate
+from connlang.figures.diagram.pathways import hidden_layer
+from connlang.model.check import Simulation
+from connlang.model.includes import BASE
+from connlang.model.protocol.bounds import UNBOUNDED, Bounds
+from connlang.model.protocol.columns import KEYS
+from connlang.model.protocol.tests import Test
+from connlang.runs.spec import key_names, whole_number
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.reader import SavedRun
+from connlang.training.subject import Subject
 
 _LARGEST = 1e100  # beyond this lies a network on its way to diverging, which no axis can hold
 
@@ -102,8 +102,8 @@ class Selection:
             return [self.options.subject]
         return sorted(set(range(1, group.subjects + 1)) - self.diverged(group))
 
-    def participant(self, group: Group) -> Participant:
-        return self.run.participant(group, next(iter(self.subjects(group)), 1), self.options.update)
+    def subject(self, group: Group) -> Subject:
+        return self.run.subject(group, next(iter(self.subjects(group)), 1), self.options.update)
 
     def update(self, group: Group, subject: int) -> int:
         given = self.options.update
@@ -141,36 +141,36 @@ class Selection:
             return simulation.tests[self.options.test]
         return min(simulation.tests.values(), key=lambda test: test.arguments.kind != preferred, default=None)
 
-    def items(self, participant: Participant, count: int, preferred: str = "produce") -> list[Item]:
+    def items(self, subject: Subject, count: int, preferred: str = "produce") -> list[Item]:
         """The items that were typed, or else the first few different ones of a test or of training."""
         if self.options.sentence or self.options.message:
-            return self._typed(participant)
+            return self._typed(subject)
         if self.options.event is not None:
             raise Mistake("an `event` goes with a `message`")
-        if not (items := list(islice(self._stock(participant, preferred), count))):
+        if not (items := list(islice(self._stock(subject, preferred), count))):
             raise DoesNotApply("this model has no items to show", hint="give one with `sentence`")
         return items
 
-    def _typed(self, participant: Participant) -> list[Item]:
+    def _typed(self, subject: Subject) -> list[Item]:
         """A message with no sentence gets the one that the network says."""
-        simulation, options = participant.simulation, self.options
+        simulation, options = subject.simulation, self.options
         sentences, messages = options.sentence, options.message
         if messages and not simulation.network.takes_messages:
             raise Mistake("this network takes no message")
         if not sentences:
             meant = [tracing.typed_message(simulation, message, options.event) for message in messages]
-            return [Item(tracing.say(participant, message, limit=20), message) for message in meant]
+            return [Item(tracing.say(subject, message, limit=20), message) for message in meant]
         if len(messages) not in (0, 1, len(sentences)):
             raise Mistake("give one message for all the sentences, or one for each")
         paired = list(messages or [None]) * (1 if len(messages) > 1 else len(sentences))
         pairs = zip(sentences, paired, strict=True)
         return [tracing.typed_item(simulation, words, message, options.event) for words, message in pairs]
 
-    def _stock(self, participant: Participant, preferred: str) -> Iterator[Item]:
-        simulation, seen = participant.simulation, set()
+    def _stock(self, subject: Subject, preferred: str) -> Iterator[Item]:
+        simulation, seen = subject.simulation, set()
         test, trained = self.test(simulation, preferred), [stage.corpus for stage in simulation.stages]
         for name in [test.corpus.name, *trained] if test else trained or list(simulation.corpora):
-            for item in participant.sample(simulation.corpora[name]).items:
+            for item in subject.sample(simulation.corpora[name]).items:
                 key = item.words, () if item.words else tuple(item.columns.items())
                 if key not in seen and bool(item.words) == simulation.network.hears_words:
                     seen.add(key)

@@ -1,12 +1,12 @@
 """The grammar language: draws messages, says them, counts them, scores outputs and predicts next words."""
 
+from connlang.language.check.signatures import SIGNATURES
 from connlang.language.description import Description, LanguageDescription, describe
-from connlang.language.drawing import draw
-from connlang.language.grammar import Grammar, load_grammar
+from connlang.language.generate.corpus import draw
+from connlang.language.generate.request import Request, check_request
 from connlang.language.language import Language, Score
-from connlang.language.mistakes import MISTAKES
-from connlang.language.requests import Request, check_request
-from connlang.language.signatures import SIGNATURES
+from connlang.language.load import Grammar, load_grammar
+from connlang.language.parse.error_types import MISTAKES
 
 __all__ = [
     "MISTAKES",

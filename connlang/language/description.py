@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
-from connlang.language.drawing import draw
-from connlang.language.grammar import Grammar
+from connlang.language.generate.corpus import draw
+from connlang.language.generate.request import Request, kind_counts
 from connlang.language.language import Language
-from connlang.language.requests import Request, kind_counts
-from connlang.seeds import Seed
+from connlang.language.load import Grammar
 
 _SAMPLES = 4
 

@@ -8,24 +8,24 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
+from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell, Inventories, Item, Message
-from connlang.errors import Mistake
-from connlang.language import mistakes
-from connlang.language.cases import Cases
-from connlang.language.decoding import decode
-from connlang.language.encoding import Encoder, Survey, numbered
-from connlang.language.independence import independent
-from connlang.language.inheritance import Written
-from connlang.language.messages import Kind, events_of, mixture
-from connlang.language.placement import Placement
-from connlang.language.plan import Plan
-from connlang.language.prediction import Predictor, Vector, rows_among
-from connlang.language.prefixes import Prefixes
-from connlang.language.space import Node
-from connlang.language.speaking import Saying, Sayings, levelled
-from connlang.language.unfolding import Unfolding
-from connlang.language.units import Unit, Words
-from connlang.language.vocabulary import Vocabulary
+from connlang.language.cfg.compile import CfgCompiler
+from connlang.language.cfg.nodes import Nonterminal, Words
+from connlang.language.cfg.rule_index import RuleIndex
+from connlang.language.cfg.word_classes import Vocabulary
+from connlang.language.check.inheritance import LanguageDefinition
+from connlang.language.generate.realise import Realisation, Realisations, levelled
+from connlang.language.messages.builder import Kind, events_of, mixture
+from connlang.language.messages.case_split import Cases
+from connlang.language.messages.flatten import Encoder, Survey, numbered
+from connlang.language.messages.independence import independent
+from connlang.language.messages.sets import Node
+from connlang.language.messages.unflatten import decode
+from connlang.language.parse import error_types as mistakes
+from connlang.language.parse.next_word import Predictor, Vector, rows_among
+from connlang.language.parse.placement import Placement
+from connlang.language.parse.prefix_parser import Prefixes
 
 _KEPT = 20_000  # messages whose readings and units are remembered
 _SMALL_LEXICON = 30
@@ -57,8 +57,8 @@ class Language:
 
     def __init__(
         self,
-        written: Written,
-        plan: Plan,
+        written: LanguageDefinition,
+        plan: RuleIndex,
         kinds: Sequence[Kind],
         survey: Survey,
         encoder: Encoder,
@@ -70,11 +70,11 @@ class Language:
         self.events = events_of(written.options.get("events"))
         self.conditions: Mapping[str, Cell] = written.options.get("conditions") or {}
         self.slot = mixture(plan.cases, [(kind.slot, kind.frequency) for kind in kinds]) if kinds else None
-        unfolding = Unfolding(plan, self.slot)
+        unfolding = CfgCompiler(plan, self.slot)
         self.root, self.findings = unfolding.root, unfolding.findings
         self._written, self._survey, self._spare = written, survey, tuple(spare)
         self._readings: dict[Message, list[Node]] = {}
-        self._units: dict[Node, Unit | None] = {}
+        self._units: dict[Node, Nonterminal | None] = {}
 
     def __repr__(self) -> str:
         return f"<Language {self.name}>"
@@ -120,11 +120,11 @@ class Language:
         readings = [(node, unit) for node in self.readings(meant) if (unit := self._unit(node))]
         if not readings:
             return Score(None, grammatical, structure, None, outside_from, begun_structure=begun)
-        sayings = Sayings(within=said)
+        sayings = Realisations(within=said)
         if right := _match(readings, sayings, said):
             return Score(True, True, right.structure, begun_structure=right.structure)
         plain = levelled(said, alike)
-        if alike and (right := _match(readings, Sayings(within=plain, alike=alike), plain)):
+        if alike and (right := _match(readings, Realisations(within=plain, alike=alike), plain)):
             return Score(
                 True, grammatical, right.structure, None, outside_from, begun_structure=right.structure
             )
@@ -176,7 +176,7 @@ class Language:
             self._readings[message] = decode(message, self.slot, self.encoder, self._survey.events)
         return self._readings[message]
 
-    def _unit(self, node: Node) -> Unit | None:
+    def _unit(self, node: Node) -> Nonterminal | None:
         """What says a message, which need not be one that the grammar draws; None if no rule can."""
         if self.slot is None or self.slot.probability(node) is not None:
             return self.root if self.slot else None
@@ -185,15 +185,15 @@ class Language:
                 self._units = {}
             try:
                 cases = Cases(self.plan.cases.lexicon)  # of its own, so that nothing piles up
-                unfolding = Unfolding(self.plan, cases.pool.only(node), cases)
+                unfolding = CfgCompiler(self.plan, cases.pool.only(node), cases)
                 self._units[node] = None if unfolding.findings.gaps else unfolding.root
             except Mistake:
                 self._units[node] = None
         return self._units[node]
 
     def _mistake(
-        self, meant: Node, sayings: Sequence[Saying], words: Words, matching: Sayings | None
-    ) -> tuple[str, Saying | None]:
+        self, meant: Node, sayings: Sequence[Realisation], words: Words, matching: Realisations | None
+    ) -> tuple[str, Realisation | None]:
         """`matching` lists what is found in the words, if they are grammatical."""
         mistake, near = mistakes.nearest(
             words, sayings, self.vocabulary, lambda: matching is not None or self._placement.fits(words)
@@ -213,7 +213,7 @@ class Language:
     @cached_property
     def predictor(self) -> Predictor:
         slot = self.slot and independent(self.slot, self.plan.cases)
-        root = self.root if slot is self.slot else Unfolding(self.plan, slot).root
+        root = self.root if slot is self.slot else CfgCompiler(self.plan, slot).root
         return Predictor(root, self._index, self.end, self.longest)
 
     def structures(self) -> dict[str | None, float]:
@@ -236,13 +236,13 @@ class Language:
         sentences: dict[int, list[tuple[Words, float]]] = {}
         for node, prior in zip(nodes, priors if any(priors) else [1.0] * len(nodes), strict=True):
             unit = self._unit(node)
-            for saying, weight in Sayings().of(unit, (node,)).items() if unit and prior else ():
+            for saying, weight in Realisations().of(unit, (node,)).items() if unit and prior else ():
                 if weight and len(saying.words) <= (self.longest or len(saying.words)):
                     misfit = self._misfit(node, saying, events)
                     sentences.setdefault(misfit, []).append((saying.words + self.end, prior * weight))
         return rows_among(sentences[min(sentences)] if sentences else [], words, self._index)
 
-    def _misfit(self, node: Node, saying: Saying, events: Mapping[str, float]) -> int:
+    def _misfit(self, node: Node, saying: Realisation, events: Mapping[str, float]) -> int:
         """In how many event features a saying's cues contradict those given."""
         if not self.findings.cues:
             return 0
@@ -261,7 +261,9 @@ def _representatives(sets: Sequence[Sequence[str]]) -> dict[str, str]:
     return found
 
 
-def _match(readings: Sequence[tuple[Node, Unit]], sayings: Sayings, words: Words) -> Saying | None:
+def _match(
+    readings: Sequence[tuple[Node, Nonterminal]], sayings: Realisations, words: Words
+) -> Realisation | None:
     """The likeliest saying that has those words."""
     found = [
         each
@@ -272,7 +274,7 @@ def _match(readings: Sequence[tuple[Node, Unit]], sayings: Sayings, words: Words
     return max(found, key=lambda each: each[1])[0] if found else None
 
 
-def _followed_furthest(words: Words, sayings: Sequence[Saying], alike: Mapping[str, str]) -> Any:
+def _followed_furthest(words: Words, sayings: Sequence[Realisation], alike: Mapping[str, str]) -> Any:
     """The structure of the sayings that begin most like the words, if they all have one."""
     by_length: dict[int, set[Any]] = {}
     for saying in sayings:
@@ -283,9 +285,9 @@ def _followed_furthest(words: Words, sayings: Sequence[Saying], alike: Mapping[s
     return by_length[furthest].pop() if furthest and len(by_length[furthest]) == 1 else None
 
 
-def _sayings_to_compare(readings: Sequence[tuple[Node, Unit]]) -> tuple[list[Saying], bool]:
+def _sayings_to_compare(readings: Sequence[tuple[Node, Nonterminal]]) -> tuple[list[Realisation], bool]:
     """The readings' sayings, as far as they can be listed, and whether those are all."""
-    listed, sayings, is_all = Sayings(most=_COMPARED), list[Saying](), True
+    listed, sayings, is_all = Realisations(most=_COMPARED), list[Realisation](), True
     for node, unit in readings:
         if len(sayings) > _COMPARED:
             return sayings, False

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from connlang import limits
-from connlang import options as o
-from connlang.errors import Mistake
-from connlang.expressions import Parameters
-from connlang.options import REQUIRED, Option, Signature, Type
-from connlang.syntax.values import Dotted, Expression, LinkName, List, Literal, SetName
+from connlang.base import limits
+from connlang.base.errors import Mistake
+from connlang.semantics import options as o
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import REQUIRED, Option, Signature, Type
+from connlang.syntax.value_nodes import Dotted, Expression, LinkName, List, Literal, SetName
 
 Schedule = tuple[tuple[float, float], ...]  # (update, rate)
 

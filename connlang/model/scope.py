@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from connlang.errors import Diagnostics, Mistake, Span, already_reported, suggest
-from connlang.expressions import Parameters
-from connlang.files import File
-from connlang.model.outline import Outline, Outliner
-from connlang.options import Arguments, Signature, bind
+from connlang.base.errors import Diagnostics, Mistake, Span, already_reported, suggest
+from connlang.base.files import File
+from connlang.model.includes import IncludeResolver, Statements
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import Arguments, Signature, bind
 from connlang.syntax.conn import Definition
-from connlang.syntax.values import Call, Literal, Name
+from connlang.syntax.value_nodes import Call, Literal, Name
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Scope:
-    outline: Outline
-    outliner: Outliner
+    outline: Statements
+    resolver: IncludeResolver
     parameters: Parameters
     diagnostics: Diagnostics
 
@@ -56,8 +56,8 @@ class Scope:
 
     def may_be_lost(self, name: str) -> bool:
         """Whether a statement that could not be read may have defined this."""
-        return self.outliner.incomplete or name in self.outliner.unreadable
+        return self.resolver.incomplete or name in self.resolver.unreadable
 
     def open(self, name: Literal, suffix: str = "") -> File:
-        beside = self.outliner.file_of.get(name.span.source)
-        return self.outliner.files.open(str(name.value), suffix, beside, name.span)
+        beside = self.resolver.file_of.get(name.span.source)
+        return self.resolver.files.open(str(name.value), suffix, beside, name.span)

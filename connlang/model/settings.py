@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from connlang.errors import Mistake, Source, Span
-from connlang.expressions import as_number, equal
-from connlang.files import text_source
+from connlang.base.errors import Mistake, Source, Span
+from connlang.base.files import text_source
+from connlang.semantics.expressions import as_number, equal
 from connlang.syntax.parser import parse_value
-from connlang.syntax.values import Expression, List, Literal
+from connlang.syntax.value_nodes import Expression, List, Literal
 
 Settings = Mapping[str, str]
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from connlang import limits
-from connlang import options as o
+from connlang.base import limits
 from connlang.corpus.reading import READ_OPTIONS
 from connlang.model import option_types as t
-from connlang.model.layer_kinds import COLUMN_NAMES
-from connlang.options import REQUIRED, Option, Signature
-from connlang.syntax.values import List
+from connlang.model.network.layer_kinds import COLUMN_NAMES
+from connlang.semantics import options as o
+from connlang.semantics.options import REQUIRED, Option, Signature
+from connlang.syntax.value_nodes import List
 
 
 def _table(*signatures: Signature) -> Mapping[str, Signature]:

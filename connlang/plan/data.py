@@ -95,7 +95,7 @@ class Trials:
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingChunk:
     """Trials to learn from.
 
     Update u follows the trials before `ends[u]` (int64, rising, the last being all trials); under a
@@ -111,7 +111,7 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Probe:
+class Recording:
     """The layers whose values and errors to record. Errors are dE/dnet, or dE/dy where there is no net."""
 
     activations: tuple[str, ...] = ()

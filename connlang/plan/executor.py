@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from connlang.plan.data import Examples, Lesson, Observation, Probe, Reals, Speech, Trials
+from connlang.plan.data import Examples, Observation, Reals, Recording, Speech, TrainingChunk, Trials
 from connlang.plan.plan import Plan, UpdateRule
 from connlang.plan.state import State
 
@@ -21,11 +21,13 @@ class Executor(Protocol):
         """Zero weights, laid out for this executor; it also suits the plan's `with_mask` forms."""
         ...
 
-    def learn(self, state: State, examples: Examples, lesson: Lesson, rule: UpdateRule) -> Reals:
+    def learn(self, state: State, examples: Examples, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
         """Make the lesson's updates, and return each loss summed over the measured trials (float64)."""
         ...
 
-    def observe(self, state: State, examples: Examples, trials: Trials, probe: Probe) -> Observation: ...
+    def observe(
+        self, state: State, examples: Examples, trials: Trials, recording: Recording
+    ) -> Observation: ...
 
     def produce(
         self,

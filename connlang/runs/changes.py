@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connlang.errors import Span, counted, listing
-from connlang.model.graph import Graph
+from connlang.base.errors import Span, counted, listing
+from connlang.model.check import Simulation
+from connlang.model.network.graph import LayerGraph
 from connlang.model.option_types import Schedule
-from connlang.model.stages import Stage
-from connlang.model.study import Simulation
-from connlang.options import Arguments
-from connlang.runs.model_file import stage_data
-from connlang.runs.values_json import as_written
+from connlang.model.protocol.stages import Stage
+from connlang.runs.store.model_file import stage_data
+from connlang.runs.store.values_json import as_written
+from connlang.semantics.options import Arguments
 
 _UPDATES_AT_A_TIME = 1_000_000
 _COMPARED_APART = ("updates", "epochs", "test_every", "test_epochs", "rates", "stop")
@@ -110,7 +110,7 @@ class Comparison:
     def _of_network(self) -> Iterator[Change]:
         old, new = self.old.network, self.new.network
         yield from _of_units(old.graph, new.graph)
-        if (old.plan, old.starts, old.disturbances) != (new.plan, new.starts, new.disturbances):
+        if (old.plan, old.starts, old.noise_specs) != (new.plan, new.starts, new.noise_specs):
             yield from _of_parts(_parts(old.graph), _parts(new.graph))
             yield Change("the network's layers or links stood in another order, or it read other columns")
         before, now = self.old.vocabulary, self.new.vocabulary
@@ -147,7 +147,7 @@ def _of_rates(old: Mapping[str, Schedule], new: Mapping[str, Schedule], made: in
                 return
 
 
-def _of_units(old: Graph, new: Graph) -> Iterator[Change]:
+def _of_units(old: LayerGraph, new: LayerGraph) -> Iterator[Change]:
     """Changes to the words, concepts, roles or columns that units stand for."""
     for name, layer in new.layers.items():
         if (
@@ -169,7 +169,7 @@ def _of_units(old: Graph, new: Graph) -> Iterator[Change]:
                 yield Change(f"the layer `{name}` {text}", layer.span, hint)
 
 
-def _parts(graph: Graph) -> dict[str, Arguments]:
+def _parts(graph: LayerGraph) -> dict[str, Arguments]:
     return {
         **{f"the layer `{name}`": layer.arguments for name, layer in graph.layers.items()},
         **{

@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from connlang.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
-from connlang.files import Snapshot
-from connlang.runs.design import Design, Job
-from connlang.runs.folder import RunFolder
-from connlang.runs.manifest import Manifest
-from connlang.runs.storage import MemoryStore, from_json, to_json
-from connlang.runs.subject import files_needed, is_finished, run_subject
-from connlang.runs.workers import Progress
+from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
+from connlang.base.files import Snapshot
+from connlang.runs.job import files_needed, is_finished, run_subject
+from connlang.runs.local import Progress
+from connlang.runs.spec import Job, RunSpec
+from connlang.runs.store.folder import RunFolder
+from connlang.runs.store.manifest import Manifest
+from connlang.runs.store.storage import MemoryStore, from_json, to_json
 from connlang.version import __version__
 
 # A process's parsers, compiled code and BLAS settings are shared by its threads, so they take turns.
@@ -48,18 +48,18 @@ def connected(client: Any) -> Iterator[Any]:
         yield own
 
 
-def run_on_cluster(design: Design, folder: RunFolder, client: Any, progress: Progress) -> None:
+def run_on_cluster(spec: RunSpec, folder: RunFolder, client: Any, progress: Progress) -> None:
     """Trains every unfinished subject on the client's workers.
 
     The sources are a task of their own: Dask sends them once, and again if a worker dies.
     """
     from distributed import as_completed
 
-    jobs, pending = design.jobs(), as_completed(loop=client.loop)
-    sources = client.submit(_as_given, _Parcel(to_json(design.manifest), design.snapshot), pure=False)
+    jobs, pending = spec.jobs(), as_completed(loop=client.loop)
+    sources = client.submit(_as_given, _Parcel(to_json(spec.manifest), spec.snapshot), pure=False)
     for number, job in enumerate(jobs):
-        if not is_finished(design, job, folder.store):
-            saved = files_needed(design, job, folder.store)
+        if not is_finished(spec, job, folder.store):
+            saved = files_needed(spec, job, folder.store)
             pending.add(client.submit(_work, sources, *job, saved, pure=False, priority=-number))
     done = len(jobs) - pending.count()
     try:
@@ -147,16 +147,16 @@ def _result(future: Any) -> dict[str, bytes]:
 
 
 @lru_cache(maxsize=1)
-def _design(manifest: bytes, snapshot: Snapshot) -> Design:
-    design = Design(from_json(manifest, Manifest), snapshot)
-    if (wanted := design.manifest.versions["connlang"]) != __version__:
+def _spec(manifest: bytes, snapshot: Snapshot) -> RunSpec:
+    spec = RunSpec(from_json(manifest, Manifest), snapshot)
+    if (wanted := spec.manifest.versions["connlang"]) != __version__:
         raise RunFailure(f"a worker has connlang {__version__}, but this run needs {wanted}")
-    return design
+    return spec
 
 
 def _work(parcel: _Parcel, group: int, subject: int, saved: dict[str, bytes]) -> dict[str, bytes]:
     """The files that the subject adds, in the order in which they must be written."""
     store = MemoryStore(dict(saved))
     with _ONE_AT_A_TIME:
-        run_subject(_design(parcel.manifest, parcel.snapshot), Job(group, subject), store)
+        run_subject(_spec(parcel.manifest, parcel.snapshot), Job(group, subject), store)
     return {path: data for path, data in store.files.items() if saved.get(path) != data}

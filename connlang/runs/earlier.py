@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from connlang.plan.state import State
-from connlang.runs.checkpoints import Checkpoints
-from connlang.runs.items_file import read_summary
-from connlang.runs.records import Record
-from connlang.runs.storage import Store, from_json, reading
+from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.items_file import read_summary
+from connlang.runs.store.records import Record
+from connlang.runs.store.storage import Store, from_json, reading
 from connlang.training.fingerprints import CorpusSummary
 from connlang.training.log import LogRow
 from connlang.training.position import Position

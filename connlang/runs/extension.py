@@ -4,33 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from connlang.errors import Mistake, counted, listing
+from connlang.base.errors import Mistake, counted, listing
 from connlang.model.settings import same_setting
 from connlang.runs.changes import Change, Comparison
-from connlang.runs.checkpoints import Checkpoints
-from connlang.runs.design import Design
 from connlang.runs.earlier import EarlierGroup
-from connlang.runs.folder import TESTS, RunFolder, table_path
-from connlang.runs.items_file import training_digest
-from connlang.runs.manifest import Group
 from connlang.runs.reuse_keys import corpus_key
-from connlang.runs.saved import SavedRun
-from connlang.runs.values_json import as_written
+from connlang.runs.spec import RunSpec
+from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.folder import TESTS, RunFolder, table_path
+from connlang.runs.store.items_file import training_digest
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.reader import SavedRun
+from connlang.runs.store.values_json import as_written
 
 _HINT = "undo the change, make it a `variant`, or train into another folder"
 
 
-def extended_groups(design: Design, run: SavedRun) -> dict[str, EarlierGroup]:
+def extended_groups(spec: RunSpec, run: SavedRun) -> dict[str, EarlierGroup]:
     """By the folder of each new group, the saved one that it goes on from. All saved ones must be kept."""
     for name in ("seed", "backend", "dtype"):
-        if (before := getattr(run.manifest, name)) != (now := getattr(design.manifest, name)):
+        if (before := getattr(run.manifest, name)) != (now := getattr(spec.manifest, name)):
             message = f"cannot extend: the run had the {name} `{before}`, and now has `{now}`"
             raise Mistake(message, hint="leave that out, or train into another folder")
     found: dict[str, EarlierGroup] = {}
     for old in run.manifest.groups:
         changes = []
-        for new in _candidates(old, design):
-            comparison = _comparison(run, old, design, new)
+        for new in _candidates(old, spec):
+            comparison = _comparison(run, old, spec, new)
             if change := next(_changes(old, new, comparison), None):
                 changes.append(change)
             else:
@@ -44,7 +44,7 @@ def extended_groups(design: Design, run: SavedRun) -> dict[str, EarlierGroup]:
     return found
 
 
-def _candidates(old: Group, design: Design) -> list[Group]:
+def _candidates(old: Group, spec: RunSpec) -> list[Group]:
     """More than one if a parameter is newly swept; first comes any that has its old value."""
 
     def has(new: Group, name: str, value: str) -> bool:
@@ -52,22 +52,22 @@ def _candidates(old: Group, design: Design) -> list[Group]:
 
     groups = [
         new
-        for new in design.manifest.groups
+        for new in spec.manifest.groups
         if new.variant == old.variant and all(has(new, name, value) for name, value in old.swept.items())
     ]
     return sorted(groups, key=lambda new: not all(has(new, n, old.parameters.get(n, "")) for n in new.swept))
 
 
-def _comparison(run: SavedRun, old: Group, design: Design, new: Group) -> Comparison:
-    before, now = run.simulation(old), design.simulation(new)
+def _comparison(run: SavedRun, old: Group, spec: RunSpec, new: Group) -> Comparison:
+    before, now = run.simulation(old), spec.simulation(new)
 
     def has_same_items(corpus: str) -> bool:
         if run.manifest.format > 1:
             trained = run.checkpoints(old, 1).opening().trained_on.get(corpus)
-            if trained and trained.key == corpus_key(design, new, corpus):
+            if trained and trained.key == corpus_key(spec, new, corpus):
                 return True
-        design.focus(new)
-        items = now.corpora[corpus].sample(design.manifest.seed, 1).items
+        spec.focus(new)
+        items = now.corpora[corpus].sample(spec.manifest.seed, 1).items
         digest = corpus in before.corpora and run.contents.digest(old, corpus, 1)
         return digest == training_digest(items, now.vocabulary.columns)
 
@@ -100,13 +100,13 @@ def notes_before(run: SavedRun) -> Iterator[str]:
 
 
 def notes_after(
-    earlier: SavedRun, design: Design, place: RunFolder, groups: dict[str, EarlierGroup]
+    earlier: SavedRun, spec: RunSpec, place: RunFolder, groups: dict[str, EarlierGroup]
 ) -> Iterator[str]:
     """What the earlier run had, but a fresh run of the new model has not."""
-    if tests := [name for name in earlier.tests if table_path(name) not in design.columns]:
+    if tests := [name for name in earlier.tests if table_path(name) not in spec.columns]:
         yield f"note: the model no longer has the test {listing(tests)}, so its table is gone from `{TESTS}`"
     kept: dict[tuple[str, int], set[int]] = {}
-    for new in (group for group in design.manifest.groups if group.folder in groups):
+    for new in (group for group in spec.manifest.groups if group.folder in groups):
         for subject in range(1, groups[new.folder].subjects + 1):
             updates = Checkpoints(place.store, new.folder, subject).updates()
             kept.setdefault((groups[new.folder].folder, subject), set()).update(updates)

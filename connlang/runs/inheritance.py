@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from connlang.errors import Diagnostics
-from connlang.files import File, Files
-from connlang.model.outline import BASE, Outliner
+from connlang.base.errors import Diagnostics
+from connlang.base.files import File, Files
+from connlang.model.includes import BASE, IncludeResolver
 from connlang.model.settings import same_setting
-from connlang.runs.design import Order
-from connlang.runs.saved import SavedRun
+from connlang.runs.spec import RunRequest
+from connlang.runs.store.reader import SavedRun
 
 
 class _Declared(NamedTuple):
@@ -22,16 +22,16 @@ class _Declared(NamedTuple):
 
 
 def _declared(file: File, files: Files) -> _Declared:
-    outliner = Outliner(files, Diagnostics())
-    base = outliner.base(file)
-    outlines = [*(outliner.variant(base, variant) for variant in base.variants.values()), base]
+    resolver = IncludeResolver(files, Diagnostics())
+    base = resolver.base(file)
+    outlines = [*(resolver.variant(base, variant) for variant in base.variants.values()), base]
     parameters = {name: str(each.value) for o in outlines for name, each in o.definitions["param"].items()}
     block = base.blocks.get("subjects")
     counts = [str(each.value) for each in block.options if each.name != "same_weights"] if block else []
     return _Declared(parameters, tuple(base.variants), [parameters.get(count, count) for count in counts])
 
 
-def extended_order(order: Order, run: SavedRun, file: File, files: Files) -> Order:
+def extended_order(order: RunRequest, run: SavedRun, file: File, files: Files) -> RunRequest:
     """The run's order, with the new one added. Where the file itself has changed since, the file counts."""
     earlier, sources = run.manifest, Files(run.contents.snapshot)
     before, now = _declared(sources[earlier.sources.model], sources), _declared(file, files)
@@ -54,7 +54,7 @@ def extended_order(order: Order, run: SavedRun, file: File, files: Files) -> Ord
     if earlier.variants or variants:
         variants = _union(list(dict.fromkeys(group.variant for group in earlier.groups)), variants)
     keeps_subjects = order.subjects is None and now.subjects == before.subjects
-    return Order(
+    return RunRequest(
         seed=earlier.seed if order.seed is None else order.seed,
         subjects=earlier.subjects if keeps_subjects else order.subjects,
         parameters=parameters | dict(order.parameters),
@@ -78,7 +78,7 @@ def _union(
     return (*old, *(other for other in new if not any(same(each, other) for each in old)))
 
 
-def inherited_flags(given: Order, extended: Order) -> list[str]:
+def inherited_flags(given: RunRequest, extended: RunRequest) -> list[str]:
     """Those that the extension has, though they were not given."""
     flags = [f"--subjects {extended.subjects}"] * (extended.subjects != given.subjects)
     flags += [

@@ -10,24 +10,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
-from connlang.errors import ConnlangWarning, Mistake, listing
-from connlang.files import File, Files
-from connlang.runs import extension, replacement
-from connlang.runs.assembly import assemble, assembled_files
+from connlang.base.errors import ConnlangWarning, Mistake, listing
+from connlang.base.files import File, Files
+from connlang.runs import extension
 from connlang.runs.cluster import connected, run_on_cluster
-from connlang.runs.design import Design, Order, whole_number
 from connlang.runs.earlier import EARLIER, EarlierGroup, earlier_groups
-from connlang.runs.folder import SOURCES, RunFolder, model_path
 from connlang.runs.inheritance import extended_order, inherited_flags
-from connlang.runs.lock import locked
-from connlang.runs.manifest import FORMAT
-from connlang.runs.model_file import model_data
-from connlang.runs.ownership import ASSEMBLING, is_temporary
+from connlang.runs.local import Progress, available_cores, run_locally
 from connlang.runs.resuming import difference
-from connlang.runs.saved import SavedRun
+from connlang.runs.spec import RunRequest, RunSpec, whole_number
 from connlang.runs.starts import Starts
-from connlang.runs.storage import to_json
-from connlang.runs.workers import Progress, available_cores, run_locally
+from connlang.runs.store import replacement
+from connlang.runs.store.assembly import assemble, assembled_files
+from connlang.runs.store.folder import SOURCES, RunFolder, model_path
+from connlang.runs.store.lock import locked
+from connlang.runs.store.manifest import FORMAT
+from connlang.runs.store.model_file import model_data
+from connlang.runs.store.ownership import ASSEMBLING, is_temporary
+from connlang.runs.store.reader import SavedRun
+from connlang.runs.store.storage import to_json
 
 Mode = Literal["new", "resume", "extend", "overwrite"]
 
@@ -39,14 +40,14 @@ def mode_of(resume: bool, extend: bool, overwrite: bool) -> Mode:
     return "extend" if extend else "resume" if resume else "overwrite" if overwrite else "new"
 
 
-def completed_order(order: Order, mode: Mode, folder: RunFolder, file: File, files: Files) -> Order:
+def completed_order(order: RunRequest, mode: Mode, folder: RunFolder, file: File, files: Files) -> RunRequest:
     """What is not asked for again is as it was."""
     if mode in ("new", "overwrite") or not folder.holds_run():
         return order
     is_interrupted = folder.replacement.holds_run()
     if mode == "resume":
         return order.completed_by((folder.replacement if is_interrupted else folder).manifest())
-    if is_interrupted and order == Order() and folder.replacement.store.has(EARLIER):
+    if is_interrupted and order == RunRequest() and folder.replacement.store.has(EARLIER):
         order = order.completed_by(folder.replacement.manifest())
     extended = extended_order(order, _finished_run(folder), file, files)
     if flags := inherited_flags(order, extended):
@@ -55,7 +56,7 @@ def completed_order(order: Order, mode: Mode, folder: RunFolder, file: File, fil
 
 
 def launch(
-    design: Design,
+    spec: RunSpec,
     folder: RunFolder,
     mode: Mode = "new",
     *,
@@ -67,20 +68,20 @@ def launch(
     progress = progress or (lambda done, total: None)
     with ExitStack() as stack:
         if client is None:
-            run_subjects = partial(run_locally, design, processes=processes, progress=progress)
+            run_subjects = partial(run_locally, spec, processes=processes, progress=progress)
         else:
             client = stack.enter_context(connected(client))
-            run_subjects = partial(run_on_cluster, design, client=client, progress=progress)
+            run_subjects = partial(run_on_cluster, spec, client=client, progress=progress)
         if not folder.holds_run():
-            _refuse_to_begin(design, folder, mode)
+            _refuse_to_begin(spec, folder, mode)
         stack.enter_context(locked(folder.path))
         replacement.install(folder)
-        if work := _work(design, folder, mode):
+        if work := _work(spec, folder, mode):
             work.carry_out(run_subjects)
         _tidy(folder)
 
 
-def _refuse_to_begin(design: Design, folder: RunFolder, mode: Mode) -> None:
+def _refuse_to_begin(spec: RunSpec, folder: RunFolder, mode: Mode) -> None:
     """This comes before the lock, which would make the folder, or leave its file among the user's."""
     if mode == "extend":
         hint = "name the run's folder with --out, or leave out --extend"
@@ -88,7 +89,7 @@ def _refuse_to_begin(design: Design, folder: RunFolder, mode: Mode) -> None:
     if os.path.isdir(folder.path) and (found := folder.foreign_files()):  # noqa: PTH112
         message = f"`{folder.path}` is not a run folder, and holds {listing(found, most=3)}"
         raise Mistake(message, hint="choose a new or empty folder")
-    Starts(design, folder, {})
+    Starts(spec, folder, {})
 
 
 def _finished_run(folder: RunFolder) -> SavedRun:
@@ -99,60 +100,60 @@ def _finished_run(folder: RunFolder) -> SavedRun:
     return run
 
 
-def _work(design: Design, folder: RunFolder, mode: Mode) -> _Work | None:
+def _work(spec: RunSpec, folder: RunFolder, mode: Mode) -> _Work | None:
     """None if there is nothing to do."""
     if not folder.holds_run():
-        return _Work(design, folder, folder, {})
+        return _Work(spec, folder, folder, {})
     if mode == "new":
         hint = (
             "resume it (--resume), add to it (--extend), overwrite it (--overwrite), or choose another folder"
         )
         raise Mistake(f"`{folder.path}` already holds a run", hint=hint)
     if mode == "resume":
-        return _resumed(design, folder)
+        return _resumed(spec, folder)
     if mode == "overwrite":
-        return _Work(design, folder, folder.replacement, {})
+        return _Work(spec, folder, folder.replacement, {})
     run = _finished_run(folder)
     has_tables = all(map(folder.store.has, run.outcome.tables))
-    if has_tables and run.manifest.format == FORMAT and difference(run.manifest, design, folder) is None:
+    if has_tables and run.manifest.format == FORMAT and difference(run.manifest, spec, folder) is None:
         _tell(["note: the run already has all that the model asks for"])
         return None
-    earlier, staged = extension.extended_groups(design, run), folder.replacement
+    earlier, staged = extension.extended_groups(spec, run), folder.replacement
     _tell(extension.notes_before(run))
     is_begun = staged.holds_run() and earlier_groups(staged.store) == earlier
-    is_resumed = is_begun and difference(staged.manifest(), design, staged) is None
-    return _Work(design, folder, staged, earlier, is_resumed)
+    is_resumed = is_begun and difference(staged.manifest(), spec, staged) is None
+    return _Work(spec, folder, staged, earlier, is_resumed)
 
 
-def _resumed(design: Design, folder: RunFolder) -> _Work | None:
+def _resumed(spec: RunSpec, folder: RunFolder) -> _Work | None:
     place = folder.replacement if folder.replacement.holds_run() else folder
     manifest = place.manifest()
-    if mistake := difference(manifest, design, place):
+    if mistake := difference(manifest, spec, place):
         raise mistake
     if manifest.finished:
         return None
     if manifest.format < FORMAT:
         _tell([f"note: this run was begun in format {manifest.format}, so its subjects begin again"])
-        return _Work(design, folder, folder.replacement, {})
-    return _Work(design, folder, place, earlier_groups(place.store), is_resumed=True)
+        return _Work(spec, folder, folder.replacement, {})
+    return _Work(spec, folder, place, earlier_groups(place.store), is_resumed=True)
 
 
 @dataclass(frozen=True)
 class _Work:
     """A run that is made in `place`: the user's `folder` or, if that holds a run, its replacement."""
 
-    design: Design
+    spec: RunSpec
     folder: RunFolder
     place: RunFolder
     earlier: dict[str, EarlierGroup]
     is_resumed: bool = False
 
     def carry_out(self, run_subjects: Callable[[RunFolder], None]) -> None:
-        design, folder, place = self.design, self.folder, self.place
+        spec, folder, place = self.spec, self.folder, self.place
         if folder.holds_run():
-            models = [model_path(group.folder) for group in design.manifest.groups]
-            replacement.refuse_losses(folder, [*assembled_files(design), *models], design.manifest.sources)
-        starts = Starts(design, folder, self.earlier, place.store if self.is_resumed else None)
+            models = [model_path(group.folder) for group in spec.manifest.groups]
+            replacement.refuse_losses(folder, [*assembled_files(spec), *models], spec.manifest.sources)
+        starts = Starts(spec, folder, self.earlier, place.store if self.is_resumed else None)
         try:
             self._begin()
             starts.write(place.store)
@@ -164,30 +165,30 @@ class _Work:
         self._finish()
 
     def _begin(self) -> None:
-        design, store = self.design, self.place.store
+        spec, store = self.spec, self.place.store
         if self.place is not self.folder and not self.is_resumed:
             if self.place.holds_run():
                 _tell([f"note: the unfinished work to extend or overwrite `{self.folder.path}` is given up"])
             replacement.discard(self.folder)
             if self.earlier:
                 store.write(EARLIER, to_json(self.earlier))
-        self.place.write_manifest(design.manifest)
-        for key, data in design.snapshot.contents:
+        self.place.write_manifest(spec.manifest)
+        for key, data in spec.snapshot.contents:
             store.write(f"{SOURCES}/{key}", data)
-        for group in design.manifest.groups:
-            data = to_json(model_data(design.simulation(group), design.tallies(group)), indent=1)
+        for group in spec.manifest.groups:
+            data = to_json(model_data(spec.simulation(group), spec.tallies(group)), indent=1)
             store.write(model_path(group.folder), data + b"\n")
 
     def _finish(self) -> None:
-        design, folder, place = self.design, self.folder, self.place
-        sources, files = design.manifest.sources, assembled_files(design)
+        spec, folder, place = self.spec, self.folder, self.place
+        sources, files = spec.manifest.sources, assembled_files(spec)
         replacement.make_room(place, files, sources)
         place.store.write(ASSEMBLING, to_json(files))
-        manifest = replace(design.manifest, finished=True, outcome=assemble(design, place))
+        manifest = replace(spec.manifest, finished=True, outcome=assemble(spec, place))
         if place is not folder:
             replacement.make_room(folder, replacement.new_files(folder), sources)
         notes = (
-            list(extension.notes_after(SavedRun(folder.path), design, place, self.earlier))
+            list(extension.notes_after(SavedRun(folder.path), spec, place, self.earlier))
             if self.earlier
             else []
         )

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from connlang.errors import Diagnostic, Mistake
-from connlang.model.sources import Sample
-from connlang.runs import items_file
-from connlang.runs.check_file import items_to_check
-from connlang.runs.design import Design
+from connlang.base.errors import Diagnostic, Mistake
+from connlang.model.data.sources import Sample
 from connlang.runs.earlier import EarlierSubject
-from connlang.runs.manifest import Group
-from connlang.runs.records import Opening, TrainingCorpus
 from connlang.runs.reuse_keys import corpus_key
-from connlang.runs.storage import Store
-from connlang.training.participant import Participant
+from connlang.runs.spec import RunSpec
+from connlang.runs.store import items_file
+from connlang.runs.store.check_file import items_to_check
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.records import Opening, TrainingCorpus
+from connlang.runs.store.storage import Store
+from connlang.training.subject import Subject
 
 
 class SubjectCorpora:
@@ -20,30 +20,30 @@ class SubjectCorpora:
 
     def __init__(
         self,
-        design: Design,
+        spec: RunSpec,
         group: Group,
-        participant: Participant,
+        subject: Subject,
         store: Store,
         earlier: EarlierSubject | None,
     ) -> None:
-        self._group, self._participant, self._store, self._earlier = group, participant, store, earlier
-        self._simulation = simulation = participant.simulation
-        self._keys = {stage.corpus: corpus_key(design, group, stage.corpus) for stage in simulation.stages}
+        self._group, self._subject, self._store, self._earlier = group, subject, store, earlier
+        self._simulation = simulation = subject.simulation
+        self._keys = {stage.corpus: corpus_key(spec, group, stage.corpus) for stage in simulation.stages}
         before = earlier.opening.trained_on if earlier else {}
         self._unchanged = {name: each for name, each in before.items() if each.key == self._keys.get(name)}
         if earlier:
             summaries = {name: earlier.summary(name) for name in self._unchanged}
-            participant.saved_summary = lambda corpus: summaries.get(corpus.name)
+            subject.saved_summary = lambda corpus: summaries.get(corpus.name)
 
     def _sample(self, name: str) -> Sample:
-        return self._participant.sample(self._simulation.corpora[name])
+        return self._subject.sample(self._simulation.corpora[name])
 
     def save(self, lengths: tuple[int, ...]) -> Opening:
         digests = {name: self._digest(name) for name in dict.fromkeys([*self._keys, *self._group.items])}
         self._refuse_other_items(digests)
         for name, stem in self._group.items.items():
             corpus = self._simulation.corpora[name]
-            if not self._store.has(path := items_file.items_path(stem, corpus, self._participant.number)):
+            if not self._store.has(path := items_file.items_path(stem, corpus, self._subject.number)):
                 self._store.write(path, items_file.packed_items(corpus, self._sample(name)))
         first, earlier = next(iter(digests), None), self._earlier
         if earlier and first in self._unchanged and first == next(iter(earlier.opening.digests)):
@@ -58,9 +58,7 @@ class SubjectCorpora:
         return items_file.training_digest(self._sample(name).items, self._simulation.vocabulary.columns)
 
     def _trained(self, name: str) -> TrainingCorpus:
-        path = items_file.write_summary(
-            self._store, self._participant.summary(self._simulation.corpora[name])
-        )
+        path = items_file.write_summary(self._store, self._subject.summary(self._simulation.corpora[name]))
         return self._unchanged.get(name) or TrainingCorpus(
             self._keys[name], path, bool(self._sample(name).warnings)
         )
@@ -71,7 +69,7 @@ class SubjectCorpora:
                 if self._earlier.opening.digests.get(name) != digests[name]:
                     raise Mistake(
                         f"cannot extend: the corpus `{name}` no longer has the items on which "
-                        f"subject {self._participant.number} was trained",
+                        f"subject {self._subject.number} was trained",
                         self._simulation.corpora[name].span,
                         "its grammar or file has changed, or this version of NumPy or connlang draws others",
                     )

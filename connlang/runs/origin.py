@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from connlang.errors import Mistake, counted, listing
-from connlang.files import spelt_paths
-from connlang.model.outline import BASE
-from connlang.model.study import Origin, Simulation
+from connlang.base.errors import Mistake, counted, listing
+from connlang.base.files import spelt_paths
+from connlang.model.check import Origin, Simulation
+from connlang.model.includes import BASE
 from connlang.plan.data import Reals
-from connlang.runs.folder import RunFolder
-from connlang.runs.manifest import Group, Taken
-from connlang.runs.saved import SavedRun
+from connlang.runs.store.folder import RunFolder
+from connlang.runs.store.manifest import Group, Taken
+from connlang.runs.store.reader import SavedRun
 from connlang.training.transfer import Transfer
 
 
@@ -93,7 +93,7 @@ class OriginRun:
     def weights(self, subject: int) -> dict[str, Reals]:
         update = self.update(subject)
         with self._at("from"):
-            return self._transfer.weights(self._run.participant(self._group, subject, update, "numpy").state)
+            return self._transfer.weights(self._run.subject(self._group, subject, update, "numpy").state)
 
     def taken(self, subjects: int) -> Taken:
         self.update(subjects)

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from connlang.corpus.atomic import move_into_place
+from connlang.base.atomic import move_into_place
+from connlang.base.errors import ConnlangWarning, Mistake, RunFailure
 from connlang.corpus.writing import WORKBOOK_SIGNATURE
-from connlang.errors import ConnlangWarning, Mistake, RunFailure
-from connlang.runs.folder import RESULTS, RunFolder, as_recorded, digest_of
-from connlang.runs.ownership import Ownership
+from connlang.runs.store.folder import RESULTS, RunFolder, as_recorded, digest_of
+from connlang.runs.store.ownership import Ownership
 
 REPORT, WORKBOOK = "report.html", "results.xlsx"
 PICTURE_SIGNATURE = "connlang"

@@ -5,23 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import zip_longest
 
-from connlang.errors import Mistake, Span, listing
-from connlang.files import Snapshot, text_source
-from connlang.runs.design import Design
-from connlang.runs.folder import SOURCES, RunFolder, as_recorded
-from connlang.runs.manifest import Manifest
+from connlang.base.errors import Mistake, Span, listing
+from connlang.base.files import Snapshot, text_source
+from connlang.runs.spec import RunSpec
+from connlang.runs.store.folder import SOURCES, RunFolder, as_recorded
+from connlang.runs.store.manifest import Manifest
 
 _HINT = "undo the change, or start afresh in another folder"
 _HINT_IF_FINISHED = "to add to a finished run, use --extend; or undo the change"
 
 
-def difference(earlier: Manifest, design: Design, folder: RunFolder) -> Mistake | None:
+def difference(earlier: Manifest, spec: RunSpec, folder: RunFolder) -> Mistake | None:
     """The first thing in which they differ, as the mistake of resuming."""
-    now, contents = design.manifest, dict(design.snapshot.contents)
+    now, contents = spec.manifest, dict(spec.snapshot.contents)
     hint = _HINT_IF_FINISHED if earlier.finished else _HINT
     for key in now.sources.files:
         if as_recorded(contents[key], earlier.sources.files.get(key, "")) is None:
-            return _changed_file(key, design.snapshot, folder, hint)
+            return _changed_file(key, spec.snapshot, folder, hint)
     for name in ("seed", "parameters", "sweep", "variants", "backend", "dtype"):
         if (before := getattr(earlier, name)) != (after := getattr(now, name)):
             message = f"cannot resume after a change of {name}, from {_shown(before)} to {_shown(after)}"

@@ -6,31 +6,31 @@ from collections.abc import Iterator
 
 import msgspec
 
-from connlang.experiments.examiner import Examination
-from connlang.model.procedures import Test
-from connlang.model.stages import Stage
-from connlang.runs.design import Design
+from connlang.evaluation.runner import PreparedTest
+from connlang.model.protocol.stages import Stage
+from connlang.model.protocol.tests import Test
 from connlang.runs.environment import versions_here
-from connlang.runs.folder import digest_of, table_path
-from connlang.runs.items_file import conditions_digest, presentation_data, training_digest
-from connlang.runs.manifest import Group
-from connlang.runs.model_file import speaker_data, test_data
-from connlang.runs.values_json import encoded
+from connlang.runs.spec import RunSpec
+from connlang.runs.store.folder import digest_of, table_path
+from connlang.runs.store.items_file import conditions_digest, presentation_data, training_digest
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.model_file import speaker_data, test_data
+from connlang.runs.store.values_json import encoded
 from connlang.version import __version__
 
 
-def corpus_key(design: Design, group: Group, name: str) -> str:
+def corpus_key(spec: RunSpec, group: Group, name: str) -> str:
     """Under one seed, equal keys mean equal items and equal examples. Unequal ones may give them too."""
-    simulation, facts = design.simulation(group), dict[str, object]()
+    simulation, facts = spec.simulation(group), dict[str, object]()
     parameters, plan = simulation.test_checker.scope.parameters, simulation.network.plan
     waiting = [name]
     while waiting:  # any text in a definition might name a corpus, a parameter or a file
         if (text := waiting.pop()) not in facts:
             corpus = encoded(simulation.definitions[text]) if text in simulation.corpora else None
             value = encoded(parameters.held(text)) if text in parameters.names else None
-            files = [key for _, named, key in design.snapshot.mentions if named in (text, f"{text}.lang")]
+            files = [key for _, named, key in spec.snapshot.mentions if named in (text, f"{text}.lang")]
             units = corpus and vars(simulation.corpora[text].inventories)
-            facts[text] = corpus, units, value, [_file_digests(design, key) for key in files]
+            facts[text] = corpus, units, value, [_file_digests(spec, key) for key in files]
             waiting += _texts_in([corpus, value])
     words = simulation.vocabulary
     encoding = vars(words.units), words.columns, dict(words.sets), words.unknown, plan.roles, plan.events
@@ -47,23 +47,23 @@ def _texts_in(data: object) -> Iterator[str]:
             yield from _texts_in(each)
 
 
-def examination_key(design: Design, group: Group, examination: Examination) -> str:
+def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
     """It leaves out the weights."""
-    test, participant = examination.test, examination.participant
-    simulation, definition = participant.simulation, test_data(participant.simulation, test)
+    test, subject = prepared.test, prepared.subject
+    simulation, definition = subject.simulation, test_data(subject.simulation, test)
     del definition["options"]["at"], definition["given"]
     corpora = [simulation.corpora[name] for name in test.presented]
-    samples = [participant.sample(corpus) for corpus in corpora]
+    samples = [subject.sample(corpus) for corpus in corpora]
     # Where a test's items have no grammar, the model's first gives their words' classes.
     first = [speaker for corpus in simulation.corpora.values() for speaker in corpus.speakers][:1]
     speakers = [speaker_data(simulation, speaker) for speaker in (*test.corpus.speakers, *first)]
     facts = [
         __version__,
-        [group.variant, group.swept, design.header(table_path(test.name)), definition],
+        [group.variant, group.swept, spec.header(table_path(test.name)), definition],
         [(training_digest(each.items, ()), conditions_digest(each.items)) for each in samples],
         [speaker and test.corpus.speakers.index(speaker) for speaker in samples[0].speakers],
-        [speakers, [_file_digests(design, each["grammar"]) for each in speakers]],
-        presentation_data(examination.presentation()),
+        [speakers, [_file_digests(spec, each["grammar"]) for each in speakers]],
+        presentation_data(prepared.presentation()),
         _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
     ]
     return digest_of(msgspec.json.encode(facts))
@@ -75,8 +75,8 @@ def _of_last_stage(stage: Stage, test: Test) -> list[object]:
     return [stage.continuous, stage.rule if learns else stage.rule.through_time]
 
 
-def _file_digests(design: Design, key: str) -> list[str]:
+def _file_digests(spec: RunSpec, key: str) -> list[str]:
     """Of a file and, if it is a grammar, of the lexicons that it names."""
-    contents = dict(design.snapshot.contents)
-    named = [found for by, _, found in design.snapshot.mentions if by == key]
+    contents = dict(spec.snapshot.contents)
+    named = [found for by, _, found in spec.snapshot.mentions if by == key]
     return [digest_of(contents[each].replace(b"\r\n", b"\n")) for each in (key, *named)]

@@ -6,17 +6,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from connlang.errors import Mistake
+from connlang.base.errors import Mistake
 from connlang.plan.data import Reals
-from connlang.runs.checkpoints import Checkpoints
-from connlang.runs.design import Design
 from connlang.runs.earlier import EarlierGroup
-from connlang.runs.folder import RunFolder
-from connlang.runs.manifest import Group, Taken
 from connlang.runs.origin import OriginRun, origin_folder
-from connlang.runs.start_file import read_start, read_taken, taken_path, write_start
-from connlang.runs.storage import Store, to_json
-from connlang.runs.values_json import as_written
+from connlang.runs.spec import RunSpec
+from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.folder import RunFolder
+from connlang.runs.store.manifest import Group, Taken
+from connlang.runs.store.start_file import read_start, read_taken, taken_path, write_start
+from connlang.runs.store.storage import Store, to_json
+from connlang.runs.store.values_json import as_written
 
 
 class Starts:
@@ -28,21 +28,21 @@ class Starts:
 
     def __init__(
         self,
-        design: Design,
+        spec: RunSpec,
         folder: RunFolder,
         earlier: Mapping[str, EarlierGroup],
         kept: Store | None = None,
     ) -> None:
         """`kept` is the store of an interrupted run, which may hold some groups' weights already."""
-        self._design, self._folder, self._earlier = design, folder, earlier
+        self._spec, self._folder, self._earlier = spec, folder, earlier
         self._groups = [
             (group, *self._source(group))
-            for group in design.manifest.groups
-            if design.simulation(group).origin and not (kept and kept.has(taken_path(group.folder)))
+            for group in spec.manifest.groups
+            if spec.simulation(group).origin and not (kept and kept.has(taken_path(group.folder)))
         ]
 
     def _source(self, group: Group) -> tuple[OriginRun | None, Taken]:
-        simulation, earlier = self._design.simulation(group), self._earlier.get(group.folder)
+        simulation, earlier = self._spec.simulation(group), self._earlier.get(group.folder)
         assert simulation.origin is not None
         path = origin_folder(simulation.origin)
         is_gone = path is None or (self._folder.holds_run() and path.samefile(self._folder.path))
@@ -67,7 +67,7 @@ class Starts:
         before = read_start(Checkpoints(self._folder.store, earlier.folder, subject))
         if now is not None and not _are_equal(before, now):
             origin, taken = (
-                self._design.simulation(group).origin,
+                self._spec.simulation(group).origin,
                 read_taken(self._folder.store, earlier.folder),
             )
             raise Mistake(

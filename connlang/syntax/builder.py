@@ -10,9 +10,9 @@ from lark import Token, v_args
 from lark.tree import Meta
 from lark.visitors import Transformer_NonRecursive
 
-from connlang.errors import Mistake, Source, Span
-from connlang.syntax import values
-from connlang.syntax.values import Argument, Expression
+from connlang.base.errors import Mistake, Source, Span
+from connlang.syntax import value_nodes as values
+from connlang.syntax.value_nodes import Argument, Expression
 
 _EXACT_INTEGERS = 2**53
 

@@ -9,10 +9,10 @@ from itertools import pairwise, product
 from lark import Token, v_args
 from lark.tree import Meta
 
-from connlang.errors import Diagnostics, Source
+from connlang.base.errors import Diagnostics, Source
 from connlang.syntax.builder import ValueBuilder, unquote
 from connlang.syntax.parser import Dialect, parse
-from connlang.syntax.values import Argument, Expression, Name, Node
+from connlang.syntax.value_nodes import Argument, Expression, Name, Node
 
 Options = tuple[Argument, ...]
 

@@ -9,12 +9,12 @@ from typing import Any
 from lark import Token, v_args
 from lark.tree import Meta
 
-from connlang.errors import Diagnostics, Source, Span, suggest
+from connlang.base.errors import Diagnostics, Source, Span, suggest
 from connlang.syntax import lang_nodes as nodes
 from connlang.syntax.builder import ValueBuilder, unquote
 from connlang.syntax.lang_nodes import Filler, Options, Part, Statement
 from connlang.syntax.parser import Dialect, parse
-from connlang.syntax.values import Argument, Expression, Literal, Name, SetName
+from connlang.syntax.value_nodes import Argument, Expression, Literal, Name, SetName
 
 
 @dataclass(frozen=True)

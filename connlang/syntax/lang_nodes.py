@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from connlang.syntax.values import Argument, Expression, Literal, Name, Node, SetName
+from connlang.syntax.value_nodes import Argument, Expression, Literal, Name, Node, SetName
 
 Options = tuple[Argument, ...]
 

@@ -14,12 +14,12 @@ from lark.exceptions import VisitError
 from lark.lark import PostLex
 from platformdirs import user_cache_path
 
-from connlang import limits, resources
-from connlang.errors import Diagnostics, Mistake, Source, Span
-from connlang.files import text_source
-from connlang.syntax import slips
+from connlang.base import limits, resources
+from connlang.base.errors import Diagnostics, Mistake, Source, Span
+from connlang.base.files import text_source
+from connlang.syntax import syntax_errors as slips
 from connlang.syntax.builder import ValueBuilder
-from connlang.syntax.values import Expression
+from connlang.syntax.value_nodes import Expression
 
 _MOST_SLIPS = 20
 

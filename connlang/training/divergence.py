@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from connlang.errors import RunFailure
-from connlang.plan.data import Probe
+from connlang.base.errors import RunFailure
+from connlang.plan.data import Recording
 from connlang.plan.state import State
-from connlang.training.participant import Participant
-from connlang.training.syllabus import Block, Syllabus
+from connlang.training.batches import BatchSchedule, Block
+from connlang.training.subject import Subject
 
 
 class Diverged(RunFailure):
@@ -24,14 +24,14 @@ def is_finite(state: State) -> bool:
 
 
 def find_divergence(
-    participant: Participant, syllabus: Syllabus, block: Block, steps: range, before: int
+    subject: Subject, batches: BatchSchedule, block: Block, steps: range, before: int
 ) -> Diverged:
     """Replays the steps by halves, and leaves the state as it was before the first bad one."""
-    state, executor, rule = participant.state, participant.executor, syllabus.stage.rule
+    state, executor, rule = subject.state, subject.executor, batches.stage.rule
     while True:
         tried, trial = steps[: max(1, len(steps) // 2)], state.copy()
-        lesson = block.lesson(tried.start, tried.stop)
-        executor.learn(trial, syllabus.examples, lesson, rule)
+        chunk = block.chunk(tried.start, tried.stop)
+        executor.learn(trial, batches.examples, chunk, rule)
         if len(steps) == 1:
             break
         if is_finite(trial):
@@ -39,15 +39,15 @@ def find_divergence(
         steps = steps[len(tried) :] if is_finite(trial) else tried
     plan = executor.plan
     names = tuple(layer.name for layer in plan.layers)
-    values = executor.observe(state.copy(), syllabus.examples, lesson.trials, Probe(names)).activations
+    values = executor.observe(state.copy(), batches.examples, chunk.trials, Recording(names)).activations
     ticks = {name: np.flatnonzero(~np.isfinite(values[name]).all(1)) for name in names}
     suspects = sorted((name for name in names if len(ticks[name])), key=lambda name: ticks[name][0])
     suspects += [each.layer for each in plan.weights if not np.isfinite(trial.view(each.name)).all()]
     made = int(block.made[steps.start])
-    rate = float(lesson.rates[0].max(initial=0))
+    rate = float(chunk.rates[0].max(initial=0))
     return Diverged(
         f"the layer `{[*suspects, names[-1]][0]}` diverged at update {before + made + 1:,} "
-        f"(epoch {int(made // syllabus.updates_an_epoch) + 1:,}): its numbers grew without bound. "
+        f"(epoch {int(made // batches.updates_an_epoch) + 1:,}): its numbers grew without bound. "
         f"Try a lower rate than {rate:g}, or `bound=network`. The last good weights are kept.",
         before + made,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connlang.plan.data import Reals
-from connlang.training.participant import Participant
+from connlang.training.subject import Subject
 
 
 class LogRow(NamedTuple):
@@ -23,8 +23,8 @@ class LogRow(NamedTuple):
 class Log:
     """Gathers the losses since the last row."""
 
-    def __init__(self, participant: Participant) -> None:
-        network, self.state = participant.simulation.network, participant.state
+    def __init__(self, subject: Subject) -> None:
+        network, self.state = subject.simulation.network, subject.state
         self.losses, self.ticks = np.zeros(len(network.plan.losses)), 0
         self.loss_index = {loss.layer: index for index, loss in enumerate(network.plan.losses)}
         self.earlier = self.state.weights.copy()

@@ -12,13 +12,13 @@ from typing import Literal
 
 import numpy as np
 
-from connlang.model.expectations import Tally
+from connlang.model.protocol.expectations import Tally
 from connlang.plan.state import State
+from connlang.training.batches import BatchSchedule, Block
 from connlang.training.divergence import find_divergence, is_finite
 from connlang.training.log import Log, LogRow
-from connlang.training.participant import Participant
 from connlang.training.position import EarlierTraining, Position
-from connlang.training.syllabus import Block, Syllabus
+from connlang.training.subject import Subject
 
 # Why training pauses. Where two reasons meet, the later one counts.
 _Reason = Literal["log", "restart point", "asked for", "test_every", "end"]
@@ -26,7 +26,7 @@ _REASONS: tuple[_Reason, ...] = ("log", "restart point", "asked for", "test_ever
 
 
 @dataclass(frozen=True)
-class Watcher:
+class Callbacks:
     """What is told of training as it goes.
 
     `score` gives a measure of the present weights, signed so that more is better. `restart_point` comes
@@ -44,15 +44,15 @@ class Trainer:
     """One subject's training. What `earlier` holds is taken from it, and the outcome is the same."""
 
     def __init__(
-        self, participant: Participant, watcher: Watcher, earlier: EarlierTraining | None = None
+        self, subject: Subject, callbacks: Callbacks, earlier: EarlierTraining | None = None
     ) -> None:
-        self.participant, self.watcher, self.state = participant, watcher, participant.state
-        self.simulation = simulation = participant.simulation
-        self.syllabi = [
-            Syllabus(stage, participant, participant.seed.at("stage", index))
+        self.subject, self.callbacks, self.state = subject, callbacks, subject.state
+        self.simulation = simulation = subject.simulation
+        self.schedules = [
+            BatchSchedule(stage, subject, subject.seed.at("stage", index))
             for index, stage in enumerate(simulation.stages)
         ]
-        self.lengths = tuple(syllabus.length for syllabus in self.syllabi)
+        self.lengths = tuple(batches.length for batches in self.schedules)
         self._earlier = earlier
         self._asked_for = sorted({update for test in simulation.tests.values() for update in test.updates})
         self._best: State | None = None
@@ -75,32 +75,37 @@ class Trainer:
             self._checkpoint(position)
 
     def _checkpoint(self, position: Position) -> None:
-        self.watcher.checkpoint(replace(position, epoch=self._epoch(position.ends, position.update)))
+        self.callbacks.checkpoint(replace(position, epoch=self._epoch(position.ends, position.update)))
 
     def _epoch(self, ends: tuple[int, ...], update: int) -> float | None:
         """Counted over the stages that count epochs; one that ends within an epoch counts that as whole."""
         earlier = 0
-        for syllabus, (start, end) in zip(self.syllabi, pairwise((0, *ends, update)), strict=False):
-            if syllabus.stage.counts_epochs:
+        for batches, (start, end) in zip(self.schedules, pairwise((0, *ends, update)), strict=False):
+            if batches.stage.counts_epochs:
                 if update <= end:
-                    return round(earlier + syllabus.epochs_after(update - start), 6)
-                earlier += math.ceil(syllabus.epochs_after(end - start))
+                    return round(earlier + batches.epochs_after(update - start), 6)
+                earlier += math.ceil(batches.epochs_after(end - start))
         return None
 
     def _entered(self, update: int, ends: tuple[int, ...]) -> Position:
         """The start of the next stage that has anything to do, after those that `ends` has."""
-        index = next((n for n in range(len(ends), len(self.syllabi)) if self.lengths[n]), len(self.syllabi))
+        index = next(
+            (n for n in range(len(ends), len(self.schedules)) if self.lengths[n]), len(self.schedules)
+        )
         position = Position(update, ends + (update,) * (index - len(ends)))
-        if index == len(self.syllabi):
+        if index == len(self.schedules):
             return replace(position, finished=True)
-        if ends and self.syllabi[index].stage.rule.method != self.syllabi[len(ends) - 1].stage.rule.method:
+        if (
+            ends
+            and self.schedules[index].stage.rule.method != self.schedules[len(ends) - 1].stage.rule.method
+        ):
             self.state.clear_optimiser()
         return self._judged(position)
 
     def _judged(self, position: Position) -> Position:
         if (monitor := self.simulation.monitors.get(position.stage)) is None:
             return position
-        score = self.watcher.score(monitor)
+        score = self.callbacks.score(monitor)
         if score is None or (position.best is not None and score <= position.best):
             return replace(position, misses=position.misses + 1)
         self._best = self.state.copy()
@@ -108,7 +113,7 @@ class Trainer:
 
     def _stage(self, position: Position) -> int:
         """Goes on to the end of the present stage, and returns the update at which it ended."""
-        index, stop = position.stage, self.syllabi[position.stage].stage.stop
+        index, stop = position.stage, self.schedules[position.stage].stage.stop
         learner = _Learner(self, position)
         for pauses, reason in self._stretches(position):
             position, is_recalled = self._through(position, pauses, learner)
@@ -120,15 +125,15 @@ class Trainer:
                     if self._best is not None and position.best is not None:
                         self.state.restore(self._best)
                     break
-            (self.watcher.restart_point if reason == "restart point" else self._checkpoint)(position)
+            (self.callbacks.restart_point if reason == "restart point" else self._checkpoint)(position)
         return position.update
 
     def _stretches(self, position: Position) -> Iterator[tuple[list[int], _Reason]]:
         """The coming updates at which the log gets a row, in runs that end where the state is saved."""
-        syllabus, before = self.syllabi[position.stage], position.before
-        restart = None if any(self.lengths[position.stage + 1 :]) else syllabus.restart_point
-        asked = (update - before for update in self._asked_for if update - before < syllabus.length)
-        kinds = syllabus.logged(), filter(None, [restart]), asked, syllabus.tested(before), [syllabus.length]
+        batches, before = self.schedules[position.stage], position.before
+        restart = None if any(self.lengths[position.stage + 1 :]) else batches.restart_point
+        asked = (update - before for update in self._asked_for if update - before < batches.length)
+        kinds = batches.logged(), filter(None, [restart]), asked, batches.tested(before), [batches.length]
         ranked = (zip(made, repeat(rank)) for rank, made in enumerate(kinds))
         pauses: list[int] = []
         for made, reasons in groupby(merge(*ranked), itemgetter(0)):
@@ -145,7 +150,7 @@ class Trainer:
             if known is None:
                 position = learner.learn(position, pause)
             epoch = self._epoch(ends, pause)
-            self.watcher.logged([row._replace(epoch=epoch) for row in known or learner.log.rows(pause)])
+            self.callbacks.logged([row._replace(epoch=epoch) for row in known or learner.log.rows(pause)])
             if saved := self._saved(len(ends), pause):
                 self.report(len(ends), pause - position.before)
                 position = self._recalled(position, saved)
@@ -177,20 +182,20 @@ class Trainer:
         return replace(saved, epoch=None)
 
     def report(self, stage: int, made: int) -> None:
-        self.watcher.progress((sum(self.lengths[:stage]) + made) / sum(self.lengths))
+        self.callbacks.progress((sum(self.lengths[:stage]) + made) / sum(self.lengths))
 
 
 class _Learner:
     """Makes one stage's updates, block by block."""
 
     def __init__(self, trainer: Trainer, position: Position) -> None:
-        self.trainer, self.participant = trainer, trainer.participant
-        self.syllabus, self._sound = trainer.syllabi[position.stage], trainer.state.copy()
+        self.trainer, self.subject = trainer, trainer.subject
+        self.batches, self._sound = trainer.schedules[position.stage], trainer.state.copy()
         self.go_on_from(position.made)
 
     def go_on_from(self, made: int) -> None:
-        self.log = Log(self.participant)
-        self._blocks = self.syllabus.blocks(after=made)
+        self.log = Log(self.subject)
+        self._blocks = self.batches.blocks(after=made)
         self._block: Block | None = None
 
     def learn(self, position: Position, update: int) -> Position:
@@ -198,18 +203,18 @@ class _Learner:
         while made < until:
             if self._block is None or self._block.made[-1] <= made:
                 self._block = next(self._blocks)
-            made = self._lesson(self._block, made, until, position.before)
+            made = self._chunk(self._block, made, until, position.before)
             self.trainer.report(position.stage, made)
         return replace(position, update=update, made=made, epoch=None)
 
-    def _lesson(self, block: Block, made: int, until: int, before: int) -> int:
-        state, syllabus = self.participant.state, self.syllabus
+    def _chunk(self, block: Block, made: int, until: int, before: int) -> int:
+        state, batches = self.subject.state, self.batches
         first, last = map(int, np.searchsorted(block.made, [made, min(until, block.made[-1])]))
-        lesson = block.lesson(first, last)
+        chunk = block.chunk(first, last)
         self._sound.restore(state)
-        losses = self.participant.executor.learn(state, syllabus.examples, lesson, block.stage.rule)
+        losses = self.subject.executor.learn(state, batches.examples, chunk, block.stage.rule)
         if not is_finite(state):
             state.restore(self._sound)
-            raise find_divergence(self.participant, syllabus, block, range(first, last), before)
-        self.log.add(losses, int(lesson.trials.ticks[lesson.measured].sum()))
+            raise find_divergence(self.subject, batches, block, range(first, last), before)
+        self.log.add(losses, int(chunk.trials.ticks[chunk.measured].sum()))
         return int(block.made[last])

@@ -8,9 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
-from connlang.errors import Mistake
-from connlang.model.graph import Graph
-from connlang.model.lowering import Network
+from connlang.base.errors import Mistake
+from connlang.model.network.graph import LayerGraph
+from connlang.model.network.lowering import LoweredNetwork
 from connlang.plan.data import Indices, Reals
 from connlang.plan.primitives import Weights
 from connlang.plan.state import State
@@ -18,7 +18,7 @@ from connlang.plan.state import State
 Labels = tuple[Hashable, ...]
 
 
-def unit_labels(graph: Graph, name: str) -> Labels:
+def unit_labels(graph: LayerGraph, name: str) -> Labels:
     """What each unit of a layer stands for. A copy's units stand for what its source's do."""
     layer = graph.layers[name]
     if layer.source is None:
@@ -40,7 +40,7 @@ def _numbered_repeats(labels: Sequence[str]) -> Labels:
     return tuple(found)
 
 
-def axis_labels(graph: Graph, weights: Weights) -> tuple[Labels, ...]:
+def axis_labels(graph: LayerGraph, weights: Weights) -> tuple[Labels, ...]:
     """The labels along each axis of a link's array. A one-to-one weight goes by the unit that it feeds."""
     layers = (weights.name.partition("->")[0], weights.layer)[-len(weights.shape) :]
     return tuple(unit_labels(graph, name) for name in layers)
@@ -57,7 +57,7 @@ def shared_units(old: Labels, new: Labels) -> tuple[Indices, Indices]:
 class Transfer:
     """Which weights of an old network a new one takes. Fixed links and omitted units take none."""
 
-    def __init__(self, old: Network, new: Network) -> None:
+    def __init__(self, old: LoweredNetwork, new: LoweredNetwork) -> None:
         self._places: dict[str, tuple[tuple[Indices, ...], tuple[Indices, ...]]] = {}
         self._shapes = {weights.name: weights.shape for weights in new.plan.weights}
         held = {weights.name: weights for weights in old.plan.weights}
@@ -68,7 +68,7 @@ class Transfer:
         left = {name: old.learned_weights(name) - self.taken.get(name, 0) for name in held}
         self.unused = {name: count for name, count in left.items() if count > 0}
 
-    def _match(self, old_graph: Graph, old: Weights, new_graph: Graph, new: Weights) -> None:
+    def _match(self, old_graph: LayerGraph, old: Weights, new_graph: LayerGraph, new: Weights) -> None:
         if len(old.shape) != len(new.shape):
             raise Mistake(f"`{new.name}` is one-to-one in only one of the two networks")
         axes = list(map(shared_units, axis_labels(old_graph, old), axis_labels(new_graph, new)))

@@ -3,7 +3,7 @@
 import pytest
 
 import connlang
-from connlang import resources
+from connlang.base import resources
 from tests.support import command
 
 

@@ -3,9 +3,9 @@ import io
 import openpyxl
 import pytest
 
+from connlang.base.errors import Mistake
+from connlang.base.files import File
 from connlang.corpus.reading import read_corpus
-from connlang.errors import Mistake
-from connlang.files import File
 
 
 def file(name, content):

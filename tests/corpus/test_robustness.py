@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from connlang import limits
-from connlang.errors import ConnlangError
+from connlang.base import limits
+from connlang.base.errors import ConnlangError
 from tests.corpus.support import read, refusal, workbook
 from tests.corpus.test_lens import DUAL_PATH
 from tests.corpus.test_tables import CSV, GERMAN, SAVED, TSV
@@ -130,8 +130,8 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1_500_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60,) * 2)
 from connlang.corpus.reading import read_corpus
-from connlang.errors import Mistake
-from connlang.files import Files
+from connlang.base.errors import Mistake
+from connlang.base.files import Files
 for name in sys.argv[1:]:
     try:
         read_corpus(Files().open(name), {})

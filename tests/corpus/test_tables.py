@@ -4,10 +4,10 @@ import unicodedata
 
 import pytest
 
+from connlang.base.errors import Mistake, Source, Span
 from connlang.corpus.items import Binding, Corpus, Item, Message
 from connlang.corpus.reading import corpus_from_rows
-from connlang.corpus.tables import read_table
-from connlang.errors import Mistake, Source, Span
+from connlang.corpus.tables.table import read_table
 from tests.corpus.support import file, read, refusal, sentences, workbook
 
 OWL = Message((Binding("AGENT", "OWL"), Binding("AGENT", "THE")), (("AGENT", 1.0),))

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
+from connlang.base.errors import Mistake
 from connlang.corpus.items import Binding, Item, Message
 from connlang.corpus.reading import READ_OPTIONS, read_corpus
-from connlang.errors import Mistake
-from connlang.expressions import Parameters
-from connlang.options import Signature, bind
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import Signature, bind
 from connlang.syntax.parser import parse_value
 from tests.corpus.support import file, read, refusal, sentences
 
@@ -47,7 +47,7 @@ def test_utf16_without_its_mark_is_not_read_as_words():
 def test_utf8_is_read_and_written_under_any_locale(tmp_path):
     (tmp_path / "in.txt").write_bytes(JAPANESE.encode())
     script = (
-        "from pathlib import Path; from connlang.files import Files;"
+        "from pathlib import Path; from connlang.base.files import Files;"
         "from connlang.corpus import reading, writing;"
         "corpus = reading.read_corpus(Files().open('in.txt'), {});"
         "writing.write_rows(*writing.corpus_rows(corpus), Path('out.csv'))"

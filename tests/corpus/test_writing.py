@@ -7,11 +7,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from connlang.corpus import workbooks
-from connlang.corpus.atomic import replacing
+from connlang.base.atomic import replacing
+from connlang.base.errors import Mistake, RunFailure
 from connlang.corpus.items import Binding, Corpus, Item, Message
+from connlang.corpus.tables import workbooks
 from connlang.corpus.writing import corpus_rows, write_rows, write_workbook
-from connlang.errors import Mistake, RunFailure
 from tests.corpus.support import read
 
 MESSAGE = Message((Binding("AGENT", "NULL"), Binding("AGENT", "THE", 0.1 + 0.2)), (("PAST", 0.3),))

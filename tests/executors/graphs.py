@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from connlang.plan import primitives as p
-from connlang.plan.data import Examples, Lesson, Trials
+from connlang.plan.data import Examples, TrainingChunk, Trials
 from connlang.plan.plan import ALL_TICKS, Method, Plan, UpdateRule
 
 SIZES = (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 24, 33, 70)  # on both sides of each vector width
@@ -178,11 +178,11 @@ def random_rule(rng, plan):
     )
 
 
-def random_lesson(rng, trials, rule):
+def random_chunk(rng, trials, rule):
     ends = np.flatnonzero(np.append(rng.random(len(trials) - 1) < 0.6, True)) + 1
     updates = trials.ticks.sum() if rule.per_word else len(ends)
     rates = rng.uniform(0.002, 0.02, (updates, len(rule.learning)))
-    return Lesson(trials, ends, rates, rng.random(len(trials)) < 0.6)
+    return TrainingChunk(trials, ends, rates, rng.random(len(trials)) < 0.6)
 
 
 def random_state(executor, seed):

@@ -5,7 +5,7 @@ import numpy as np
 from connlang.executors.native import NativeExecutor
 from connlang.executors.numpy import NumpyExecutor
 from connlang.plan import primitives as p
-from connlang.plan.data import Examples, Lesson, Trials
+from connlang.plan.data import Examples, TrainingChunk, Trials
 from connlang.plan.plan import Plan
 
 EXECUTORS = {"native": NativeExecutor, "numpy": NumpyExecutor}
@@ -83,10 +83,10 @@ def all_of(examples):
     return Trials.whole(examples, np.arange(len(examples)), message=True)
 
 
-def lesson_of(trials, rule, rate, batch=1, measured=True):
+def chunk_of(trials, rule, rate, batch=1, measured=True):
     ends = np.append(np.arange(batch, len(trials), batch), len(trials))
     rates = np.full((trials.ticks.sum() if rule.per_word else len(ends), len(rule.learning)), rate)
-    return Lesson(trials, ends, rates, np.full(len(trials), measured))
+    return TrainingChunk(trials, ends, rates, np.full(len(trials), measured))
 
 
 def names_of(plan):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from connlang.executors.native import NativeExecutor, Processor
 from connlang.executors.numpy import NumpyExecutor
 from connlang.plan import primitives as p
-from connlang.plan.data import Probe
+from connlang.plan.data import Recording
 from connlang.plan.plan import ALL_TICKS, Plan, UpdateRule
 from tests.executors import graphs, plans
 
@@ -28,11 +28,11 @@ def outcomes(executor, seed):
     rng, plan = np.random.default_rng(seed), executor.plan
     state, examples = graphs.random_state(executor, seed), graphs.random_examples(rng, plan)
     rule = graphs.random_rule(rng, plan)
-    lesson = graphs.random_lesson(rng, graphs.random_trials(rng, plan, examples), rule)
-    found = {"total": executor.learn(state, examples, lesson, rule)}
+    chunk = graphs.random_chunk(rng, graphs.random_trials(rng, plan, examples), rule)
+    found = {"total": executor.learn(state, examples, chunk, rule)}
 
     trials, names = graphs.random_trials(rng, plan, examples), tuple(plan.layer)
-    seen = executor.observe(state, examples, trials, Probe(names, names[::2], rule.through_time))
+    seen = executor.observe(state, examples, trials, Recording(names, names[::2], rule.through_time))
     found |= {f"activation of {name}": rows for name, rows in seen.activations.items()}
     found |= {f"error of {name}": rows for name, rows in seen.errors.items()}
 
@@ -78,7 +78,7 @@ def test_executors_agree_on_matrices_too_large_for_the_cache(through_time):
     states = []
     for executor in NumpyExecutor(plan, "float64"), NativeExecutor(plan, "float64"):
         states.append(graphs.random_state(executor, 1))
-        executor.learn(states[-1], examples, plans.lesson_of(plans.all_of(examples), rule, 0.1), rule)
+        executor.learn(states[-1], examples, plans.chunk_of(plans.all_of(examples), rule, 0.1), rule)
     for name in rule.learning:
         np.testing.assert_allclose(states[1].view(name), states[0].view(name), atol=1e-12)
 
@@ -105,7 +105,7 @@ def test_every_activation_and_loss_agrees_from_tiny_to_huge_inputs():
         executor = kind(plan, dtype)
         state = executor.new_state()
         state.view("one")[:] = 1
-        return executor.observe(state, examples, plans.all_of(examples), Probe(*[tuple(plan.layer)] * 2))
+        return executor.observe(state, examples, plans.all_of(examples), Recording(*[tuple(plan.layer)] * 2))
 
     for dtype, tolerance in ("float32", 1e-6), ("float64", 1e-14):
         expected, found = seen(NumpyExecutor, dtype), seen(NativeExecutor, dtype)

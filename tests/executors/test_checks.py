@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from connlang.plan import primitives as p
-from connlang.plan.data import Probe, Trials
+from connlang.plan.data import Recording, Trials
 from connlang.plan.plan import UpdateRule
 from tests.executors import graphs, plans
 
@@ -15,7 +15,7 @@ PLAN = plans.dual_path()
 EXAMPLES = graphs.random_examples(np.random.default_rng(1), PLAN)
 TRIALS = plans.all_of(EXAMPLES)
 RULE = UpdateRule(plans.names_of(PLAN))
-LESSON = plans.lesson_of(TRIALS, RULE, 0.1, batch=2)
+LESSON = plans.chunk_of(TRIALS, RULE, 0.1, batch=2)
 
 
 @pytest.fixture(scope="module", params=plans.EXECUTORS)
@@ -47,7 +47,9 @@ def test_faulty_examples(executor):
     for name, array in [*faults, ("patterns", EXAMPLES.patterns[:, :1]), ("words", EXAMPLES.words + 0.5)]:
         if isinstance(array, np.ndarray):
             with refusal():
-                executor.observe(executor.new_state(), replace(EXAMPLES, **{name: array}), TRIALS, Probe())
+                executor.observe(
+                    executor.new_state(), replace(EXAMPLES, **{name: array}), TRIALS, Recording()
+                )
 
 
 def test_faulty_trials(executor):
@@ -62,14 +64,14 @@ def test_faulty_trials(executor):
         with refusal():
             executor.learn(state, EXAMPLES, replace(LESSON, trials=trials), RULE)
         with refusal():
-            executor.observe(state, EXAMPLES, trials, Probe())
+            executor.observe(state, EXAMPLES, trials, Recording())
         with refusal():
             executor.produce(state, EXAMPLES, trials, ())
     with refusal():
-        executor.observe(executor.new_state(), EXAMPLES, replace(TRIALS, stop=TRIALS.stop + 1), Probe())
+        executor.observe(executor.new_state(), EXAMPLES, replace(TRIALS, stop=TRIALS.stop + 1), Recording())
 
 
-def test_faulty_lessons_and_rules(executor):
+def test_faulty_chunks_and_rules(executor):
     faults = [
         (name, array) for name in ("ends", "rates", "measured") for array in misshapen(getattr(LESSON, name))
     ]
@@ -87,9 +89,9 @@ def test_faulty_lessons_and_rules(executor):
 
 def test_faulty_probes_and_productions(executor):
     state = executor.new_state()
-    for probe in Probe(("nothing",)), Probe(errors=("nothing",)), Probe(through_time=-1):
+    for recording in Recording(("nothing",)), Recording(errors=("nothing",)), Recording(through_time=-1):
         with refusal():
-            executor.observe(state, EXAMPLES, TRIALS, probe)
+            executor.observe(state, EXAMPLES, TRIALS, recording)
     for ends, choices in ((13,), None), ((-1,), None), ((), np.zeros((len(TRIALS), 1))):
         with refusal():
             executor.produce(state, EXAMPLES, TRIALS, ends, choices)
@@ -143,7 +145,7 @@ def test_no_trials_and_strided_arrays_are_fine(executor):
     )
     assert not executor.learn(state, EXAMPLES, nothing, RULE).any()
     assert not executor.learn(state, EXAMPLES, nothing, replace(RULE, per_word=True)).any()
-    assert executor.observe(state, EXAMPLES, none, Probe()).losses.shape == (0, 2)
+    assert executor.observe(state, EXAMPLES, none, Recording()).losses.shape == (0, 2)
     assert executor.produce(state, EXAMPLES, none, ()).words.shape == (0, 0)
 
     twin, items = state.copy(), np.repeat(TRIALS.item, 2)[::2]

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 from connlang import executors
-from connlang.errors import ConnlangWarning
+from connlang.base.errors import ConnlangWarning
 from connlang.executors.native import NativeExecutor, Processor, kernels
 from connlang.executors.native.code import Code
 from connlang.executors.native.machine import prepared
 from connlang.executors.native.tape import Tape
 from connlang.executors.numpy import NumpyExecutor
-from connlang.plan.data import Lesson, Probe, Trials
+from connlang.plan.data import Recording, TrainingChunk, Trials
 from connlang.plan.plan import ALL_TICKS, UpdateRule
 from tests.executors import graphs, plans
 
@@ -39,9 +39,9 @@ def bits(state):
     ]
 
 
-def trained(lesson, rule, executor=NATIVE):
+def trained(chunk, rule, executor=NATIVE):
     state = graphs.random_state(executor, 1)
-    executor.learn(state, EXAMPLES, lesson, rule)
+    executor.learn(state, EXAMPLES, chunk, rule)
     return state
 
 
@@ -50,38 +50,41 @@ def trained(lesson, rule, executor=NATIVE):
 def test_no_bit_depends_on_calls_or_on_measuring(rule, continuous, monkeypatch):
     rng = np.random.default_rng(3)
     trials = replace(graphs.random_trials(rng, PLAN, EXAMPLES, 30), continuous=continuous)
-    lesson = graphs.random_lesson(rng, trials, rule)
-    expected = bits(trained(lesson, rule))
+    chunk = graphs.random_chunk(rng, trials, rule)
+    expected = bits(trained(chunk, rule))
 
     state, first, done = graphs.random_state(NATIVE, 1), 0, 0
-    for last in lesson.ends:
+    for last in chunk.ends:
         part = trials.part(first, last)
-        rates = lesson.rates[done : done + (part.ticks.sum() if rule.per_word else 1)]
+        rates = chunk.rates[done : done + (part.ticks.sum() if rule.per_word else 1)]
         NATIVE.learn(
-            state, EXAMPLES, Lesson(part, np.array([len(part)]), rates, ~lesson.measured[first:last]), rule
+            state,
+            EXAMPLES,
+            TrainingChunk(part, np.array([len(part)]), rates, ~chunk.measured[first:last]),
+            rule,
         )
         first, done = last, done + len(rates)
     assert bits(state) == expected
 
     monkeypatch.setattr(NATIVE, "_ticks_per_call", 1)  # back to Python after each trial, even within a batch
-    assert bits(trained(lesson, rule)) == expected
+    assert bits(trained(chunk, rule)) == expected
 
 
 def test_threads_share_an_executor():
     trials = Trials.whole(EXAMPLES, np.arange(3000) % len(EXAMPLES), message=True)
-    lesson = plans.lesson_of(trials, RULES["bounded"], 0.05, batch=7)
+    chunk = plans.chunk_of(trials, RULES["bounded"], 0.05, batch=7)
     with ThreadPoolExecutor(4) as pool:
-        states = list(pool.map(lambda _: trained(lesson, RULES["bounded"]), range(8)))
-    assert all(bits(state) == bits(trained(lesson, RULES["bounded"])) for state in states[::3])
+        states = list(pool.map(lambda _: trained(chunk, RULES["bounded"]), range(8)))
+    assert all(bits(state) == bits(trained(chunk, RULES["bounded"])) for state in states[::3])
 
 
 def test_ctrl_c_stops_a_huge_batch_and_leaves_nothing_behind():
     plan = plans.srn(words=2000, hidden=100)
     executor, rule = NativeExecutor(plan), UpdateRule(plans.names_of(plan))
-    small = plans.lesson_of(plans.all_of(EXAMPLES), rule, 0.01, batch=5)
+    small = plans.chunk_of(plans.all_of(EXAMPLES), rule, 0.01, batch=5)
     expected, state = bits(trained(small, rule, executor)), graphs.random_state(executor, 1)
     trials = Trials.whole(EXAMPLES, np.arange(300_000) % len(EXAMPLES), message=True)
-    huge = plans.lesson_of(trials, rule, 0.01, batch=len(trials))
+    huge = plans.chunk_of(trials, rule, 0.01, batch=len(trials))
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -97,12 +100,12 @@ def test_large_layers_and_long_sentences_need_no_stack():
     plan = plans.srn(words=50_000, hidden=2)
     executor, rule = NativeExecutor(plan), UpdateRule(plans.names_of(plan), through_time=ALL_TICKS)
     examples = replace(plans.patterns([[]]), word_starts=np.array([0, 200]), words=np.arange(200) * 250)
-    lesson = plans.lesson_of(plans.all_of(examples), rule, 0.0)
-    executor.learn(executor.new_state(), examples, lesson, rule)  # LLVM itself does need some
+    chunk = plans.chunk_of(plans.all_of(examples), rule, 0.0)
+    executor.learn(executor.new_state(), examples, chunk, rule)  # LLVM itself does need some
     usual = threading.stack_size(256 * 1024)
     try:
         with ThreadPoolExecutor(1) as pool:
-            total = pool.submit(executor.learn, executor.new_state(), examples, lesson, rule).result()
+            total = pool.submit(executor.learn, executor.new_state(), examples, chunk, rule).result()
     finally:
         threading.stack_size(usual)
     assert total == pytest.approx([200 * np.log(50_000)], rel=1e-4)
@@ -113,45 +116,45 @@ def test_large_layers_and_long_sentences_need_no_stack():
 def test_numbers_that_are_not_finite_are_passed_on(executor, name):
     state, trials = graphs.random_state(executor, 1), plans.all_of(EXAMPLES)
     state.view(name)[..., -1] = np.inf if name == "bias>output" else np.nan
-    assert np.isnan(executor.observe(state, EXAMPLES, trials, Probe()).losses).all()
+    assert np.isnan(executor.observe(state, EXAMPLES, trials, Recording()).losses).all()
     speech = executor.produce(state, EXAMPLES, trials, ())
     assert np.isnan(speech.strengths[:, 0]).all()
     assert set(speech.words[:, 0]) <= set(range(PLAN.words))
     rule = RULES["bounded"]
-    assert np.isnan(executor.learn(state, EXAMPLES, plans.lesson_of(trials, rule, 0.1), rule)).all()
+    assert np.isnan(executor.learn(state, EXAMPLES, plans.chunk_of(trials, rule, 0.1), rule)).all()
     assert np.isnan(state.view("hidden>output")).all()
     # Nothing of it is left in the padding, or on a tape that is used again.
     for each, array in state.arrays().items():
         array[:] = graphs.random_state(executor, 1).arrays()[each]
-    lesson = plans.lesson_of(trials, rule, 0.1)
-    executor.learn(state, EXAMPLES, lesson, rule)
+    chunk = plans.chunk_of(trials, rule, 0.1)
+    executor.learn(state, EXAMPLES, chunk, rule)
     assert np.isfinite(state.weights).all()
-    assert bits(state) == bits(trained(lesson, rule, executor))
+    assert bits(state) == bits(trained(chunk, rule, executor))
 
 
 def test_a_masked_plan_takes_the_same_state():
     masked, trials = NativeExecutor(PLAN.with_mask("hidden")), plans.all_of(EXAMPLES)
-    state, probe = graphs.random_state(NATIVE, 1), Probe(("hidden",))
-    plain = NATIVE.observe(state, EXAMPLES, trials, probe).activations["hidden"]
+    state, recording = graphs.random_state(NATIVE, 1), Recording(("hidden",))
+    plain = NATIVE.observe(state, EXAMPLES, trials, recording).activations["hidden"]
     mask = np.ones(plain.shape)
     assert (
-        masked.observe(state, EXAMPLES, replace(trials, draws=mask), probe).activations["hidden"] == plain
+        masked.observe(state, EXAMPLES, replace(trials, draws=mask), recording).activations["hidden"] == plain
     ).all()
     mask[:, 4] = 0
-    silenced = masked.observe(state, EXAMPLES, replace(trials, draws=mask), probe).activations["hidden"]
+    silenced = masked.observe(state, EXAMPLES, replace(trials, draws=mask), recording).activations["hidden"]
     assert silenced.any(0).tolist() == [unit != 4 for unit in range(9)]
 
 
 def test_rates_and_recorded_activations_need_no_new_code():
     executor, trials = NativeExecutor(PLAN), plans.all_of(EXAMPLES)
     for rate, layer in (0.1, "hidden"), (0.2, "output"):
-        state = trained(plans.lesson_of(trials, PLAIN, rate), replace(PLAIN), executor)
-        executor.observe(state, EXAMPLES, trials, Probe((layer,)))
+        state = trained(plans.chunk_of(trials, PLAIN, rate), replace(PLAIN), executor)
+        executor.observe(state, EXAMPLES, trials, Recording((layer,)))
     assert len(executor._kernels) == 2
 
 
 def test_the_caller_keeps_its_denormals():
-    trained(plans.lesson_of(plans.all_of(EXAMPLES), PLAIN, 0.1), PLAIN)
+    trained(plans.chunk_of(plans.all_of(EXAMPLES), PLAIN, 0.1), PLAIN)
     assert (np.array([1e-30], np.float32) * np.float32(1e-10)).view(np.int32) > 0
 
 

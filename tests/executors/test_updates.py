@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from connlang.plan import primitives as p
-from connlang.plan.data import Probe
+from connlang.plan.data import Recording
 from connlang.plan.plan import ALL_TICKS, UpdateRule
 from tests.executors import graphs, plans
 
@@ -109,7 +109,7 @@ def test_update_rule(kind, name, per_word):
     state, rule = executor.new_state(), UpdateRule(("x>y", "bias>y", "x>z"), per_word=per_word, **settings)
     for weights, start in zip(rule.learning, START, strict=True):
         state.view(weights)[:] = start
-    executor.learn(state, examples, plans.lesson_of(plans.all_of(examples), rule, RATES), rule)
+    executor.learn(state, examples, plans.chunk_of(plans.all_of(examples), rule, RATES), rule)
     assert [state.view(weights).item() for weights in rule.learning] == pytest.approx(expected, abs=1e-12)
 
 
@@ -124,7 +124,7 @@ def test_a_link_learns_as_if_no_time_passed_while_it_was_frozen(kind, name, per_
 
     def learn(links, first, last):
         rule = UpdateRule(links, per_word=per_word, **settings)
-        executor.learn(state, examples, plans.lesson_of(trials.part(first, last), rule, RATES[2]), rule)
+        executor.learn(state, examples, plans.chunk_of(trials.part(first, last), rule, RATES[2]), rule)
 
     learn(("x>y",), 0, 5)
     learn(("x>y", "x>z"), 0, 2)
@@ -140,8 +140,8 @@ def test_adam_moves_a_late_link_by_its_rate(kind, waiting):
     state, trials = executor.new_state(), plans.all_of(examples)
     both = UpdateRule(("x>y", "x>z"), method="adam")
     rule, rates = (replace(both, learning=("x>y",)), 1e-6) if waiting == "frozen" else (both, (1e-6, 0))
-    executor.learn(state, examples, plans.lesson_of(trials, rule, rates), rule)
-    executor.learn(state, examples, plans.lesson_of(trials.part(0, 12), both, 1e-6), both)
+    executor.learn(state, examples, plans.chunk_of(trials, rule, rates), rule)
+    executor.learn(state, examples, plans.chunk_of(trials.part(0, 12), both, 1e-6), both)
     assert state.view("x>z").item() == pytest.approx(-12e-6, rel=1e-4)
 
 
@@ -151,12 +151,12 @@ def test_gradient_through_all_time_is_the_slope_of_the_loss(kind):
     trials = replace(plans.all_of(examples), message=np.arange(len(examples)) % 2 == 0)
     before, rule = graphs.random_state(executor, 2), UpdateRule(plans.names_of(plan), through_time=ALL_TICKS)
     after = before.copy()
-    total = executor.learn(after, examples, plans.lesson_of(trials, rule, 1.0, batch=len(trials)), rule)
+    total = executor.learn(after, examples, plans.chunk_of(trials, rule, 1.0, batch=len(trials)), rule)
 
     def loss(name, change):
         state = before.copy()
         state.view(name)[:] += change
-        return executor.observe(state, examples, trials, Probe()).losses.sum()
+        return executor.observe(state, examples, trials, Recording()).losses.sum()
 
     assert total.sum() == pytest.approx(loss("echo", 0))
     for name in rule.learning:
@@ -175,5 +175,5 @@ def test_error_goes_back_as_many_ticks_as_it_is_told(kind, through_time, gradien
     examples = replace(plans.patterns([[]]), word_starts=np.array([0, 4]), words=np.zeros(4, np.int32))
     state = executor.new_state()
     state.view("w")[:], state.view("b")[:] = 0.5, 1
-    executor.learn(state, examples, plans.lesson_of(plans.all_of(examples), rule, 1.0), rule)
+    executor.learn(state, examples, plans.chunk_of(plans.all_of(examples), rule, 1.0), rule)
     assert state.view("b").item() == 1 - gradient

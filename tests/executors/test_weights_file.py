@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from connlang.plan import primitives as p
 from connlang.plan.plan import UpdateRule
 from connlang.plan.state import LAST_WORD
-from connlang.runs.weights_file import packed, unpack
+from connlang.runs.store.weights_file import packed, unpack
 from tests.executors import graphs, plans
 
 NUMPY = plans.EXECUTORS["numpy"]
@@ -63,7 +63,7 @@ def test_adam_goes_on_from_a_checkpoint_with_the_count_of_each_link():
 
     def learn(state, links):
         rule = UpdateRule(links, method="adam")
-        executor.learn(state, examples, plans.lesson_of(plans.all_of(examples), rule, 0.01), rule)
+        executor.learn(state, examples, plans.chunk_of(plans.all_of(examples), rule, 0.01), rule)
         return state
 
     state = learn(graphs.random_state(executor, 1), ("input>output",))

@@ -6,9 +6,9 @@ import pytest
 from matplotlib.path import Path
 
 import connlang
-from connlang.figures.anatomy import MEANING, SEQUENCING, hidden_layer, pathways
-from connlang.figures.layout import BOX_HEIGHT, arrange
-from connlang.resources import bundled
+from connlang.base.resources import bundled
+from connlang.figures.diagram.layout import BOX_HEIGHT, arrange
+from connlang.figures.diagram.pathways import MEANING, SEQUENCING, hidden_layer, pathways
 from tests.support import command
 
 

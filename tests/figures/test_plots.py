@@ -8,7 +8,7 @@ from matplotlib.text import Text
 from scipy import stats
 
 import connlang
-from connlang.figures.catalogue import KINDS
+from connlang.figures.registry import KINDS
 from connlang.figures.selection import DoesNotApply
 from tests.support import command
 

@@ -4,13 +4,13 @@ from functools import cache
 import numpy as np
 import pytest
 
+from connlang.base.errors import Mistake, Source, Span
+from connlang.base.files import Files
+from connlang.base.seeds import Seed
 from connlang.corpus.notation import parse_message
-from connlang.errors import Mistake, Source, Span
-from connlang.files import Files
 from connlang.language import Request, draw, load_grammar
-from connlang.seeds import Seed
 from connlang.syntax.parser import parse_value
-from connlang.syntax.values import Name
+from connlang.syntax.value_nodes import Name
 
 PLACE = Span(Source("model.conn", "corpus c = generate(...)"), 1)
 

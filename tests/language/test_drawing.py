@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from connlang.base.errors import Mistake
 from connlang.corpus.notation import format_event, format_message, format_sentence
-from connlang.errors import Mistake
 from connlang.language import check_request, describe
 from tests.language.helpers import grammar_of, items_of, opened, request_of, sentences_of
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from connlang import limits, resources
-from connlang.errors import ConnlangError, Mistake
+from connlang.base import limits, resources
+from connlang.base.errors import ConnlangError, Mistake
 from connlang.language import describe
 from tests.language.helpers import corpus_of, grammar_of, items_of, mistakes_of, score, sentences_of
 from tests.language.worlds import World

@@ -3,8 +3,8 @@
 import pytest
 
 import connlang
-from connlang.errors import Mistake
-from connlang.files import Files
+from connlang.base.errors import Mistake
+from connlang.base.files import Files
 from connlang.language import load_grammar
 from tests.language.helpers import items_of, opened
 from tests.support import SRN

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from connlang import resources
+from connlang.base import resources
 from connlang.corpus.items import Inventories
 from connlang.language import describe
 from tests.language.helpers import assert_predicts, grammar_of, items_of, opened

@@ -14,8 +14,8 @@ HEARD = f"{SRN}train (on=heard, updates=1)\n"
 
 
 def items(text, name, subject=1, variant="base"):
-    participant = connlang.loads(text).network(subject=subject, variant=variant, backend="numpy")._participant
-    return list(participant.sample(participant.simulation.corpora[name]).items)
+    subject = connlang.loads(text).network(subject=subject, variant=variant, backend="numpy")._subject
+    return list(subject.sample(subject.simulation.corpora[name]).items)
 
 
 def test_each_subject_draws_its_own_corpus_unless_it_is_shared():

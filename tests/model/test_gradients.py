@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import connlang
-from connlang.model.layer_kinds import LAYER_KINDS
+from connlang.model.network.layer_kinds import LAYER_KINDS
 
 PAIRS = [
     ("owl sees fox .", "ACTION=SEES AGENT=OWL PATIENT=FOX,BIG:0.5", "PAST AGENT=0.3"),

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import connlang
-from connlang import limits, resources
+from connlang.base import limits, resources
 from tests.support import SRN, command
 
 BAD = Path(__file__).parents[1] / "bad"
@@ -97,7 +97,7 @@ def test_a_mutated_model_is_a_model_or_a_message(text):
         warnings.simplefilter("ignore", connlang.ConnlangWarning)
         try:
             network = connlang.loads(text).network(backend="numpy")
-            tables = [network.test(name) for name in network._participant.simulation.tests]
+            tables = [network.test(name) for name in network._subject.simulation.tests]
         except connlang.ConnlangError as error:
             assert "error: " in str(error)
         else:

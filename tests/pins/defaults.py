@@ -2,9 +2,9 @@
 
 from connlang import language
 from connlang.model import option_types, signatures
-from connlang.model.expectations import EXPECT, RESULT, STATISTICS
-from connlang.model.layer_kinds import LAYER_KINDS
-from connlang.model.published import QUALIFIERS
+from connlang.model.network.layer_kinds import LAYER_KINDS
+from connlang.model.protocol.expectations import EXPECT, RESULT, STATISTICS
+from connlang.model.protocol.published import QUALIFIERS
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
 FAMILIES = {

@@ -3,7 +3,7 @@
 import pytest
 
 from connlang.model import option_types, signatures
-from connlang.options import Signature
+from connlang.semantics.options import Signature
 from tests.pins import defaults, grammars, models, stored
 from tests.pins.renew import KINDS
 

@@ -70,8 +70,8 @@ def test_simple_recurrent_network(shared, backend, case):
     assert first.losses["output"].sum() == pytest.approx(expected["error"]["1"]["output"], abs=1e-6)
     network.train()
     assert_weights(network, expected["weights_after"]["200"])
-    probe = network.trace(without_first_word(lens["probe"]))
-    assert_ticks(probe.activations, expected["probe_after_200"], "output", lens["layers"])
+    recording = network.trace(without_first_word(lens["probe"]))
+    assert_ticks(recording.activations, expected["probe_after_200"], "output", lens["layers"])
 
 
 def cells(pair):
@@ -105,11 +105,11 @@ def test_dual_path(shared, backend):
 
     network.train()
     assert_weights(network, lens["weights_after"]["200"])
-    probe, after = cells(lens["probe"]), lens["probe_after_200"]
-    assert_ticks(network.trace(*probe, producing=True).activations, after["production"], "output", layers)
+    recording, after = cells(lens["probe"]), lens["probe_after_200"]
+    assert_ticks(network.trace(*recording, producing=True).activations, after["production"], "output", layers)
     for name, trace in {
-        "prediction": network.trace(*probe),
-        "prediction_no_message": network.trace(probe[0]),
+        "prediction": network.trace(*recording),
+        "prediction_no_message": network.trace(recording[0]),
     }.items():
         assert_allclose(trace.activations["word"], [tick["word"] for tick in after[name]], rtol=0, atol=1e-6)
         for layer, wave in {"word": "n400", "hidden": "p600"}.items():

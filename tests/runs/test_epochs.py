@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import connlang
-from connlang.figures.alignment import aligned
+from connlang.figures.plots.alignment import aligned
 from connlang.figures.selection import GROUP
 from tests.support import SRN
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import connlang
-from connlang import resources
-from connlang.experiments.examiner import Examination
-from connlang.model import sources
-from connlang.runs import replacement
-from connlang.runs.storage import FolderStore
-from connlang.training import syllabus, trainer
+from connlang.base import resources
+from connlang.evaluation.runner import PreparedTest
+from connlang.model.data import sources
+from connlang.runs.store import replacement
+from connlang.runs.store.storage import FolderStore
+from connlang.training import batches, trainer
 from tests.support import SRN, command, files_of, start, weights_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
@@ -93,8 +93,8 @@ def length(request, monkeypatch):
     """A long stage logs at a fixed step, and goes on from its last row. Here 10 updates are long."""
     if request.param == "long":
         for name, value in {"SENTENCES": 1, "BATCHES": 3, "WORDS": 11}.items():
-            monkeypatch.setattr(syllabus, f"_LOG_{name}", value)
-        monkeypatch.setattr(syllabus, "_LONG_STAGE", 3)
+            monkeypatch.setattr(batches, f"_LOG_{name}", value)
+        monkeypatch.setattr(batches, "_LONG_STAGE", 3)
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -154,15 +154,15 @@ def test_a_value_that_a_variant_sets_does_not_join_a_sweep(here):
 @pytest.fixture
 def work(monkeypatch):
     """The updates that are made, and the tests that are run."""
-    done, lesson, run = {"updates": 0, "tests": []}, trainer._Learner._lesson, Examination.run
+    done, chunk, run = {"updates": 0, "tests": []}, trainer._Learner._chunk, PreparedTest.run
 
-    def counted_lesson(learner, block, made, *rest):
-        now = lesson(learner, block, made, *rest)
+    def counted_chunk(learner, block, made, *rest):
+        now = chunk(learner, block, made, *rest)
         done["updates"] += now - made
         return now
 
-    monkeypatch.setattr(trainer._Learner, "_lesson", counted_lesson)
-    monkeypatch.setattr(Examination, "run", lambda each: done["tests"].append(each.test.name) or run(each))
+    monkeypatch.setattr(trainer._Learner, "_chunk", counted_chunk)
+    monkeypatch.setattr(PreparedTest, "run", lambda each: done["tests"].append(each.test.name) or run(each))
     return done
 
 
@@ -381,7 +381,7 @@ def test_resuming_is_advised_only_if_the_extension_began(here, monkeypatch):
     flags = "train", "mine", "--out", "run", "--extend", "--subjects", 3, "--jobs", 1
     stop_once(monkeypatch, FolderStore, "write")
     assert "--resume" not in command(*flags).err
-    stop_once(monkeypatch, Examination, "run")
+    stop_once(monkeypatch, PreparedTest, "run")
     assert "--resume" in command(*flags).err
 
 
@@ -399,7 +399,7 @@ def replicate(here, monkeypatch):
 
 def test_a_stopped_extension_of_studies_goes_on_as_advised(replicate, monkeypatch):
     replicate("two --out all")
-    stop_once(monkeypatch, Examination, "run")
+    stop_once(monkeypatch, PreparedTest, "run")
     assert "the same command with --out all --resume" in replicate("--out all --extend --subjects 3").err
     assert replicate("--out all --extend --subjects 3 --resume").status == 0
     replicate("--out fresh --subjects 3")
@@ -408,7 +408,7 @@ def test_a_stopped_extension_of_studies_goes_on_as_advised(replicate, monkeypatc
 
 def test_stopped_overwriting_of_studies_goes_on_as_advised(replicate, monkeypatch):
     replicate("--out all")
-    stop_once(monkeypatch, Examination, "run")
+    stop_once(monkeypatch, PreparedTest, "run")
     advice = "connlang replicate one --out all --resume, and then the same command for two alone"
     assert advice in replicate("--out all --overwrite --seed 2").err
     for flags in ("one --out all --resume", "two --out all --overwrite --seed 2", "--out fresh --seed 2"):

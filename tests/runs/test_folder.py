@@ -16,10 +16,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import connlang
-from connlang.model.sources import Sample
-from connlang.runs.folder import RunFolder
-from connlang.runs.lock import locked
-from connlang.runs.storage import FolderStore
+from connlang.model.data.sources import Sample
+from connlang.runs.store.folder import RunFolder
+from connlang.runs.store.lock import locked
+from connlang.runs.store.storage import FolderStore
 from tests.support import SRN, command, files_of, start, weights_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

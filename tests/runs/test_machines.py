@@ -19,9 +19,9 @@ import pytest
 from packaging.requirements import Requirement
 
 import connlang
-from connlang.corpus.atomic import replacing
-from connlang.runs import workers
-from connlang.runs.lock import IN_USE, FolderBusy, locked
+from connlang.base.atomic import replacing
+from connlang.runs import local as workers
+from connlang.runs.store.lock import IN_USE, FolderBusy, locked
 from tests.support import SPEAKER, SRN, command, files_of
 
 
@@ -149,7 +149,7 @@ def refuse(descriptor, operation):
     raise OSError(errno.ENOLCK, "No locks available")
 
 fcntl.flock, socket.gethostname = refuse, lambda: {machine!r}
-from connlang.runs.lock import locked
+from connlang.runs.store.lock import locked
 
 with locked(pathlib.Path("run")):
     os.kill(os.getpid(), signal.SIGKILL)

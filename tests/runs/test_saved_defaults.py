@@ -11,9 +11,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import connlang
-from connlang.model import sources
-from connlang.model.layer_kinds import LAYER_KINDS
-from connlang.runs import design
+from connlang.model.data import sources
+from connlang.model.network.layer_kinds import LAYER_KINDS
+from connlang.runs import spec
 from tests.support import command, files_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
@@ -119,7 +119,7 @@ def test_another_sampler_changes_no_saved_test(another_sampler, here):
 
 def test_format_2_knows_what_training_held_without_drawing_it(request):
     network = connlang.load(SAVED[2] / "sentences" / "sources" / "sentences.conn").network(backend="numpy")
-    heard = network._participant.sample(network._participant.simulation.corpora["heard"]).items
+    heard = network._subject.sample(network._subject.simulation.corpora["heard"]).items
     sentences = [*(" ".join(item.words) for item in heard), "cat cat ."]
     request.getfixturevalue("another_sampler")
     rows = connlang.open_run(SAVED[2] / "sentences").score(sentences)
@@ -156,7 +156,7 @@ def test_a_stricter_check_refuses_no_saved_run(monkeypatch, here):
     def refuse(*arguments):
         raise connlang.Mistake("too strict")
 
-    monkeypatch.setattr(design, "check_study", refuse)
+    monkeypatch.setattr(spec, "check_study", refuse)
     assert_its_tests_are_as_saved(SAVED[2] / "sentences")
     for words in ("report -o report.html", "plot weights", "test"):
         first, *rest = words.split()

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import connlang
-from connlang.seeds import Seed
-from connlang.training.syllabus import Syllabus
+from connlang.base.seeds import Seed
+from connlang.training.batches import BatchSchedule
 from tests.support import SPEAKER, SRN, weights_of
 
 X = np.array([[1.0, 0.5], [-1.0, 0.25], [0.5, -2.0], [2.0, 1.0], [0.0, -1.0]])
@@ -60,7 +60,7 @@ def test_a_linear_model_finds_the_least_squares_fit(backend):
 
 def test_logistic_regression_finds_the_maximum_of_the_likelihood(backend):
     net = connlang.load("regression").network(variant="logistic", backend=backend, dtype="float64").train()
-    items = net._participant.sample(net._participant.simulation.corpora["words"]).items
+    items = net._subject.sample(net._subject.simulation.corpora["words"]).items
     x = np.array([[item.columns["frequency"], item.columns["length"], 1] for item in items])
     known, w = np.array([item.columns["known"] for item in items]), np.zeros(3)
     for _ in range(30):  # Newton's method
@@ -89,8 +89,8 @@ def test_interactions_give_the_exact_solution_of_xor(backend):
 
 
 def blocks(text):
-    participant = network(text)._participant
-    return list(Syllabus(participant.simulation.stages[0], participant, Seed(1)).blocks())
+    subject = network(text)._subject
+    return list(BatchSchedule(subject.simulation.stages[0], subject, Seed(1)).blocks())
 
 
 def presented(text, field="item"):
@@ -148,10 +148,8 @@ def test_dropout_and_noise_by_hand(backend):
     text += "layer hidden = linear(2, bias=none, dropout=0.5, noise=0.1)\n"
     text = text.replace('columns("y")', 'columns("y", noise=0.2)') + "train (on=rows, epochs=1, order=fixed)"
     net = network(text, backend)
-    participant = net._participant
-    (block,) = Syllabus(
-        participant.simulation.stages[0], participant, participant.seed.at("stage", 0)
-    ).blocks()
+    subject = net._subject
+    (block,) = BatchSchedule(subject.simulation.stages[0], subject, subject.seed.at("stage", 0)).blocks()
     w = net.weights["hidden->output"][:, 0].copy()
     assert net.trace([1, 0.5]).activations["output"][0, 0] == pytest.approx(X[0] @ w)
     for x, y, draws in zip(X, Y, block.trials.draws, strict=True):

@@ -14,7 +14,7 @@ from connlang.executors.native.matrices import add_backward
 from connlang.executors.native.survey import only_binds
 from connlang.executors.native.tape import Tape
 from connlang.executors.native.targets import target
-from connlang.executors.native.values import WHOLE, Index, Pointer, Rows, Value, Variable
+from connlang.executors.native.values import I64, Index, Pointer, Rows, Value, Variable
 from connlang.plan import primitives as p
 from connlang.plan.plan import ALL_TICKS
 
@@ -83,7 +83,7 @@ class Backward:
         return Ticks(self.code, self._floor(origin), origin + 1)
 
     def _floor(self, origin: Index) -> Value:
-        return self.code.cast(origin - self.through_time, WHOLE).at_least(0)
+        return self.code.cast(origin - self.through_time, I64).at_least(0)
 
     def _around_loop(self, origin: Index) -> None:
         floor = self._floor(origin)
@@ -101,7 +101,7 @@ class Backward:
         single = layer in self._loop if self.through_time else self.by_tick
         ticks = Ticks(self.code, first, None if single else last)
         for t in ticks:
-            self._own_error(layer, t, self.code.cast(t, WHOLE) >= origin)
+            self._own_error(layer, t, self.code.cast(t, I64) >= origin)
         for index, read in enumerate(layer.reads):
             if self._carries(read):
                 reaching = Ticks(self.code, first.at_least(floor + read.delay), last) if read.delay else ticks
@@ -174,7 +174,7 @@ class Backward:
 
     def _through_products(self, g: Pointer, d: Pointer, x: Pointer, size: int) -> None:
         # g_i = d_i + Σ_j d_ij x_j
-        place = Variable(self.code, WHOLE, size)
+        place = Variable(self.code, I64, size)
         for i in self.code.range(0, size):
             g[i] += d[i]
             for j in self.code.range(i + 1, size):

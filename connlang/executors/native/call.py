@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from connlang.executors.native.code import Code
-from connlang.executors.native.values import ADDRESS, BYTE, DOUBLE, UNIT, WHOLE, Index, Pointer, Type, Value
+from connlang.executors.native.values import ADDRESS, DOUBLE, I8, I32, I64, Index, Pointer, Type, Value
 
 _REAL = None  # the executor's own precision
 
@@ -12,26 +12,26 @@ _ARRAYS: dict[str, Type | None] = {
     **dict.fromkeys(("tape", "weights"), _REAL),
     # The rest of the state, and the sums of a batch, laid out as the weights are.
     **dict.fromkeys(("first", "second", "carried", "gradients"), _REAL),
-    "counters": WHOLE,
+    "counters": I64,
     # Examples
-    **dict.fromkeys(("word_starts", "binding_starts", "event_starts"), WHOLE),
-    **dict.fromkeys(("words", "roles", "concepts", "events"), UNIT),
+    **dict.fromkeys(("word_starts", "binding_starts", "event_starts"), I64),
+    **dict.fromkeys(("words", "roles", "concepts", "events"), I32),
     **dict.fromkeys(("strengths", "values", "patterns"), DOUBLE),
     # Trials. `draws` and `choices` are 0 where there are none.
-    **dict.fromkeys(("item", "start", "stop"), WHOLE),
-    **dict.fromkeys(("message", "producing"), BYTE),
+    **dict.fromkeys(("item", "start", "stop"), I64),
+    **dict.fromkeys(("message", "producing"), I8),
     "draws": DOUBLE,
     # Learning
-    "ends": WHOLE,
+    "ends": I64,
     "rates": DOUBLE,
-    "measured": BYTE,
+    "measured": I8,
     "total": DOUBLE,
     # Observing: `records` has a field's offset, its size and an address, for each thing to copy out.
-    "records": WHOLE,
+    "records": I64,
     # Producing: `final` has a flag for each word.
-    "final": BYTE,
+    "final": I8,
     "choices": DOUBLE,
-    "said": UNIT,
+    "said": I32,
     "said_strengths": _REAL,
 }
 _GIVEN = ("first_trial", "last_trial", "continuous", "record_count", "longest")
@@ -45,7 +45,7 @@ SLOTS = {name: index for index, name in enumerate((*_ARRAYS, *_GIVEN, *_PROGRESS
 
 class Call:
     def __init__(self, code: Code) -> None:
-        self._code, self._slots = code, Pointer(code, WHOLE, "%call")
+        self._code, self._slots = code, Pointer(code, I64, "%call")
 
     def __getitem__(self, name: str) -> Value:
         return self._slots[SLOTS[name]]

@@ -10,7 +10,7 @@ from connlang.executors.native.code import Ticks
 from connlang.executors.native.functions import activate
 from connlang.executors.native.matrices import add_forward
 from connlang.executors.native.tape import Tape
-from connlang.executors.native.values import WHOLE, Index, Operand, Pointer, Rows, Span, Value, Variable
+from connlang.executors.native.values import I64, Index, Operand, Pointer, Rows, Value, Variable, VectorSlice
 from connlang.plan import primitives as p
 from connlang.plan.state import NO_WORD
 
@@ -106,11 +106,11 @@ class Forward:
         for span in self.code.spans(size):
             y[span] = maths.in_pairs([share * x[span] for share, x in parts])
         if blend.first is not None:
-            with self.code.when(self.call.has("fresh") & self.code.cast(t, WHOLE).equals(0)):
+            with self.code.when(self.call.has("fresh") & self.code.cast(t, I64).equals(0)):
                 self.tape.fill(y, size, blend.first)
 
     def _products(self, y: Pointer, source: Rows, t: Index) -> None:
-        x, place = source[t], Variable(self.code, WHOLE, source.size)
+        x, place = source[t], Variable(self.code, I64, source.size)
         for i in self.code.range(0, source.size):
             y[i] = x[i]
             for j in self.code.range(i + 1, source.size):
@@ -138,7 +138,7 @@ class Forward:
     def _net_input(self, layer: p.Layer, units: p.Units, ticks: Ticks) -> None:
         tape, net = self.tape, self.tape.net(layer)
 
-        def start(span: Span, t: Index) -> Value:
+        def start(span: VectorSlice, t: Index) -> Value:
             # bias + Σ x ∘ w
             bias = tape.weights(units.bias)[0][span] if isinstance(units.bias, str) else units.bias
             total = self.code.cast(bias, self.code.vector)
@@ -170,7 +170,7 @@ class Forward:
             add_forward(code, net, x, w, ticks)
         with code.when(steady):
             product = tape.field(("product", term), net.size)
-            with code.when(code.cast(ticks.first, WHOLE).equals(0)):
+            with code.when(code.cast(ticks.first, I64).equals(0)):
                 tape.fill(product[0], net.size, 0)
                 add_forward(code, product, x, w, Ticks(code, 0))
             for t in ticks:

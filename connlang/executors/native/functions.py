@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from connlang.executors.native import maths
 from connlang.executors.native.code import Code
-from connlang.executors.native.values import Pointer, Span, Value
+from connlang.executors.native.values import Pointer, Value, VectorSlice
 from connlang.executors.numpy.functions import SMALLEST
 from connlang.plan.primitives import Activation, Loss
 
-Row = Callable[[Span], Value]  # a row that is worked out as it is read
+Row = Callable[[VectorSlice], Value]  # a row that is worked out as it is read
 
 
 class Function(NamedTuple):
@@ -45,7 +45,7 @@ def activate(code: Code, activation: Activation, y: Pointer, net: Pointer, size:
         return
     top = maths.largest(code, size, net.__getitem__)
 
-    def raised(span: Span) -> Value:
+    def raised(span: VectorSlice) -> Value:
         y[span] = power = forward(net[span] - top)
         return power
 

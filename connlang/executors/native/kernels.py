@@ -10,7 +10,7 @@ from connlang.executors.native.forward import Forward
 from connlang.executors.native.tape import Tape
 from connlang.executors.native.targets import measure
 from connlang.executors.native.updates import Optimiser
-from connlang.executors.native.values import WHOLE, Index, Pointer, Value, Variable
+from connlang.executors.native.values import I64, Index, Pointer, Value, Variable
 from connlang.plan.plan import UpdateRule
 from connlang.plan.primitives import Read
 
@@ -71,7 +71,7 @@ def produce(tape: Tape, trial: Index) -> None:
         # The end of the sentence shortens the trial.
         with code.when(call["ticks"] > t):
             Forward(tape, by_tick=True).tick(t)
-            place, word = trial * call["longest"] + t, Variable(code, WHOLE)
+            place, word = trial * call["longest"] + t, Variable(code, I64)
             with code.when(call.lacks("choices")):
                 word.value = maths.winning_unit(code, spoken[t], spoken.size)
             with code.when(call.has("choices")):
@@ -85,7 +85,7 @@ def produce(tape: Tape, trial: Index) -> None:
 def _sample(activations: Pointer, size: int, choice: Value) -> Value:
     """The first unit at which the running sum exceeds that share of the whole, or else unit 0."""
     code = activations.code
-    whole, running, passed = Variable(code, code.real), Variable(code, code.real), Variable(code, WHOLE)
+    whole, running, passed = Variable(code, code.real), Variable(code, code.real), Variable(code, I64)
     for unit in code.range(0, size):
         whole.value += activations[unit].at_least(0)
     threshold = choice * whole.value

@@ -8,7 +8,7 @@ from connlang.executors.native.call import Call
 from connlang.executors.native.code import Code
 from connlang.executors.native.matrices import Sparse
 from connlang.executors.native.survey import Stages, is_input_of_item, only_binds, sparse_layers
-from connlang.executors.native.values import UNIT, WHOLE, Index, Operand, Pointer, Rows, Value, Variable
+from connlang.executors.native.values import I32, I64, Index, Operand, Pointer, Rows, Value, Variable
 from connlang.plan import primitives as p
 from connlang.plan.state import LAST_WORD, NO_WORD, Layout, Region
 
@@ -28,7 +28,7 @@ class Tape:
         self._offsets: dict[Hashable, int] = {}
         self._used = 0
         # The length of a record is known only at the end, when `with_record` writes it into the text.
-        self._stride = Value(code, WHOLE, _RECORD)
+        self._stride = Value(code, I64, _RECORD)
 
     @property
     def record(self) -> int:
@@ -83,7 +83,7 @@ class Tape:
 
     def last_word(self, t: Index) -> Pointer:
         """The word before tick t."""
-        return self.field("last word", 1)[t].holding(UNIT)
+        return self.field("last word", 1)[t].holding(I32)
 
     def word(self, t: Index) -> Value:
         return self.call.array("words")[self.call["word_at"] + t]
@@ -113,7 +113,7 @@ class Tape:
 
     def gather(self, row: Pointer, columns: p.Columns) -> None:
         pattern = self.call.array("patterns") + self.call["pattern_at"]
-        indices = self.code.table(UNIT, columns.indices)
+        indices = self.code.table(I32, columns.indices)
         for i in self.code.range(0, len(columns.indices)):
             row[i] = pattern[indices[i]]
 
@@ -162,12 +162,12 @@ class Tape:
         for name, starts in ("pair", call.array("binding_starts")), ("event", call.array("event_starts")):
             call[f"first_{name}"] = starts[item]
             call[f"last_{name}"] = has_message.where(starts[item + 1], starts[item])
-        last_word = Variable(code, WHOLE, NO_WORD)
+        last_word = Variable(code, I64, NO_WORD)
         with code.when(start > 0):
             last_word.value = self.word(-1)
         streamed = call.array("counters")[LAST_WORD]
         self.last_word(0)[0] = call.has("continuous").where(streamed, last_word.value)
-        call["fresh"] = code.cast(call.lacks("continuous") | streamed.equals(NO_WORD), WHOLE)
+        call["fresh"] = code.cast(call.lacks("continuous") | streamed.equals(NO_WORD), I64)
         with code.when(call.has("fresh")):
             for read, t, _ in self._carried():
                 self.fill(self.seen(read)[t], self.seen(read).size, read.reset)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from connlang.executors.native import maths
 from connlang.executors.native.functions import Row, loss_terms, within_radii
 from connlang.executors.native.tape import Tape
-from connlang.executors.native.values import Index, Rows, Span, Value
+from connlang.executors.native.values import Index, Rows, Value, VectorSlice
 from connlang.plan import primitives as p
 
 
@@ -50,7 +50,7 @@ def _value(tape: Tape, loss: p.Loss, t: Index) -> Value:
     activation, aim = layer.value.activation, target(tape, loss, t)
     net, y = tape.net(layer)[t], tape.output(layer)[t]
 
-    def terms(span: Span) -> Value:
+    def terms(span: VectorSlice) -> Value:
         return loss_terms(loss, activation, net[span], y[span], aim(span))
 
     return loss.scale * maths.first_lane(maths.total(tape.code, layer.size, terms))

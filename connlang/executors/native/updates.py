@@ -14,7 +14,7 @@ from connlang.executors.native.backward import Backward
 from connlang.executors.native.code import Ticks
 from connlang.executors.native.functions import Row
 from connlang.executors.native.matrices import add_gradient
-from connlang.executors.native.values import DOUBLE, FLAG, Index, Operand, Pointer, Rows, Span, Value
+from connlang.executors.native.values import DOUBLE, I1, Index, Operand, Pointer, Rows, Value, VectorSlice
 from connlang.plan import primitives as p
 from connlang.plan.plan import UpdateRule
 
@@ -45,9 +45,7 @@ class Optimiser:
 
     def after_word(self, t: Index) -> None:
         if self._is_plain or self.rule.bound != "none" or self.rule.through_time:
-            self._add_gradients(
-                self.code.cast(self._is_plain, FLAG), partial(self.backward.reached, origin=t)
-            )
+            self._add_gradients(self.code.cast(self._is_plain, I1), partial(self.backward.reached, origin=t))
             if not self._is_plain:
                 self._apply_stored()
         else:
@@ -68,7 +66,7 @@ class Optimiser:
         place = self.call["update"] * len(self.learning) + self.learning.index(weights)
         return self.code.cast(self.call.array("rates")[place], self.code.real)
 
-    def _unless_omitted(self, weights: p.Weights) -> Callable[[Index | Span, Value], Value]:
+    def _unless_omitted(self, weights: p.Weights) -> Callable[[Index | VectorSlice, Value], Value]:
         """(a matrix's row or a vector's span, a value) -> the value, or 0 where nothing is learned."""
         if not weights.omitted:
             return lambda at, value: value
@@ -168,7 +166,7 @@ class Optimiser:
     def _take_stored(self, weights: p.Weights, gradients: Pointer, share: Operand, row: Index) -> Row:
         stored = self.tape.weights(weights.name, gradients)[row]
 
-        def take(span: Span) -> Value:
+        def take(span: VectorSlice) -> Value:
             gradient = stored[span]
             stored[span] = 0
             return gradient * share
@@ -205,7 +203,7 @@ class Optimiser:
         return [self.code.cast(1 / (1 - power), self.code.vector) for power in powers]
 
 
-def _descent(rule: UpdateRule, gradient: Value, m: Pointer, span: Span, rate: Value) -> Value:
+def _descent(rule: UpdateRule, gradient: Value, m: Pointer, span: VectorSlice, rate: Value) -> Value:
     # step = -rate G + momentum × m, where m is the last step, or else the last G times -rate
     if not rule.momentum:
         return -rate * gradient
@@ -217,7 +215,7 @@ def _descent(rule: UpdateRule, gradient: Value, m: Pointer, span: Span, rate: Va
 
 
 def _adaptive(
-    rule: UpdateRule, gradient: Value, m: Pointer, v: Pointer, span: Span, corrections: list[Value]
+    rule: UpdateRule, gradient: Value, m: Pointer, v: Pointer, span: VectorSlice, corrections: list[Value]
 ) -> Value:
     """Δ, where step = -rate Δ."""
     # v = v + G² for Adagrad (Duchi et al. 2011), and v = β2 v + (1 - β2) G² for the others

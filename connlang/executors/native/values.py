@@ -40,7 +40,7 @@ class Type(NamedTuple):
         return (f"v{self.lanes}" if self.lanes else "") + ("f" if self.is_real else "i") + str(self.bits)
 
 
-FLAG, BYTE, UNIT, WHOLE, DOUBLE, ADDRESS = map(Type, ("i1", "i8", "i32", "i64", "double", "ptr"))
+I1, I8, I32, I64, DOUBLE, ADDRESS = map(Type, ("i1", "i8", "i32", "i64", "double", "ptr"))
 
 
 def _operator(real: str, whole: str, swapped: bool = False) -> Callable[[Value, Operand], Value]:
@@ -146,7 +146,7 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class Span:
+class VectorSlice:
     """One vector of a row: `count` units from `start`, and padding in any other lanes."""
 
     code: Code
@@ -164,7 +164,7 @@ class Span:
         vector = self.code.cast(vector, self.code.vector)
         if self.count == self.code.lanes:
             return vector
-        used = self.code.listed(FLAG, [lane < self.count for lane in range(self.code.lanes)])
+        used = self.code.listed(I1, [lane < self.count for lane in range(self.code.lanes)])
         return used.where(vector, padding)
 
 
@@ -192,19 +192,19 @@ class Pointer:
     def holding(self, kind: Type) -> Pointer:
         return Pointer(self.code, kind, self.address.name)
 
-    def _place(self, at: Index | Span) -> tuple[Type, str]:
-        kind, index = (self.code.vector, at.start) if isinstance(at, Span) else (self.type, at)
+    def _place(self, at: Index | VectorSlice) -> tuple[Type, str]:
+        kind, index = (self.code.vector, at.start) if isinstance(at, VectorSlice) else (self.type, at)
         return kind, f"{(self + index).address}, align {self.type.bits // 8}"
 
-    def __getitem__(self, at: Index | Span) -> Value:
+    def __getitem__(self, at: Index | VectorSlice) -> Value:
         kind, place = self._place(at)
         loaded = self.code.value(kind, f"load {kind}, {place}")
-        return loaded if kind.is_real else self.code.cast(loaded, WHOLE)
+        return loaded if kind.is_real else self.code.cast(loaded, I64)
 
-    def __setitem__(self, at: Index | Span, new: Operand) -> None:
+    def __setitem__(self, at: Index | VectorSlice, new: Operand) -> None:
         kind, place = self._place(at)
         self.code.write(
-            f"store {at.padded(new) if isinstance(at, Span) else self.code.cast(new, kind)}, {place}"
+            f"store {at.padded(new) if isinstance(at, VectorSlice) else self.code.cast(new, kind)}, {place}"
         )
 
 

@@ -15,7 +15,7 @@ from connlang.executors.numpy.forward import Forward
 from connlang.executors.numpy.functions import Array
 from connlang.executors.numpy.tape import Tape
 from connlang.executors.numpy.updates import Optimiser
-from connlang.plan.data import Examples, Lesson, Observation, Probe, Reals, Speech, Trials
+from connlang.plan.data import Examples, Observation, Reals, Recording, Speech, TrainingChunk, Trials
 from connlang.plan.plan import Plan, UpdateRule
 from connlang.plan.primitives import Read
 from connlang.plan.state import NO_WORD, State
@@ -56,14 +56,14 @@ class NumpyExecutor:
                 yield part, kept[shape]
 
     @np.errstate(all="ignore")
-    def learn(self, state: State, examples: Examples, lesson: Lesson, rule: UpdateRule) -> Reals:
-        self._checks.learning(state, examples, lesson, rule)
-        optimiser, rates = Optimiser(state, rule), iter(lesson.rates.tolist())
+    def learn(self, state: State, examples: Examples, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
+        self._checks.learning(state, examples, chunk, rule)
+        optimiser, rates = Optimiser(state, rule), iter(chunk.rates.tolist())
         layers = self.plan.backward({each.layer for each in optimiser.learning}, rule.through_time)
-        ends = dict.fromkeys([len(lesson.trials)] if rule.per_word else lesson.ends.tolist())
+        ends = dict.fromkeys([len(chunk.trials)] if rule.per_word else chunk.ends.tolist())
         total = np.zeros(len(self.plan.losses))
         gradients: dict[str, Array] = {}
-        for part, forward in self._passes(state, examples, lesson.trials, ends, singly=rule.per_word):
+        for part, forward in self._passes(state, examples, chunk.trials, ends, singly=rule.per_word):
             tape, backward = forward.tape, Backward(forward.tape, layers, rule.through_time)
             if rule.per_word:
                 _learn_word_by_word(forward, backward, optimiser, rates)
@@ -74,25 +74,25 @@ class NumpyExecutor:
                 if part.stop in ends:
                     optimiser.update(gradients, next(rates))
                     gradients = {}
-            if lesson.measured[part].any():
-                total += losses(tape)[tape.live & lesson.measured[part]].sum(0, dtype=np.float64)
+            if chunk.measured[part].any():
+                total += losses(tape)[tape.live & chunk.measured[part]].sum(0, dtype=np.float64)
         return total
 
     @np.errstate(all="ignore")
-    def observe(self, state: State, examples: Examples, trials: Trials, probe: Probe) -> Observation:
-        self._checks.observing(state, examples, trials, probe)
+    def observe(self, state: State, examples: Examples, trials: Trials, recording: Recording) -> Observation:
+        self._checks.observing(state, examples, trials, recording)
 
         def rows(width: int) -> Array:
             return np.zeros((trials.ticks.sum(), width), self.dtype)
 
-        activations = {name: rows(self.plan.layer[name].size) for name in probe.activations}
-        errors = {name: rows(self.plan.layer[name].size) for name in probe.errors}
+        activations = {name: rows(self.plan.layer[name].size) for name in recording.activations}
+        errors = {name: rows(self.plan.layer[name].size) for name in recording.errors}
         observation, done = Observation(activations, errors, rows(len(self.plan.losses))), 0
-        layers = self.plan.backward(probe.errors, probe.through_time)
+        layers = self.plan.backward(recording.errors, recording.through_time)
         for _, forward in self._passes(state, examples, trials, [len(trials)]):
             tape = forward.tape
             forward.whole_trials()
-            backward = Backward(tape, layers, probe.through_time)
+            backward = Backward(tape, layers, recording.through_time)
             backward.from_all_ticks()
             recorded = [(observation.losses, losses(tape))]
             recorded += [(kept, tape.seen[Read(name)]) for name, kept in activations.items()]

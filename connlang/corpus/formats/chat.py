@@ -1,0 +1,109 @@
+"""CHILDES transcripts in the CHAT format. pylangacq knows which marks on a line are not words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted, suggest
+from connlang.corpus.formats.decoding import filled_lines, read_each
+from connlang.corpus.items import Corpus, Item
+from connlang.corpus.notation import END_MARKS, parse_sentence
+
+_MAIN_TIER = re.compile(r"\*([^\s:]+):(.*)")
+_TERMINATOR = re.compile(r"\+\S*[.?!]")  # +... trails off, +/? is an interrupted question
+_NOT_SPOKEN = re.compile(r"[\[\],;‡„:^↑↓ˈˌ≠]")  # commas, and marks of length, pitch and stress
+_UNTRANSCRIBED = re.compile(r"\b(xxx|yyy|www)\b")
+
+
+class _Utterance(NamedTuple):
+    speaker: str
+    text: str
+    span: Span
+
+
+def read_chat(source: Source, keep_case: bool, speakers: Sequence[str] | None, asked: Span | None) -> Corpus:
+    """`asked` is where the speakers were named."""
+    utterances = _chosen(_main_tiers(source), speakers, source.name, asked)
+    sound = [each for each in utterances if _is_balanced(each.text)]
+    spoken = list(zip(sound, _words(sound, source.name), strict=True))
+
+    def read(entry: tuple[_Utterance, str]) -> Item:
+        (speaker, _, span), sentence = entry
+        return Item(parse_sentence(sentence, span, keep_case)[0], columns={"speaker": speaker}, span=span)
+
+    notes = {
+        "skipped for a bracket that does not close": [u for u in utterances if not _is_balanced(u.text)],
+        "skipped for having no words": [u for u, sentence in spoken if not sentence],
+        "read without the untranscribed part (xxx, yyy or www)": [
+            u for u, sentence in spoken if sentence and _UNTRANSCRIBED.search(u.text)
+        ],
+    }
+    warnings = tuple(
+        Diagnostic(
+            f"{counted(len(met), 'utterance')} of {len(utterances):,} {what}", met[0].span, None, "warning"
+        )
+        for what, met in notes.items()
+        if met
+    )
+    return Corpus(tuple(read_each((entry for entry in spoken if entry[1]), read)), ("speaker",), warnings)
+
+
+def _main_tiers(source: Source) -> list[_Utterance]:
+    """The speakers' lines alone, so that a faulty %mor tier costs nothing and each keeps its place."""
+    tiers: list[tuple[list[str], Span]] = []
+    for line, span in filled_lines(source):
+        if tiers and line[0].isspace() and not _MAIN_TIER.match(line.lstrip()):
+            tiers[-1][0].append(line)
+        else:
+            tiers.append(([line.lstrip()], span))
+
+    def read(tier: tuple[list[str], Span]) -> _Utterance:
+        if not (match := _MAIN_TIER.match(" ".join(tier[0]))):
+            hint = "a line starts with *SPEAKER:, % or @, or with a tab if it continues the last"
+            raise Mistake("this is not a line of a CHAT transcript", tier[1], hint)
+        return _Utterance(match[1].upper(), " ".join(match[2].split()), tier[1])
+
+    return read_each((tier for tier in tiers if tier[0][0][0] not in "%@"), read)
+
+
+def _chosen(
+    utterances: list[_Utterance], speakers: Sequence[str] | None, name: str, asked: Span | None
+) -> list[_Utterance]:
+    if speakers is None:
+        return utterances
+    present = dict.fromkeys(each.speaker for each in utterances)
+    wanted = dict.fromkeys(speaker.strip(" *:").upper() for speaker in speakers)
+    if absent := [speaker for speaker in wanted if speaker not in present]:
+        raise Mistake.of(
+            [
+                Diagnostic(f"`{each}` says nothing in `{name}`", asked, suggest(each, present))
+                for each in absent
+            ]
+        )
+    return [each for each in utterances if each.speaker in wanted]
+
+
+def _is_balanced(text: str) -> bool:
+    unmarked = re.sub(r"\[[^\[\]]*\]|\+<", "", text)  # [<], [>] and +< mark overlaps
+    return "[" not in unmarked and "]" not in unmarked and unmarked.count("<") == unmarked.count(">")
+
+
+def _words(utterances: Sequence[_Utterance], name: str) -> list[str]:
+    try:
+        from pylangacq import CHAT
+    except ImportError:
+        message = f"`{name}` is a CHAT transcript, and reading one needs pylangacq 0.23 or later"
+        raise Mistake(message, hint='install it with: pip install "pylangacq>=0.23"') from None
+    transcript = "".join(f"*SPK:\t{each.text}\n" for each in utterances)
+    parsed = CHAT.from_strs([transcript], parallel=False, strict=False).utterances()
+    return [_sentence([token.word for token in each.tokens or ()]) for each in parsed]
+
+
+def _sentence(tokens: Sequence[str]) -> str:
+    """The words and one end mark, or nothing if there are no words."""
+    marks = [token[-1] for token in tokens if token in END_MARKS or _TERMINATOR.fullmatch(token)]
+    cleaned = (_NOT_SPOKEN.sub("", token) for token in tokens)
+    words = [word for word in cleaned if any(map(str.isalnum, word))]
+    return " ".join([*words, marks[-1] if marks else "."]) if words else ""

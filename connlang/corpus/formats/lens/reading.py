@@ -1,0 +1,47 @@
+"""An example file as sentences or as numeric patterns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from connlang.base.errors import Diagnostic, Source
+from connlang.corpus.formats.decoding import read_each
+from connlang.corpus.formats.lens.examples import Example, ExampleFile
+from connlang.corpus.formats.lens.patterns import pattern_table
+from connlang.corpus.formats.lens.sentences import Labels, sentence_items
+from connlang.corpus.items import Corpus, Item
+from connlang.corpus.notation import format_cell
+from connlang.corpus.tables.to_items import corpus_of_table
+
+
+def read_lens(source: Source, keep_case: bool, expected: Sequence[str]) -> Corpus:
+    examples = read_each(ExampleFile(source), lambda example: example)
+    labels = Labels.of(source)
+    if not examples:
+        return Corpus(())
+    if "lexicon" in labels.named or any(len(each.events) > 1 or each.procedures for each in examples):
+        corpus = Corpus(tuple(sentence_items(examples, labels, keep_case)))
+    else:
+        corpus = corpus_of_table(pattern_table(examples, expected), keep_case, expected)
+    return _labelled(corpus, examples)
+
+
+def _labelled(corpus: Corpus, examples: Sequence[Example]) -> Corpus:
+    """Adds the columns `name` and `freq`, where they say something."""
+    pairs = list(zip(corpus.items, examples, strict=True))
+    is_named = any(each.name and each.name.lower() != " ".join(item.words).lower() for item, each in pairs)
+    weighted = next((each for each in examples if each.frequency != 1), None)
+    added = ("name",) * is_named + ("freq",) * bool(weighted)
+    if not added:
+        return corpus
+
+    def label(item: Item, example: Example) -> Item:
+        cells = {"name": example.name or None, "freq": format_cell(example.frequency) or None}
+        return replace(item, columns={**item.columns, **{name: cells[name] for name in added}})
+
+    message = "`freq:` becomes a column, and does not change how often an example is presented"
+    warnings = (
+        (Diagnostic(message, weighted.span, "repeat the example instead", "warning"),) if weighted else ()
+    )
+    return Corpus(tuple(label(*pair) for pair in pairs), corpus.columns + added, warnings)

@@ -1,0 +1,41 @@
+"""Tells the conditions that are numbers, such as a cloze value, from those that only look so, such as 007."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from connlang.corpus.items import Cell, Corpus
+from connlang.corpus.tables.numbers import decimal_mark
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?(e-?[0-9]{1,2})?", re.IGNORECASE)
+
+
+def with_numbers(corpus: Corpus) -> Corpus:
+    values = {name: _numbers(item.columns.get(name) for item in corpus.items) for name in corpus.columns}
+    if not (numeric := {name: found for name, found in values.items() if found}):
+        return corpus
+    items = (
+        replace(
+            item,
+            columns={**item.columns, **{n: found.get(item.columns.get(n)) for n, found in numeric.items()}},
+        )
+        for item in corpus.items
+    )
+    return replace(corpus, items=tuple(items))
+
+
+def _numbers(cells: Iterable[Cell]) -> dict[Cell, Cell]:
+    """The number for each cell; nothing unless all are plain numbers and no two become the same."""
+    distinct = set(cells) - {None}
+    texts = [cell for cell in distinct if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell)]
+    if len(texts) < len(distinct) or (
+        any("," in text for text in texts) and decimal_mark(texts, None) != ","
+    ):
+        return {}
+    whole = all(text.removeprefix("-").isdecimal() for text in texts)
+    numbers: dict[Cell, Cell] = {
+        text: int(text) if whole else float(text.replace(",", ".")) for text in texts
+    }
+    return numbers if len(set(numbers.values())) == len(numbers) else {}

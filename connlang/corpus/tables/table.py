@@ -1,0 +1,166 @@
+"""Tables as people save them: TSV, CSV or xlsx, with titles, gaps and row names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted, listing
+from connlang.base.files import File
+from connlang.corpus.formats.decoding import is_workbook, read_each, text_of, unpacked
+from connlang.corpus.tables import workbooks
+from connlang.corpus.tables.delimited import (
+    SEARCHED,
+    Row,
+    column_key,
+    find_delimiter,
+    find_header,
+    split_rows,
+)
+from connlang.corpus.tables.numbers import decimal_mark, is_number, parse_number
+
+__all__ = ["Row", "Table", "check_distinct", "read_table", "table_in_text"]
+
+_SUMMARIES = ("total", "grand total", "sum", "mean", "average")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` are as written, without padding; every row has a cell for each. `span` is the header's."""
+
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+    span: Span
+    delimiter: str = "\t"
+    warnings: tuple[Diagnostic, ...] = ()
+    _marks: dict[int, str | None] = field(default_factory=dict, compare=False, repr=False)
+
+    def find(self, name: str) -> int | None:
+        """The index of a column, whatever its case and padding."""
+        key = column_key(name)
+        return next((index for index, column in enumerate(self.columns) if column_key(column) == key), None)
+
+    def number(self, row: Row, column: int) -> float | None:
+        """The cell's value, None if it is empty, or a `Mistake`."""
+        text = row.cells[column]
+        if not text:
+            return None
+        if column not in self._marks:
+            cells = [each.cells[column] for each in self.rows]
+            # Semicolons are the habit of countries in which 1.234 is over a thousand.
+            is_open = self.delimiter == ";" or any("," in cell for cell in cells)
+            self._marks[column] = decimal_mark(cells, None if is_open else ".")
+        return parse_number(text, self._marks[column], self.columns[column], self.at(row, column))
+
+    def at(self, row: Row, column: int) -> Span:
+        """Where a cell stands, or else its row."""
+        lines = row.span.source.lines
+        line = lines[row.span.line - 1] if row.span.line <= len(lines) else ""
+        start = end = row.span.column - 1
+        for cell in row.cells[: column + 1]:
+            if (start := line.find(cell, end)) < 0:
+                return row.span
+            end = start + len(cell)
+        return Span(row.span.source, row.span.line, start + 1, max(1, end - start))
+
+
+def read_table(
+    file: File, *, expected: Sequence[str] = (), encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    """`expected` are column names that show which row is the header, and which sheet is meant."""
+    file = unpacked(file)
+    if is_workbook(file):
+        return _table_in_workbook(file, expected, sheet)
+    if sheet is not None:
+        raise Mistake(f"`{file.name}` is not an xlsx workbook, so it has no sheet `{sheet}`")
+    return table_in_text(text_of(file, encoding), expected)
+
+
+def table_in_text(source: Source, expected: Sequence[str]) -> Table:
+    if not (found := find_delimiter(source, expected)):
+        raise Mistake(f"`{source.name}` is empty")
+    delimiter, header = found
+    return _table(list(split_rows(source, delimiter))[header.position :], delimiter)
+
+
+def _table_in_workbook(file: File, expected: Sequence[str], sheet: str | None) -> Table:
+    tops = workbooks.tops(file, sheet, SEARCHED)
+    headers = {name: find_header(top, expected) for name, top in tops.items() if top}
+    if not headers:
+        raise Mistake(
+            f"`{file.name}` is empty" if sheet is None else f"sheet `{sheet}` of `{file.name}` is empty"
+        )
+    most = max(len(header.found) for header in headers.values())
+    chosen, *others = (name for name, header in headers.items() if len(header.found) == most)
+    table = _table(workbooks.rows(file, chosen)[headers[chosen].position :], "")
+    if not others:
+        return table
+    message = f"only the sheet `{chosen}` is read, not {listing(others, 'or')}"
+    warning = Diagnostic(message, table.span, 'choose with sheet="..."', "warning")
+    return replace(table, warnings=(warning, *table.warnings))
+
+
+def _table(rows: list[Row], delimiter: str) -> Table:
+    """The table under `rows[0]`. Nameless columns at its left are margins or row names."""
+    names, span = rows[0]
+    body = [row for row in rows[1:] if row.cells != names or len(names) == 1]  # joined files repeat it
+    if _has_row_names(rows[0], body, delimiter):
+        names = ("", *names)
+    kept = [index for index, name in enumerate(names) if name]
+    columns = tuple(names[index] for index in kept)
+    check_distinct(columns, span)
+    is_plain = len(kept) == len(names)
+
+    def fit(row: Row) -> Row:
+        if is_plain and len(row.cells) == len(names):
+            return row
+        for index in range(kept[0], len(row.cells)):
+            if row.cells[index] and not (index < len(names) and names[index]):
+                raise _stray(row, row.cells[index], len(columns), delimiter)
+        return Row(tuple(row.cells[index] if index < len(row.cells) else "" for index in kept), row.span)
+
+    if len(columns) * len(body) > limits.TABLE_CELLS:
+        raise Mistake(f"this table has more cells than the limit of {limits.TABLE_CELLS:,}", span)
+    fitted = tuple(row for row in read_each(body, fit) if any(row.cells))
+    return Table(columns, fitted, span, delimiter, _summaries(fitted))
+
+
+def _summaries(rows: Sequence[Row]) -> tuple[Diagnostic, ...]:
+    """`total` may also be a word, so a last row that looks like a spreadsheet's sum is kept."""
+    for label, *rest in (row.cells for row in rows[-1:]):
+        filled = list(filter(None, rest))
+        if column_key(label).rstrip(":") in _SUMMARIES and filled and all(map(is_number, filled)):
+            message = f"the row `{label}` is read like any other"
+            return (Diagnostic(message, rows[-1].span, "delete it if it sums up the table", "warning"),)
+    return ()
+
+
+def check_distinct(columns: Sequence[str], span: Span | None) -> None:
+    seen: set[str] = set()
+    for column in columns:
+        if column_key(column) in seen:
+            raise Mistake(
+                f"two columns are called `{column}`", span, "rename one; letter case does not count"
+            )
+        seen.add(column_key(column))
+
+
+def _has_row_names(header: Row, body: Sequence[Row], delimiter: str) -> bool:
+    """R's `write.table` gives its row names no heading, so the header is one cell short."""
+    if not body or any(len(row.cells) != len(header.cells) + 1 for row in body):
+        return False
+    firsts = [row.cells[0] for row in body]
+    lines = body[0].span.source.lines
+    is_quoted = all(lines[row.span.line - 1].startswith('"') for row in (header, *body))
+    is_numbered = all(map(str.isdecimal, firsts)) and delimiter in ("\t", ";")  # else 1,5 may be a number
+    is_full = any(row.cells[-1] for row in body)  # or else each row just ends in a delimiter
+    return is_full and len(set(firsts)) == len(firsts) and (is_numbered or is_quoted)
+
+
+def _stray(row: Row, cell: str, width: int, delimiter: str) -> Mistake:
+    hint = "give the column a name in the header"
+    if delimiter in (",", ";"):
+        hint += f", or put quotation marks around a cell that holds a `{delimiter}`"
+    message = f"`{cell[:40]}` stands under no heading: the header has {counted(width, 'column')}"
+    return Mistake(message, row.span, hint)

@@ -1,0 +1,86 @@
+"""The items that a table's rows stand for."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+
+from connlang.base.errors import Diagnostic, Mistake, listing, suggest
+from connlang.corpus.formats.decoding import read_each
+from connlang.corpus.formats.detect import ITEM_COLUMNS
+from connlang.corpus.items import Cell, Corpus, Item, Message
+from connlang.corpus.notation import parse_message, parse_sentence
+from connlang.corpus.tables.numbers import is_number
+from connlang.corpus.tables.table import Row, Table
+
+
+def corpus_of_table(table: Table, keep_case: bool, expected: Sequence[str]) -> Corpus:
+    """Sentences, messages to be produced or, with neither column, numeric patterns."""
+    sentence, message, event = own = [table.find(name) for name in ITEM_COLUMNS]
+    if sentence is None and message is None:
+        _check_patterns(table, expected)
+    names = {
+        index: " ".join(name.lower().split()) for index, name in enumerate(table.columns) if index not in own
+    }
+    numeric = {index: None for index in map(table.find, expected) if index is not None and index in names}
+    messages: dict[tuple[str, str | None], Message | None] = {}
+
+    def read_message(row: Row) -> Message | None:
+        written = ("" if message is None else row.cells[message], None if event is None else row.cells[event])
+        if written not in messages:
+            messages[written] = parse_message(*written, row.span)
+        return messages[written]
+
+    def read(row: Row) -> Item:
+        cells, span = row
+        words, critical = ((), None) if sentence is None else parse_sentence(cells[sentence], span, keep_case)
+        meant = read_message(row)
+        if not (words or meant or (sentence is None and message is None)):
+            raise Mistake(f"this row has no {'message' if sentence is None else 'sentence'}", span)
+        columns: dict[str, Cell] = {name: cells[index] or None for index, name in names.items()}
+        for index in numeric:
+            columns[names[index]] = _number(table, row, index)
+        return Item(words, meant, columns, critical, span)
+
+    warnings = table.warnings + _near_misses(table, list(names.values()))
+    return Corpus(tuple(read_each(table.rows, read)), tuple(names.values()), warnings)
+
+
+def _number(table: Table, row: Row, column: int) -> float:
+    value = table.number(row, column)
+    if value is None:
+        raise Mistake(f"this row has no number in column `{table.columns[column]}`", row.span)
+    return value
+
+
+def _check_patterns(table: Table, expected: Sequence[str]) -> None:
+    if missing := [name for name in dict.fromkeys(expected) if table.find(name) is None]:
+        problems = [(f"this table has no column `{name}`", suggest(name, table.columns)) for name in missing]
+        raise Mistake.of([Diagnostic(message, table.span, hint) for message, hint in problems])
+    if expected or not table.rows:
+        return
+    first = table.rows[0].cells
+    if near := _nearest("sentence", table.columns):
+        hint = f"rename `{near}` to `sentence`"
+    elif all(map(is_number, first)) or (any(map(is_number, first)) and " " not in "".join(first)):
+        return
+    else:
+        hint = f"its header has {listing(table.columns, most=6)}; rename the one that holds the sentences"
+        hint += ", or write `sentence` above them" if len(table.columns) == 1 else ""
+    raise Mistake("this table has no column `sentence`", table.span, hint)
+
+
+def _nearest(name: str, columns: Sequence[str]) -> str | None:
+    by_lower = {column.lower(): column for column in columns}
+    return next((by_lower[near] for near in difflib.get_close_matches(name, by_lower, 1, 0.85)), None)
+
+
+def _near_misses(table: Table, others: Sequence[str]) -> tuple[Diagnostic, ...]:
+    """A column `messages` would otherwise pass for a condition, and the network would get no message."""
+    return tuple(
+        Diagnostic(
+            f"the column `{near}` is read as a condition", table.span, f"did you mean `{name}`?", "warning"
+        )
+        for name in ITEM_COLUMNS
+        if table.find(name) is None and (near := _nearest(name, others))
+    )

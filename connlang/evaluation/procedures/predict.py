@@ -1,0 +1,80 @@
+"""What `predict` does alike for words and for patterns: it presents the items and records the layers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from connlang.base.seeds import Seed
+from connlang.evaluation.procedures.procedure import Procedure
+from connlang.evaluation.procedures.saturation import Output
+from connlang.evaluation.results.table import Table
+from connlang.evaluation.test_network import TestNetwork, in_parts, ticks_of
+from connlang.model.protocol.columns import unit_column
+from connlang.plan import primitives as p
+from connlang.plan.data import Flags, Indices, Observation, Reals
+
+
+class Prediction(Procedure[Table]):
+    """A record has a row for each tick. Its column `diverged` marks those that have no sound numbers."""
+
+    watched: tuple[str, ...]
+
+    def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Table]:
+        rate = self.arguments["rate"]
+        if rate is None:
+            layers = self._activations + self.test.recorded("error")
+            width = sum(self.network.plan.layer[name].size for name in layers)
+            parts = in_parts(items, self.examples.lengths(items), width + test_network.executor.plan.draws)
+            return [self._record(test_network, part) for part in parts]
+        records = []
+        for item in items[:, None]:
+            with test_network.aside():
+                records.append(self._record(test_network, item))
+            test_network.learn(self.examples, item, rate, self.gives_message, self.arguments["producing"])
+        return records
+
+    @property
+    def _activations(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.watched + self.test.recorded("activation")))
+
+    @np.errstate(all="ignore")
+    def _record(self, test_network: TestNetwork, items: Indices) -> Table:
+        how = self.gives_message, self.arguments["producing"]
+        net_inputs = test_network.net_inputs(self.examples, items, *how)
+        seen = test_network.observe(
+            self.examples, items, self._activations, self.test.recorded("error"), *how
+        )
+        record = self._measures(seen, items, partial(output_of, test_network, seen, net_inputs))
+        for layer in self.test.recorded("activation"):
+            labels = self.network.graph.labels(layer)
+            record |= {
+                unit_column(layer, label): seen.activations[layer][:, n] for n, label in enumerate(labels)
+            }
+        # The N400 and P600 of Fitz & Chang (2019): Σ |dE/dnet| over a layer's units
+        record |= {f"error({layer})": np.abs(d).sum(1, np.float64) for layer, d in seen.errors.items()}
+        return record | {"diverged": self._diverged(seen, items) | test_network.has_diverged()}
+
+    def _diverged(self, seen: Observation, items: Indices) -> Flags:
+        arrays = [*seen.activations.values(), *seen.errors.values(), seen.losses]
+        ticks: Flags = ~np.logical_and.reduce([np.isfinite(array).all(1) for array in arrays])
+        if self.arguments["producing"] and ticks.any():  # what follows rests on a word that was never chosen
+            owner, position = ticks_of(self.examples, items)
+            first = np.full(len(items), np.inf)
+            np.minimum.at(first, owner[ticks], position[ticks])
+            ticks = position >= first[owner]
+        return ticks
+
+    def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
+        raise NotImplementedError
+
+
+def output_of(
+    test_network: TestNetwork, seen: Observation, net_inputs: Callable[[str], Reals], name: str
+) -> Output:
+    units, y = test_network.executor.plan.layer[name].value, seen.activations[name].astype(np.float64)
+    assert isinstance(units, p.Units)
+    zeroed = y == 0 if units.winner else np.broadcast_to(test_network.silenced(name), y.shape)
+    return Output(units.activation, y, partial(net_inputs, name), zeroed)

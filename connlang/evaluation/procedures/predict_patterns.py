@@ -1,0 +1,106 @@
+"""`predict` on patterns: how well the network gives each pattern's target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from connlang.evaluation.procedures.predict import Prediction
+from connlang.evaluation.procedures.procedure import DIVERGED
+from connlang.evaluation.procedures.saturation import Output, true_losses
+from connlang.evaluation.results.table import Coded, Table, emptied, joined
+from connlang.model.protocol.tests import Test, scored_losses
+from connlang.plan import primitives as p
+from connlang.plan.data import Flags, Indices, Observation, Reals
+from connlang.training.subject import Subject
+
+_FAR_OFF = (
+    "these outputs are over a thousand times as large as any target. "
+    "The network may be diverging: try a lower rate, or smaller numbers as inputs"
+)
+_NO_WINNER = "all the targets of a softmax layer are 0, so `correct` is empty and left out of means"
+
+
+class PatternPrediction(Prediction):
+    """An output is correct on its target's side of the middle of the range, or if both are the largest."""
+
+    def __init__(self, test: Test, subject: Subject) -> None:
+        super().__init__(test, subject)
+        self._losses = scored_losses(self.network)
+        copied = [loss.target.layer for loss in self._losses if isinstance(loss.target, p.Read)]
+        self.watched = (*(loss.layer for loss in self._losses), *copied)
+
+    def cells(self, items: Indices) -> int:
+        units = sum(self.network.plan.layer[loss.layer].size for loss in self._losses)
+        return len(items) * units * len(self.test.columns)
+
+    def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
+        """Here a column holds [patterns, units], until `table` gives each unit its row."""
+        targets = [
+            self.examples.patterns[items][:, loss.target.indices]
+            if isinstance(loss.target, p.Columns)
+            else seen.activations[loss.target.layer]  # type: ignore[union-attr]
+            for loss in self._losses
+        ]
+        sizes = [self.network.plan.layer[loss.layer].size for loss in self._losses]
+        losses = [
+            true_losses(loss, outputs(loss.layer), t, seen.losses[:, self.network.plan.losses.index(loss)])
+            for loss, t in zip(self._losses, targets, strict=True)
+        ]
+        return {
+            "output": np.hstack([seen.activations[loss.layer] for loss in self._losses]),
+            "target": np.hstack(targets),
+            "loss": np.repeat(np.stack(losses, 1), sizes, 1),
+        }
+
+    @np.errstate(all="ignore")
+    def table(self, records: Sequence[Table], items: Indices) -> tuple[Table, Indices]:
+        wide = {name: np.asarray(column) for name, column in joined(records).items()}
+        units = [
+            (loss.layer, label) for loss in self._losses for label in self.network.graph.labels(loss.layer)
+        ]
+        layers = np.array([layer for layer, _ in units])
+        is_open = np.hstack(
+            [
+                self._has_no_winner(loss.layer, wide["target"][:, layers == loss.layer])
+                for loss in self._losses
+            ]
+        )
+        wide["correct"] = np.hstack(
+            [
+                self._correct(
+                    loss.layer, *(wide[name][:, layers == loss.layer] for name in ("output", "target"))
+                )
+                for loss in self._losses
+            ]
+        )
+        owner, unit = np.divmod(np.arange(len(items) * len(units)), len(units))
+        table: Table = {
+            name: column.ravel() if column.ndim == 2 else column[owner] for name, column in wide.items()
+        }
+        diverged = np.asarray(table.pop("diverged"))
+        table = {name: each if name == "target" else emptied(each, diverged) for name, each in table.items()}
+        self.notice(DIVERGED, diverged)
+        table["correct"] = emptied(table["correct"], is_open.ravel())
+        self.notice(_NO_WINNER, is_open.ravel())
+        largest = max(1.0, float(np.abs(wide["target"]).max()))
+        self.notice(_FAR_OFF, np.abs(np.asarray(table["output"])) > 1000 * largest)
+        names = {
+            "layer": Coded.of(layer for layer, _ in units),
+            "unit": Coded.of(label for _, label in units),
+        }
+        return table | {name: column[unit] for name, column in names.items()}, owner
+
+    def _has_no_winner(self, layer: str, t: Reals) -> Flags:
+        is_softmax = self.network.graph.layers[layer].arguments.kind == "softmax"
+        return np.broadcast_to(is_softmax & ~t.any(1, keepdims=True), t.shape)
+
+    def _correct(self, layer: str, y: Reals, t: Reals) -> Reals:
+        kind = self.network.graph.layers[layer].arguments.kind
+        if kind == "softmax":
+            of_winner = t[np.arange(len(t)), y.argmax(1)]
+            agree: Reals = np.repeat((of_winner == t.max(1))[:, None], y.shape[1], 1)
+            return agree
+        middle = {"logistic": 0.5, "tanh": 0.0, "step": 0.0}.get(kind, (t.min() + t.max()) / 2)
+        return np.where(t == middle, np.abs(y - t) < 0.5, (y - middle) * (t - middle) > 0)

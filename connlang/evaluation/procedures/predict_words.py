@@ -1,0 +1,201 @@
+"""`predict` on sentences: how well the network foresees each word."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from connlang.evaluation.procedures.predict import Prediction
+from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD
+from connlang.evaluation.procedures.saturation import LEAST, Output, true_losses, word_distribution
+from connlang.evaluation.results.table import Coded, Table, emptied, joined
+from connlang.evaluation.test_network import ticks_of
+from connlang.language.parse.next_word import Places
+from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.protocol.tests import Test
+from connlang.plan import primitives as p
+from connlang.plan.data import Indices, Observation, Reals
+from connlang.training.subject import Subject
+
+_KEPT_NUMBERS = 20_000_000  # of true distributions, from one checkpoint to the next
+_BITS_PAST_GUESSING = 10  # a probability about a thousand times smaller
+
+_NO_ACTIVITY = (
+    "no output unit is active, so the network gives no probabilities: "
+    "the measures that need them are empty and left out of means"
+)
+_IMPOSSIBLE_WORD = (
+    "the network gives the word a probability of 0, so its `surprisal` is infinite: "
+    "the cell is empty and left out of means, which are therefore too low"
+)
+_IMPOSSIBLE_CHOICE = (
+    "the network gives a probability of 0 to a word that the grammar allows, so `divergence` is infinite: "
+    "the cell is empty and left out of means, which are therefore too low"
+)
+_LACKS_UNITS = (
+    "the grammar allows words here that have no unit, and `divergence`, `cosine` and `city_block` "
+    "leave them out. Add the words to `units @words`"
+)
+_WORSE_THAN_GUESSING = (
+    "the network does far worse than guessing: its mean surprisal is over 10 bits above that of a random "
+    "choice of word. If the items are like those of training, it may be diverging: try a lower rate"
+)
+
+
+class WordPrediction(Prediction):
+    def __init__(self, test: Test, subject: Subject) -> None:
+        super().__init__(test, subject)
+        plan = self.network.plan
+        self._loss = next(index for index, loss in enumerate(plan.losses) if loss.layer == plan.output)
+        self.watched = (plan.losses[self._loss].layer,)
+        self._truths: dict[bytes, Reals] = {}
+        self._units: dict[CorpusLanguage, tuple[Indices, Indices]] = {}
+        stages = subject.simulation.stages
+        self._is_stream = bool(stages) and stages[-1].continuous and not test.priming
+        self._places: dict[
+            tuple[CorpusLanguage, int], Places
+        ] = {}  # for the item that comes next in the stream
+
+    def cells(self, items: Indices) -> int:
+        return int(self.examples.lengths(items).sum()) * len(self.test.columns)
+
+    def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
+        owner, position = ticks_of(self.examples, items)
+        words = self.examples.words[self.examples.word_starts[items][owner] + position]
+        output, loss = outputs(self.watched[0]), self.network.plan.losses[self._loss]
+        ticks, coding = np.arange(len(owner)), loss.target
+        assert isinstance(coding, p.NextWord)
+        is_word = words[:, None] == np.arange(self.network.plan.words)
+        truth = self._truth(items) if "cosine" in self.test.columns else None
+        q, log_q = word_distribution(output, coding.off, is_word if truth is None else is_word | (truth > 0))
+        best, miss = output.y.argmax(1), output.y - coding.off
+        miss[ticks, words] -= coding.on - coding.off
+        if (threshold := self.arguments["threshold"]) is not None:
+            best = np.where(output.y.max(1) >= threshold, best, self.network.plan.words)
+        targets = np.where(is_word, coding.on, coding.off)
+        measures: Table = {
+            "predicted": best,
+            "correct": best == words,
+            "probability": q[ticks, words],
+            # -log2 q(word)
+            "surprisal": 0.0 - log_q[ticks, words] / np.log(2),
+            # -Σ q log2 q
+            "entropy": 0.0 - _dots(q, np.where(q == 0, 0, log_q)) / np.log(2),
+            "loss": true_losses(loss, output, targets, seen.losses[:, self._loss]),
+            # Σ (y - t)²
+            "squared_error": _dots(miss, miss),
+        }
+        if truth is not None:
+            measures |= _distances(truth, q, log_q) | {"true_mass": truth.sum(1)}
+        return measures | {name: q[:, units].sum(1) for name, units in self.test.masses.items()}
+
+    def _truth(self, items: Indices) -> Reals:
+        """The grammar's own distribution at each tick; zeros where it has none."""
+        if (kept := self._truths.get(items.tobytes())) is not None:
+            return kept
+        lengths = self.examples.lengths(items)
+        truth = np.zeros((int(lengths.sum()), self.network.plan.words))
+        for index, end, length in zip(items.tolist(), np.cumsum(lengths), lengths, strict=True):
+            if speaker := self.test.against or self.sample.speakers[index]:
+                theirs, ours = self._unit_numbers(speaker)
+                rows = self._next_words(speaker, index)[:, theirs]
+                if (
+                    speaker.exchanged or self.vocabulary.unknown
+                ):  # two of the grammar's words may then share a unit
+                    np.add.at(truth[end - length : end].T, ours, rows.T)
+                else:
+                    truth[end - length : end, ours] = rows
+        if len(self.examples.words) * self.network.plan.words <= _KEPT_NUMBERS:
+            self._truths[items.tobytes()] = truth
+        return truth
+
+    def _next_words(self, speaker: CorpusLanguage, index: int) -> Reals:
+        item, with_message = self.sample.items[index], bool(self.arguments["message"])
+        if not self._is_stream or speaker.end or (with_message and item.message):
+            return speaker.next_words(item, with_message)
+        rows, places = speaker.next_in_stream(item, self._places.get((speaker, index), {}))
+        self._places = {(speaker, index + 1): places}
+        return rows
+
+    def _unit_numbers(self, speaker: CorpusLanguage) -> tuple[Indices, Indices]:
+        if speaker not in self._units:
+            numbers = self.vocabulary.numbers["words"]
+            units = [word if word in numbers else self.vocabulary.unknown for word in speaker.words]
+            pairs = [(theirs, numbers[word]) for theirs, word in enumerate(units) if word is not None]
+            self._units[speaker] = tuple(np.array(pairs, np.int64).reshape(-1, 2).T)  # type: ignore[assignment]
+        return self._units[speaker]
+
+    @cached_property
+    def _tokens(self) -> Table:
+        """The columns that no weights change, for each word of the corpus."""
+        pairs = list(zip(self.sample.items, self.sample.speakers, strict=True))
+        fallback = next(
+            (each for source in self.subject.simulation.corpora.values() for each in source.speakers),
+            None,
+        )
+        classes: dict[tuple[CorpusLanguage | None, str], str | None] = {}
+        for item, speaker in pairs:
+            for word in item.words:
+                if (speaker, word) not in classes:
+                    judge = speaker or fallback
+                    classes[speaker, word] = judge.class_of(word) if judge else None
+        words = Coded.of(word for item, _ in pairs for word in item.words)
+        known = self.vocabulary.numbers["words"]
+        return {
+            "previous": Coded.of(word for item, _ in pairs for word in (None, *item.words[:-1])),
+            "word": words,
+            "class": Coded.of(classes[speaker, word] for item, speaker in pairs for word in item.words),
+            "critical": np.array([n == item.critical for item, _ in pairs for n in range(len(item.words))]),
+            "unknown": np.array(
+                [word not in known or word == self.vocabulary.unknown for word in words.levels]
+            )[words.codes],
+        }
+
+    def table(self, records: Sequence[Table], items: Indices) -> tuple[Table, Indices]:
+        owner, position = ticks_of(self.examples, items)
+        token, table = self.examples.word_starts[items][owner] + position, self.measured(records)
+        table |= {name: column[token] for name, column in self._tokens.items()}
+        return table | {"position": position + 1}, owner
+
+    def measured(self, records: Sequence[Table]) -> Table:
+        """The records' columns. A cell that has no finite value is empty, and there is a notice of it."""
+        table = dict(joined(records))
+        table["predicted"] = Coded((*self.vocabulary.units.words, NO_WORD), np.asarray(table["predicted"]))
+        diverged = np.asarray(table.pop("diverged"))
+        table = {name: emptied(column, diverged) for name, column in table.items()}
+        self.notice(DIVERGED, diverged)
+        self.notice(_NO_ACTIVITY, np.isnan(np.asarray(table["probability"])) & ~diverged)
+        for name, text in (("surprisal", _IMPOSSIBLE_WORD), ("divergence", _IMPOSSIBLE_CHOICE)):
+            if name in table:
+                infinite = np.isinf(np.asarray(table[name]))
+                table[name] = emptied(table[name], infinite)
+                self.notice(text, infinite)
+        if "true_mass" in table:
+            mass = np.asarray(table.pop("true_mass"))
+            self.notice(_LACKS_UNITS, (mass > 0) & (mass < 1 - 1e-6))
+        bits = np.asarray(table["surprisal"])
+        known = ~np.isnan(bits)
+        # A random choice among n words has a surprisal of log2 n.
+        if known.any() and bits[known].mean() > np.log2(self.network.plan.words) + _BITS_PAST_GUESSING:
+            self.notice(_WORSE_THAN_GUESSING, known)
+        return table
+
+
+def _dots(a: Reals, b: Reals) -> Reals:
+    dots: Reals = np.einsum("ij,ij->i", a, b)
+    return dots
+
+
+def _distances(truth: Reals, q: Reals, log_q: Reals) -> Table:
+    defined = np.where(truth.any(1), 1, np.nan)
+    return {
+        # Σ p ln(p / q), in nats
+        "divergence": _dots(truth, np.log(np.maximum(truth, LEAST)) - np.where(truth > 0, log_q, 0))
+        * defined,
+        # Σ p q / √(Σ p² Σ q²)
+        "cosine": _dots(truth, q) / np.sqrt(_dots(truth, truth) * _dots(q, q)),
+        # Σ |p - q|
+        "city_block": np.abs(truth - q).sum(1) * defined,
+    }

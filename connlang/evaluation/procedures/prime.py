@@ -1,0 +1,123 @@
+"""`prime`: pairs primes with items, and has the network learn from each prime (Chang, Dell & Bock 2006)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake
+from connlang.base.seeds import Seed
+from connlang.evaluation.results.item_columns import item_columns
+from connlang.evaluation.results.table import Column, Rows, Table, as_compared, distinct
+from connlang.evaluation.test_network import TestNetwork
+from connlang.model.protocol.tests import Priming, Test
+from connlang.plan.data import Indices
+from connlang.training.subject import Pairs, Subject
+
+_MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the primes and items
+
+
+class PrimedTrials:
+    """The pairs are the same at each checkpoint and, where primes and items are shared, for each subject."""
+
+    def __init__(self, test: Test, priming: Priming, subject: Subject, of_items: Table) -> None:
+        self.arguments, self.lags = priming.arguments, sorted(set(priming.arguments["lag"]))
+        corpora = subject.simulation.corpora
+        primes, fillers = corpora[self.arguments["corpus"].name], self.arguments["fillers"]
+        self._primes = subject.examples(primes)
+        self._fillers = subject.examples(corpora[fillers.name]) if fillers else self._primes
+        self._of_primes = item_columns(subject.sample(primes).items, priming.carried, prefix="prime.")
+        origin = subject.common_seed if primes.shared and test.corpus.shared else subject.seed
+        kept = subject.saved_presentation(test)
+        self.pairs = (kept and kept.pairs) or self._drawn(priming, of_items, origin.at("test", test.name))
+
+    def _drawn(self, priming: Priming, of_items: Table, seed: Seed) -> Pairs:
+        _check_count(self.arguments["items"] or len(of_items["item"]), priming)
+        chosen = _paired(priming, self._of_primes, of_items, seed.at("pairs"))
+        shape = len(chosen[0]), self.lags[-1]
+        return Pairs(*chosen, seed.at("fillers").stream().integers(len(self._fillers), size=shape))
+
+    def warnings(self) -> list[Diagnostic]:
+        pairs = np.column_stack([self.pairs.primes, self.pairs.items, self.pairs.fillers])
+        if not (repeated := len(pairs) - len(np.unique(pairs, axis=0))):
+            return []
+        message = f"there are too few pairs of prime and item, so {repeated:,} of {len(pairs):,} are repeats"
+        return [Diagnostic(message, self.arguments.at("items"), "lower `items`, or add some", "warning")]
+
+    def columns(self) -> Table:
+        """A row for each pair and lag, in the order of `run`."""
+        pair, lag = np.divmod(np.arange(len(self.pairs.items) * len(self.lags)), len(self.lags))
+        of_primes = {name: column[self.pairs.primes[pair]] for name, column in self._of_primes.items()}
+        return {"trial": pair + 1, "lag": np.array(self.lags)[lag], **of_primes}
+
+    def run(self, test_network: TestNetwork) -> Iterator[Indices]:
+        """Yields each item when the network on the bench is ready for it."""
+        adult, rate, pairs = test_network.state.copy(), self.arguments["rate"], self.pairs
+        for prime, item, fillers in zip(
+            pairs.primes[:, None], pairs.items[:, None], pairs.fillers, strict=True
+        ):
+            test_network.learn(self._primes, prime, rate, message=False)
+            if self.arguments["produced"]:
+                test_network.learn(self._primes, prime, rate, message=True)
+            for heard, lag in zip([0, *self.lags], self.lags, strict=False):
+                if lag > heard:
+                    test_network.learn(self._fillers, fillers[heard:lag], rate, message=False)
+                with test_network.aside():
+                    yield item
+            test_network.state.restore(adult)
+
+
+def _check_count(pairs: int, priming: Priming) -> None:
+    lags, span = set(priming.arguments["lag"]), priming.arguments.span
+    if pairs * len(lags) > limits.TRIALS:
+        raise Mistake(f"this makes more than {limits.TRIALS:,} trials, which is the limit", span)
+    if pairs * max(lags) > limits.FILLERS:
+        raise Mistake(f"these trials need more than {limits.FILLERS:,} fillers, which is the limit", span)
+
+
+def _paired(priming: Priming, of_primes: Table, of_items: Table, seed: Seed) -> tuple[Indices, Indices]:
+    """All cells take the items in one order, so that they differ in little but their primes."""
+    random, wanted = seed.stream(), priming.arguments["items"]
+    primes, items = (
+        random.permutation(len(of_primes["prime.item"])),
+        random.permutation(len(of_items["item"])),
+    )
+    primes = primes[: max(1000, _MOST_PAIRS // len(items))]
+    items = items[: max(_MOST_PAIRS // len(primes), wanted or len(items))]
+    primes = primes[: max(50, _MOST_PAIRS // len(items))]
+    prime = random.permuted(np.tile(primes, (len(items), 1)), axis=1).ravel()
+    rank = np.repeat(np.arange(len(items)), len(primes))
+    if priming.where:
+        allowed = _rows(of_primes, prime, of_items, items[rank]).mask(priming.where)
+        prime, rank = prime[allowed], rank[allowed]
+    if not len(prime):
+        raise Mistake("no prime may go with any item", priming.arguments.at("where"))
+    rows = _rows(of_primes, prime, of_items, items[rank])
+    examples, cell = distinct([as_compared(rows.values(factor)) for factor in priming.each], len(prime))
+    if len(examples) > limits.PRIMING_CELLS:
+        message = f"these factors make {len(examples):,} cells; the limit is {limits.PRIMING_CELLS:,}"
+        raise Mistake(message, priming.arguments.at("each"))
+    _check_count(len(examples) * (wanted or 1), priming)
+    by_cell = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
+    chosen = np.concatenate([_spread(pairs, rank[pairs], wanted) for pairs in by_cell])
+    _check_count(len(chosen), priming)
+    return prime[chosen], items[rank[chosen]]
+
+
+def _spread(pairs: Indices, rank: Indices, wanted: int | None) -> Indices:
+    """Pairs of one cell, sorted by their item's rank: every item gets one prime before any gets a second."""
+    turn = np.arange(len(pairs)) - np.searchsorted(rank, rank)
+    if wanted is None:
+        return np.compress(turn == 0, pairs)
+    early = turn < wanted
+    return np.resize(pairs[early][np.argsort(turn[early], kind="stable")], wanted)
+
+
+def _rows(
+    of_primes: Mapping[str, Column], primes: Indices, of_items: Mapping[str, Column], items: Indices
+) -> Rows:
+    return Rows(
+        lambda name: of_primes[name][primes] if name in of_primes else of_items[name][items], len(items)
+    )

@@ -1,0 +1,62 @@
+"""What the procedures have in common."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from connlang.base.errors import Diagnostic
+from connlang.base.seeds import Seed
+from connlang.evaluation.results.table import Table
+from connlang.evaluation.test_network import TestNetwork
+from connlang.model.protocol.tests import Test
+from connlang.plan.data import Flags, Indices
+from connlang.training.subject import Subject
+
+Record = TypeVar("Record")
+
+NO_WORD = "…"  # stands where no unit passed the threshold
+DIVERGED = (
+    "the network diverged in a test: its numbers grew without bound, "
+    "so these rows are empty and left out of means. Try a lower rate"
+)
+
+
+class Procedure(Generic[Record]):
+    """One test of one subject. It lasts through all checkpoints, and so keeps what they have in common.
+
+    `notices` counts, for each thing that the user must be told, the rows that it is about.
+    """
+
+    def __init__(self, test: Test, subject: Subject) -> None:
+        self.test, self.arguments, self.subject = test, test.arguments, subject
+        self.network, self.vocabulary = subject.simulation.network, subject.simulation.vocabulary
+        self.sample, self.examples = subject.sample(test.corpus), subject.examples(test.corpus)
+        self.notices: Counter[str] = Counter()
+
+    @property
+    def gives_message(self) -> bool:
+        return self.arguments.get("message") is not False
+
+    def notice(self, text: str, rows: Flags) -> None:
+        if count := int(np.count_nonzero(rows)):
+            self.notices[text] += count
+
+    def warnings(self) -> list[Diagnostic]:
+        """What the user must be told of the test, whatever the weights."""
+        return []
+
+    def cells(self, items: Indices) -> int:
+        """How many cells are held once these items are presented."""
+        raise NotImplementedError
+
+    def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Record]:
+        """What the network makes of these items."""
+        raise NotImplementedError
+
+    def table(self, records: Sequence[Record], items: Indices) -> tuple[Table, Indices]:
+        """The procedure's own columns for all that was presented, and each row's place among `items`."""
+        raise NotImplementedError

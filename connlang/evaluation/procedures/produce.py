@@ -1,0 +1,171 @@
+"""`produce`: the network says each message, and the grammar judges what it said."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from connlang.base.errors import Diagnostic, counted
+from connlang.base.seeds import Seed
+from connlang.corpus.items import Cell
+from connlang.corpus.notation import format_event, format_message
+from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD, Procedure
+from connlang.evaluation.results.table import Coded, Table, cells
+from connlang.evaluation.test_network import TestNetwork, in_parts
+from connlang.model.protocol.tests import BEGUN, Test
+from connlang.plan.data import Indices, Speech
+from connlang.training.subject import Subject
+
+_SCORES = (
+    "produced",
+    "exact",
+    "words_correct",
+    "grammatical",
+    "meaning",
+    "produced_structure",
+    "mistake",
+    BEGUN[0],
+)
+_KEPT_SCORES = 200_000
+
+_NOTHING_TO_DRAW = (
+    f"no output unit is above 0, so `choose=sample` has no word to draw, and `{NO_WORD}` is shown"
+)
+_UNSAYABLE = (
+    "the grammar has no way to say the message, so `meaning` and `mistake` are empty and left out of means"
+)
+_CUT_OFF = (
+    "the network reached `limit` with no end marker, and what it had said by then is scored as a whole, "
+    "grammatical sentence. Raise `limit` to see how it goes on"
+)
+_UNCOMPARED = (
+    "the message has too many sayings to compare a wrong output with them all, "
+    "so its `mistake` is `other`, though it may be a near miss"
+)
+
+
+class Production(Procedure[Speech]):
+    def __init__(self, test: Test, subject: Subject) -> None:
+        super().__init__(test, subject)
+        self._scores: dict[tuple[int, tuple[int, ...]], tuple[Cell, ...]] = {}
+        self._uncompared: set[int] = set()  # items with more sayings than a wrong output is compared with
+        self._labels = (*self.vocabulary.units.words, NO_WORD)
+        self._forgiven = tuple(tuple(self._labels[n] for n in numbers) for numbers in test.masses.values())
+
+    def cells(self, items: Indices) -> int:
+        return len(items) * (len(self.test.columns) + int(self.arguments["limit"]))
+
+    def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Speech]:
+        limit, width = self.arguments["limit"], test_network.executor.plan.draws + 2
+        parts = [items] if len(items) == 1 else in_parts(items, np.full(len(items), limit), width)
+        random = seed.at("choices").stream() if self.arguments["choose"] == "sample" else None
+        records = [
+            test_network.produce(self.examples, p, limit, random.random((len(p), limit)) if random else None)
+            for p in parts
+        ]
+        if test_network.has_diverged():
+            return [Speech(each.words, np.full_like(each.strengths, np.nan)) for each in records]
+        return records
+
+    def warnings(self) -> list[Diagnostic]:
+        limit, ends = self.arguments["limit"], self.vocabulary.ends
+        sentences = [self._to_first_end(item.words) for item in self.sample.items if item.words]
+        too_long = [words for words in sentences if len(words) > limit]
+        unmarked = [
+            words
+            for words in sentences
+            if len(words) <= limit
+            and (any(word in ends for word in words[:-1]) or (len(words) < limit and words[-1] not in ends))
+        ]
+        found = []
+        for lost, reason, hint in (
+            (too_long, f"it is cut at the limit of {counted(limit, 'word')}", "raise `limit`"),
+            (unmarked, "it stops only at its first end marker", "give each sentence one, as its last word"),
+        ):
+            if lost:
+                message = (
+                    f"the network can never say {counted(len(lost), 'sentence')} "
+                    f"of `{self.test.corpus.name}` exactly, such as `{' '.join(lost[0])}`: {reason}"
+                )
+                found.append(Diagnostic(message, self.arguments.span, hint, "warning"))
+        return found
+
+    @cached_property
+    def _messages(self) -> Table:
+        messages = [item.message for item in self.sample.items]
+        return {
+            "message": Coded.of(format_message(message) or None for message in messages),
+            "event": Coded.of(format_event(message) or None for message in messages),
+        }
+
+    def table(self, records: Sequence[Speech], items: Indices) -> tuple[Table, Indices]:
+        words = np.concatenate([speech.words for speech in records])
+        strengths = np.concatenate([speech.strengths for speech in records])
+        lengths, diverged = (words >= 0).sum(1), ~np.isfinite(strengths).all(1)
+        self.notice(DIVERGED, diverged)
+        if self.arguments["choose"] == "sample":
+            undrawn = (words >= 0) & (strengths <= 0)
+            self.notice(_NOTHING_TO_DRAW, undrawn.any(1) & ~diverged)
+            words = np.where(undrawn, len(self._labels) - 1, words)
+        if (threshold := self.arguments["threshold"]) is not None:
+            words = np.where(strengths >= threshold, words, len(self._labels) - 1)
+        if len(self._scores) > _KEPT_SCORES:
+            self._scores.clear()
+        said = zip(items.tolist(), words[:, : lengths.max()].tolist(), lengths.tolist(), strict=True)
+        rows = [
+            (None,) * len(_SCORES) if is_lost else self._scored(item, tuple(numbers[:length]))
+            for (item, numbers, length), is_lost in zip(said, diverged.tolist(), strict=True)
+        ]
+        table: Table = dict(zip(_SCORES, map(Coded.of, zip(*rows, strict=True)), strict=True))
+        table[BEGUN[1]] = table[BEGUN[0]]
+        self._notice_unsayable(items, table)
+        self._notice_cut_off(items, words, table)
+        if self._uncompared:
+            is_other = np.array([cell == "other" for cell in cells(table["mistake"])])
+            self.notice(_UNCOMPARED, is_other & np.isin(items, list(self._uncompared)))
+        return table | {name: column[items] for name, column in self._messages.items()}, np.arange(len(items))
+
+    def _notice_unsayable(self, items: Indices, table: Table) -> None:
+        judged = zip(items.tolist(), cells(table["grammatical"]), cells(table["meaning"]), strict=True)
+        rows = [
+            grammatical is not None and meaning is None and self.sample.items[index].message is not None
+            for index, grammatical, meaning in judged
+        ]
+        self.notice(_UNSAYABLE, np.array(rows))
+
+    def _notice_cut_off(self, items: Indices, words: Indices, table: Table) -> None:
+        ends = [self.vocabulary.numbers["words"][word] for word in self.vocabulary.ends]
+        rows, grammatical = np.asarray(~np.isin(words, ends).any(1)), cells(table["grammatical"])
+        for row in np.flatnonzero(rows).tolist():
+            speaker = self.sample.speakers[items[row]]
+            rows[row] = bool(grammatical[row] and speaker and speaker.end)
+        self.notice(_CUT_OFF, rows)
+
+    def _scored(self, index: int, numbers: tuple[int, ...]) -> tuple[Cell, ...]:
+        if (index, numbers) not in self._scores:
+            item, speaker = self.sample.items[index], self.sample.speakers[index]
+            words, wanted = tuple(self._labels[number] for number in numbers), self._to_first_end(item.words)
+            right = sum(said == word for said, word in zip(words, wanted, strict=False))
+            matched = (words == wanted, right / len(wanted)) if wanted else (None, None)
+            judged: tuple[Cell, ...] = (None,) * 5
+            if speaker:
+                score = speaker.score(item, words, self._forgiven)
+                judged = (
+                    score.grammatical,
+                    score.meaning,
+                    score.structure,
+                    score.mistake,
+                    score.begun_structure,
+                )
+                if not score.compared_with_all:
+                    self._uncompared.add(index)
+            self._scores[index, numbers] = " ".join(words), *matched, *judged
+        return self._scores[index, numbers]
+
+    def _to_first_end(self, words: tuple[str, ...]) -> tuple[str, ...]:
+        """Production stops at the first end marker, so a second one is not asked of it."""
+        while len(words) > 1 and words[-1] in self.vocabulary.ends and words[-2] in self.vocabulary.ends:
+            words = words[:-1]
+        return words

@@ -1,0 +1,267 @@
+"""Judges `expect` claims, and works out `result` lines, from each subject's sums."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, cast
+
+from connlang.evaluation.results.intervals import Estimate, estimate
+from connlang.evaluation.results.table import Sum
+from connlang.model.protocol.bounds import UNBOUNDED, Bounds, bounds, measure_bounds
+from connlang.model.protocol.expectations import Expectation, Mean, inner_claim, is_by_epoch
+from connlang.semantics.expressions import Value, as_number, evaluate, holds, references
+from connlang.syntax.value_nodes import COMPARISONS, Binary, Call, Expression, Unary
+
+Sums = Mapping[str, Sum]  # by the key of a tally
+Unit = Literal["update", "epoch"]
+
+
+@dataclass
+class Course:
+    """One subject's sums at each checkpoint, by update and by epoch. A subject that failed has none."""
+
+    sums: dict[Unit, dict[float, Sums]] = field(default_factory=lambda: {"update": {}, "epoch": {}})
+
+    def add(self, update: int, epoch: float | None, sums: Sums) -> None:
+        self.sums["update"][update] = sums
+        if epoch is not None:
+            self.sums["epoch"][epoch] = sums
+
+    def at(self, key: str, unit: Unit, when: float) -> Sum | None:
+        return self.sums[unit].get(when, {}).get(key)
+
+    def latest(self, key: str, unit: Unit = "update", until: float = math.inf) -> Sum | None:
+        held = reversed(self.sums[unit].items())
+        return next((sums[key] for when, sums in held if when <= until and key in sums), None)
+
+    def has_ended_before(self, unit: Unit, when: float) -> bool:
+        return next(reversed(self.sums[unit]), math.inf) < when
+
+
+Results = Mapping[str, Mapping[int, Course]]  # by variant and subject
+
+
+class Figure(NamedTuple):
+    """One side of a comparison, as measured."""
+
+    text: str
+    estimate: Estimate
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`control` is the verdict on the same claim under its control, where it must not be met."""
+
+    claim: str
+    variant: str
+    status: Literal["met", "not met", "not checked"]
+    figures: tuple[Figure, ...] = ()
+    notes: tuple[str, ...] = ()
+    control: Verdict | None = None
+
+
+def judge(expectation: Expectation, results: Results) -> Verdict:
+    """A claim that its control meets too is not met."""
+    verdict = _verdict(expectation, results)
+    if expectation.control is None or verdict.status == "not checked":
+        return verdict
+    control = _verdict(expectation.control, results)
+    return replace(verdict, status="not met" if control.status == "met" else verdict.status, control=control)
+
+
+def _verdict(expectation: Expectation, results: Results) -> Verdict:
+    """A claim that needs a mean of no rows, or an interval of one subject, is not met, even as a denial."""
+    absent = sorted({mean.variant for mean in expectation.means.values()} - set(results))
+    if absent:
+        return Verdict(
+            expectation.text, expectation.variant, "not checked", (), (f"`{absent[0]}` was not run",)
+        )
+    reading = _Reading(expectation.means, results)
+    is_met = holds(expectation.claim, reading.overall) and not reading.lacking
+    figures = tuple(dict.fromkeys(reading.figures(expectation.claim)))
+    status: Literal["met", "not met"] = "met" if is_met else "not met"
+    return Verdict(expectation.text, expectation.variant, status, figures, reading.notes())
+
+
+class Measurement(NamedTuple):
+    """The value of a `result`, and what was left out of it or carried over."""
+
+    estimate: Estimate
+    notes: tuple[str, ...]
+
+
+def measure(result: Expectation, results: Results) -> Measurement | None:
+    """None if the result needs a variant that was not run."""
+    if any(mean.variant not in results for mean in result.means.values()):
+        return None
+    reading = _Reading(result.means, results)
+    return Measurement(reading.with_interval(result.claim), reading.notes())
+
+
+@dataclass
+class _Reading:
+    """`trying` is the checkpoint that `first` is trying, for the means that name none.
+
+    `lacking` says, for each statistic that cannot be had, why not. `remarks` are about those that can.
+    """
+
+    means: Mapping[Expression, Mean]
+    results: Results
+    trying: tuple[Unit, float] | None = None
+    lacking: dict[Expression, str] = field(default_factory=dict)
+    remarks: dict[str, None] = field(default_factory=dict)
+    _by_subject: dict[Expression, dict[int, float | None]] = field(default_factory=dict)
+    _firsts: dict[Expression, float | None] = field(default_factory=dict)
+
+    def notes(self) -> tuple[str, ...]:
+        counts = {len(self.results[mean.variant]) for mean in self.means.values()}
+        unequal = (
+            f"the variants have from {min(counts):,} to {max(counts):,} subjects; "
+            f"a comparison subject by subject has the first {min(counts):,}"
+        )
+        return (*self.lacking.values(), *self.remarks, *[unequal] * (len(counts) > 1))
+
+    def overall(self, call: Expression) -> Value:
+        assert isinstance(call, Call)
+        if call in self.means:
+            known = [value for value in self.by_subject(call).values() if value is not None]
+            return statistics.fmean(known) if known else None
+        inner = inner_claim(call)
+        if call.name == "first":
+            return self._first(call)
+        if call.name == "reliable":
+            if (low := self._estimate(inner).low) is None and not self.lacking:
+                self.lacking[call] = "`reliable` needs the values of two subjects or more"
+            return low is not None and low > 0
+        verdicts = [self._holds_for(inner, subject) for subject in self._subjects(inner)]
+        return statistics.fmean(verdicts) if verdicts else None
+
+    def _holds_for(self, claim: Expression, subject: int) -> bool:
+        values = {call: self._own(call, subject) for call in references(claim)}
+        return None not in values.values() and holds(claim, values.__getitem__)
+
+    def _own(self, call: Expression, subject: int) -> Value:
+        return self.by_subject(call).get(subject) if call in self.means else self.overall(call)
+
+    def _subjects(self, expression: Expression) -> list[int]:
+        """Those that all the variants in it have."""
+        each = [set(self.by_subject(call)) for call in references(expression) if call in self.means]
+        return sorted(set.intersection(*each)) if each else []
+
+    def _estimate(self, expression: Expression) -> Estimate:
+        def own(subject: int) -> float | None:
+            return as_number(evaluate(expression, lambda call: self._own(call, subject)))
+
+        return estimate(map(own, self._subjects(expression)), bounds(expression, self._bounds))
+
+    def _bounds(self, call: Expression) -> Bounds:
+        is_mean = isinstance(call, Call) and call.name == "mean"
+        return measure_bounds(self.means[call].tally.measure) if is_mean else UNBOUNDED
+
+    def _first(self, call: Call) -> float | None:
+        if call not in self._firsts:
+            unit: Unit = "epoch" if is_by_epoch(call) else "update"
+            courses = [course for subjects in self.results.values() for course in subjects.values()]
+            self._firsts[call] = None
+            for when in sorted({when for course in courses for when in course.sums[unit]}):
+                tried = _Reading(self.means, self.results, (unit, when))
+                if holds(inner_claim(call), tried.overall) and not tried.lacking:
+                    self._firsts[call] = when
+                    self.remarks |= tried.remarks
+                    break
+        return self._firsts[call]
+
+    def by_subject(self, call: Expression) -> dict[int, float | None]:
+        if call not in self._by_subject:
+            assert isinstance(call, Call)
+            values, empty = {}, 0
+            for subject, found in self._sums(call).items():
+                known = [each.filled if call.name == "count" else each.mean for each in found]
+                values[subject] = estimate(known).mean if len(known) > 1 else next(iter(known), None)
+                empty += sum(each.empty for each in found)
+            self._by_subject[call] = values
+            if (missing := list(values.values()).count(None)) == len(values):
+                self.lacking[call] = f"no subject has a value for `{call}`"
+            else:
+                self._remark(empty, f"empty cells are left out of `{call}`")
+                self._remark(missing, f"of the subjects have no value for `{call}`")
+        return self._by_subject[call]
+
+    def _remark(self, count: int, text: str) -> None:
+        if count:
+            self.remarks[f"{count:,} {text}"] = None
+
+    def _sums(self, call: Call) -> dict[int, list[Sum]]:
+        """Each subject's sums at all the checkpoints that are named, or none if it lacks one of those."""
+        mean = self.means[call]
+        key, courses, written = mean.tally.key, self.results[mean.variant], mean.epoch or mean.update
+        if written is not None:
+            named, unit = evaluate(written, self.overall), "epoch" if mean.epoch else "update"
+            is_sought = bool(references(written))
+            found = [
+                self._at(call, cast(Unit, unit), when, is_sought) if isinstance(when, int | float) else {}
+                for when in (named if isinstance(named, tuple) else (named,))
+            ]
+        elif self.trying:
+            found = [self._at(call, *self.trying, is_sought=True)]
+        else:
+            found = [{k: last for k, course in courses.items() if (last := course.latest(key)) is not None}]
+        return {k: [each[k] for each in found] if all(k in each for each in found) else [] for k in courses}
+
+    def _at(self, call: Call, unit: Unit, when: float, is_sought: bool) -> dict[int, Sum]:
+        """The sums at a checkpoint that some subject has. One whose training ended sooner stays as it ended.
+
+        Where `first` has sought the checkpoint, any other subject that lacks it counts with its latest.
+        """
+        mean, when = self.means[call], round(when) if unit == "update" else when
+        key, courses = mean.tally.key, self.results[mean.variant]
+        own = {k: found for k, course in courses.items() if (found := course.at(key, unit, when)) is not None}
+        others = {k: course for k, course in courses.items() if own and k not in own}
+        ended = {k: c.latest(key, unit) for k, c in others.items() if c.has_ended_before(unit, when)}
+        between = {k: c.latest(key, unit, when) for k, c in others.items() if is_sought and k not in ended}
+        for sums, cause in ((ended, "ended training before"), (between, "have no checkpoint at")):
+            carried = {k: each for k, each in sums.items() if each is not None}
+            text = f"of the subjects {cause} {unit} {when:,}, and count with their latest values"
+            self._remark(len(carried), text)
+            own |= carried
+        return own
+
+    def figures(self, claim: Expression) -> Iterator[Figure]:
+        match claim:
+            case Unary(operator="not", operand=operand):
+                yield from self.figures(operand)
+            case Binary(operator=operator, left=left, right=right) if operator in ("and", "or", *COMPARISONS):
+                yield from self.figures(left)
+                yield from self.figures(right)
+            case Call(name="reliable", arguments=[difference]):
+                yield Figure(str(difference.value), self._estimate(difference.value))
+            case _ if references(claim):
+                yield Figure(str(claim), self.with_interval(claim))
+
+    def with_interval(self, side: Expression) -> Estimate:
+        """The value that was compared and, where it is also the mean of the subjects' own, their interval."""
+        value = as_number(evaluate(side, self.overall))
+        spread = self._estimate(side)
+        if (
+            value is not None
+            and spread.mean is not None
+            and abs(value - spread.mean) <= 1e-9 * (1 + abs(value))
+        ):
+            return spread
+        return Estimate(value, None, None, len(self._behind(side)))
+
+    def _behind(self, expression: Expression) -> set[int]:
+        """The subjects that a value rests on."""
+        found = set[int]()
+        for call in references(expression):
+            assert isinstance(call, Call)
+            if call in self.means:
+                found |= {subject for subject, value in self.by_subject(call).items() if value is not None}
+            elif call.name == "share":
+                found.update(self._subjects(inner_claim(call)))
+            else:
+                found |= _Reading(self.means, self.results)._behind(inner_claim(call))
+        return found

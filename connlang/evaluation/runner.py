@@ -1,0 +1,154 @@
+"""Runs a subject's tests on copies of its network."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake
+from connlang.evaluation.language_cues import uncued_warnings
+from connlang.evaluation.procedures.cluster import Clustering
+from connlang.evaluation.procedures.predict_patterns import PatternPrediction
+from connlang.evaluation.procedures.predict_words import WordPrediction
+from connlang.evaluation.procedures.prime import PrimedTrials
+from connlang.evaluation.procedures.procedure import DIVERGED, Procedure
+from connlang.evaluation.procedures.produce import Production
+from connlang.evaluation.results.item_columns import item_columns, overlap
+from connlang.evaluation.results.table import Coded, Rows, Sum, Table, cells, joined, summed
+from connlang.evaluation.test_network import TestNetwork
+from connlang.evaluation.unknown_words import unknown_word_warnings
+from connlang.model.protocol.expectations import Tally
+from connlang.model.protocol.tests import Test
+from connlang.syntax.value_nodes import Name, walk
+from connlang.training.subject import Presentation, Subject
+
+_SEEN = ("seen_sentence", "seen_message")
+
+
+class PreparedTest:
+    """One test of one subject, ready to be run at any checkpoint.
+
+    After `run`, `notices` counts the rows of that table of which the user must be told something.
+    """
+
+    def __init__(self, test: Test, subject: Subject) -> None:
+        self.test, self.subject = test, subject
+        self.notices: Counter[str] = Counter()
+        predicting = WordPrediction if subject.executor.plan.output else PatternPrediction
+        kinds: dict[str, type[Procedure[Any]]] = {
+            "predict": predicting,
+            "produce": Production,
+            "cluster": Clustering,
+        }
+        self.procedure = kinds[test.arguments.kind](test, subject)
+        items, simulation = self.procedure.sample.items, subject.simulation
+        self.of_items = item_columns(items, test.carried) if "item" in test.columns else {}
+        kept = subject.saved_presentation(test)
+        if kept is not None:
+            self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
+        elif "seen_sentence" in test.columns:
+            trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
+            self.of_items |= overlap(items, self.procedure.examples, list(map(subject.summary, trained)))
+        self.primed = test.priming and PrimedTrials(test, test.priming, subject, self.of_items)
+        self._presented = (
+            np.repeat(self.primed.pairs.items, len(self.primed.lags))
+            if self.primed
+            else np.arange(len(items))
+        )
+        if (size := self.procedure.cells(self._presented) * test.arguments["repeats"]) > limits.TEST_CELLS:
+            message = f"this test has {size:,} cells at a checkpoint; the limit is {limits.TEST_CELLS:,}"
+            raise Mistake(message, test.arguments.span, "use fewer items or `repeats`, or record less")
+
+    def presentation(self) -> Presentation:
+        seen = {name: cells(self.of_items[name]) for name in _SEEN if name in self.of_items}
+        return Presentation(seen, self.primed.pairs if self.primed else None)
+
+    def run(self) -> Table:
+        self.notices = self.procedure.notices = Counter()
+        table = joined([self._repeat(number) for number in range(1, self.test.arguments["repeats"] + 1)])
+        return {name: table[name] for name in self.test.columns}
+
+    def _repeat(self, number: int) -> Table:
+        seed = self.subject.seed.at("test", self.test.name, number)
+        test_network, items, of_trials = (
+            TestNetwork(self.subject, self.test.lesions, seed),
+            self._presented,
+            {},
+        )
+        if self.primed:
+            of_trials = self.primed.columns()
+            trials = enumerate(self.primed.run(test_network))
+            lags = len(self.primed.lags)
+            records = [
+                r
+                for n, item in trials
+                for r in self.procedure.present(test_network, item, seed.at(n // lags))
+            ]
+        else:
+            records = self.procedure.present(test_network, items, seed)
+        table, trial = self.procedure.table(records, items)
+        table |= {name: column[trial] for name, column in of_trials.items()}
+        table |= {name: column[items[trial]] for name, column in self.of_items.items()}
+        return table | {"repeat": np.full(len(trial), number)}
+
+    def warnings(self) -> list[Diagnostic]:
+        found = [*self.procedure.sample.warnings, *self.procedure.warnings(), *self._of_presented()]
+        found += self.primed.warnings() if self.primed else []
+        if self.test.corpus.meant_to_be_new and "seen_sentence" in self.of_items:
+            kinds = [kind for kind in ("message", "sentence") if f"seen_{kind}" in self.test.columns]
+            seen = {kind: cells(self.of_items[f"seen_{kind}"]).count(True) for kind in kinds}
+            if any(seen.values()):
+                shares = " and ".join(f"{count:,} of the {kind}s" for kind, count in seen.items())
+                size, name = len(self.procedure.examples), self.test.corpus.name
+                message = f"`{name}` overlaps training: of its {size:,} items, a subject trains on {shares}"
+                hint = "the columns `seen_message` and `seen_sentence` say which"
+                found.append(Diagnostic(message, self.test.corpus.span, hint, "warning"))
+        return found
+
+    def _of_presented(self) -> Iterator[Diagnostic]:
+        """Warnings of items that the network does not take as they are meant."""
+        simulation, priming = self.subject.simulation, self.test.priming
+        names = (priming.arguments["corpus"], priming.arguments["fillers"]) if priming else ()
+        corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
+        meant = [self.test.corpus] * self.procedure.gives_message
+        meant += corpora[1:2] if priming and priming.arguments["produced"] else []
+        for corpus in dict.fromkeys(corpora):
+            items, owner = self.subject.sample(corpus).items, f"`{corpus.name}`"
+            yield from unknown_word_warnings(items, simulation.vocabulary, owner, corpus.span)
+            if corpus in meant and simulation.network.takes_messages:
+                yield from uncued_warnings(items, simulation, owner, corpus.span)
+                if not any(item.message for item in items):
+                    message = f"the network is to be given the messages of {owner}, but it has none"
+                    hint = "a table holds them in the column `message`"
+                    yield Diagnostic(message, self.test.arguments.span, hint, "warning")
+
+
+def measures(test: Test, rows: Rows) -> dict[str, Sum]:
+    """The sum of each of the test's measures over all its rows."""
+    names = [name for name, role in test.columns.items() if role in ("measure", "loss")]
+    return {name: summed(rows, Name(test.arguments.span, name)) for name in names}
+
+
+class TestRunner:
+    """Making it draws every test's items, so that a mistake in them shows before any training."""
+
+    def __init__(self, subject: Subject, names: Iterable[str]) -> None:
+        tests = subject.simulation.tests
+        self.prepared_tests = {name: PreparedTest(tests[name], subject) for name in names}
+
+    def score(self, monitor: Tally) -> float | None:
+        """A measure of the present weights, with the sign of a loss turned so that more is better.
+
+        Weights that diverge in the test have no score, since the rows that remain could flatter them.
+        """
+        prepared = self.prepared_tests[monitor.test]
+        mean = summed(Rows.of(prepared.run()), monitor.measure).mean
+        if prepared.notices[DIVERGED]:
+            return None
+        read = [part.name for part in walk(monitor.measure) if isinstance(part, Name)]
+        is_loss = any(prepared.test.columns[name] == "loss" for name in read)
+        return -mean if is_loss and mean is not None else mean

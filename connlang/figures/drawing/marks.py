@@ -1,0 +1,54 @@
+"""Means with their intervals, above named places on an axis."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
+
+from connlang.figures.drawing.style import PALE, look, name_ticks
+from connlang.figures.selection import drawable, estimates
+from connlang.model.protocol.bounds import UNBOUNDED, Bounds
+
+
+def draw_means(
+    axes: Axes,
+    series: Mapping[int, pd.Series[float]],
+    places: Sequence[str],
+    width: float,
+    joined: bool,
+    bounds: Bounds = UNBOUNDED,
+) -> None:
+    """A series, under the number of its look, holds subjects' values by place. They show as faint dots."""
+    step = min(0.05 if joined else 0.2, 0.7 / max(1, len(series)))
+    for order, (number, values) in enumerate(series.items()):
+        found, own, shift = (
+            estimates(values, bounds),
+            drawable(values),
+            step * (order - (len(series) - 1) / 2),
+        )
+        style = look(number) if joined else look(number, linestyle="")
+        beside = offset_copy(axes.transData, cast(Figure, axes.figure), x=4, units="points")
+        dots: dict[str, Any] = {"color": style["color"], "markersize": 4, "alpha": 0.4, "mew": 0}
+        axes.plot(own.index + shift, own, ".", **dots)[0].set_transform(beside)  # clear of the bar
+        axes.vlines(found.index + shift, found["low"], found["high"], style["color"], linewidth=1)
+        axes.plot(found.index + shift, found["mean"], markersize=5, **style)
+    axes.grid(axis="y", color=PALE, linewidth=0.5)
+    name_ticks(axes, places, width)
+
+
+def one_scale(all_axes: Sequence[Axes], values: pd.Series[float], is_share: bool = False) -> None:
+    """Intervals may run off it: that of two or three subjects can be many times as wide as their values."""
+    if (values := drawable(values)).empty:
+        return
+    least, most = values.min(), values.max()
+    low = max(min(axes.dataLim.y0 for axes in all_axes), least - 0.5 * (most - least))
+    high = min(max(axes.dataLim.y1 for axes in all_axes), most + 0.5 * (most - least))
+    low, high = (0, 1) if is_share else (max(low, 0) if least >= 0 else low, high)
+    margin = 0.05 * (high - low) or 0.05 * abs(high) or 0.5
+    for axes in all_axes:
+        axes.set_ylim(low - margin, high + margin)

@@ -1,0 +1,199 @@
+"""The look that all figures share, and the parts from which they are built."""
+
+from __future__ import annotations
+
+import io
+import math
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.textpath import text_to_path
+
+from connlang.base.atomic import replacing
+from connlang.base.errors import Mistake
+from connlang.runs.outputs import PICTURE_SIGNATURE, make_way, signed
+
+# Okabe and Ito's palette, which stays apart under each kind of colour blindness. Its yellow is too pale.
+BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD = (
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#882255", "#E69F00",
+)  # fmt: skip
+INK, GREY, PALE = "#222222", "#666666", "#DDDDDD"
+SIGNED = "RdBu_r"
+FORMATS = ("png", "svg", "pdf")
+_METADATA: dict[str, dict[str, str | None]] = {
+    "png": {"Software": PICTURE_SIGNATURE},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None, "Producer": PICTURE_SIGNATURE},
+}
+_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD, INK)
+_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+_MARKERS = "os^DvPX"
+_STYLE = {
+    "font.family": ["DejaVu Sans", "IPAexGothic"],
+    "font.size": 8,
+    "text.parse_math": False,  # a user's `$x^` is a word
+    "text.color": INK,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # spares measuring every tick to place the title
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "image.composite_image": False,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # journals refuse Type 3
+    "svg.hashsalt": "connlang",
+}
+
+
+@cache
+def japanese_font() -> Path:
+    """Importing the font's package would change the user's rcParams, so only its file is taken."""
+    path = Path(str(distribution("matplotlib-fontja").locate_file("matplotlib_fontja/fonts/ipaexg.ttf")))
+    fontManager.addfont(path)
+    return path
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    japanese_font()
+    with matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+class Picture(Figure):
+    """matplotlib makes ticks only as it draws, so the style must hold then too."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with styled():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(*arguments, **options)
+
+    def encoded(self, form: str, dpi: int = 200) -> bytes:
+        """No date is written, so the same figure gives the same bytes."""
+        file = io.BytesIO()
+        self.savefig(file, format=form, dpi=dpi, metadata=_METADATA[form])
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.encoded("png", 110)
+
+
+def format_of(path: Path) -> str:
+    if (form := path.suffix.lower()[1:]) not in FORMATS:
+        raise Mistake(f"cannot write a figure as `{path}`", hint="end the name in .png, .svg or .pdf")
+    return form
+
+
+def save(picture: Picture, path: Path) -> None:
+    data = picture.encoded(form := format_of(path))
+    with replacing(make_way(path)) as partial:
+        partial.write_bytes(signed(data) if form == "svg" else data)
+
+
+def look(number: int, **changes: Any) -> dict[str, Any]:
+    """Series differ in dashes and markers as well as in colour, for print in grey."""
+    return {
+        "color": _COLOURS[number % len(_COLOURS)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+    } | changes
+
+
+@lru_cache(4096)
+def inches(text: str, size: float = 8) -> float:
+    """The width of the longest line."""
+    font = FontProperties(size=size)
+    widths = (text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
+    return max(widths) / 72
+
+
+def short(text: object, most: int = 24) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def wrapped(text: str, width: float, size: float = 8, lines: int = 4) -> str:
+    """Text broken to fit a width in inches."""
+    room = max(8, int(0.94 * len(text) * width / max(inches(text, size), 0.01)))
+    return (
+        text if inches(text, size) <= width else textwrap.fill(text, room, max_lines=lines, placeholder=" …")
+    )
+
+
+def _page(width: float, height: float, title: str, note: str) -> tuple[Picture, float]:
+    """A figure with a heading above `height` inches of room, and the share of the figure that the room is."""
+    title, note = wrapped(title, width - 0.3, 11), wrapped(note, width - 0.3, lines=6)
+    below_title = 0.14 + 0.19 * len(title.splitlines())
+    total = height + below_title + 0.145 * len(note.splitlines()) + 0.06
+    picture = Picture((width, total))
+    picture.set_label(title.replace("\n", " "))
+    picture.text(0.12 / width, 1 - 0.1 / total, title, size=11, va="top")
+    picture.text(0.12 / width, 1 - below_title / total, note, color=GREY, va="top")
+    return picture, height / total
+
+
+def canvas(width: float, height: float, title: str, note: str = "") -> tuple[Picture, Axes]:
+    """Bare axes that are measured in inches from the lower left."""
+    picture, share = _page(width, height, title, note)
+    axes = picture.add_axes((0, 0, 1, share), xlim=(0, width), ylim=(0, height), autoscale_on=False)
+    axes.set_axis_off()
+    return picture, axes
+
+
+def panels(
+    count: int, title: str, note: str, size: tuple[float, float] = (2.6, 2.1), across: int = 3, keys: int = 0
+) -> tuple[Picture, list[Axes]]:
+    """Axes in rows, with room below for a legend of `keys` entries."""
+    rows = math.ceil(count / across)
+    columns = math.ceil(count / rows)
+    width = max(5.0, columns * size[0])
+    height = rows * max(size[1], 3.0 if count == 1 else 0) + 0.18 * math.ceil(keys / 2) + 0.15 * bool(keys)
+    picture, share = _page(width, height, title, note)
+    picture.set_layout_engine("constrained", rect=(0, 0, 1, share), w_pad=0.08, h_pad=0.06)
+    grid = picture.add_gridspec(rows, columns)
+    return picture, [picture.add_subplot(grid[divmod(number, columns)]) for number in range(count)]
+
+
+def legend(picture: Picture, entries: Mapping[str, Artist], title: str | None = None) -> None:
+    """Below the figure. Labels are set afterwards, since a legend drops those that begin with `_`."""
+    labels = [short(label, 60) for label in entries]
+    columns = max(1, int(picture.get_figwidth() / (max(map(inches, labels)) + 0.75)))
+    rows = math.ceil(len(labels) / columns)
+    key = picture.legend(
+        list(entries.values()),
+        ["x"] * len(labels),
+        loc="outside lower center" if picture.get_layout_engine() else "lower center",
+        ncols=math.ceil(len(labels) / rows),
+        handlelength=3,
+        title=title,
+    )
+    for text, label in zip(key.get_texts(), labels, strict=True):
+        text.set_text(label)
+
+
+def name_ticks(axes: Axes, labels: Sequence[str], width: float) -> None:
+    """Labels 0, 1, ... along an axis about `width` inches long, on a slant if they would touch."""
+    labels = [short(label) for label in labels]
+    fits = (max(map(inches, labels)) + 0.05) * len(labels) <= width
+    slant: dict[str, Any] = {} if fits else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(labels)), labels, **slant)
+    axes.set_xlim(-0.5, len(labels) - 0.5)

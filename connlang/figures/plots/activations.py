@@ -1,0 +1,129 @@
+"""`activations`: every layer's units, word by word or pattern by pattern."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from connlang.base.errors import Mistake
+from connlang.corpus.items import Item
+from connlang.corpus.notation import format_event, format_message
+from connlang.evaluation.tracing import trace
+from connlang.figures.drawing.style import Picture, short
+from connlang.figures.drawing.tiles import Tile, mosaic, number, numbered, reach, strongest
+from connlang.figures.selection import Selection
+from connlang.model.check import Simulation
+from connlang.plan import primitives as p
+from connlang.plan.data import Reals
+from connlang.training.subject import Subject
+
+MOST_PATTERNS = 16
+_MOST_NAMED, _MOST_OF_ONE_LAYER = 20, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """The units of a layer that are shown: `values` and `targets` are [steps, units]."""
+
+    layer: str
+    size: int
+    labels: list[str]
+    values: Reals
+    targets: Reals | None
+
+    @property
+    def limit(self) -> float:
+        return max(1, reach(self.values), 0 if self.targets is None else reach(self.targets))
+
+
+def input_columns(simulation: Simulation) -> list[str]:
+    values = [layer.value for layer in simulation.network.plan.layers]
+    places = dict.fromkeys(n for value in values if isinstance(value, p.Columns) for n in value.indices)
+    return [simulation.vocabulary.columns[place] for place in places]
+
+
+def steps_of(simulation: Simulation, items: Sequence[Item]) -> list[str]:
+    """The word to predict at each tick, or each pattern's inputs."""
+    if simulation.network.hears_words:
+        return [word for item in items for word in item.words]
+    names = input_columns(simulation)
+    if not 0 < len(names) <= 4:
+        return [f"item {count}" for count in range(1, len(items) + 1)]
+    columns = [simulation.vocabulary.columns.index(name) for name in names]
+    patterns = simulation.encoder.encode(items).patterns[:, columns]
+    return [", ".join(f"{value:g}" for value in pattern).replace("-", "−") for pattern in patterns]
+
+
+def message_text(item: Item) -> str:
+    event = format_event(item.message)
+    return format_message(item.message) + f" (event: {event})" * bool(event)
+
+
+def cut_short(chosen: Selection, simulation: Simulation, items: Sequence[Item]) -> str:
+    """A note, if the network was to say a typed message and did not come to an end."""
+    are_spoken = chosen.options.message and not chosen.options.sentence
+    cut = [item for item in items if are_spoken and item.words[-1] not in simulation.vocabulary.ends]
+    return f" The network had not finished after {len(cut[0].words)} words, and was stopped." if cut else ""
+
+
+def first_patterns(chosen: Selection, subject: Subject, most: int) -> tuple[list[Item], str]:
+    """The patterns to show, and a note if there are more. Those that were typed are all shown."""
+    items = chosen.items(subject, most + 1)
+    if len(items) <= most or chosen.options.sentence:
+        return items, ""
+    return items[:most], f" Only the first {most} patterns are shown."
+
+
+def strips(subject: Subject, items: Sequence[Item], most: int, most_numbered: int) -> Iterator[Strip]:
+    """Of a large layer, the units whose values or targets stray furthest from those of the rest."""
+    graph = subject.simulation.network.graph
+    traces = [trace(subject, item, warn=False) for item in items]
+    for name, layer in graph.layers.items():
+        values, labels = np.vstack([each.activations[name] for each in traces]), graph.labels(name)
+        targets = np.vstack([each.targets[name] for each in traces]) if name in graph.targets else None
+        strength = _salience(values) + (0 if targets is None else _salience(targets))
+        kept = np.arange(min(layer.size, most_numbered)) if numbered(labels) else strongest(strength, most)
+        shown = None if targets is None else targets[:, kept]
+        yield Strip(name, layer.size, [labels[unit] for unit in kept], values[:, kept], shown)
+
+
+def _salience(values: Reals) -> Reals:
+    known = np.nan_to_num(values.astype(np.float64), posinf=1e100, neginf=-1e100)
+    furthest: Reals = np.abs(known - np.median(known, 1, keepdims=True)).max(0)
+    return furthest
+
+
+def activations(chosen: Selection) -> Picture:
+    subject = chosen.subject(chosen.group)
+    simulation, only = subject.simulation, chosen.options.layer
+    hears = simulation.network.hears_words
+    items, more = (chosen.items(subject, 1), "") if hears else first_patterns(chosen, subject, MOST_PATTERNS)
+    if hears and len(items) > 1:
+        raise Mistake("this figure shows one sentence at a time")
+    only = only and chosen.layer(simulation)
+    steps, tiles = steps_of(simulation, items), []
+    for strip in strips(subject, items, _MOST_OF_ONE_LAYER if only else _MOST_NAMED, 1000):
+        if only in (None, strip.layer):
+            tiles += _tiles(strip, steps, with_numbers=not hears and len(strip.labels) <= 12)
+    if hears:
+        title = f"{chosen.name}: activations for “{' '.join(items[0].words)}”"
+        note = "A column is the tick at which its word is predicted."
+        note += f" Message: {message_text(items[0])}." if items[0].message else ""
+        note += " No message." * (simulation.network.takes_messages and not items[0].message)
+        note += cut_short(chosen, simulation, items)
+    else:
+        title, note = f"{chosen.name}: activations", f"A column is a pattern.{more}"
+    note = f"{note} From {chosen.whose(chosen.group, subject.number)}."
+    return mosaic(tiles, title, note, ("−1", "activation", "1"))
+
+
+def _tiles(strip: Strip, steps: Sequence[str], with_numbers: bool) -> list[Tile]:
+    notes = [f"{len(strip.labels)} of {strip.size:,} units"] * (len(strip.labels) < strip.size)
+    notes += [f"scale ±{number(strip.limit)}"] * (strip.limit > 1)
+    shared = strip.labels, steps, strip.limit
+    tiles = [Tile(short(strip.layer), ", ".join(notes), strip.values.T, *shared, False, with_numbers)]
+    if strip.targets is not None:
+        tiles.append(Tile("its target", "", strip.targets.T, *shared, True, with_numbers))
+    return tiles

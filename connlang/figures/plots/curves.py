@@ -1,0 +1,183 @@
+"""`learning` and `weight_change`: what happens along training."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from connlang.base.errors import Mistake, counted, suggest
+from connlang.figures.drawing.style import GREY, PALE, Picture, legend, look, panels, wrapped
+from connlang.figures.plots.alignment import EPOCH, Aligned, aligned
+from connlang.figures.selection import GROUP, Selection, drawable, estimates
+from connlang.model.protocol.bounds import SHARES, column_bounds
+from connlang.runs.spec import epoch_name
+from connlang.runs.store.folder import SUMMARY, TRAINING
+
+_MAIN = ("meaning", "grammatical", "exact", "correct", "surprisal", "cosine", "purity")
+_MOST_PANELS, _MOST_MARKERS = 20, 15
+
+
+class Curve(NamedTuple):
+    """`rows` have a `value` for each group, subject and update."""
+
+    title: str
+    measure: str
+    rows: pd.DataFrame
+
+
+def measure_label(measure: str) -> str:
+    units = {"surprisal": "bits", "entropy": "bits", "divergence": "nats"} | dict.fromkeys(SHARES, "share")
+    return f"{measure} ({units[measure]})" if measure in units else measure
+
+
+def main_measures(measures: Collection[str]) -> list[str]:
+    """A table of patterns has no surprisal, and its loss stands in."""
+    main = [name for name in _MAIN if name in measures] + [name for name in measures if "(" in name]
+    return main + ["loss"] * ("loss" in measures and "surprisal" not in measures)
+
+
+def learning(chosen: Selection) -> Picture:
+    options = chosen.options
+    only_tests, only_losses = options.test or options.measure, options.layer is not None
+    curves = (
+        [] if only_tests and not only_losses else _by_layer(chosen, "loss", "training: {}", "loss a tick")
+    )
+    tested, note = ([], "") if only_losses and not only_tests else _tested(chosen)
+    return _drawn(chosen, curves + tested, "learning", note)
+
+
+def weight_change(chosen: Selection) -> Picture:
+    curves = _by_layer(chosen, "weight_change", "weights into {}", "mean squared change")
+    note = "Each point is the change since the one before."
+    note += " A change of 0 has no place on a log axis." * any((c.rows["value"] == 0).any() for c in curves)
+    return _drawn(chosen, curves, "weight change", note, logarithmic=True)
+
+
+def _rows(chosen: Selection, path: str, columns: list[str]) -> pd.DataFrame:
+    """Those columns, and the epoch if the run counts epochs."""
+    if (epoch := epoch_name(chosen.run.manifest.sweep)) not in chosen.outcome.tables[path]:
+        return chosen.table(path, columns)
+    return chosen.table(path, [*columns, epoch]).rename(columns={epoch: EPOCH})
+
+
+def _by_layer(chosen: Selection, column: str, title: str, measure: str) -> list[Curve]:
+    rows = _rows(chosen, TRAINING, ["layer", column]).rename(columns={column: "value"}).dropna(subset="value")
+    layers, wanted = list(rows["layer"].unique()), chosen.options.layer
+    if wanted is not None and layers and wanted not in layers:
+        raise Mistake(f"no layer `{wanted}` has a {column.replace('_', ' ')}", hint=suggest(wanted, layers))
+    shown = [name for name in layers if wanted in (None, name)]
+    return [Curve(title.format(name), measure, rows[rows["layer"] == name]) for name in shown]
+
+
+def _tested(chosen: Selection) -> tuple[list[Curve], str]:
+    """Unless they are asked for, tests that ran only once make way for those that have a curve."""
+    options, note = chosen.options, ""
+    rows = _rows(chosen, SUMMARY, ["test", "measure", "value"]).dropna(subset="value")
+    rows = rows if options.test is None else rows[rows["test"] == options.test]
+    known, wanted = list(rows["measure"].unique()), None
+    if options.measure is not None:
+        wanted = known if options.measure == "all" else [name.strip() for name in options.measure.split(",")]
+        if unknown := [name for name in wanted if name not in known]:
+            raise Mistake(f"there is no measure `{unknown[0]}`", hint=suggest(unknown[0], known))
+        rows = rows[rows["measure"].isin(wanted)]
+    repeated = rows.groupby(["test", GROUP, "subject"])["update"].transform("nunique") > 1
+    if repeated.any() and not repeated.all():
+        kept = rows["test"].isin(rows["test"][repeated])
+        once, rows = rows["test"][~kept].nunique(), rows[kept]
+        note = f"Left out: {counted(once, 'test')} with one checkpoint." * bool(once)
+    curves = []
+    for test, own in rows.groupby("test", sort=False):
+        measures = list(own["measure"].unique())
+        for name in measures if wanted else main_measures(measures):
+            curves.append(Curve(f"test: {test}", name, own[own["measure"] == name]))
+    return curves, note
+
+
+def _drawn(
+    chosen: Selection, curves: Sequence[Curve], what: str, note: str, logarithmic: bool = False
+) -> Picture:
+    groups, shown = chosen.groups, curves[:_MOST_PANELS]
+    points = [aligned(curve.rows) for curve in shown]
+    notes = [
+        chosen.averaging("bands", groups),
+        note,
+        *dict.fromkeys(n for each in points for n in each.notes),
+    ]
+    if len(curves) > len(shown):
+        notes.append(f"Left out: {counted(len(curves) - len(shown), 'more panel')}; pick a test or a layer.")
+    picture, axes = panels(
+        max(1, len(shown)),
+        f"{chosen.name}: {what}",
+        " ".join(filter(None, notes)),
+        across=3 if len(shown) <= 9 else 4,
+        keys=len(groups) * (len(groups) > 1),
+    )
+    if not shown:
+        axes[0].set(xlabel="updates", ylabel=what, xticks=[], yticks=[])
+        axes[0].text(0.5, 0.5, "No update was logged.", color=GREY, ha="center", transform=axes[0].transAxes)
+    for panel, curve, own in zip(axes, shown, points, strict=False):
+        _panel(panel, curve, own, logarithmic)
+    if len(groups) > 1:
+        legend(picture, {chosen.label(group): Line2D([], [], **look(n)) for n, group in enumerate(groups)})
+    return picture
+
+
+def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None:
+    values = drawable(points.rows["value"])
+    positive, last = values[values > 0], points.rows["x"].max()
+    explodes = bool(positive.max() > 1000 * max(1, positive.median()))
+    logarithmic = len(positive) > 0 and (logarithmic or explodes)
+    axes.set_yscale("log" if logarithmic else "linear")
+    once, count = points.rows["x"].nunique() == 1, points.rows[GROUP].nunique()
+    _scale(axes, values, logarithmic, curve.measure in SHARES)
+    for order, (place, rows) in enumerate(points.rows.groupby(GROUP)):
+        own, style = rows.set_index("x")["value"], look(int(str(place)))
+        found = _geometric(drawable(own)) if logarithmic else estimates(own, column_bounds(curve.measure))
+        if found.empty:
+            continue
+        if once:  # the groups would hide one another
+            found.index += (order - (count - 1) / 2) / (count + 1)
+        step = max(1, len(found) // 6) if len(found) > _MOST_MARKERS else 1
+        axes.plot(found.index, found["mean"], markevery=step, markersize=3.2, clip_on=logarithmic, **style)
+        if len(found) == 1:
+            axes.vlines(found.index, found["low"], found["high"], style["color"])
+        else:
+            axes.fill_between(
+                found.index, found["low"], found["high"], color=style["color"], alpha=0.16, lw=0
+            )
+    if once:
+        axes.set_xticks([last], ["" if points.axis == "last checkpoint" else f"{last:,.10g}"])
+        axes.set_xlim(last - 0.6, last + 0.6)
+    else:
+        axes.set_xlim(-0.03 * last, 1.03 * last)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid(axis="y", color=PALE, linewidth=0.5)
+    axes.set(title=wrapped(curve.title, 1.9, 8.5), xlabel=points.axis)
+    axes.set_ylabel(wrapped(measure_label(curve.measure), 1.6) + "\n(geometric mean)" * logarithmic)
+
+
+def _geometric(values: pd.Series[float]) -> pd.DataFrame:
+    return 10 ** estimates(values[values > 0].map(math.log10)).clip(-150, 150)
+
+
+def _scale(axes: Axes, values: pd.Series[float], logarithmic: bool, is_share: bool) -> None:
+    """It follows the subjects, since the interval of two or three can be many times as wide."""
+    if logarithmic:
+        positive = values[values > 0]
+        axes.set_ylim(positive.min() / 2, positive.max() * 2)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, place: f"{value:g}"))
+        is_narrow = positive.max() < 10 * positive.min()
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,), numticks=6))
+        axes.yaxis.set_minor_locator(NullLocator())
+    elif is_share:
+        axes.set_ylim(-0.03, 1.03)
+    elif len(values):
+        low, high = min(0, values.min()), max(0, values.max())
+        axes.set_ylim(low, high + 0.15 * (high - low) if high > low else 1)

@@ -1,0 +1,1 @@
+"""A language's rules, compiled against its messages into a context-free grammar."""

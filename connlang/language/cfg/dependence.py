@@ -1,0 +1,85 @@
+"""On which parts of a message the words of a unit depend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from connlang.language.cfg.nodes import (
+    Branch,
+    Call,
+    Lexical,
+    Nonterminal,
+    Observed,
+    Production,
+    Symbol,
+    Tree,
+    bodies,
+)
+from connlang.language.messages.case_split import ArgumentSets, Path, Split
+from connlang.language.messages.sets import Slot
+
+_FEW = 2_000  # possible arguments, up to which a unit's words are kept
+
+
+def observe(observed: Observed, path: Path, seen: tuple[Slot, Any]) -> None:
+    """Keep the first view of a slot, which is of all its options, and a division rather than none."""
+    if path not in observed or observed[path] == (seen[0], None):
+        observed[path] = seen
+
+
+def observed_by(symbols: Sequence[Symbol], world: ArgumentSets) -> Observed:
+    """What the symbols observe. If two observe one slot, as a subject and its verb do, it is split."""
+    observed: Observed = {}
+    shared = []
+    for symbol in symbols:
+        own: Observed = {}
+        if isinstance(symbol, Call):
+            own = {symbol.paths[path[0]] + path[1:]: seen for path, seen in symbol.unit.observed.items()}
+        elif isinstance(symbol, Lexical) and symbol.path and len(symbol.slot.options) > 1:
+            own = {symbol.path: (symbol.slot, None)}
+        for path, seen in own.items():
+            shared += [path] * (path in observed)
+            observe(observed, path, seen)
+    if not shared:
+        return observed
+    path = min(shared, key=len)
+    slot, groups = observed[path]
+    raise Split(path, groups or tuple((index,) for index in range(len(slot.options))))
+
+
+def _can_finish(tree: Tree) -> bool:
+    if isinstance(tree, Production):
+        return not tree.is_too_deep and all(
+            each.unit.can_finish for each in tree.symbols if isinstance(each, Call)
+        )
+    inner = (_can_finish(each) for weight, each in tree.weighted if weight or isinstance(tree, Branch))
+    return all(inner) if isinstance(tree, Branch) else any(inner)
+
+
+def _is_fixed(tree: Tree) -> bool:
+    if isinstance(tree, Production):
+        calls = all(each.unit.is_fixed for each in tree.symbols if isinstance(each, Call))
+        draws = any(
+            isinstance(each, Lexical) and not each.path and len(each.forms) > 1 for each in tree.symbols
+        )
+        return calls and not (draws or tree.note or tree.is_too_deep)
+    return isinstance(tree, Branch) and all(_is_fixed(each) for _, each in tree.weighted)
+
+
+def finished(tree: Tree, observed: Observed, roots: tuple[Slot, ...]) -> Nonterminal:
+    # A caller that must split a slot above another then unfolds the unit anew, so the upper one is enough.
+    upper = {
+        path: seen
+        for path, seen in observed.items()
+        if not any(path[:n] in observed for n in range(len(path)))
+    }
+    is_cued = any(
+        (body.note and body.note.path)
+        or any(isinstance(each, Call) and each.unit.is_cued for each in body.symbols)
+        for _, body in bodies(tree)
+    )
+    is_fixed = _is_fixed(tree)
+    has_few = is_fixed and math.prod(root.count for root in roots) <= _FEW
+    return Nonterminal(tree, upper, _can_finish(tree), is_fixed, is_cued, {} if has_few else None)

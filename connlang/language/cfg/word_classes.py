@@ -1,0 +1,91 @@
+"""A language's spoken words: their concepts, classes and categories."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from connlang.language.cfg.nodes import Lexical, Words
+from connlang.language.cfg.rule_index import Findings, RuleIndex
+from connlang.language.check.formulas import Formula
+from connlang.language.check.inheritance import LanguageDefinition
+from connlang.language.check.rules import Use
+
+
+class Vocabulary:
+    def __init__(self, written: LanguageDefinition, plan: RuleIndex, findings: Findings) -> None:
+        self.lexicon, self.speller, self._plan = plan.cases.lexicon, plan.speller, plan
+        self.feature_words = findings.feature_words
+        self.sets = {
+            name: frozenset(word for member in each.members for word in self.speller.literal(member.name))
+            for name, each in written.word_sets.items()
+        }
+        self.concepts: dict[str, list[str]] = {}
+        self._words: dict[str, set[str]] = {}
+        for (concept, _), words in findings.forms.items():
+            for word in words if concept in self.lexicon.declared else ():
+                self.concepts.setdefault(word, []).append(concept)
+                self._words.setdefault(concept, set()).add(word)
+
+    @cached_property
+    def classes(self) -> Mapping[str, frozenset[str]]:
+        found: dict[str, frozenset[str]] = {}
+        groups: list[tuple[str, Iterable[str]]] = [
+            *self.lexicon.classes.items(),
+            *self.lexicon.categories.items(),
+        ]
+        for name, concepts in groups:
+            found[name] = found.get(name, frozenset()).union(
+                *(self._words.get(each, ()) for each in concepts)
+            )
+        return found | {name: words | found.get(name, frozenset()) for name, words in self.sets.items()}
+
+    def label(self, word: str, by_concept: Mapping[str, str]) -> str | None:
+        own = (by_concept[concept] for concept in self.concepts.get(word, ()) if concept in by_concept)
+        return next(own, None) or next((name for name, words in self.sets.items() if word in words), None)
+
+    @cached_property
+    def _categories(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for name, concepts in self.lexicon.categories.items():
+            for concept in concepts:
+                found.setdefault(concept, set()).add(name)
+        return found
+
+    def share_category(self, first: str, second: str) -> bool:
+        """For two concepts."""
+        return not self._categories.get(first, set()).isdisjoint(self._categories.get(second, ()))
+
+    @cached_property
+    def _agreeing(self) -> list[Mapping[str, object]]:
+        """The attributes, such as gender, that pick rules. Those that hold classes only select words."""
+        formulas: list[Formula] = []
+        for rule in (rule for group in self._plan.rules.values() for rule in group):
+            formulas += filter(None, [rule.guard])
+            formulas += [each for piece in rule.pieces if isinstance(piece, Use) for each in piece.arguments]
+        tested = {step for formula in formulas for path in formula.paths for step in path[1:]}
+        return [
+            values
+            for name, values in self.lexicon.attributes.items()
+            if name in tested and not any(str(value).startswith("@") for value in values.values())
+        ]
+
+    def stand_ins(self, say: Lexical) -> Iterator[Words]:
+        """The slot's own words, and those of their categories that do not clash with them in agreement."""
+        yield from say.forms.values()
+        category = (
+            self.lexicon.category | dict(say.slot.categories)
+            if say.slot.categories
+            else self.lexicon.category
+        )
+        kinds = dict.fromkeys(
+            (category[concept], tuple(values.get(concept) for values in self._agreeing))
+            for concept in say.forms
+            if concept in category
+        )
+        for name, own in kinds:
+            for concept in self.lexicon.categories[name]:
+                pairs = zip(own, (values.get(concept) for values in self._agreeing), strict=True)
+                agrees = all(mine is None or theirs is None or mine == theirs for mine, theirs in pairs)
+                if agrees and (words := self.speller.words(concept, say.steps)) is not None:
+                    yield words

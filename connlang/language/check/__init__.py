@@ -1,0 +1,1 @@
+"""The checks of a `.lang` file: its lexicon, formulas and rules."""

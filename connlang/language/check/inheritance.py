@@ -1,0 +1,225 @@
+"""Each language with all that it inherits, and with its parts moved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from connlang.base import limits
+from connlang.base.errors import Mistake, Span, suggest
+from connlang.language.check import signatures
+from connlang.language.check.context import Context
+from connlang.syntax.lang_nodes import (
+    End,
+    LanguageBlock,
+    Listing,
+    Part,
+    Production,
+    Reordering,
+    Saying,
+    Spelling,
+)
+from connlang.syntax.value_nodes import Name
+
+Parts = tuple[Part, ...]
+_PLACES = ("first", "second", "last", "anywhere", "before", "after")
+
+
+class Entry(NamedTuple):
+    """A rule of a higher `level` sets aside those it inherits. `share` is its part of the frequency."""
+
+    production: Production
+    level: int
+    share: float = 1.0
+
+
+@dataclass(frozen=True)
+class LanguageDefinition:
+    """A language as statements, before they are checked."""
+
+    name: str
+    span: Span
+    level: int = 0
+    entries: tuple[Entry, ...] = ()
+    spellings: Mapping[tuple[str, str], Spelling] = field(default_factory=dict)
+    word_sets: Mapping[str, Listing] = field(default_factory=dict)
+    end: str = "."
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def resolve_languages(
+    base: LanguageDefinition,
+    shared: Sequence[Saying],
+    blocks: Sequence[LanguageBlock],
+    from_sheets: Mapping[str, Sequence[Spelling]],
+    context: Context,
+) -> dict[str, LanguageDefinition]:
+    """What stands outside any language belongs to all; with no language, it is the only one."""
+    base = _extended(base, from_sheets.get("", ()), shared, context)
+    by_name: dict[str, LanguageBlock] = {}
+    for block in blocks:
+        if by_name.setdefault(block.name, block) is not block:
+            message = f"the language `{block.name}` is already defined at {by_name[block.name].span}"
+            context.diagnostics.error(message, block.span)
+    done: dict[str, LanguageDefinition] = {}
+
+    def resolve(block: LanguageBlock, children: tuple[str, ...]) -> LanguageDefinition:
+        if block.name in done:
+            return done[block.name]
+        if block.name in children:
+            raise Mistake(f"`{block.name}` cannot extend itself", block.span)
+        if len(children) > limits.NESTING:
+            raise Mistake(f"languages extend each other more than {limits.NESTING} deep", block.span)
+        parent = base
+        if block.parent:
+            if block.parent.name not in by_name:
+                raise context.unknown("language", block.parent.name, block.parent.span, by_name)
+            parent = resolve(by_name[block.parent.name], (*children, block.name))
+        given = context.options(signatures.LANGUAGE, block.options, block.span)
+        options = {**parent.options, **{name: value for name, value in given.items() if value is not None}}
+        own = replace(parent, name=block.name, span=block.span, level=parent.level + 1, options=options)
+        done[block.name] = _extended(own, from_sheets.get(block.name, ()), block.statements, context)
+        return done[block.name]
+
+    for block in by_name.values():
+        with context.diagnostics.gather():
+            resolve(block, ())
+    return {name: done[name] for name in by_name if name in done} if blocks else {base.name: base}
+
+
+def _extended(
+    written: LanguageDefinition,
+    from_sheets: Sequence[Spelling],
+    statements: Sequence[Saying],
+    context: Context,
+) -> LanguageDefinition:
+    spellings: dict[tuple[str, str], Spelling] = {}
+    for each in (*from_sheets, *statements):
+        if isinstance(each, Spelling):
+            first = spellings.setdefault((each.name.lower(), each.attribute), each)
+            if first.text != each.text:
+                context.diagnostics.error(
+                    f"`{each.name}` already has the word `{first.text}`, at {first.span}", each.span
+                )
+    ends = [each for each in statements if isinstance(each, End)]
+    for each in ends[1:]:
+        context.diagnostics.error(
+            "the end marker is already given", each.span, 'for two, write `end "." "."`'
+        )
+    written = replace(
+        written,
+        entries=(
+            *written.entries,
+            *(Entry(s, written.level) for s in statements if isinstance(s, Production)),
+        ),
+        spellings={**written.spellings, **spellings},
+        word_sets={
+            **written.word_sets,
+            **{each.name: each for each in statements if isinstance(each, Listing)},
+        },
+        end=ends[0].text if ends else written.end,
+    )
+    for each in statements:
+        if isinstance(each, Reordering):
+            with context.diagnostics.gather():
+                written = reordered(written, each, context)
+    return written
+
+
+def typed_reorderings(
+    moves: Iterable[tuple[str, str]], swaps: Iterable[tuple[str, str]], span: Span
+) -> Iterator[Reordering]:
+    """From pairs such as `("verb", "before object")` and `("subject", "object")`."""
+    for part, where in moves:
+        place, _, other = " ".join(where.split()).partition(" ")
+        yield Reordering(
+            span, Name(span, part.strip()), Name(span, place), Name(span, other) if other else None
+        )
+    for part, other in swaps:
+        yield Reordering(span, Name(span, part.strip()), Name(span, "swap"), Name(span, other.strip()))
+
+
+def reordered(written: LanguageDefinition, order: Reordering, context: Context) -> LanguageDefinition:
+    _check(written, order, context)
+    entries = []
+    for entry in written.entries:
+        variants = _variants(entry.production.parts, order) or [entry.production.parts]
+        share = entry.share / len(variants)
+        entries += [Entry(replace(entry.production, parts=parts), entry.level, share) for parts in variants]
+        if len(entries) > limits.GRAMMAR_CASES // 30:
+            raise Mistake(
+                f"this makes more than {limits.GRAMMAR_CASES // 30:,} rules, which is the limit", order.span
+            )
+    return replace(written, entries=tuple(entries))
+
+
+def _check(written: LanguageDefinition, order: Reordering, context: Context) -> None:
+    place = order.place.name
+    if place not in (*_PLACES, "swap"):
+        raise Mistake(f"a part cannot be moved `{place}`", order.place.span, suggest(place, _PLACES))
+    if (place in ("before", "after", "swap")) != bool(order.other):
+        form = f"move {order.part} {place}" + ("" if order.other else " PART")
+        raise Mistake(f"this move is written `{form}`", order.span)
+    if order.other == order.part:
+        raise Mistake("two different parts are needed here", order.span)
+    tags = dict.fromkeys(
+        tag for entry in written.entries for part in walk(entry.production.parts) for tag in part.tags
+    )
+    for name in filter(None, (order.part, order.other)):
+        if name.name not in tags:
+            if not tags and not context.unreadable:
+                raise Mistake(
+                    f"no rule has a part `{name}`", name.span, f"tag it in the rules, as `{name}:...`"
+                )
+            raise context.unknown("part", name.name, name.span, tags)
+    if not any(_variants(entry.production.parts, order) for entry in written.entries):
+        raise Mistake(f"no rule has both `{order.part}` and `{order.other}` side by side", order.span)
+
+
+def walk(parts: Parts) -> Iterator[Part]:
+    for part in parts:
+        yield part
+        if isinstance(part.content, tuple):
+            yield from walk(part.content)
+
+
+def _variants(parts: Parts, order: Reordering) -> list[Parts] | None:
+    """The new orders, or None if the tags are not here. A part moves within its own square brackets."""
+    variants: list[Parts] = [()]
+    is_changed = False
+    for part in parts:
+        inner = _variants(part.content, order) if isinstance(part.content, tuple) else None
+        is_changed |= bool(inner)
+        forms = [replace(part, content=content) for content in inner] if inner else [part]
+        variants = [(*start, form) for start in variants for form in forms][: limits.GRAMMAR_CASES // 30]
+    moved = [_moved(variant, order) for variant in variants]
+    if moved[0]:
+        return [each for group in moved for each in group]
+    return variants if is_changed else None
+
+
+def _moved(parts: Parts, order: Reordering) -> list[Parts]:
+    """Several parts with one tag move together."""
+    moving = tuple(part for part in parts if order.part.name in part.tags)
+    rest = tuple(part for part in parts if order.part.name not in part.tags)
+    others = [index for index, part in enumerate(rest) if order.other and order.other.name in part.tags]
+    if not moving or (order.other and not others):
+        return []
+    if order.other and order.place.name == "swap":
+        tags = order.part.name, order.other.name
+        blocks = {tags[0]: tuple(rest[index] for index in others), tags[1]: moving}
+        swapped: list[Part] = []
+        for part in parts:
+            tag = next((each for each in tags if each in part.tags), None)
+            swapped += blocks.pop(tag, ()) if tag else [part]
+        return [tuple(swapped)]
+    places: dict[str, Iterable[int]] = {
+        "first": [0],
+        "second": [1],
+        "last": [len(rest)],
+        "anywhere": range(len(rest) + 1),
+        "before": others[:1],
+        "after": [index + 1 for index in others[-1:]],
+    }
+    return [(*rest[:index], *moving, *rest[index:]) for index in places[order.place.name]]

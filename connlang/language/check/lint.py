@@ -1,0 +1,127 @@
+"""What shows only once the languages are unfolded: gaps, endless rules and words that never occur."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from connlang.base.errors import Diagnostic, Diagnostics, Span, counted, listing, suggest
+from connlang.language.check import inheritance
+from connlang.language.check.context import Context
+from connlang.language.check.inheritance import LanguageDefinition
+from connlang.language.check.signatures import DEFAULT_DEPTH
+from connlang.language.language import Language
+from connlang.language.parse.next_word import Predictor
+from connlang.semantics.options import Arguments
+from connlang.syntax.value_nodes import Literal, Name, walk
+
+NOTABLE_LOSS = 0.1  # the share of draws past a stated depth, from which the user hears of it
+_LEAST_KEPT = 1e-3
+
+
+def check_languages(languages: Sequence[Language], diagnostics: Diagnostics) -> None:
+    gaps: dict[Span, Diagnostic] = {}
+    for language in languages:
+        for span, gap in language.findings.gaps.items():
+            gaps.setdefault(span, gap.diagnostics[0])  # once, however many languages inherit the rule
+        if not language.root.can_finish:
+            message = f"this rule cannot finish within {language.plan.depth} levels of recursion"
+            hint = "add a rule that ends the recursion, or raise the limit with `grammar (depth=...)`"
+            diagnostics.error(message, language.findings.cut_off, hint)
+    for each in gaps.values():
+        diagnostics.add(each)
+
+
+def lost_share(language: Language, longest: int | None = None) -> float:
+    """The share of draws that pass the depth limit, or the given length."""
+    return max(0.0, 1 - sum(Predictor(language.root, {}, (), longest).structures().values()))
+
+
+def check_depth(languages: Sequence[Language], settings: Arguments, diagnostics: Diagnostics) -> None:
+    hint, rarer = "state the limit with `grammar (depth=...)`", "make the recursive rule rarer"
+    for language in languages:
+        span, depth = language.findings.cut_off, language.plan.depth
+        if (recursion := language.plan.messages.recursion) and settings["depth"] is None:
+            diagnostics.warn(
+                f"this can be inside itself; it is cut off at depth {DEFAULT_DEPTH}", recursion, hint
+            )
+        longest = settings["longest"]
+        if longest and 1 - lost_share(language, longest) < _LEAST_KEPT:
+            message = f"hardly any sentence of `{language.name}` keeps within {counted(longest, 'word')}"
+            diagnostics.error(message, settings.at("longest"))
+        if not span or (longest and settings["depth"] is not None):
+            continue
+        lost = lost_share(language)
+        if 1 - lost < _LEAST_KEPT:
+            diagnostics.error(f"hardly any derivation ends within depth {depth}", span, rarer)
+        elif settings["depth"] is None or lost > NOTABLE_LOSS:
+            share = f"{min(99, 100 * lost):.2g}% of draws pass depth {depth} and are rejected"
+            message = f"derivations through this rule may not end: {share}"
+            diagnostics.warn(message, span, hint if settings["depth"] is None else rarer)
+
+
+def check_words(
+    languages: Sequence[Language], written: Sequence[LanguageDefinition], context: Context
+) -> None:
+    _check_concepts(languages, context.diagnostics)
+    _check_word_sets(languages, written, context.diagnostics)
+    used = set().union(*(language.findings.used for language in languages))
+    for language, own in zip(languages, written, strict=True):
+        mentioned = set(language.plan.cases.lexicon.declared) | {
+            str(each).lower() for each, _ in language.findings.forms
+        }
+        for production in (entry.production for entry in own.entries):
+            for part in inheritance.walk(production.parts):
+                mentioned.update(
+                    str(part.content.value).lower().split() if isinstance(part.content, Literal) else ()
+                )
+            guard = walk(production.guard) if production.guard else ()
+            is_switched = any(
+                isinstance(part, Name) and part.name in context.parameters.names for part in guard
+            )
+            if is_switched:
+                used.update(rule.span for group in language.plan.rules.values() for rule in group)
+        _check_spellings(own, mentioned | set(language.plan.messages.names.constants), context)
+    for production in (entry.production for own in written for entry in own.entries):
+        if production.span not in used:
+            context.diagnostics.warn(f"this rule for `{production.name}` is never used", production.span)
+
+
+def _check_concepts(languages: Sequence[Language], diagnostics: Diagnostics) -> None:
+    lexicon = languages[0].plan.cases.lexicon
+    spoken = {concept for language in languages for concept, _ in language.findings.forms}
+    spoken |= {word.lower() for language in languages for word in language.inventories.words}
+    meant = set(languages[0].inventories.concepts)
+    by_line: dict[tuple[str, int], list[Name]] = {}
+    for concept, name in lexicon.declared.items():
+        if concept not in spoken and concept.upper() not in meant:
+            by_line.setdefault((name.span.source.name, name.span.line), []).append(name)
+    for names in list(by_line.values())[:20]:
+        diagnostics.warn(f"{listing(names)} can never occur: no message or rule has it", names[0].span)
+
+
+def _check_spellings(written: LanguageDefinition, mentioned: set[str], context: Context) -> None:
+    for (name, _), spelling in written.spellings.items():
+        if name not in mentioned:
+            message = f"`{spelling.name}` is neither a concept nor a word of any rule"
+            context.diagnostics.error(message, spelling.span, suggest(name, sorted(mentioned)))
+
+
+def _check_word_sets(
+    languages: Sequence[Language], written: Sequence[LanguageDefinition], diagnostics: Diagnostics
+) -> None:
+    occurs: dict[Span, tuple[str, bool]] = {}
+    for language, own in zip(languages, written, strict=True):
+        words = set(language.inventories.words)
+        for member in (member for each in own.word_sets.values() for member in each.members):
+            if member.is_class or member.attributes or member.weight:
+                diagnostics.error("`words` lists plain words, in quotes", member.span)
+            elif not occurs.get(member.span, ("", False))[1]:
+                occurs[member.span] = (
+                    member.name,
+                    words.issuperset(language.plan.speller.literal(member.name)),
+                )
+    for span, (word, does) in occurs.items():
+        if not does:
+            diagnostics.warn(
+                f"`{word}` can never occur", span, "to give it a unit all the same, add `(spare=true)`"
+            )

@@ -1,0 +1,360 @@
+"""Checks a language's rules, and settles what each name in them means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
+from connlang.language.check import inheritance, signatures
+from connlang.language.check.context import checked_weight
+from connlang.language.check.formulas import MARKERS, SELF, Formula, Names, formula_of
+from connlang.language.check.inheritance import Entry, LanguageDefinition
+from connlang.language.check.recursion import never_ending
+from connlang.language.messages.builder import Messages
+from connlang.syntax import value_nodes as values
+from connlang.syntax.lang_nodes import Part, Production
+from connlang.syntax.value_nodes import Binary, Call, Dotted, Expression, List, Literal, Name, SetName
+
+START = "Sentence"
+
+
+class Text(NamedTuple):
+    text: str
+    span: Span
+
+
+class Said(NamedTuple):
+    """A concept, a class or what a path leads to."""
+
+    formula: Formula
+
+
+class Use(NamedTuple):
+    name: str
+    arguments: tuple[Formula, ...]
+    span: Span
+
+
+class Critical(NamedTuple):
+    span: Span
+
+
+Piece = Text | Said | Use | Critical
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A constant on the left is a nameless variable with a test. Where needed, `self` is the last one."""
+
+    name: str
+    span: Span
+    rank: tuple[int, bool]  # of the rules that apply, only those of the highest rank count
+    variables: tuple[str, ...]
+    tests: tuple[Formula, ...]
+    loops: tuple[tuple[str, Formula | Mapping[Any, float]], ...]
+    guard: Formula | None
+    frequency: Formula
+    share: float
+    pieces: tuple[Piece, ...]
+    conditions: tuple[tuple[str, Formula], ...]
+    cue: tuple[tuple[str, Formula], ...]
+    miscue: float
+    omitted: tuple[Formula, ...]
+
+    def formulas(self) -> Iterator[Formula]:
+        yield from (*self.tests, self.frequency, *self.omitted, *filter(None, [self.guard]))
+        yield from (
+            each for _, each in (*self.loops, *self.conditions, *self.cue) if isinstance(each, Formula)
+        )
+        for piece in self.pieces:
+            yield from (
+                piece.arguments if isinstance(piece, Use) else piece[:1] if isinstance(piece, Said) else ()
+            )
+
+    def uses(self) -> list[Use]:
+        return [piece for piece in self.pieces if isinstance(piece, Use)]
+
+
+Rules = Mapping[str, Sequence[Rule]]
+
+
+def check_rules(written: LanguageDefinition, messages: Messages) -> Rules:
+    """Raises if any is unsound; the mistakes are then in the context's diagnostics."""
+    context = messages.names.context
+    failures = context.diagnostics.failures
+    reader = _Reader(written, messages)
+    rules = []
+    for entry in written.entries:
+        with context.diagnostics.gather():
+            rules.append(reader.rule(entry))
+    if START not in reader.arities and not context.unreadable:
+        near = suggest(START, reader.arities) or ""
+        hint = (
+            f"rename {near[13:-1]} to `{START}`"
+            if near.startswith("did")
+            else f"every sentence starts from `{START} -> ...`"
+        )
+        context.diagnostics.error(f"`{written.name}` has no rule for `{START}`", written.span, hint)
+    if context.diagnostics.failures > failures or context.unreadable:
+        raise already_reported()
+    for name in never_ending([(rule.name, [use.name for use in rule.uses()]) for rule in rules]):
+        span = next(rule.span for rule in rules if rule.name == name)
+        hint = f"add a rule for `{name}` that does without `{name}`"
+        context.diagnostics.error(
+            f"`{name}` can never finish: each of its rules leads back to it", span, hint
+        )
+    if context.diagnostics.failures > failures:
+        raise already_reported()
+    by_name: dict[str, list[Rule]] = {START: []}
+    for rule in _with_self(rules) if messages.kinds else rules:
+        by_name.setdefault(rule.name, []).append(rule)
+    return by_name
+
+
+def _with_self(rules: Sequence[Rule]) -> Iterator[Rule]:
+    """Hand the whole message on to each rule that names one of its roles or features."""
+    needing = {START} | {
+        r.name for r in rules if any(path[0] == SELF for f in r.formulas() for path in f.paths)
+    }
+    while more := {r.name for r in rules if any(use.name in needing for use in r.uses())} - needing:
+        needing |= more
+
+    def handed(piece: Piece) -> Piece:
+        if isinstance(piece, Use) and piece.name in needing:
+            return piece._replace(arguments=(*piece.arguments, formula_of(Dotted(piece.span, (SELF,)))))
+        return piece
+
+    for rule in rules:
+        variables = (*rule.variables, SELF) if rule.name in needing else rule.variables
+        yield replace(rule, variables=variables, pieces=tuple(map(handed, rule.pieces)))
+
+
+def _expressions(parts: tuple[Part, ...]) -> Iterator[Expression]:
+    return (part.content for part in inheritance.walk(parts) if not isinstance(part.content, tuple))
+
+
+def _mentions(production: Production) -> list[Expression]:
+    """Every value to the right of the rule's own name, in it and in its siblings."""
+    found = [domain for _, domain in production.loops] + ([production.guard] if production.guard else [])
+    for parts, options in production.siblings:
+        found += _expressions(parts)
+        found += [option.value for option in options if option.name != "structure"]
+    return [part for expression in found for part in values.walk(expression)]
+
+
+def _names_in(production: Production) -> set[str]:
+    return {str(part).split(".")[0] for part in _mentions(production) if isinstance(part, Name | Dotted)}
+
+
+class _Reader:
+    def __init__(self, written: LanguageDefinition, messages: Messages) -> None:
+        productions = [entry.production for entry in written.entries]
+        self.context, self.lexicon = messages.names.context, messages.names.lexicon
+        self.arities: dict[str, int] = {}
+        for each in productions:
+            self.arities.setdefault(each.name, 0 if each.name == START else len(each.patterns))
+        # A variable that one rule uses may stand unused in the same place of another: it is no misspelling.
+        self.used = {
+            (each.name, position, str(pattern.value))
+            for each in productions
+            for position, pattern in enumerate(each.patterns)
+            if str(pattern.value) in _names_in(each)
+        }
+        self.words = {name for name, _ in written.spellings}
+        known = messages.names
+        constants = dict.fromkeys((*known.constants, *self.words, *self._passed(productions, known)))
+        attributes = [attribute for _, attribute in written.spellings if attribute]
+        self.names = replace(
+            known, constants=constants, steps=list(dict.fromkeys([*known.steps, *attributes]))
+        )
+
+    def _passed(self, productions: Iterable[Production], names: Names) -> Iterator[str]:
+        """Constants such as `nom` need no declaration: a call or a `for` that gives one brings it in."""
+        for each in productions:
+            bound = {str(pattern.value) for pattern in each.patterns} | {name.name for name, _ in each.loops}
+            given = [
+                a.value for call in _expressions(each.parts) if isinstance(call, Call) for a in call.arguments
+            ]
+            given += [item for _, domain in each.loops if isinstance(domain, List) for item in domain.items]
+            for name in (value.name for value in given if isinstance(value, Name)):
+                is_known = name in bound or name in names.own or name in self.context.parameters.names
+                if not is_known and name == name.lower():
+                    yield name
+
+    def rule(self, entry: Entry) -> Rule:
+        production = entry.production
+        failures = self.context.diagnostics.failures
+        variables, tests = self._left(production)
+        scope = [*variables]
+        loops = []
+        for name, domain in production.loops:
+            with self.context.diagnostics.gather():
+                loops.append((name.name, self._domain(domain, scope)))
+                self._check_variable(name, scope, name.name in _names_in(production))
+            scope.append(name.name)
+        pieces = tuple(self._pieces(production.parts, scope))
+        options = self.context.options(signatures.RULE, production.options, production.span)
+        guard = None
+        with self.context.diagnostics.gather():
+            guard = self.names.formula(production.guard, scope) if production.guard else None
+        frequency = self.names.formula(options["frequency"], scope)
+        if not frequency.paths:
+            weight = checked_weight(self.context.parameters.value(frequency.expression), frequency.span)
+            frequency = formula_of(Literal(frequency.span, weight))
+        omitted = tuple(self._role(each, scope) for each in options["omit"] or ())
+        if self.context.diagnostics.failures > failures:
+            raise already_reported()
+        conditions = (
+            {"structure": Literal(production.span, options["structure"].name)} if options["structure"] else {}
+        )
+        conditions |= options["conditions"] or {}
+        cue = {
+            name.name.upper(): Literal(name.span, value) if isinstance(value, float) else value
+            for name, value in (options["cue"] or {}).items()
+        }
+        return Rule(
+            production.name,
+            production.span,
+            (entry.level, not production.otherwise),
+            variables,
+            tests,
+            tuple(loops),
+            guard,
+            frequency,
+            entry.share,
+            pieces,
+            tuple((name, self._label(value, scope)) for name, value in conditions.items()),
+            tuple((name, self.names.formula(value, scope)) for name, value in cue.items()),
+            options["miscue"],
+            omitted,
+        )
+
+    def _left(self, production: Production) -> tuple[tuple[str, ...], tuple[Formula, ...]]:
+        error, name = self.context.diagnostics.error, production.name
+        if name in self.names.own or name in MARKERS:
+            error(f"`{name}` already has a meaning in rules, so no rule can have that name", production.span)
+        if len(production.patterns) != self.arities[name]:
+            takes = counted(self.arities[name], "argument")
+            error(f"`{name}` takes {takes}, but here it has {len(production.patterns)}", production.span)
+        dotted = {part.parts[0] for part in _mentions(production) if isinstance(part, Dotted)}
+        variables: list[str] = []
+        tests = []
+        for position, pattern in enumerate(production.patterns):
+            value = pattern.value
+            variables.append(f"#{position}")
+            with self.context.diagnostics.gather():
+                if pattern.name or not isinstance(value, Name | Literal | SetName):
+                    raise Mistake(
+                        "on the left of a rule stand variables, constants, classes and `_`", pattern.span
+                    )
+                if value == Name(value.span, "_"):
+                    continue
+                if isinstance(value, Name) and (value.name in dotted or not self._is_constant(value.name)):
+                    earlier, variables[-1] = variables[:-1], value.name
+                    self._check_variable(value, earlier, (name, position, value.name) in self.used)
+                    continue
+                constant = replace(self.names, own=()).formula(value, ()).expression
+                operator = "in" if isinstance(constant, SetName) else "=="
+                tests.append(
+                    formula_of(Binary(value.span, operator, Dotted(value.span, (variables[-1],)), constant))
+                )
+        return tuple(variables), tuple(tests)
+
+    def _is_constant(self, name: str) -> bool:
+        return name in MARKERS or name.lower() in self.names.constants
+
+    def _check_variable(self, variable: Name, earlier: Sequence[str], is_used: bool) -> None:
+        name = variable.name
+        if name in earlier or name == SELF:
+            raise Mistake(
+                f"`{name}` already has a meaning in this rule",
+                variable.span,
+                "compare two variables with `if`",
+            )
+        if not is_used:
+            near = suggest(name, self.names.constants) or ""
+            hint = near if near.startswith("did") else "write `_` for an argument that does not matter"
+            raise Mistake(
+                f"`{name}` is neither a known value nor a variable that this rule uses", variable.span, hint
+            )
+
+    def _domain(self, domain: Expression, scope: Sequence[str]) -> Formula | Mapping[Any, float]:
+        if isinstance(domain, Name) and domain.name in self.lexicon.features:
+            return self.lexicon.features[domain.name].weights
+        formula = self.names.formula(domain, scope)
+        if isinstance(formula.expression, SetName | Dotted):
+            return formula
+        items = formula.expression.items if isinstance(formula.expression, List) else ()
+        if not items or not all(isinstance(item, Literal) for item in items):
+            raise Mistake("`for` runs over a class, a feature or a list of constants", domain.span)
+        return {item.value: 1.0 for item in items if isinstance(item, Literal)}
+
+    def _label(self, value: Expression, scope: Sequence[str]) -> Formula:
+        """The value of a condition, in which a name that means nothing else stands for itself."""
+        if isinstance(value, Name) and value.name not in (
+            *scope,
+            *self.names.own,
+            *self.context.parameters.names,
+        ):
+            value = Literal(value.span, value.name)
+        return self.names.formula(value, scope)
+
+    def _role(self, expression: Expression, scope: Sequence[str]) -> Formula:
+        formula = self.names.formula(expression, scope)
+        if formula.operator != "path" or len(path := formula.paths[0]) != 2 or path[1] != path[1].upper():
+            raise Mistake("`omit` takes roles, such as `AGENT` or `c.AGENT`", expression.span)
+        return formula
+
+    def _pieces(self, parts: tuple[Part, ...], scope: Sequence[str]) -> Iterator[Piece]:
+        for part in inheritance.walk(parts):
+            if "critical" in part.tags:
+                yield Critical(part.span)
+            if not isinstance(part.content, tuple) and part.content != Name(part.span, "nothing"):
+                with self.context.diagnostics.gather():
+                    yield self._piece(part.content, scope)
+
+    def _piece(self, content: Expression, scope: Sequence[str]) -> Piece:
+        if isinstance(content, Literal):
+            return Text(str(content.value), content.span)
+        if isinstance(content, Call):
+            return self._use(content.name, content.arguments, content.span, scope)
+        if isinstance(content, Name) and content.name not in scope:
+            name = content.name
+            if name in self.arities:
+                return self._use(name, (), content.span, scope)
+            is_word = name == name.lower() and (name in self.words or name in self.lexicon.declared)
+            is_word |= str(self.lexicon.declared.get(name.lower())) == name
+            if not (is_word or name in self.names.own or name in self.context.parameters.names):
+                raise self._unknown_word(content, scope)
+        return Said(self.names.formula(content, scope))
+
+    def _unknown_word(self, word: Name, scope: Sequence[str]) -> Mistake:
+        choices = [*scope, *self.arities, *self.names.own, *self.lexicon.declared]
+        mistake = self.context.unknown("rule, role or concept", word.name, word.span, choices)
+        if mistake.diagnostics and word.name in self.lexicon.classes:
+            return Mistake(f"`{word}` is a class", word.span, f"write `@{word}` for one of its words")
+        if mistake.diagnostics and word.name.islower():
+            near = mistake.diagnostics[0].hint or ""
+            hint = f'a word is written in quotes: "{word}"' + (
+                f"; or {near}" if near.startswith("did") else ""
+            )
+            return Mistake(mistake.diagnostics[0].message, word.span, hint)
+        return mistake
+
+    def _use(self, name: str, given: Sequence[values.Argument], span: Span, scope: Sequence[str]) -> Use:
+        if any(argument.name for argument in given):
+            hint = "before a rule's options, put a space before the `(`"
+            raise Mistake("the arguments of a rule have no names", span, hint)
+        if name not in self.arities:
+            raise self.context.unknown("rule", name, span, self.arities)
+        if len(given) != self.arities[name]:
+            advice = None if given else "the `(` of a call touches its name"
+            raise Mistake(
+                f"`{name}` takes {counted(self.arities[name], 'argument')}, not {len(given)}", span, advice
+            )
+        for argument in given:
+            if isinstance(self.context.parameters.resolve(argument.value), List | values.Settings):
+                raise Mistake("an argument is one value, not a list", argument.span)
+        return Use(name, tuple(self.names.formula(argument.value, scope) for argument in given), span)

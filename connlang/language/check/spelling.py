@@ -1,0 +1,40 @@
+"""The words that one language has for each concept."""
+
+from __future__ import annotations
+
+from connlang.language.cfg.nodes import Words
+from connlang.language.check.inheritance import LanguageDefinition
+from connlang.language.check.lexicon import Constant, Lexicon
+
+
+class Speller:
+    """`folded` are the words that it has put into lower case, as they were written."""
+
+    def __init__(self, written: LanguageDefinition, lexicon: Lexicon, keep_case: bool) -> None:
+        self._texts = {key: spelling.text for key, spelling in written.spellings.items()}
+        self._lexicon, self._keep_case = lexicon, keep_case
+        self.folded: dict[str, None] = {}
+        self.end = self._split(written.end)
+
+    def _split(self, text: str) -> Words:
+        if self._keep_case or text == text.lower():
+            return tuple(text.split())
+        self.folded |= dict.fromkeys(text.split())
+        return tuple(text.lower().split())
+
+    def literal(self, text: str) -> Words:
+        return tuple(
+            word for each in text.split() for word in self._split(self._texts.get((each.lower(), ""), each))
+        )
+
+    def words(self, value: Constant, steps: tuple[str, ...] = ()) -> Words | None:
+        """For a concept or, with steps, for one of its forms; None if it has no such form."""
+        if value is None:
+            return ()
+        key = str(value).lower()
+        if (text := self._texts.get((key, ".".join(steps)))) is not None:
+            return self._split(text)
+        if steps:
+            form = self._lexicon.attribute(value, steps)
+            return None if form is None else self.literal(str(form))
+        return self._split(str(self._lexicon.declared.get(key, value)))

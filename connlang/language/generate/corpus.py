@@ -1,0 +1,264 @@
+"""Draws a corpus. Messages have a stream of their own, so a seed gives the same in any language."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake, counted
+from connlang.base.gc_tuning import collector_paused
+from connlang.base.seeds import Seed
+from connlang.corpus.items import Cell, Corpus, Item
+from connlang.language.cfg.nodes import CRITICAL, Note
+from connlang.language.generate.realise import Realisation, Realisations, Realiser, TooDeep, TooLong
+from connlang.language.generate.request import CheckedRequest, Request, sentences, too_few
+from connlang.language.generate.sample_messages import sample
+from connlang.language.language import Language
+from connlang.language.load import Grammar
+from connlang.language.messages.sets import Node
+
+_PATIENCE = 20_000  # draws in a row that may be rejected
+_LISTED = 200_000  # up to so many messages, unique items are drawn from their listing when they run short
+
+
+class Columns(Mapping[str, Cell]):
+    """An item's conditions, worked out when they are first asked for: most training items' never are."""
+
+    __slots__ = ("_cells", "_language", "_node", "_notes", "_number")
+
+    def __init__(self, number: int, language: Language, node: Node | None, notes: Sequence[Note]) -> None:
+        self._number, self._language, self._node, self._notes = number, language, node, notes
+        self._cells: dict[str, Cell] | None = None
+
+    def _all(self) -> dict[str, Cell]:
+        if self._cells is None:
+            language = self._language
+            cells: dict[str, Cell] = {"item": self._number, "language": language.name, "structure": None}
+            cells |= language.conditions
+            if self._node:
+                cells |= language.encoder.columns(self._node)
+            for note in reversed(self._notes):
+                cells.update(note.conditions)
+            self._cells = cells
+        return self._cells
+
+    def __getitem__(self, name: str) -> Cell:
+        return self._all()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __repr__(self) -> str:
+        return repr(self._all())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self._all(),)
+
+
+def draw(grammar: Grammar, request: Request, seed: Seed, disjoint_from: Sequence[Item] = ()) -> Corpus:
+    """No item has the message of one in `disjoint_from` or, in a grammar without messages, its sentence."""
+    drawing = _Drawing(CheckedRequest(grammar, request), seed, disjoint_from)
+    with collector_paused():
+        items = drawing.items()
+    return Corpus(tuple(items), drawing.design.columns, tuple(drawing.warnings()))
+
+
+def content(value: Any) -> Hashable:
+    """What a message means, whichever statement or grammar it came from."""
+    if type(value) is not tuple:
+        return value  # type: ignore[no-any-return]
+    shape = value[0]
+    if shape.fields == ("",):
+        return value[1]  # type: ignore[no-any-return]
+    pairs = zip(shape.fields, value[1:], strict=True)
+    return frozenset([shape.events, *((name, content(held)) for name, held in pairs if held is not None)])
+
+
+class _Drawing:
+    def __init__(self, design: CheckedRequest, seed: Seed, others: Sequence[Item]) -> None:
+        self.design, self.request, self.others = design, design.request, others
+        self.stream = seed.at("messages").stream()
+        self.random = random.Random(seed.at("sayings").number())
+        self.speaker = Realiser(self.random.random)
+        self.is_unique = self.request.unique or self.request.items is None
+        self.taken: set[Hashable] = {key for item in others for key in self._keys(item)}
+        self.drawn: list[Item] = []
+        self.count = self.too_deep = self.too_long = 0
+
+    def _keys(self, item: Item) -> list[Hashable]:
+        language = self.request.languages[0]
+        if self.design.slot:
+            return [content(node) for node in language.readings(item)]
+        return [language.without_end(item.words)]
+
+    def items(self) -> list[Item]:
+        wanted = self.request.items
+        if wanted is None:
+            self._take_listed(None)
+        elif self.is_unique and self.design.count <= min(_LISTED, 4 * (wanted + len(self.taken))):
+            self._take_listed(wanted)
+        else:
+            self._take_drawn(wanted)
+        if wanted is None and not self.drawn:
+            raise self._nothing_left()
+        return self.drawn
+
+    def _nothing_left(self) -> Mistake:
+        where = self.request.where
+        if self.design.tests and where:
+            return Mistake("no item, or hardly any, meets this condition", where.span)
+        if self.others:
+            return Mistake(
+                "the corpus to keep apart from has all, or nearly all, that there is to draw",
+                self.request.span,
+            )
+        return Mistake("hardly any draw keeps within the grammar's depth and length", self.request.span)
+
+    def _messages(self, wanted: int) -> Iterator[Node | None]:
+        """Without end. The first `wanted` include those that the corpus has by design."""
+        slot, kinds = self.design.slot, self.design.kinds
+        nodes: list[Any] = []
+        if not (self.is_unique or self.request.where) and sum(kind.at_least for kind in kinds) <= wanted:
+            nodes = [
+                n for kind in kinds if kind.frequency for n in sample(kind.slot, kind.at_least, self.stream)
+            ]
+        while True:
+            fresh = sample(slot, wanted - len(nodes), self.stream) if slot else [None] * wanted
+            if nodes:
+                nodes += fresh
+                fresh = [nodes[index] for index in self.stream.permutation(wanted).tolist()]
+            yield from fresh
+            nodes, wanted = [], 2_000
+
+    def _take_drawn(self, wanted: int) -> None:
+        failures, messages = 0, self._messages(wanted)
+        while self.count < wanted:
+            failures = 0 if self._take(next(messages)) else failures + 1
+            if failures > _PATIENCE:
+                if self.is_unique and self.design.count <= limits.LISTED:
+                    return self._take_listed(wanted)
+                raise self._nothing_left()
+        return None
+
+    def _take_listed(self, wanted: int | None) -> None:
+        """Every message in order or, for a number of them, a weighted draw without replacement."""
+        slot = self.design.slot
+        listed: list[tuple[Any, float]] = (
+            slot.listing if slot else [*sentences(self.request.languages[0]).items()]
+        )
+        if wanted is not None:
+            waits = self.stream.exponential(size=len(listed)) / np.maximum([p for _, p in listed], 1e-300)
+            listed = [listed[index] for index in np.argsort(waits, kind="stable").tolist()]
+        for each, _ in listed:
+            if self.count == wanted:
+                return
+            if slot:
+                self._take(each) or self._take(each, self._passing(each))
+            else:
+                self._take(None, [each])
+        if wanted is not None and self.count < wanted:
+            proviso = " outside the other corpus" if self.others else ""
+            raise too_few(wanted, self.count, "message" if slot else "sentence", self.request.span, proviso)
+
+    def _passing(self, node: Node) -> list[Realisation]:
+        """For each language, a draw among the sayings that the request allows; none if one has none."""
+        chosen = []
+        for language in self.request.languages if content(node) not in self.taken else ():
+            allowed = {
+                saying: weight
+                for saying, weight in Realisations(marked=True).of(language.root, (node,)).items()
+                if weight and self._item(language, node, saying.words, saying.notes)
+            }
+            if not allowed:
+                return []
+            chosen += self.random.choices(list(allowed), list(allowed.values()))
+        return chosen
+
+    def _take(self, node: Node | None, sayings: Sequence[Realisation] | None = None) -> bool:
+        """Add a message in every language, or in none."""
+        key: Hashable = None
+        if node and (self.is_unique or self.taken) and (key := content(node)) in self.taken:
+            return False
+        languages = self.request.languages
+        if sayings is None and len(languages) == 1:
+            rows = [self._say(languages[0], node)]
+        elif sayings is None:
+            rows = self._say_alike(languages, node)
+        else:
+            rows = [self._item(each, node, *saying) for each, saying in zip(languages, sayings, strict=False)]
+        if not rows or not all(rows):
+            return False
+        if not node and (key := languages[0].without_end(rows[0].words)) in self.taken:  # type: ignore[union-attr]
+            return False
+        if self.is_unique:
+            self.taken.add(key)
+        self.drawn += rows  # type: ignore[arg-type]
+        self.count += 1
+        return True
+
+    def _say_alike(self, languages: Iterable[Language], node: Node | None) -> list[Item | None]:
+        """With the same random numbers, so that languages which share their rules make the same choices."""
+        start = self.random.getrandbits(64)
+        rows = []
+        for language in languages:
+            self.random.seed(start)
+            rows.append(self._say(language, node))
+        return rows
+
+    def _say(self, language: Language, node: Node | None) -> Item | None:
+        words: list[str] = []
+        notes: list[Note] = []
+        self.speaker.steps = 0
+        try:
+            self.speaker.speak(language.root, (node,), words, notes)
+        except TooDeep:
+            self.too_deep += 1
+            return None
+        except TooLong:
+            self.too_long += 1
+            if self.too_long > _PATIENCE // 100 + 10 * self.count and not language.longest:
+                message = f"hardly any sentence keeps within the limit of {limits.SENTENCE_WORDS:,} words"
+                raise Mistake(message, language.span) from None
+            return None
+        return self._item(language, node, words, notes)
+
+    def _item(
+        self, language: Language, node: Node | None, words: Sequence[str], notes: Sequence[Note]
+    ) -> Item | None:
+        critical = None
+        if CRITICAL in words:
+            critical, words = words.index(CRITICAL), list(filter(None, words))
+            critical = critical if critical < len(words) + len(language.end) else None
+        if len(words) > (language.longest or limits.SENTENCE_WORDS):
+            self.too_long += 1
+            return None
+        columns = Columns(self.count + 1, language, node, notes)
+        if self.design.tests and not self.design.passes(columns):
+            return None
+        message = language.encoder.message(node, notes, language.events) if node else None
+        return Item((*words, *language.end), message, columns, critical, None, node)
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        language, span = self.request.languages[0], self.request.span
+        if self.design.slot and (bare := sum(item.message is None for item in self.others)):
+            message = (
+                f"`disjoint_from` keeps messages out, so it passes over {counted(bare, 'item')} with none: "
+                "their sentences may be drawn"
+            )
+            yield Diagnostic(message, span, "give those items a column `message`", "warning")
+        if not language.longest:
+            reasons = {
+                f"for passing depth {language.plan.depth}": self.too_deep,
+                f"for having more than {limits.SENTENCE_WORDS:,} words": self.too_long,
+            }
+            for reason, count in reasons.items():
+                if count:
+                    message = f"`{language.name}` had {counted(count, 'sample')} rejected {reason}"
+                    yield Diagnostic(message, language.findings.cut_off or span, None, "warning")

@@ -1,0 +1,197 @@
+"""Says one message: one of its sayings by chance, or all of them."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from connlang.base import limits
+from connlang.base.errors import Mistake
+from connlang.language.cfg.nodes import (
+    CRITICAL,
+    Branch,
+    Call,
+    Lexical,
+    Nonterminal,
+    Note,
+    Production,
+    Symbol,
+    Tree,
+    Words,
+    bounds_of,
+    value_at,
+)
+from connlang.language.messages.sets import Slot, key_of
+
+
+class TooDeep(Exception):
+    """The draw ran into the depth limit."""
+
+
+class TooLong(Exception):
+    """The draw has more words than a sentence may have."""
+
+
+class Realisation(NamedTuple):
+    """`notes` are those of the rules that were used, outermost first."""
+
+    words: Words
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def structure(self) -> Any:
+        return next(
+            (value for note in self.notes for name, value in note.conditions if name == "structure"), None
+        )
+
+
+class Realiser:
+    """`random` gives uniform draws. The caller sets `steps` to 0 before each sentence."""
+
+    def __init__(self, random: Callable[[], float]) -> None:
+        self.random = random
+        self.steps = 0
+        self._bounds: dict[Slot, list[float]] = {}
+
+    def speak(
+        self, unit: Nonterminal, arguments: tuple[Any, ...], words: list[str], notes: list[Note]
+    ) -> None:
+        """Add the unit's words and notes. Every item passes here, so the loops are written out."""
+        tree: Any = unit.tree
+        value: Any
+        while (kind := type(tree)) is not Production:
+            if kind is Branch:
+                value = arguments
+                for position in tree.path:
+                    value = value[position]
+                tree = tree.by_key[value[0] if type(value) is tuple else value]
+            else:
+                tree = tree.weighted[bisect(tree.bounds, self.random())][1]
+        if tree.note:
+            notes.append(tree.note)
+        elif tree.is_too_deep:
+            raise TooDeep
+        for symbol in tree.symbols:
+            if (kind := type(symbol)) is Call:
+                given = []
+                for path in symbol.paths:
+                    value = arguments
+                    for position in path:
+                        value = value[position]
+                    given.append(value)
+                known = symbol.unit.known
+                if known is not None and (found := known.get(tuple(given))) is not None:
+                    words += found
+                else:
+                    self._call(symbol, tuple(given), words, notes)
+            elif kind is str:
+                words.append(symbol)
+            else:
+                words += symbol.forms[
+                    value_at(arguments, symbol.path) if symbol.path else self._draw(symbol.slot)
+                ]
+
+    def _call(self, call: Call, arguments: tuple[Any, ...], words: list[str], notes: list[Note]) -> None:
+        unit, first_word, first_note = call.unit, len(words), len(notes)
+        self.steps += 1
+        if self.steps > limits.SENTENCE_STEPS:
+            raise Mistake(f"one sentence takes more than {limits.SENTENCE_STEPS:,} steps, which is the limit")
+        self.speak(unit, arguments, words, notes)
+        if len(words) > 2 * limits.SENTENCE_WORDS:  # marks of critical words may be among them
+            raise TooLong
+        if unit.known is not None:
+            unit.known[arguments] = tuple(words[first_word:])
+        elif unit.is_cued and call.paths != ((0,),):
+            notes[first_note:] = [note.seen_from(call) for note in notes[first_note:]]
+
+    def _draw(self, slot: Slot) -> Any:
+        if len(slot.options) == 1:
+            return slot.options[0]
+        if slot not in self._bounds:
+            self._bounds[slot] = bounds_of(slot.weights)
+        return slot.options[bisect(self._bounds[slot], self.random())]
+
+
+class Realisations:
+    """Lists sayings with their probabilities, 0 included. With `within`, only those inside these words.
+
+    `alike` gives the word that is listed in place of another.
+    """
+
+    def __init__(
+        self,
+        within: Sequence[str] | None = None,
+        marked: bool = False,
+        most: int = limits.LISTED,
+        alike: Mapping[str, str] | None = None,
+    ) -> None:
+        self._alike = alike
+        self._within = None if within is None else f" {' '.join(within)} "
+        self._marked, self._most = marked, most
+        self._found: dict[tuple[Nonterminal, tuple[Any, ...]], dict[Realisation, float]] = {}
+
+    def of(self, unit: Nonterminal, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
+        if (unit, arguments) not in self._found:
+            found: dict[Realisation, float] = {}
+            for weight, body in _open(unit.tree, arguments, 1.0):
+                for saying, share in self._body(body, arguments).items():
+                    found[saying] = found.get(saying, 0) + weight * share
+                self._check(len(found))
+            self._found[unit, arguments] = found
+        return self._found[unit, arguments]
+
+    def _check(self, count: int) -> None:
+        if count > self._most:
+            raise Mistake(f"there are more than {self._most:,} sentences to list, which is the limit")
+
+    def _body(self, body: Production, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
+        starts = {Realisation((), (body.note,) if body.note else ()): 1.0}
+        for symbol in body.symbols:
+            endings = self._symbol(symbol, arguments) if starts else []
+            if (alike := self._alike) and not isinstance(symbol, Call):
+                endings = [(Realisation(levelled(each.words, alike)), share) for each, share in endings]
+            longer: dict[Realisation, float] = {}
+            for start, weight in starts.items():
+                for ending, share in endings:
+                    words = start.words + ending.words
+                    if max(len(words), len(start.notes) + len(ending.notes)) > limits.SENTENCE_WORDS:
+                        continue
+                    if self._within is None or not words or f" {' '.join(words)} " in self._within:
+                        saying = Realisation(words, start.notes + ending.notes)
+                        longer[saying] = longer.get(saying, 0) + weight * share
+                self._check(len(longer))
+            starts = longer
+        return starts
+
+    def _symbol(self, symbol: Symbol, arguments: tuple[Any, ...]) -> list[tuple[Realisation, float]]:
+        if isinstance(symbol, str):
+            return [(Realisation((symbol,) if symbol != CRITICAL or self._marked else ()), 1.0)]
+        if isinstance(symbol, Lexical):
+            if symbol.path:
+                return [(Realisation(symbol.forms[value_at(arguments, symbol.path)]), 1.0)]
+            return [
+                (Realisation(symbol.forms[o]), p)
+                for o, p in zip(symbol.slot.options, symbol.slot.weights, strict=True)
+            ]
+        inner = self.of(symbol.unit, tuple(value_at(arguments, path) for path in symbol.paths))
+        if not symbol.unit.is_cued:
+            return list(inner.items())
+        return [
+            (Realisation(s.words, tuple(note.seen_from(symbol) for note in s.notes)), p)
+            for s, p in inner.items()
+        ]
+
+
+def levelled(words: Words, alike: Mapping[str, str]) -> Words:
+    return tuple(alike.get(word, word) for word in words)
+
+
+def _open(tree: Tree, arguments: tuple[Any, ...], weight: float) -> Iterator[tuple[float, Production]]:
+    while isinstance(tree, Branch):
+        tree = tree.by_key[key_of(value_at(arguments, tree.path))]
+    if not isinstance(tree, Production):
+        for share, inner in tree.weighted:
+            yield from _open(inner, arguments, weight * share)
+    elif not tree.is_too_deep:
+        yield weight, tree

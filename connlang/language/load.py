@@ -1,0 +1,230 @@
+"""Reads and checks a `.lang` file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Source, Span, already_reported, suggest
+from connlang.base.files import File, Files
+from connlang.base.gc_tuning import collector_paused
+from connlang.language.cfg.rule_index import RuleIndex
+from connlang.language.check import lint as checks
+from connlang.language.check import signatures
+from connlang.language.check.context import Context
+from connlang.language.check.inheritance import (
+    LanguageDefinition,
+    reordered,
+    resolve_languages,
+    typed_reorderings,
+)
+from connlang.language.check.lexicon import build_lexicon
+from connlang.language.check.lexicon_sheets import read_sheets
+from connlang.language.check.rules import Rules, check_rules
+from connlang.language.check.spelling import Speller
+from connlang.language.language import Language
+from connlang.language.messages.builder import Kind, MessageBuilder, mixture
+from connlang.language.messages.case_split import Cases
+from connlang.language.messages.flatten import Encoder, Survey
+from connlang.semantics.expressions import Parameters
+from connlang.syntax import lang_nodes as nodes
+from connlang.syntax.lang import Program, parse_lang
+from connlang.syntax.value_nodes import Expression, Name
+
+_Node = TypeVar("_Node")
+
+
+def load_grammar(
+    file: File, files: Files, settings: Mapping[Name, Expression] | None = None, *, on_demand: bool = False
+) -> Grammar:
+    """`settings` change the file's `param`s. Raises all of its mistakes at once.
+
+    `on_demand` is for a file that has passed this check before. A language is then unfolded and checked when
+    it is first asked for, and nothing looks for rules and words that no language uses.
+    """
+    diagnostics = Diagnostics()
+    source, program, slips = _parsed(file)
+    for slip in slips:
+        diagnostics.add(slip)
+    if program is None:
+        raise Mistake.of(diagnostics.errors)
+    with diagnostics.gather():
+        parameters = _parameters(program, settings or {}, file.name, diagnostics)
+        context = Context(diagnostics, parameters, program.unreadable)
+        try:
+            grammar = Grammar(program, Span(source, 1), file, files, context)
+            if not on_demand:
+                grammar.check_languages()
+        except RecursionError:
+            raise Mistake("the definitions of this file are nested too deeply", Span(source, 1)) from None
+    diagnostics.raise_errors()
+    return grammar
+
+
+@lru_cache(maxsize=4)
+def _parsed(file: File) -> tuple[Source, Program | None, tuple[Diagnostic, ...]]:
+    """A model may load one grammar under several settings."""
+    diagnostics, source, program = Diagnostics(), file.source(), None
+    with diagnostics.gather():
+        program = parse_lang(source, diagnostics)
+    return source, program, diagnostics.errors + diagnostics.warnings
+
+
+def _all(program: Program, kind: type[_Node]) -> list[_Node]:
+    return [statement for statement in program.statements if isinstance(statement, kind)]
+
+
+def _parameters(
+    program: Program, settings: Mapping[Name, Expression], file_name: str, diagnostics: Diagnostics
+) -> Parameters:
+    definitions: dict[str, Expression] = {}
+    for each in _all(program, nodes.Param):
+        if each.name in definitions:
+            diagnostics.error(f"the parameter `{each.name}` is already defined", each.span)
+        definitions[each.name] = each.value
+    for name, value in settings.items():
+        if name.name in definitions:
+            definitions[name.name] = value
+        elif name.name not in program.unreadable:
+            message = f"`{Path(file_name).name}` has no parameter `{name}`"
+            diagnostics.error(message, name.span, suggest(name.name, definitions))
+    return Parameters(definitions, program.unreadable)
+
+
+class Grammar:
+    """What can be meant, and the languages that say it. Made by `load_grammar`."""
+
+    def __init__(self, program: Program, span: Span, file: File, files: Files, context: Context) -> None:
+        self.name, self._context = Path(file.name).stem, context
+        blocks, languages = _all(program, nodes.Block), _all(program, nodes.LanguageBlock)
+        given = [option for block in blocks if block.keyword == "grammar" for option in block.options]
+        self.settings = context.options(signatures.GRAMMAR, given, span)
+        tables = [block for block in blocks if block.keyword == "lexicon"]
+        sheets = read_sheets(tables, [block.name for block in languages], file, files, context)
+        listings = [each for each in _all(program, nodes.Listing) if each.keyword != "words"]
+        self.lexicon = build_lexicon(sheets.merged(listings), context)
+        self.cases, self.encoder = Cases(self.lexicon), Encoder(self.lexicon)
+        builder = MessageBuilder(_all(program, nodes.Definition), self.settings, self.cases, context)
+        self.messages, self._depth = builder.build(), builder.depth
+        shared = [
+            each
+            for each in program.statements
+            if isinstance(each, nodes.Saying)
+            and not (isinstance(each, nodes.Listing) and each.keyword != "words")
+        ]
+        self._written = resolve_languages(
+            LanguageDefinition(self.name, span), shared, languages, sheets.spellings, context
+        )
+        self._rules = self._checked_rules(builder)
+        kinds = [(kind.slot, 1.0) for kind in self.messages.kinds]
+        self.survey = Survey(mixture(self.cases, kinds) if kinds else None, self.lexicon)
+        self._languages: dict[str, Language] = {}
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        return self._context.diagnostics.warnings
+
+    def _checked_rules(self, builder: MessageBuilder) -> dict[str, Rules]:
+        diagnostics, kinds = self._context.diagnostics, self.messages.kinds
+        if builder.definitions and not kinds and not diagnostics.failures:
+            message = "this file has phrases, but no `message` that a sentence could say"
+            diagnostics.error(message, builder.definitions[0][0].span)
+        has_sound_messages = not diagnostics.failures
+        rules: dict[str, Rules] = {}
+        for written in self._written.values():
+            with diagnostics.gather():
+                rules[written.name] = check_rules(written, self.messages)
+        if not has_sound_messages:
+            raise already_reported()
+        return rules
+
+    def check_languages(self) -> None:
+        diagnostics, languages = self._context.diagnostics, self._languages
+        for name, own in self._rules.items():
+            with diagnostics.gather():
+                languages[name] = self._unfold(self._written[name], own)
+        checks.check_languages(list(languages.values()), diagnostics)
+        if not diagnostics.failures:
+            checks.check_words(list(languages.values()), list(self._written.values()), self._context)
+            checks.check_depth(list(languages.values()), self.settings, diagnostics)
+
+    def _on_demand(self, name: str) -> Language:
+        if name not in self._languages:
+            language, diagnostics = self._unfold(self._written[name], self._rules[name]), Diagnostics()
+            checks.check_languages([language], diagnostics)
+            if not diagnostics.failures:
+                checks.check_depth([language], self.settings, diagnostics)
+            diagnostics.raise_errors()
+            for warning in diagnostics.warnings:
+                self._context.diagnostics.add(warning)
+            self._languages[name] = language
+        return self._languages[name]
+
+    def _unfold(self, written: LanguageDefinition, rules: Rules) -> Language:
+        speller = Speller(written, self.lexicon, self.settings["case"] == "keep")
+        plan = RuleIndex(written.name, rules, speller, self.messages, self.cases, self._depth)
+        spare = [
+            word
+            for each in written.word_sets.values()
+            if self._context.options(signatures.WORDS, each.options, each.span)["spare"]
+            for member in each.members
+            for word in speller.literal(member.name)
+        ]
+        kinds = self.kinds(written.options.get("messages") or ())
+        with collector_paused():
+            return Language(written, plan, kinds, self.survey, self.encoder, self.settings["longest"], spare)
+
+    def __repr__(self) -> str:
+        return f"<Grammar {self.name}: {', '.join(self.languages)}>"
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self._written)
+
+    @property
+    def has_messages(self) -> bool:
+        return bool(self.messages.kinds)
+
+    @property
+    def classes(self) -> Mapping[str, tuple[str, ...]]:
+        declared = self.lexicon.declared
+        return {
+            name: tuple(str(declared[each]) for each in own) for name, own in self.lexicon.classes.items()
+        }
+
+    def kinds(self, names: Sequence[Name] = ()) -> list[Kind]:
+        """All messages, or those named; a named one of frequency 0 then counts as 1."""
+        diagnostics, kinds = Diagnostics(), self.messages.kinds
+        for name in names:
+            if not any(kind.name == name.name for kind in kinds):
+                hint = suggest(name.name, (kind.name for kind in kinds))
+                diagnostics.error(f"`{self.name}` has no message `{name}`", name.span, hint)
+        diagnostics.raise_errors()
+        named, drawn = {name.name for name in names}, {kind.name for kind in kinds if kind.frequency}
+        chosen = [kind for kind in kinds if not names or kind.name in named]
+        return [replace(kind, frequency=1.0) if names and kind.name not in drawn else kind for kind in chosen]
+
+    def language(
+        self,
+        name: str | None = None,
+        span: Span | None = None,
+        moves: Sequence[tuple[str, str]] = (),
+        swaps: Sequence[tuple[str, str]] = (),
+    ) -> Language:
+        """With no name, the first. Moves, such as `("verb", "before object")`, come before swaps."""
+        name = self.languages[0] if name is None else name
+        if name not in self._written:
+            raise Mistake(f"`{self.name}` has no language `{name}`", span, suggest(name, self.languages))
+        if not moves and not swaps:
+            return self._on_demand(name)
+        written = self._written[name]
+        place = Span(Source("", ""), 0)
+        try:
+            for order in typed_reorderings(moves, swaps, place):
+                written = reordered(written, order, self._context)
+        except Mistake as mistake:
+            raise Mistake.of([replace(each, span=span) for each in mistake.diagnostics]) from None
+        return self._unfold(written, check_rules(written, self.messages))

@@ -1,0 +1,1 @@
+"""Judging sentences, and predicting their next words."""

@@ -1,0 +1,177 @@
+"""What can follow a beginning of a sentence.
+
+A state holds the stacks of symbols that may still be to come, with their weights. Equal stacks are merged
+after every word, and equal states are one object, so most steps are look-ups.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from connlang.base import limits
+from connlang.base.errors import Mistake
+from connlang.language.cfg.nodes import (
+    CRITICAL,
+    Call,
+    Lexical,
+    Nonterminal,
+    Symbol,
+    Words,
+    bodies,
+    structure_of,
+)
+
+_KEPT = 2_000_000  # stacks and probabilities that are remembered between sentences
+
+
+@dataclass(frozen=True, eq=False)
+class Terminal:
+    """One word, out of several."""
+
+    words: Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Phrases:
+    """Words for a slot in which some concept has none, or more than one."""
+
+    weighted: tuple[tuple[float, Stack], ...]
+
+
+Element = Nonterminal | Terminal | Phrases
+Stack = tuple[Element, ...]
+Entry = tuple[Stack, Any]  # with the first structure that has been named
+
+
+@dataclass(eq=False)
+class ParserState:
+    """`moves` has, for each terminal, the stacks that remain after it; under None, the sentence is whole."""
+
+    moves: dict[Terminal | None, dict[Entry, float]]
+    after: dict[str, ParserState | None] = field(default_factory=dict)
+    rows: dict[int | None, Any] = field(default_factory=dict)
+
+
+class Prefixes:
+    """With `stand_ins` for each slot's words, weights are set aside and structures are kept."""
+
+    def __init__(
+        self, root: Nonterminal, stand_ins: Callable[[Lexical], Iterable[Words]] | None = None
+    ) -> None:
+        self._root, self._stand_ins = root, stand_ins
+        self._elements: dict[Any, Element] = {}
+        self._expansions: dict[Element, list[tuple[float, Stack, Any]]] = {}
+        self._openings: dict[Element, dict[tuple[Terminal | None, Stack, Any], float]] = {}
+        self._states: dict[frozenset[tuple[Entry, float]], ParserState] = {}
+        self.kept = 0
+
+    def start(self) -> ParserState:
+        if self.kept > _KEPT:
+            self._states, self.kept = {}, 0
+        return self._state({((self._root,), None): 1.0})
+
+    def step(self, state: ParserState, word: str) -> ParserState | None:
+        if word not in state.after:
+            entries: dict[Entry, float] = {}
+            for terminal, remaining in state.moves.items():
+                if terminal and (share := terminal.words.get(word)):
+                    for entry, weight in remaining.items():
+                        entries[entry] = entries.get(entry, 0) + share * weight
+            state.after[word] = self._state(entries) if any(entries.values()) else None
+            self.kept += 1
+        return state.after[word]
+
+    def _state(self, entries: dict[Entry, float]) -> ParserState:
+        total = sum(entries.values())
+        shares = {entry: 1.0 if self._stand_ins else weight / total for entry, weight in entries.items()}
+        key = frozenset((entry, round(math.log(share), 11)) for entry, share in shares.items() if share)
+        if key not in self._states:
+            moves: dict[Terminal | None, dict[Entry, float]] = {}
+            size = 0
+            for (stack, named), share in shares.items():
+                for (terminal, rest, structure), weight in self._opening(stack):
+                    remaining, entry = moves.setdefault(terminal, {}), (rest, named or structure)
+                    remaining[entry] = remaining.get(entry, 0) + share * weight
+                    size += 1
+                _check(size)
+            self._states[key] = ParserState(moves)
+            self.kept += size
+        return self._states[key]
+
+    def _opening(self, stack: Stack) -> Iterator[tuple[tuple[Terminal | None, Stack, Any], float]]:
+        """Each first terminal of a stack with what remains; None if the stack may say nothing."""
+        silent: dict[Any, float] = {None: 1.0}
+        for index, element in enumerate(stack):
+            below, reached, silent = stack[index + 1 :], silent, {}
+            for (terminal, rest, structure), weight in self._first(element).items():
+                for named, share in reached.items():
+                    if terminal:
+                        yield (terminal, rest + below, named or structure), share * weight
+                    else:
+                        silent[named or structure] = silent.get(named or structure, 0) + share * weight
+            if not silent:
+                return
+        yield from (((None, (), named), share) for named, share in silent.items())
+
+    def _first(self, element: Element) -> dict[tuple[Terminal | None, Stack, Any], float]:
+        if element not in self._openings:
+            found: dict[tuple[Terminal | None, Stack, Any], float] = {}
+            if isinstance(element, Terminal):
+                found[element, (), None] = 1.0
+            for share, stack, named in self.expansions(element):
+                for (terminal, rest, structure), weight in self._opening(stack):
+                    key = (terminal, rest, (named or structure) if self._stand_ins else None)
+                    found[key] = 1.0 if self._stand_ins else found.get(key, 0) + share * weight
+                _check(len(found))
+            self._openings[element] = found
+        return self._openings[element]
+
+    def expansions(self, element: Element) -> list[tuple[float, Stack, Any]]:
+        """The right sides, each with its probability and its structure."""
+        if isinstance(element, Terminal):
+            return []
+        if isinstance(element, Phrases):
+            return [(weight, stack, None) for weight, stack in element.weighted]
+        if element not in self._expansions:
+            self._expansions[element] = [
+                (
+                    weight,
+                    tuple(self._element(each) for each in body.symbols if each != CRITICAL),
+                    structure_of(body),
+                )
+                for weight, body in bodies(element.tree)
+                if not body.is_too_deep and (weight or self._stand_ins)
+            ]
+        return self._expansions[element]
+
+    def _element(self, symbol: Symbol) -> Element:
+        if isinstance(symbol, Call):
+            return symbol.unit
+        key = symbol if isinstance(symbol, str) else (symbol.slot, symbol.steps)
+        if key not in self._elements:
+            self._elements[key] = Terminal({symbol: 1.0}) if isinstance(symbol, str) else self._said(symbol)
+        return self._elements[key]
+
+    def _said(self, say: Lexical) -> Element:
+        forms: dict[Words, float] = {}
+        if self._stand_ins:
+            forms = dict.fromkeys(self._stand_ins(say), 1.0)
+        else:
+            for option, weight in say.slot.drawable:
+                forms[say.forms[option]] = forms.get(say.forms[option], 0) + weight
+        if (key := frozenset(forms.items())) not in self._elements:
+            single = Terminal({words[0]: weight for words, weight in forms.items() if len(words) == 1})
+            others = [(p, tuple(map(self._element, words))) for words, p in forms.items() if len(words) != 1]
+            self._elements[key] = Phrases(((1.0, (single,)), *others)) if others else single
+        return self._elements[key]
+
+
+def _check(size: int) -> None:
+    if size > limits.OPEN_PARSES:
+        message = (
+            f"a sentence can go on in more than {limits.OPEN_PARSES:,} ways at one word, which is the limit"
+        )
+        raise Mistake(message, hint="lower the grammar's `depth`")

@@ -1,0 +1,379 @@
+"""The checker's driver: from a file to a simulation for each of its variants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Span, suggest
+from connlang.base.files import File, Files
+from connlang.language import Grammar
+from connlang.model.data.corpora import CorpusCache, check_corpora, variations
+from connlang.model.data.encoding import Encoder
+from connlang.model.data.gathering import gather_vocabulary
+from connlang.model.data.sources import CorpusSource
+from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
+from connlang.model.includes import BASE, IncludeResolver, Statements
+from connlang.model.network.graph import GraphChecker
+from connlang.model.network.lowering import LoweredNetwork, lower, warn_of_idle_layers
+from connlang.model.option_types import CORPUS
+from connlang.model.protocol.checkpoints import warn_of_missed_updates
+from connlang.model.protocol.expectations import Expectation, Tally, Tested, check_expectation
+from connlang.model.protocol.stages import Stage, check_options, check_stage
+from connlang.model.protocol.tests import Test, TestChecker, check_file_name, require_sentences
+from connlang.model.scope import Scope
+from connlang.model.settings import Settings, read_setting
+from connlang.model.signatures import PROCEDURES, SOURCES, START, SUBJECTS, TRAIN
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import Arguments, bind, read_value
+from connlang.syntax.value_nodes import Expression, Name
+
+
+class GrammarFile(NamedTuple):
+    """A grammar's file, by its name among the sources, and the settings of its parameters."""
+
+    key: str
+    settings: Mapping[Name, Expression]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A `start` statement, and the folder of the file in which it stands."""
+
+    arguments: Arguments
+    folder: Path
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """One variant, checked.
+
+    `monitors` has, for each stage that stops early, what it watches. `definitions` are the statements of the
+    `corpora`, and `grammars` says where each of their grammars came from.
+    """
+
+    variant: str
+    parameters: Mapping[str, str]
+    network: LoweredNetwork
+    encoder: Encoder
+    corpora: Mapping[str, CorpusSource]
+    stages: tuple[Stage, ...]
+    monitors: Mapping[int, Tally]
+    tests: Mapping[str, Test]
+    subjects: int
+    same_weights: bool
+    test_checker: TestChecker
+    definitions: Mapping[str, Arguments] = field(default_factory=dict)
+    grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict)
+    origin: Origin | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.encoder.vocabulary
+
+    def corpora_trained_on(self, stages: int) -> list[str]:
+        """Those that shape the first so many stages, by name: theirs, and any that early stopping tests."""
+        names = [stage.corpus for stage in self.stages[:stages]]
+        watched = [self.tests[tally.test] for index, tally in self.monitors.items() if index < stages]
+        return list(dict.fromkeys(names + [name for test in watched for name in test.presented]))
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A whole model file under one choice of settings."""
+
+    file: File
+    simulations: Mapping[str, Simulation]
+    expectations: tuple[Expectation, ...]
+    warnings: tuple[Diagnostic, ...]
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.file.key).stem
+
+    def simulation(self, variant: str) -> Simulation:
+        if variant not in self.simulations:
+            raise Mistake(f"there is no variant `{variant}`", hint=suggest(str(variant), self.simulations))
+        return self.simulations[variant]
+
+    def tallies(self, variant: str) -> tuple[Tally, ...]:
+        """What the expectations need to know of each of a variant's tables."""
+        means = [mean for expectation in self.expectations for mean in expectation.all_means]
+        return tuple(dict.fromkeys(mean.tally for mean in means if mean.variant == variant))
+
+
+def check_study(
+    file: File, files: Files, settings: Settings, corpus_cache: CorpusCache | None = None
+) -> Study:
+    """Raises all of the file's mistakes at once."""
+    diagnostics, corpus_cache = Diagnostics(), corpus_cache or CorpusCache()
+    resolver = IncludeResolver(files, diagnostics)
+    outlines = _outlines(resolver, file)
+    start = Span(next(iter(resolver.file_of)), 1)
+    values = _settings(outlines, settings, resolver)
+    checkers: dict[str, _VariantChecker | None] = dict.fromkeys(outlines)
+    for name, outline in outlines.items():
+        with diagnostics.gather():
+            parameters = Parameters(_definitions(outline, outlines[BASE], values), resolver.unreadable)
+            checkers[name] = _VariantChecker(
+                Scope(outline, resolver, parameters, Diagnostics()), corpus_cache, start
+            )
+    tested = {name: checker.tested if checker else None for name, checker in checkers.items()}
+    expectations, simulations, told = [], {}, set[tuple[str, str]]()
+    for name, checker in checkers.items():
+        for expect in outlines[name].expects if checker else ():
+            with checker.scope.diagnostics.gather():  # type: ignore[union-attr]
+                expectations.append(check_expectation(expect, name, tested))
+        if checker:
+            _pass_on(checker.scope.diagnostics, name, told, diagnostics)
+    diagnostics.raise_errors()
+    written = list(expectations)
+    expectations += _results_of_variants(outlines, expectations, tested)
+    for name, checker in checkers.items():
+        assert checker is not None
+        simulations[name] = checker.simulation(name)
+    for mean in (mean for expectation in written for mean in expectation.all_means):
+        simulation = simulations[mean.variant]
+        warn_of_missed_updates(mean, simulation.stages, simulation.tests, diagnostics)
+    _check_shared_files(simulations.values())
+    return Study(file, simulations, tuple(expectations), diagnostics.warnings)
+
+
+def _results_of_variants(
+    outlines: Mapping[str, Statements], written: Sequence[Expectation], tested: Mapping[str, Tested | None]
+) -> list[Expectation]:
+    """A `result` of the plain model that names no variant is also one of each variant that has its tests.
+
+    That is, unless the variant has it under another name, as with `result own = plain`.
+    """
+    own = {(each.variant, each.text): each for each in written if each.is_result}
+    found = []
+    for variant, outline in outlines.items():
+        reported = [name for of, name in own if of == variant]
+        renamed = [str(outline.definitions["param"][name].value) for name in reported]
+        for expect in outlines[BASE].expects:
+            plain = own.get((BASE, str(expect.claim)))
+            if (
+                plain
+                and expect.is_result
+                and not plain.names_variant
+                and plain.text not in reported + renamed
+            ):
+                with suppress(Mistake):
+                    found.append(replace(check_expectation(expect, variant, tested), published=None))
+    return found
+
+
+def _check_shared_files(simulations: Iterable[Simulation]) -> None:
+    """Variants write their tests of one name into one file."""
+    tests = {name: test for simulation in simulations for name, test in simulation.tests.items()}
+    for index, (name, test) in enumerate(tests.items()):
+        check_file_name(name, islice(tests, index), test.arguments.span)
+
+
+def _outlines(resolver: IncludeResolver, file: File) -> dict[str, Statements]:
+    with resolver.diagnostics.gather():
+        base = resolver.base(file)
+        if len(base.variants) >= limits.VARIANTS:
+            span = list(base.variants.values())[-1].span
+            raise Mistake(f"this model has more than {limits.VARIANTS:,} variants, which is the limit", span)
+        return {BASE: base} | {name: resolver.variant(base, each) for name, each in base.variants.items()}
+    resolver.diagnostics.raise_errors()
+    raise AssertionError("a mistake was gathered")
+
+
+def _settings(
+    outlines: Mapping[str, Statements], settings: Settings, resolver: IncludeResolver
+) -> dict[str, Expression]:
+    declared = {n: d for o in reversed([*outlines.values()]) for n, d in o.definitions["param"].items()}
+    values = {}
+    for name, text in settings.items():
+        with resolver.diagnostics.gather():
+            if name in declared:
+                values[name] = read_setting(name, text, declared[name].value)
+            elif not (resolver.incomplete or name in resolver.unreadable):
+                hint = suggest(name, declared) or f"declare it in the file: `param {name} = ...`"
+                raise Mistake(f"this model has no parameter `{name}`", hint=hint)
+    return values
+
+
+def _definitions(
+    outline: Statements, base: Statements, values: Mapping[str, Expression]
+) -> dict[str, Expression]:
+    """A variant that exists to change a parameter keeps its own value of it."""
+    plain = base.definitions["param"]
+    return {
+        name: values[name]
+        if name in values and plain.get(name, definition) is definition
+        else definition.value
+        for name, definition in outline.definitions["param"].items()
+    }
+
+
+def _pass_on(found: Diagnostics, variant: str, told: set[tuple[str, str]], diagnostics: Diagnostics) -> None:
+    """A mistake that variants share is told once; one that the plain model lacks names its variant."""
+    diagnostics.failures += found.failures
+    for diagnostic in found.errors + found.warnings:
+        if (key := (str(diagnostic.span), diagnostic.message)) not in told:
+            told.add(key)
+            suffix = "" if variant == BASE else f" (in the variant `{variant}`)"
+            diagnostics.add(replace(diagnostic, message=diagnostic.message + suffix))
+
+
+class _VariantChecker:
+    """The phases, in order. Each goes on as far as the mistakes of the earlier ones allow."""
+
+    def __init__(self, scope: Scope, corpus_cache: CorpusCache, start: Span) -> None:
+        self.scope, diagnostics = scope, scope.diagnostics
+        self.stages: list[Stage] = []
+        self.tests: dict[str, Test] = {}
+        self.monitors: dict[int, Tally] = {}
+        self.subjects = scope.block(SUBJECTS, start)
+        self.origin = self._origin()
+        stage_calls, test_calls = self._stage_calls(), self._test_calls()
+        before = diagnostics.failures
+        graphs = GraphChecker(scope)
+        sound = diagnostics.failures == before
+        trained = self._trained()
+        self.corpora = check_corpora(scope, corpus_cache, graphs.columns, [name.name for name in trained])
+        vocabulary = self._vocabulary(trained, graphs.columns)
+        self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls))
+        before = diagnostics.failures
+        graph = graphs.check(vocabulary, start)
+        if not (sound and vocabulary.complete and diagnostics.failures == before):
+            self._check_names(test_calls, graph.layers)
+            return
+        with diagnostics.gather():
+            self.network = lower(graph, vocabulary)
+            self.encoder = Encoder(vocabulary, self.network.plan, self.network.hears_words)
+            self.test_checker = TestChecker(scope, self.network, vocabulary, self.corpora)
+            self._check_uses(stage_calls, test_calls)
+
+    def _origin(self) -> Origin | None:
+        if block := self.scope.outline.blocks.get(START.name):
+            with self.scope.diagnostics.gather():
+                arguments = bind(START, block.options, self.scope.parameters, block.span)
+                if arguments["from"] != "none":
+                    file = self.scope.resolver.file_of.get(arguments["from"].span.source)
+                    return Origin(arguments, file.path.parent if file and file.path else Path())
+        return None
+
+    def _counts_epochs(self, calls: Sequence[Arguments]) -> bool:
+        """A stage that could not be read may count them."""
+        counting = (call["epochs"] is not None or isinstance(call["test_every"], Arguments) for call in calls)
+        return any(counting) or len(calls) < len(self.scope.outline.stages)
+
+    def _stage_calls(self) -> list[Arguments]:
+        calls = []
+        for block in self.scope.outline.stages:
+            with self.scope.diagnostics.gather():
+                calls.append(bind(TRAIN, block.options, self.scope.parameters, block.span))
+                check_options(calls[-1])
+        return calls
+
+    def _trained(self) -> list[Name]:
+        """The stages' corpora, whatever is wrong with their other options."""
+        names = []
+        for option in (option for block in self.scope.outline.stages for option in block.options):
+            with suppress(Mistake):
+                if option.name == "on":
+                    names.append(read_value("on", CORPUS, option.value, self.scope.parameters))
+        return names
+
+    def _test_calls(self) -> dict[str, Arguments]:
+        calls: dict[str, Arguments] = {}
+        for name, definition in self.scope.outline.definitions["test"].items():
+            with self.scope.diagnostics.gather():
+                check_file_name(name, calls, definition.span)
+                calls[name] = self.scope.call(definition, PROCEDURES)
+        return calls
+
+    def _vocabulary(self, trained: Sequence[Name], columns: tuple[str, ...]) -> Vocabulary:
+        """A model that is never trained takes its units from all its corpora."""
+        outline, training = self.scope.outline, []
+        for name in trained:
+            with self.scope.diagnostics.gather():
+                training.append(self.scope.find(name, "corpus", self.corpora))
+        complete = len(training) == len(outline.stages) and not self.scope.may_be_lost("")
+        if not outline.stages:
+            training = list(self.corpora.values())
+            complete &= len(training) == len(outline.definitions["corpus"])
+        return gather_vocabulary(self.scope, training, self.corpora.values(), columns, complete)
+
+    def _check_names(self, test_calls: Mapping[str, Arguments], layers: Mapping[str, object]) -> None:
+        """What a test names can be looked up even if the network cannot be built."""
+        for call in test_calls.values():
+            with self.scope.diagnostics.gather():
+                self.scope.find(call["corpus"], "corpus", self.corpora)
+            for use in (call, *call.get("record", ())):
+                if "layer" in use:
+                    with self.scope.diagnostics.gather():
+                        self.scope.find(use["layer"], "layer", layers)
+
+    def _check_uses(self, stage_calls: Sequence[Arguments], test_calls: Mapping[str, Arguments]) -> None:
+        scope, gather = self.scope, self.scope.diagnostics.gather
+        for name, call in test_calls.items():
+            with gather():
+                if test := self.test_checker.check(name, call):
+                    self.tests[name] = test
+                else:
+                    del scope.outline.definitions["test"][name]
+        for index, call in enumerate(stage_calls):
+            with gather():
+                require_sentences(self.corpora[call["on"].name], self.network, call["on"])
+                self.stages.append(stage := check_stage(scope, call, self.network))
+                if stage.stop:
+                    self.monitors[index] = self.tested.tally(stage.stop.measure)
+        for name in self._corpora_in_use():
+            with gather():
+                self._check_units(self.corpora[name])
+        if not scope.diagnostics.failures:
+            through_time = max((stage.rule.through_time for stage in self.stages), default=0)
+            uses = [use for call in test_calls.values() for use in (call, *call.get("record", ()))]
+            recorded = {use["layer"].name for use in uses if "layer" in use}
+            warn_of_idle_layers(self.network, through_time, recorded, scope.diagnostics)
+
+    def _corpora_in_use(self) -> list[str]:
+        tested = [name for test in self.tests.values() for name in test.presented]
+        return list(dict.fromkeys([stage.corpus for stage in self.stages] + tested))
+
+    def _check_units(self, corpus: CorpusSource) -> None:
+        """Only a corpus that may hold something with no unit has to be drawn now."""
+        known = self.encoder.vocabulary.numbers
+        fits = all(known[name].keys() >= set(getattr(corpus.inventories, name)) for name in INVENTORIES)
+        if not fits or self.encoder.vocabulary.columns:
+            self.encoder.encode(corpus.sample(1, 1).items, corpus.span)
+
+    def simulation(self, variant: str) -> Simulation:
+        parameters, definitions = self.scope.parameters, self.scope.outline.definitions["param"]
+        corpora = self.scope.outline.definitions["corpus"]
+        calls = {name: self.scope.call(corpora[name], SOURCES) for name in self.corpora}
+        grammars = {
+            grammar: GrammarFile(self.scope.open(call["grammar"], ".lang").key, each["set"])
+            for name, call in calls.items()
+            if call.get("grammar")
+            for grammar, each in zip(
+                dict.fromkeys(s.grammar for s in self.corpora[name].speakers), variations(call), strict=True
+            )
+        }
+        return Simulation(
+            variant,
+            {name: str(parameters.held(name)) for name in definitions},
+            self.network,
+            self.encoder,
+            self.corpora,
+            tuple(self.stages),
+            self.monitors,
+            self.tests,
+            self.subjects["count"],
+            self.subjects["same_weights"],
+            self.test_checker,
+            calls,
+            grammars,
+            self.origin,
+        )

@@ -1,0 +1,297 @@
+"""Checks `corpus` statements and makes their sources."""
+
+from __future__ import annotations
+
+import graphlib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, TypeVar, cast
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake, Span, counted, listing, suggest
+from connlang.corpus.items import Cell, Corpus
+from connlang.corpus.notation import fold_words
+from connlang.corpus.reading import corpus_from_rows, read_corpus
+from connlang.language import Grammar, Request, check_request, load_grammar
+from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.letter_case import (
+    folded_in_spite_of_training,
+    has_capitals,
+    kept_in_spite_of_grammar,
+)
+from connlang.model.data.sources import CorpusSource, Cued, FileCorpus, Generated, Mixed, Reworded, Varied
+from connlang.model.scope import Scope
+from connlang.model.signatures import SOURCES
+from connlang.semantics.expressions import references
+from connlang.semantics.options import Arguments
+from connlang.syntax.value_nodes import Expression, List, Name
+
+T = TypeVar("T")
+
+
+class CorpusCache:
+    """Grammars and sources by their definitions, so that variants load and draw each only once."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, Any] = {}
+
+    def get(self, definition: object, make: Callable[[], T]) -> T:
+        key = repr(definition)
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast(T, self._kept[key])
+
+
+def check_corpora(
+    scope: Scope, corpus_cache: CorpusCache, numeric: tuple[str, ...], trained: Sequence[str]
+) -> dict[str, CorpusSource]:
+    """`numeric` are the columns that the network reads, and `trained` the corpora that it learns from."""
+    calls: dict[str, Arguments] = {}
+    for name, definition in scope.outline.definitions["corpus"].items():
+        with scope.diagnostics.gather():
+            calls[name] = scope.call(definition, SOURCES)
+    maker = _Maker(scope, corpus_cache, numeric)
+    for name in _in_order(scope, calls):
+        with scope.diagnostics.gather():
+            maker.add(name, calls[name])
+    maker.check_letter_case(calls, trained or list(calls))
+    mixes = [name for name in trained if name in maker.sources and calls[name].get("cue")]
+    spoken = [{speaker.language.name for speaker in maker.sources[name].speakers} for name in mixes]
+    cued = frozenset(name for languages in spoken if len(languages) > 1 for name in languages)
+    for name in mixes:
+        _check_cues(scope, maker.sources[name], cued)
+    return {name: Cued(source, cued) if cued else source for name, source in maker.sources.items()}
+
+
+def _check_cues(scope: Scope, mix: CorpusSource, cued: frozenset[str]) -> None:
+    """A feature that another language has too would not tell the network which to speak."""
+    for speaker in mix.speakers:
+        for other in sorted(cued - {speaker.language.name}):
+            if other.upper() in speaker.language.inventories.events:
+                message = (
+                    f"the language `{other}` cannot be cued: `{other.upper()}` is already an event feature"
+                )
+                scope.diagnostics.error(message, mix.span, "give the language another name")
+
+
+def variations(arguments: Arguments) -> list[Arguments]:
+    """A source's arguments with each combination of the values in `each` put into its `set`."""
+    if not (each := arguments.get("each")):
+        return [arguments]
+    for name, values in each.items():
+        if name in arguments["set"] or not values:
+            raise Mistake(f"`{name}` is in `set` too" if values else f"`{name}` needs some values", name.span)
+    if math.prod(map(len, each.values())) > limits.VARIANTS:
+        raise Mistake(
+            f"these make more than {limits.VARIANTS:,} combinations, which is the limit", arguments.at("each")
+        )
+    settings = (arguments["set"] | dict(zip(each, values, strict=True)) for values in product(*each.values()))
+    return [replace(arguments, held={**arguments, "set": own}) for own in settings]
+
+
+def _used(arguments: Arguments) -> tuple[Name, ...]:
+    return (*arguments.get("corpora", ()), *arguments.get("disjoint_from", ()))
+
+
+def _in_order(scope: Scope, calls: Mapping[str, Arguments]) -> list[str]:
+    uses = {name: [used.name for used in _used(call) if used.name in calls] for name, call in calls.items()}
+    try:
+        return list(graphlib.TopologicalSorter(uses).static_order())
+    except graphlib.CycleError as error:
+        cycle = error.args[1][:-1]
+        message = f"{listing(cycle)} cannot be drawn: the definition goes round in a circle"
+        scope.diagnostics.error(message, calls[cycle[0]].span)
+        return _in_order(scope, {name: call for name, call in calls.items() if name not in cycle})
+
+
+class _Maker:
+    def __init__(self, scope: Scope, corpus_cache: CorpusCache, numeric: tuple[str, ...]) -> None:
+        self.scope, self.corpus_cache, self.numeric = scope, corpus_cache, numeric
+        self.sources: dict[str, CorpusSource] = {}
+        self._depths: dict[str, int] = {}
+        self._sizes: dict[str, int] = {}
+
+    def add(self, name: str, arguments: Arguments) -> None:
+        used = [self.scope.find(each, "corpus", self.sources) for each in _used(arguments)]
+        self._check_extent(name, arguments)
+        grammar = self._grammar(variations(arguments)[0])
+        file = self.scope.open(arguments["file"]).key if "file" in arguments else None
+        rows = self._rows(arguments)
+        cells = [row for row, _ in rows]
+        definition = name, arguments, file, cells, self.numeric, [id(each) for each in (grammar, *used)]
+        self.sources[name] = self.corpus_cache.get(
+            definition, lambda: _reworded(self._source(name, arguments, grammar, used, rows), arguments)
+        )
+        for speaker in self.sources[name].speakers if arguments["replace"] else ():
+            for word in speaker.merged:
+                message = (
+                    f"`{word}` now stands for several words of the grammar, which scores it as one of them"
+                )
+                self.scope.diagnostics.warn(message, arguments.at("replace"))
+        for warning in grammar.warnings if grammar else ():
+            self.scope.diagnostics.add(warning)
+
+    def check_letter_case(self, calls: Mapping[str, Arguments], trained: Sequence[str]) -> None:
+        training = [self.sources[name] for name in trained if name in self.sources]
+        words = {word for each in training for word in each.inventories.words if word != each.unknown}
+        is_kept, found = has_capitals(words), list[Diagnostic]()
+        for name, source in self.sources.items():
+            arguments = calls[name]
+            if "case" in arguments:
+                found += kept_in_spite_of_grammar(source)
+            if is_kept and arguments.get("case") == "lower":
+                keeping = replace(arguments, held={**arguments, "case": "keep"})
+                items = self._written(keeping, self._rows(arguments)).items
+                written = (word for item in items for word in item.written_words)
+                hint = "add `case=keep`, and spell the words as training does"
+                found += folded_in_spite_of_training(name, written, words, source.span, hint)
+            elif is_kept and arguments.kind == "generate":
+                written = (word for each in source.speakers for word in each.language.plan.speller.folded)
+                hint = "write `grammar (case=keep)` in its grammar"
+                found += folded_in_spite_of_training(name, written, words, source.span, hint)
+        for warning in found:
+            self.scope.diagnostics.add(warning)
+
+    def _check_extent(self, name: str, arguments: Arguments) -> None:
+        """Mixes of mixes could otherwise outgrow the memory, or the stack."""
+        used, items = [each.name for each in _used(arguments)], arguments.get("items")
+        self._depths[name] = 1 + max((self._depths[each] for each in used), default=0)
+        merged = sum(self._sizes[each] or len(self.sources[each].written) for each in used) * (
+            arguments.kind == "mix"
+        )
+        self._sizes[name] = max(merged, items if isinstance(items, int) else int(items == "all"))
+        self._sizes[name] *= len(variations(arguments))
+        if self._depths[name] > limits.NESTING:
+            raise Mistake(
+                f"corpora are built on one another past the limit of {limits.NESTING}", arguments.span
+            )
+        if self._sizes[name] > limits.CORPUS_ITEMS:
+            raise Mistake(
+                f"this corpus has more items than the limit of {limits.CORPUS_ITEMS:,}", arguments.span
+            )
+
+    def _grammar(self, arguments: Arguments) -> Grammar | None:
+        if arguments.get("grammar") is None:
+            for option in {"language", "set"} & set(arguments.given):
+                raise Mistake(f"`{option}` needs a `grammar`", arguments.at(option))
+            return None
+        file, settings = self.scope.open(arguments["grammar"], ".lang"), arguments["set"]
+        files = self.scope.resolver.files
+        return self.corpus_cache.get(
+            (file.key, settings), lambda: load_grammar(file, files, settings, on_demand=files.is_vetted(file))
+        )
+
+    def _rows(self, arguments: Arguments) -> list[tuple[list[Cell], Span]]:
+        return [self._row(row.items, row.span, arguments) for row in arguments.get("rows", ())]
+
+    def _row(self, cells: Sequence[Any], span: Span, arguments: Arguments) -> tuple[list[Cell], Span]:
+        if len(cells) != (width := len(arguments["columns"])):
+            raise Mistake(f"this row has {counted(len(cells), 'cell')} for {counted(width, 'column')}", span)
+        return [self.scope.parameters.literal(cell).value for cell in cells], span
+
+    def _source(
+        self,
+        name: str,
+        arguments: Arguments,
+        grammar: Grammar | None,
+        used: list[CorpusSource],
+        rows: list[tuple[list[Cell], Span]],
+    ) -> CorpusSource:
+        if arguments.kind == "mix":
+            return _mixed(name, arguments, used)
+        if arguments.get("each"):
+            return self._varied(name, arguments, used)
+        if arguments.kind == "generate":
+            assert grammar is not None
+            return _generated(name, arguments, grammar, used)
+        corpus = self._written(arguments, rows)
+        for warning in corpus.warnings:
+            self.scope.diagnostics.add(warning)
+        if not corpus.items:
+            raise Mistake(f"the corpus `{name}` has no items", arguments.span)
+        speaker = _speaker(grammar, arguments["language"], arguments.span) if grammar else None
+        return FileCorpus(name, arguments.span, corpus, speaker)
+
+    def _varied(self, name: str, arguments: Arguments, avoided: list[CorpusSource]) -> Varied:
+        parts, cells = [], list[dict[str, Cell]]()
+        for each in variations(arguments):
+            grammar = self._grammar(each)
+            assert grammar is not None
+            cells.append({key.name: self._cell(each["set"][key]) for key in arguments["each"]})
+            parts.append(_generated(f"{name}, {len(cells)}", each, grammar, avoided))
+        if len(set(map(repr, cells))) < len(parts):
+            raise Mistake("`each` has a value twice", arguments.at("each"))
+        for key in arguments["each"]:
+            if key.name.casefold() in map(str.casefold, parts[0].columns):
+                raise Mistake(
+                    f"the items already have a column `{key}`", key.span, "rename the grammar's parameter"
+                )
+        return Varied(name, arguments.span, parts, cells)
+
+    def _cell(self, value: Expression) -> Cell:
+        """Twelve digits spare a column such values as 0.30000000000000004."""
+        found = (
+            str(value)
+            if references(value) or isinstance(value, List)
+            else self.scope.parameters.literal(value).value
+        )
+        return float(f"{found:.12g}") if isinstance(found, float) else found
+
+    def _written(self, arguments: Arguments, rows: list[tuple[list[Cell], Span]]) -> Corpus:
+        if arguments.kind == "read":
+            return read_corpus(self.scope.open(arguments["file"]), arguments, self.numeric)
+        keep_case = arguments["case"] == "keep"
+        if arguments.kind == "table":
+            return corpus_from_rows(arguments["columns"], rows, keep_case, self.numeric)
+        sentences = [([sentence.value], sentence.span) for sentence in arguments["sentences"]]
+        return corpus_from_rows(["sentence"], sentences, keep_case)
+
+
+def _speaker(grammar: Grammar, language: Name | None, span: Span) -> CorpusLanguage:
+    named = (language.name, language.span) if language else (None, span)
+    return CorpusLanguage(grammar, grammar.language(*named))
+
+
+def _generated(name: str, arguments: Arguments, grammar: Grammar, avoided: list[CorpusSource]) -> Generated:
+    named = dict.fromkeys(arguments["language"] or [None])
+    speakers = tuple(_speaker(grammar, language, arguments.span) for language in named)
+    if arguments["shared"] and (own := [source.name for source in avoided if not source.shared]):
+        message = f"a shared corpus cannot be kept apart from `{own[0]}`, which differs by subject"
+        raise Mistake(message, arguments.at("shared"), "leave out `shared`, or share both")
+    request = Request(
+        languages=tuple(speaker.language for speaker in speakers),
+        items=None if arguments["items"] == "all" else arguments["items"],
+        messages=arguments["messages"],
+        where=arguments["where"],
+        unique=arguments["unique"],
+        span=arguments.span,
+    )
+    return Generated(name, speakers, request, check_request(grammar, request), avoided, arguments["shared"])
+
+
+def _mixed(name: str, arguments: Arguments, parts: list[CorpusSource]) -> Mixed:
+    shares = arguments["shares"]
+    if not parts:
+        raise Mistake("a mix needs at least one corpus", arguments.span)
+    if shares is not None and len(shares) != len(parts):
+        message = (
+            f"{counted(len(shares), 'share')} cannot be given to {counted(len(parts), 'corpus', 'corpora')}"
+        )
+        raise Mistake(message, arguments.at("shares"))
+    if shares is not None and not math.isclose(sum(shares), 1, abs_tol=0.011):
+        raise Mistake(f"these shares sum to {sum(shares):g}, not to 1", arguments.at("shares"))
+    return Mixed(name, arguments.span, parts, shares, arguments["items"], arguments["order"])
+
+
+def _reworded(source: CorpusSource, arguments: Arguments) -> CorpusSource:
+    known, words = source.inventories.words, {}
+    for old, new in arguments["replace"].items():
+        word = old.name if old.name in known else fold_words(old.name)
+        if word not in known:
+            raise Mistake(f"`{old}` is not a word of this corpus", old.span, suggest(word, known))
+        if len(new.split()) != 1:
+            raise Mistake(f"`{old}` must be replaced by one word", old.span)
+        words[word] = fold_words(new.strip(), arguments.get("case") == "keep")
+    return Reworded(source, words) if words else source

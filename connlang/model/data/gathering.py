@@ -1,0 +1,90 @@
+"""Gathers the vocabulary from the training corpora and from `units` statements."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import or_
+
+from connlang.base.errors import Mistake, suggest
+from connlang.corpus.items import Inventories
+from connlang.corpus.notation import END_MARKS, fold_words
+from connlang.model.data.sources import CorpusSource
+from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
+from connlang.model.scope import Scope
+from connlang.syntax.conn import Definition
+from connlang.syntax.value_nodes import List, Literal, SetName
+
+
+def gather_vocabulary(
+    scope: Scope,
+    training: Sequence[CorpusSource],
+    every: Collection[CorpusSource],
+    columns: tuple[str, ...],
+    complete: bool,
+) -> Vocabulary:
+    gathered = reduce(or_, (source.inventories for source in training), Inventories())
+    sets: dict[str, tuple[str, ...]] = {}
+    for speaker in dict.fromkeys(speaker for source in every for speaker in source.speakers):
+        for name, members in speaker.sets().items():
+            sets[name] = tuple(dict.fromkeys(sets.get(name, ()) + members))
+    sets |= vars(gathered)
+    spelt = {word for source in every for word in source.inventories.words}
+    failures = scope.diagnostics.failures
+    for definition in sorted(scope.outline.definitions["units"].values(), key=_is_set):
+        with scope.diagnostics.gather():
+            sets[definition.name] = _listed(scope, definition, sets, spelt, complete)
+    units = Inventories(*(sets.pop(name) for name in INVENTORIES))
+    markers = [word for source in training for speaker in source.speakers for word in speaker.end]
+    ends = tuple(word for word in dict.fromkeys(markers or END_MARKS) if word in units.words)
+    unknown = next((source.unknown for source in training if source.unknown in units.words), None)
+    return Vocabulary(
+        units, columns, sets, ends, unknown, complete and scope.diagnostics.failures == failures
+    )
+
+
+def _is_set(definition: Definition) -> bool:
+    return definition.name not in INVENTORIES
+
+
+def _listed(
+    scope: Scope, definition: Definition, sets: dict[str, tuple[str, ...]], spelt: set[str], complete: bool
+) -> tuple[str, ...]:
+    """A set in the list stands for its members, so `["null", @words]` adds a unit to the gathered ones.
+
+    `spelt` are the words of all the corpora, whether or not they are trained on.
+    """
+    listed = scope.parameters.resolve(definition.value)
+    if not isinstance(listed, List) or not listed.items:
+        raise Mistake('units are a list of labels, such as `["a", "b"]`', definition.value.span)
+    known = {label for name in INVENTORIES for label in sets[name]}
+    labels: dict[str, None] = {}
+    written: set[str] = set()
+    for entry in map(scope.parameters.resolve, listed.items):
+        if isinstance(entry, SetName):
+            if entry.name not in sets and complete:
+                hint = suggest(str(entry), [f"@{name}" for name in sets])
+                raise Mistake(f"there is no set `{entry}`", entry.span, hint)
+            labels |= dict.fromkeys(sets.get(entry.name, ()))
+            continue
+        if not (
+            isinstance(entry, Literal) and isinstance(entry.value, str) and len(entry.value.split()) == 1
+        ):
+            raise Mistake(f"a unit's label is one word in quotes, not `{entry}`", entry.span)
+        label = _folded(definition.name, entry.value.strip(), known, spelt)
+        if label in written:
+            raise Mistake(f"`{label}` is listed twice", entry.span)
+        if _is_set(definition) and complete and label not in known and label.upper() not in known:
+            raise Mistake(f"`{label}` has no unit in this network", entry.span, suggest(label, sorted(known)))
+        written.add(label)
+        labels[label] = None
+    return tuple(labels)
+
+
+def _folded(inventory: str, label: str, known: set[str], spelt: set[str]) -> str:
+    """A label in the letter case that the corpora give it."""
+    if inventory in INVENTORIES[1:]:
+        return label.upper()
+    folded = fold_words(label)
+    is_spare_as_written = inventory == "words" and label in spelt and (folded in known or folded not in spelt)
+    return label if label in known or is_spare_as_written else folded

@@ -1,0 +1,246 @@
+"""Where a corpus's items come from. A source knows its columns and inventories before any are drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from connlang.base.errors import Diagnostic, Span
+from connlang.base.seeds import Seed
+from connlang.corpus.items import Cell, Corpus, Inventories, Item
+from connlang.corpus.tables.numeric_columns import with_numbers
+from connlang.language import Request, draw
+from connlang.model.data.corpus_language import CorpusLanguage
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One subject's items and, for each, the language that judges it."""
+
+    items: Sequence[Item]
+    speakers: Sequence[CorpusLanguage | None]
+    warnings: tuple[Diagnostic, ...] = ()
+
+
+def subject_seed(seed: int, subject: int) -> Seed:
+    return Seed(seed).at("subject", subject)
+
+
+class CorpusSource:
+    """`written` are items that stand in a file, and can be checked at once. `shared` holds for all subjects.
+
+    `meant_to_be_new` says that the model asked for items that training lacks.
+    """
+
+    columns: tuple[str, ...] = ()
+    inventories = Inventories()
+    speakers: tuple[CorpusLanguage, ...] = ()
+    written: Sequence[Item] = ()
+    shared = True
+    meant_to_be_new = False
+    unknown: str | None = None
+    _inner: CorpusSource | None = None
+
+    def __init__(self, name: str, span: Span) -> None:
+        self.name, self.span = name, span
+        self._latest: tuple[Seed, Sample] | None = None
+
+    def sample(self, seed: int, subject: int) -> Sample:
+        """The latest sample is kept, since a subject's variants run one after another."""
+        own = (Seed(seed) if self.shared else subject_seed(seed, subject)).at("corpus", self.name)
+        latest = self._latest
+        if latest is None or latest[0] != own:
+            latest = self._latest = None
+            latest = self._latest = own, self._draw(own, seed, subject)
+        return latest[1]
+
+    def with_inner(self) -> list[CorpusSource]:
+        """Itself, and any sources that it only dresses up."""
+        return [self, *(self._inner.with_inner() if self._inner else ())]
+
+    def forget(self) -> None:
+        self._latest = None
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        raise NotImplementedError
+
+
+class FileCorpus(CorpusSource):
+    """Items from a file or typed in place. Their roles become columns, as a generated corpus's do."""
+
+    def __init__(self, name: str, span: Span, corpus: Corpus, speaker: CorpusLanguage | None) -> None:
+        super().__init__(name, span)
+        corpus = with_numbers(corpus)
+        self.inventories = Inventories.of(corpus.items) | Inventories(tuple(filter(None, [corpus.unknown])))
+        taken = {column.casefold() for column in corpus.columns}
+        roles = tuple(role for role in self.inventories.roles if role.casefold() not in taken)
+        self.columns, self.unknown, self._roles = corpus.columns + roles, corpus.unknown, frozenset(roles)
+        self.written, self._speaker = corpus.items, speaker
+        if speaker:
+            self.speakers, self.inventories = (speaker,), speaker.language.inventories | self.inventories
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        items = [self._with_roles(item) for item in self.written] if self._roles else self.written
+        return Sample(items, [self._speaker] * len(items))
+
+    def _with_roles(self, item: Item) -> Item:
+        if item.message is None:
+            return item
+        fillers = {role: concept for role, concept, _ in item.message.bindings[::-1] if role in self._roles}
+        return _changed(item, columns={**item.columns, **fillers})
+
+
+class Generated(CorpusSource):
+    def __init__(
+        self,
+        name: str,
+        speakers: tuple[CorpusLanguage, ...],
+        request: Request,
+        columns: tuple[str, ...],
+        avoided: Sequence[CorpusSource],
+        shared: bool,
+    ) -> None:
+        assert request.span is not None
+        super().__init__(name, request.span)
+        self.speakers, self.columns, self.shared = speakers, columns, shared
+        self.inventories = reduce(or_, (speaker.language.inventories for speaker in speakers))
+        self._request, self._avoided, self.meant_to_be_new = request, avoided, bool(avoided)
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        avoided = [item for source in self._avoided for item in source.sample(seed, subject).items]
+        corpus = draw(self.speakers[0].grammar, self._request, own, avoided)
+        if len(self.speakers) == 1:
+            return Sample(corpus.items, self.speakers * len(corpus.items), corpus.warnings)
+        by_name: dict[Cell, CorpusLanguage] = {speaker.language.name: speaker for speaker in self.speakers}
+        speakers = [by_name[item.columns["language"]] for item in corpus.items]
+        return Sample(corpus.items, speakers, corpus.warnings)
+
+
+class Reworded(CorpusSource):
+    """Another source, with some words exchanged."""
+
+    _inner: CorpusSource
+
+    def __init__(self, inner: CorpusSource, words: Mapping[str, str]) -> None:
+        super().__init__(inner.name, inner.span)
+        self._inner, self._words = inner, words
+        self._speakers = {speaker: speaker.replacing(words) for speaker in inner.speakers}
+        self.columns, self.shared, self.unknown = inner.columns, inner.shared, inner.unknown
+        self.speakers, self.meant_to_be_new = tuple(self._speakers.values()), inner.meant_to_be_new
+        self.written = [self._reworded(item) for item in inner.written]
+        exchanged = dict.fromkeys(words.get(word, word) for word in inner.inventories.words)
+        self.inventories = replace(inner.inventories, words=tuple(exchanged))
+
+    def _reworded(self, item: Item) -> Item:
+        before = item.before_unknown and self._exchanged(item.before_unknown)
+        return _changed(item, words=self._exchanged(item.words), before_unknown=before)
+
+    def _exchanged(self, words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self._words.get(word, word) for word in words)
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        sample = self._inner.sample(seed, subject)
+        speakers = [speaker and self._speakers[speaker] for speaker in sample.speakers]
+        return Sample([self._reworded(item) for item in sample.items], speakers, sample.warnings)
+
+
+class Cued(CorpusSource):
+    """Another source, whose messages also say which of the `languages` to speak."""
+
+    _inner: CorpusSource
+
+    def __init__(self, inner: CorpusSource, languages: frozenset[str]) -> None:
+        super().__init__(inner.name, inner.span)
+        self._inner, self._languages = inner, languages
+        for name in ("columns", "shared", "unknown", "speakers", "meant_to_be_new", "written"):
+            setattr(self, name, getattr(inner, name))
+        cues = [each.language.name.upper() for each in inner.speakers if each.language.name in languages]
+        self.inventories = inner.inventories | Inventories(events=tuple(cues))
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        sample = self._inner.sample(seed, subject)
+        return replace(sample, items=list(map(self._cued, sample.items, sample.speakers)))
+
+    def _cued(self, item: Item, speaker: CorpusLanguage | None) -> Item:
+        if speaker is None or item.message is None or speaker.language.name not in self._languages:
+            return item
+        events = {speaker.language.name.upper(): 1.0} | dict(item.message.events)
+        return _changed(item, message=item.message._replace(events=tuple(events.items())))
+
+
+class Mixed(CorpusSource):
+    def __init__(
+        self,
+        name: str,
+        span: Span,
+        parts: Sequence[CorpusSource],
+        shares: Sequence[float] | None,
+        items: int | None,
+        order: str,
+    ) -> None:
+        super().__init__(name, span)
+        self._parts, self._shares, self._items, self._order = parts, shares, items, order
+        self.columns = tuple(dict.fromkeys(["corpus", *(name for part in parts for name in part.columns)]))
+        self.inventories = reduce(or_, (part.inventories for part in parts))
+        self.speakers = tuple(dict.fromkeys(speaker for part in parts for speaker in part.speakers))
+        self.written = [item for part in parts for item in part.written]
+        self.shared = all(part.shared for part in parts)
+        self.unknown = next((part.unknown for part in parts if part.unknown), None)
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        random, samples = own.stream(), [part.sample(seed, subject) for part in self._parts]
+        counts = self._counts(np.array([len(sample.items) for sample in samples]))
+        chosen: list[tuple[int, int, int]] = []  # (turn, part, item)
+        for part, (sample, count) in enumerate(zip(samples, counts, strict=True)):
+            size = len(sample.items)
+            passes, rest = divmod(count, size)
+            indices = [*range(size)] * passes + sorted(random.choice(size, rest, replace=False).tolist())
+            chosen += [(turn, part, index) for turn, index in enumerate(indices)]
+        if self._order == "alternating":
+            chosen.sort()
+        elif self._order == "shuffled":
+            chosen = [chosen[index] for index in random.permutation(len(chosen))]
+        items = [self._labelled(samples[part].items[index], part) for _, part, index in chosen]
+        speakers = [samples[part].speakers[index] for _, part, index in chosen]
+        warnings = [warning for sample in samples for warning in sample.warnings]
+        for part, (source, count) in enumerate(zip(self._parts, counts, strict=True)):
+            if not count and (self._shares is None or self._shares[part]):
+                message = f"`{self.name}` has no item of `{source.name}`, whose share rounds to none"
+                warnings.append(Diagnostic(message, self.span, "give the mix more `items`", "warning"))
+        return Sample(items, speakers, tuple(warnings))
+
+    def _labelled(self, item: Item, part: int) -> Item:
+        """An item keeps the name of the innermost corpus that it was mixed from."""
+        return _changed(item, columns={"corpus": self._parts[part].name, **item.columns})
+
+    def _counts(self, sizes: np.ndarray) -> list[int]:
+        if self._shares is None and self._items is None:
+            return list(map(int, sizes))
+        shares = sizes / sizes.sum() if self._shares is None else np.array(self._shares) / sum(self._shares)
+        total = self._items or int((sizes[shares > 0] / shares[shares > 0]).min() + 1e-6)
+        return list(map(int, np.diff(np.round(np.cumsum([0, *shares]) * total))))
+
+
+class Varied(Mixed):
+    """One request under several settings of its grammar, in their order. `cells` has each one's columns."""
+
+    def __init__(
+        self, name: str, span: Span, parts: Sequence[CorpusSource], cells: Sequence[Mapping[str, Cell]]
+    ) -> None:
+        super().__init__(name, span, parts, None, None, "fixed")
+        self.columns, self._cells = (
+            (*dict.fromkeys(c for part in parts for c in part.columns), *cells[0]),
+            cells,
+        )
+        self.meant_to_be_new = parts[0].meant_to_be_new
+
+    def _labelled(self, item: Item, part: int) -> Item:
+        return _changed(item, columns={**item.columns, **self._cells[part]})
+
+
+def _changed(item: Item, **changes: object) -> Item:
+    return replace(item, **changes)  # type: ignore[arg-type]

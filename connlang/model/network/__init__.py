@@ -1,0 +1,1 @@
+"""Layers, links and targets: their checks and their lowering."""

@@ -1,0 +1,261 @@
+"""Checks the layers, links, binds and targets, and puts the layers in their order of computation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import networkx as nx
+
+from connlang.base import limits
+from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
+from connlang.model.data.vocabulary import Vocabulary, column_key
+from connlang.model.network.layer_kinds import LAYER_KINDS, LayerKind, UnitLabels, check_size
+from connlang.model.scope import Scope
+from connlang.model.signatures import BIND, DEFAULTS, LINK, TARGETS
+from connlang.semantics.options import Arguments, bind
+from connlang.syntax.conn import Connection
+from connlang.syntax.value_nodes import Name
+
+_DEFAULT_LOSS = {"softmax": "divergence", "logistic": "cross_entropy", "step": "perceptron"}
+_SUITED = {
+    "divergence": ("softmax",),
+    "cross_entropy": ("logistic", "tanh", "softmax"),
+    "squared": ("linear", "logistic", "tanh", "relu", "softmax"),
+    "perceptron": ("step",),
+}
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    arguments: Arguments
+    units: UnitLabels
+    span: Span
+
+    @property
+    def kind(self) -> LayerKind:
+        return LAYER_KINDS[self.arguments.kind]
+
+    @property
+    def size(self) -> int:
+        return len(self.units.labels)
+
+    @property
+    def source(self) -> str | None:
+        """The layer that this one is made from, such as a context's hidden layer."""
+        return self.arguments["layer"].name if "layer" in self.arguments else None
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link or a bind. `omitted` are numbers of source units."""
+
+    source: str
+    target: str
+    arguments: Arguments
+    omitted: tuple[int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.source}->{self.target}"
+
+    @property
+    def is_bind(self) -> bool:
+        return self.arguments.kind == "bind"
+
+    @property
+    def delay(self) -> int:
+        return int(self.arguments.get("delay", 0))
+
+
+@dataclass(frozen=True)
+class Target:
+    layer: str
+    arguments: Arguments
+    loss: str
+
+    @property
+    def source(self) -> str | None:
+        return self.arguments["layer"].name if "layer" in self.arguments else None
+
+
+@dataclass(frozen=True)
+class LayerGraph:
+    """`layers` are in their order of computation."""
+
+    layers: Mapping[str, Layer]
+    links: tuple[Link, ...]
+    targets: Mapping[str, Target]
+    defaults: Arguments
+
+    def labels(self, name: str) -> tuple[str, ...]:
+        """Plain numbered units take the names of the columns that they are trained on."""
+        layer, target = self.layers[name], self.targets.get(name)
+        if target and "names" in target.arguments and layer.units.inventory is None:
+            return tuple(target.arguments["names"])
+        return layer.units.labels
+
+
+class GraphChecker:
+    """The calls are checked first, since the corpora must know which columns the network reads."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.layers: dict[str, Layer] = {}
+        self._sizing: list[str] = []
+        self._units = 0
+        self._layer_calls = self._calls("layer", {name: k.signature for name, k in LAYER_KINDS.items()})
+        self._target_calls = self._calls("target", TARGETS)
+        calls = [*self._layer_calls.values(), *self._target_calls.values()]
+        self.columns = tuple(dict.fromkeys(column_key(n) for call in calls for n in call.get("names", ())))
+
+    def _calls(self, keyword: str, kinds: Mapping) -> dict[str, Arguments]:  # type: ignore[type-arg]
+        definitions, calls = self.scope.outline.definitions[keyword], {}
+        if len(definitions) > limits.LAYERS:
+            last = list(definitions.values())[-1]
+            raise Mistake(
+                f"this model has more than {limits.LAYERS} {keyword}s, which is the limit", last.span
+            )
+        for name, definition in definitions.items():
+            with self.scope.diagnostics.gather():
+                if name == "bias":
+                    raise Mistake("a layer cannot be called `bias`", definition.span, "that names its biases")
+                calls[name] = self.scope.call(definition, kinds)
+        return calls
+
+    def check(self, vocabulary: Vocabulary, start: Span) -> LayerGraph:
+        self.vocabulary, gather = vocabulary, self.scope.diagnostics.gather
+        declared = self.scope.outline.definitions
+        links, targets = [], {}
+        for name in self._layer_calls:
+            with gather():
+                self._layer(Name(declared["layer"][name].span, name))
+        for connection in self.scope.outline.connections.values():
+            with gather():
+                links.append(self._link(connection))
+        for name, call in self._target_calls.items():
+            with gather():
+                targets[name] = self._target(Name(declared["target"][name].span, name), call)
+        if not declared["layer"] and not self.scope.may_be_lost("layer"):
+            hint = "`connlang new NAME --from xor` gives a small model to start from"
+            self.scope.diagnostics.error("this model has no layers", start, hint)
+        layers = {name: self.layers[name] for name in self._schedule(links)}
+        return LayerGraph(layers, tuple(links), targets, self.scope.block(DEFAULTS, start))
+
+    def units_of(self, layer: Name) -> UnitLabels:
+        return self._layer(layer).units
+
+    def _layer(self, name: Name) -> Layer:
+        arguments = self.scope.find(name, "layer", self._layer_calls)
+        if name.name in self._sizing:
+            raise Mistake(f"`{name}` is made from itself, so it has no size", name.span)
+        if len(self._sizing) > limits.NESTING:
+            raise Mistake(
+                f"more than {limits.NESTING} layers copy one another, which is the limit", name.span
+            )
+        if name.name not in self.layers:
+            if self._units > limits.NETWORK_UNITS:
+                raise already_reported()
+            self._sizing.append(name.name)
+            try:
+                units = LAYER_KINDS[arguments.kind].units(arguments, self)
+            finally:
+                self._sizing.pop()
+            if not units.labels:
+                raise Mistake("this layer has no units", arguments.span)
+            check_size(len(units.labels), arguments)
+            self._units += len(units.labels)
+            if self._units > limits.NETWORK_UNITS:
+                message = f"with this layer the network is past the limit of {limits.NETWORK_UNITS:,} units"
+                raise Mistake(message, arguments.span)
+            span = self.scope.outline.definitions["layer"][name.name].span
+            self.layers[name.name] = Layer(name.name, arguments, units, span)
+        return self.layers[name.name]
+
+    def _link(self, connection: Connection) -> Link:
+        """The two ends and the options are checked apart, so that all their mistakes are told."""
+        diagnostics = self.scope.diagnostics
+        failures, signature = diagnostics.failures, LINK if connection.keyword == "link" else BIND
+        with diagnostics.gather():
+            source = self._layer(connection.source)
+        with diagnostics.gather():
+            target = self._computing(connection.target, f"a {connection.keyword} cannot end at")
+        arguments = bind(signature, connection.options, self.scope.parameters, connection.span)
+        if diagnostics.failures > failures:
+            raise already_reported()
+        if connection.keyword == "bind":
+            if {source.units.inventory, target.units.inventory} != {"roles", "concepts"}:
+                message = "a bind runs between a layer sized @roles and one sized @concepts"
+                raise Mistake(message, connection.span, "a plain `link` has learned weights")
+            return Link(source.name, target.name, arguments)
+        for option in {"init", "rate"} & set(arguments.given) if arguments["fixed"] is not None else ():
+            raise Mistake(f"a fixed link has no use for `{option}`", arguments.at(option))
+        if arguments["one_to_one"]:
+            self._same_size(source, target.name, target.size, arguments.at("one_to_one"))
+        return Link(source.name, target.name, arguments, self._omitted(source, arguments))
+
+    def _computing(self, name: Name, refusal: str) -> Layer:
+        layer = self._layer(name)
+        if not layer.kind.computes:
+            message = f"{refusal} `{name}`: a `{layer.arguments.kind}` layer has no weighted input"
+            raise Mistake(message, name.span)
+        return layer
+
+    def _same_size(self, layer: Layer, other: str, size: int, span: Span) -> None:
+        if self.vocabulary.complete and layer.size != size:
+            raise Mistake(
+                f"`{layer.name}` has {counted(layer.size, 'unit')}, but `{other}` has {size:,}", span
+            )
+
+    def _omitted(self, source: Layer, arguments: Arguments) -> tuple[int, ...]:
+        labels, omitted = source.units.labels, set()
+        for unit in arguments["omit"] if self.vocabulary.complete else ():
+            spellings = [
+                each for each in (unit.value, unit.value.lower(), unit.value.upper()) if each in labels
+            ]
+            if not spellings:
+                message = f"`{source.name}` has no unit `{unit.value}`"
+                raise Mistake(message, unit.span, suggest(unit.value, labels))
+            omitted.add(labels.index(spellings[0]))
+        return tuple(sorted(omitted))
+
+    def _target(self, name: Name, arguments: Arguments) -> Target:
+        layer = self._computing(name, "a target cannot train")
+        if arguments.kind == "copy":
+            self._same_size(self._layer(arguments["layer"]), layer.name, layer.size, arguments.at("layer"))
+        elif arguments.kind == "columns":
+            self._same_size(layer, "columns(...)", len(arguments["names"]), arguments.span)
+        elif layer.units.inventory != "words":
+            message = f"`{name}` must have a unit for each word to predict the next one"
+            raise Mistake(message, name.span, f"write `layer {name} = {layer.arguments.kind}(@words)`")
+        activation = layer.arguments.kind
+        loss = arguments["loss"] or _DEFAULT_LOSS.get(activation, "squared")
+        if activation not in _SUITED[loss]:
+            hint = suggest("", [each for each, suited in _SUITED.items() if activation in suited])
+            raise Mistake(f"`{loss}` does not suit a {activation} layer", arguments.at("loss"), hint)
+        is_divergence = (activation, loss) == ("softmax", "cross_entropy")
+        return Target(layer.name, arguments, "divergence" if is_divergence else loss)
+
+    def _schedule(self, links: list[Link]) -> list[str]:
+        """Layers that could run in either order run in the order of the file."""
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(name for name in self._layer_calls if name in self.layers)
+        for layer in self.layers.values():
+            if layer.kind.same_tick and layer.source:
+                graph.add_edge(layer.source, layer.name, span=layer.span)
+        for link in links:
+            if not link.delay:
+                graph.add_edge(link.source, link.target, span=link.arguments.span)
+        while not nx.is_directed_acyclic_graph(graph):
+            cycle = nx.find_cycle(graph)
+            source, target = max(cycle, key=lambda edge: graph.edges[edge]["span"].line)
+            route = " -> ".join([cycle[0][0], *(edge[1] for edge in cycle)])
+            self.scope.diagnostics.error(
+                f"these links go round in a circle with no delay: {route}",
+                graph.edges[source, target]["span"],
+                f"read the last tick: `layer context = copy({source})` and `link context -> {target}`",
+            )
+            graph.remove_edge(source, target)
+        place = {name: index for index, name in enumerate(self._layer_calls)}
+        return list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))

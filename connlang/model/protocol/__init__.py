@@ -1,0 +1,1 @@
+"""A model's stages of training, its tests and its claims."""

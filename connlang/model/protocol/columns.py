@@ -1,0 +1,109 @@
+"""The columns of a test's table, and conditions on them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal as Choice
+
+from connlang.base.errors import Mistake, suggest
+from connlang.model.data.vocabulary import Vocabulary
+from connlang.semantics.expressions import FUNCTIONS, Parameters, Value, evaluate, holds, rehearse, rewrite
+from connlang.syntax.value_nodes import (
+    Call,
+    Dotted,
+    Expression,
+    LinkName,
+    List,
+    Literal,
+    Name,
+    SetName,
+    Settings,
+)
+
+# A measure is averaged in the summary, and a loss is a measure that should fall. A condition may be anything.
+Role = Choice["text", "number", "measure", "loss", "condition"]
+Columns = Mapping[str, Role]
+KEYS = ("variant", "subject", "update")
+
+
+def carried_names(conditions: Sequence[str], taken: Columns) -> dict[str, str]:
+    """The table's name for each column of a corpus: its own or, if that is taken, `item.NAME`."""
+    reserved = {*KEYS, *taken}
+    return {name: f"item.{name}" if name in reserved else name for name in conditions if name != "item"}
+
+
+def unit_column(layer: str, label: str) -> str:
+    return f"activation({layer}, {label})"
+
+
+@dataclass(frozen=True)
+class ColumnScope:
+    """Turns each mention of a column into its plain `Name`, and each parameter and set into its value."""
+
+    owner: str
+    columns: Columns
+    parameters: Parameters
+    vocabulary: Vocabulary
+
+    def condition(self, expression: Expression) -> Expression:
+        resolved = self.value(expression)
+        holds(resolved, self._example)
+        return resolved
+
+    def measure(self, expression: Expression) -> Expression:
+        resolved = self.value(expression)
+        if isinstance(evaluate(resolved, self._example), str | tuple):
+            hint = f'compare it with something, as in `{expression} == "..."`'
+            raise Mistake(f"`{expression}` is not a number, so it has no mean", expression.span, hint)
+        return resolved
+
+    def value(self, expression: Expression) -> Expression:
+        resolved = rewrite(expression, self._resolve)
+        rehearse(resolved, self._example)
+        return resolved
+
+    def _example(self, column: Expression) -> Value:
+        """A cell of the right type, so that a misuse shows before any training."""
+        return {"text": "some text", "condition": None}.get(self.columns[str(column)], 1)
+
+    def _resolve(self, part: Expression) -> Expression | None:
+        match part:
+            case Name(name=name) if name not in self.columns and name in self.parameters.names:
+                held = self.parameters.resolve(part)
+                return rewrite(
+                    self.parameters.fill(part) if isinstance(held, Name | List) else held, self._resolve
+                )
+            case Name(name=name):
+                return self._column(name, part, f'a value from the data is quoted: "{name}"')
+            case Dotted(parts=parts):
+                whole = ".".join(parts)
+                is_own = parts[0] == self.owner and self._find(whole) is None
+                return self._column(".".join(parts[1:]) if is_own else whole, part)
+            case SetName():
+                return List(
+                    part.span, tuple(Literal(part.span, each) for each in self.vocabulary.members(part))
+                )
+            case Call(name=name, arguments=[_]) if name in FUNCTIONS:
+                return None
+            case Call() | LinkName() | Settings():
+                return self._column(str(part), part)
+        return None
+
+    def _find(self, name: str) -> str | None:
+        if quoted := re.fullmatch(r'column\("(.*)"\)', name):
+            name = quoted[1]
+        name = re.sub(r', "(.*)"\)$', r", \1)", name)
+        alike = (column for column in self.columns if column.casefold() == name.casefold())
+        return name if name in self.columns else next(alike, None)
+
+    def _column(self, name: str, part: Expression, advice: str | None = None) -> Name:
+        if (column := self._find(name)) is not None:
+            return Name(part.span, column)
+        hint = suggest(name, [*self.columns]) or ""
+        if re.match(r"(activation|error|mass)\(", name):
+            hint = f"a test has it only if asked: `record=[{name.partition(',')[0].rstrip(')')})]`"
+        elif advice and not hint.startswith("did"):
+            hint = f"{advice}; for a column, {hint}"
+        raise Mistake(f"`{self.owner}` has no column `{name}`", part.span, hint)

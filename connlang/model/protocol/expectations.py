@@ -1,0 +1,361 @@
+"""Checks `expect` and `result` statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from connlang.base.errors import Mistake, Span, already_reported, suggest
+from connlang.language.parse.error_types import MISTAKES
+from connlang.model.data.letter_case import merged_by_condition
+from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.includes import BASE
+from connlang.model.option_types import ON_COLUMNS
+from connlang.model.protocol.columns import ColumnScope
+from connlang.model.protocol.effects import FACTORS, as_means
+from connlang.model.protocol.published import PUBLISHED, Published
+from connlang.model.protocol.tests import BEGUN, Test
+from connlang.model.scope import Scope
+from connlang.semantics import options as o
+from connlang.semantics.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
+from connlang.semantics.options import REQUIRED, Option, Signature
+from connlang.syntax.conn import Expect
+from connlang.syntax.value_nodes import Argument, Binary, Call, Dotted, Expression, List, Literal, Name, walk
+
+_OF_ROWS = (
+    Option("measure", ON_COLUMNS, REQUIRED, "a test's column, or a comparison of them, then any conditions"),
+    Option("update", ON_COLUMNS, None, "a checkpoint, a list of them or `first(...)`; by default the last"),
+    Option("epoch", ON_COLUMNS, None, "in place of `update`: the checkpoint that ends this epoch"),
+    Option("variant", o.name_of("a variant"), None, "by default the variant in which the claim stands"),
+)
+
+
+_BY = Option(
+    "by", o.keyword("update", "epoch"), "update", "whether it is sought, and given, by update or epoch"
+)
+
+
+def _of_factors(factors: str) -> tuple[Option, ...]:
+    return replace(_OF_ROWS[0], doc=f"a measure, then {factors}, then any conditions"), *_OF_ROWS[1:]
+
+
+def _of_claim(name: str, doc: str, what: str, *others: Option) -> Signature:
+    return Signature(name, doc, (Option("of", ON_COLUMNS, REQUIRED, what), *others), positional=1)
+
+
+STATISTICS: Mapping[str, Signature] = {
+    signature.name: signature
+    for signature in (
+        Signature("mean", "The mean over subjects of each one's mean over the rows.", _OF_ROWS, 1, True),
+        Signature("count", "The mean over subjects of the number of rows with a value.", _OF_ROWS, 1, True),
+        Signature(
+            "effect",
+            "The mean at a factor's first level, less that at its second.",
+            _of_factors("a factor"),
+            1,
+            True,
+        ),
+        Signature(
+            "interaction",
+            "The first factor's effect at the second's first level, less that at its second.",
+            _of_factors("two factors"),
+            1,
+            True,
+        ),
+        _of_claim("reliable", "Holds where the 95% interval over subjects lies above 0.", "a difference"),
+        _of_claim("share", "The share of subjects for whom a claim holds.", "a claim about means"),
+        _of_claim("first", "The first checkpoint at which a claim holds; empty if none.", "a claim", _BY),
+    )
+}
+
+
+RESULT = Signature(
+    "result",
+    "A figure to report.",
+    (
+        Option("label", o.TEXT, None, "what it is, in words"),
+        Option("published", PUBLISHED, None, "the paper's value, to show beside it"),
+    ),
+)
+EXPECT = Signature(
+    "expect",
+    "A claim to judge.",
+    (
+        Option(
+            "control",
+            o.settings(o.ANY, "settings, such as `[update=0]`"),
+            None,
+            "where the claim must fail: `[update=0]`, `[variant=V]`, or `[TEST=OTHER]` to read another test",
+        ),
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A measure over the rows of a test that meet the conditions."""
+
+    test: str
+    measure: Expression
+    conditions: tuple[Expression, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.test}: {', '.join(map(str, (self.measure, *self.conditions)))}"
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A tally in one variant, at the checkpoint that `update` or `epoch` names, if either does."""
+
+    tally: Tally
+    variant: str
+    update: Expression | None
+    epoch: Expression | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """`claim` has its parameters filled in; `means` explains each `mean` and `count` in it.
+
+    `control` is the same claim with other means, and its `text` says which.
+    """
+
+    text: str
+    variant: str
+    claim: Expression
+    means: Mapping[Expression, Mean]
+    is_result: bool
+    control: Expectation | None = None
+    label: str | None = None
+    published: Published | None = None
+
+    @property
+    def all_means(self) -> list[Mean]:
+        return [*self.means.values(), *(self.control.means.values() if self.control else ())]
+
+    @property
+    def names_variant(self) -> bool:
+        calls = (part for part in walk(self.claim) if isinstance(part, Call))
+        return any(argument.name == "variant" for call in calls for argument in call.arguments)
+
+
+def inner_claim(call: Call) -> Expression:
+    """What `reliable`, `share` or `first` is about."""
+    return next(argument.value for argument in call.arguments if argument.name in (None, "of"))
+
+
+def is_by_epoch(first: Call) -> bool:
+    return any(each.name == "by" and str(each.value).strip('"') == "epoch" for each in first.arguments)
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A variant's tests, as far as they could be checked."""
+
+    scope: Scope
+    vocabulary: Vocabulary
+    tests: Mapping[str, Test]
+    counts_epochs: bool = True
+
+    def tally(self, measure: Expression, conditions: tuple[Expression, ...] = ()) -> Tally:
+        parts = walk(self.scope.parameters.fill(measure))
+        names = [Name(part.span, part.parts[0]) for part in parts if isinstance(part, Dotted)]
+        if not names:
+            example = f"{next(iter(self.scope.outline.definitions['test']), 'TEST')}.{measure}"
+            raise Mistake(f"a measure names its test, as in `{example}`", measure.span)
+        declared = self.scope.outline.definitions["test"]
+        name = next((name for name in names if name.name in declared), names[0])
+        test = self.scope.find(name, "test", self.tests)
+        columns = ColumnScope(test.name, test.columns, self.scope.parameters, self.vocabulary)
+        tally = Tally(test.name, columns.measure(measure), tuple(map(columns.condition, conditions)))
+        for part in (part for each in (tally.measure, *tally.conditions) for part in walk(each)):
+            if isinstance(part, Binary) and part.operator in ("==", "!=", "in", "not in"):
+                self._check_value(test, part.left, part.right)
+                self._check_value(test, part.right, part.left)
+        return tally
+
+    def _check_value(self, test: Test, column: Expression, other: Expression) -> None:
+        """A misspelt value would give a share of 0, which looks like a finding."""
+        values = self._values(test, str(column))
+        known = set(map(str.casefold, values))
+        for each in other.items if isinstance(other, List) else (other,):
+            is_from_set = each is not other and each.span == other.span
+            is_text = isinstance(each, Literal) and isinstance(each.value, str) and not is_from_set
+            if values and is_text and (text := str(each)[1:-1]).casefold() not in known:
+                self.scope.diagnostics.warn(f"`{column}` is never {each}", each.span, suggest(text, values))
+            for warning in merged_by_condition(str(column), each, self.vocabulary.units.words):
+                self.scope.diagnostics.add(warning)
+
+    def _values(self, test: Test, column: str) -> Sequence[str]:
+        """All that one of the procedure's own columns can hold; nothing if that is not known."""
+        if test.columns.get(column) != "text":
+            return ()
+        if column in ("produced_structure", *BEGUN):
+            return sorted({name for speaker in test.corpus.speakers for name in speaker.structures})
+        if column in ("word", "previous", "predicted", "nearest") and self.vocabulary.unknown is None:
+            return self.vocabulary.units.words
+        return MISTAKES if column == "mistake" else ()
+
+
+def check_expectation(expect: Expect, variant: str, variants: Mapping[str, Tested | None]) -> Expectation:
+    """A variant that could not be checked is None."""
+    checker = _Checker(variant, variants)
+    claim = checker.filled(expect.claim)
+    checker.visit(claim, per_subject=False)
+    if not checker.means:
+        raise Mistake("this is about no test", expect.span, "use `mean(TEST.MEASURE)` in it")
+    (_is_number if expect.is_result else holds)(claim, _example)
+    signature = RESULT if expect.is_result else EXPECT
+    options = o.bind(signature, expect.options, checker.scope.parameters, expect.span)
+    found = Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
+    if expect.is_result:
+        return replace(found, label=options["label"], published=options["published"])
+    return replace(found, control=checker.control(found, options) if options["control"] else None)
+
+
+def _is_unit(argument: Argument) -> bool:
+    """`by=epoch` keeps its meaning in a file that has a parameter called `epoch`."""
+    return argument.name == "by" and str(argument.value) in ("update", "epoch")
+
+
+def _example(part: Expression) -> Value:
+    return isinstance(part, Call) and (part.name == "reliable" or 0.37)
+
+
+class _Checker:
+    def __init__(self, variant: str, variants: Mapping[str, Tested | None]) -> None:
+        self.variant, self.variants = variant, variants
+        self.means: dict[Expression, Mean] = {}
+        self.scope = self._tested(variant).scope
+
+    def _tested(self, variant: str) -> Tested:
+        if (tested := self.variants[variant]) is None:
+            raise already_reported()
+        return tested
+
+    def filled(self, claim: Expression) -> Expression:
+        """Parameters are put in everywhere but among the rows' conditions, where columns come first."""
+
+        def change(part: Expression) -> Expression | None:
+            if isinstance(part, Call) and part.name in OVER_ROWS:
+                return part
+            if isinstance(part, Call) and part.name == "first":
+                given = (a if _is_unit(a) else replace(a, value=self.filled(a.value)) for a in part.arguments)
+                return replace(part, arguments=tuple(given))
+            return self.scope.parameters.fill(part) if isinstance(part, Name) else None
+
+        def spelt_out(part: Expression) -> Expression | None:
+            if not (isinstance(part, Call) and part.name in OVER_ROWS):
+                return None
+            if part.name not in FACTORS:
+                return part
+            o.bind(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
+            return as_means(part, self.scope.parameters)
+
+        return rewrite(rewrite(claim, change), spelt_out)
+
+    def control(self, claim: Expectation, options: o.Arguments) -> Expectation:
+        means, span = dict(claim.means), options.at("control")
+        for name, value in options["control"].items():
+            changed = {call: self._controlled(mean, name.name, value) for call, mean in means.items()}
+            if changed == means:
+                tests = dict.fromkeys(mean.tally.test for mean in means.values())
+                hint = suggest(name.name, ["update", "variant", *tests])
+                raise Mistake(f"`{name}={value}` changes nothing in this claim", name.span, hint)
+            means = changed
+        for mean in means.values():
+            tested = self._tested(mean.variant)
+            test = tested.scope.find(Name(span, mean.tally.test), "test", tested.tests)
+            for column in (
+                c for each in (mean.tally.measure, *mean.tally.conditions) for c in references(each)
+            ):
+                if str(column) not in test.columns:
+                    raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
+        text = ", ".join(f"{name}={value}" for name, value in options["control"].items())
+        return replace(claim, text=text, means=means)
+
+    def _controlled(self, mean: Mean, name: str, value: Expression) -> Mean:
+        if name == "update":
+            return replace(mean, update=self._checkpoints(value, name), epoch=None)
+        other = o.read_value(
+            name, o.name_of("a variant" if name == "variant" else "a test"), value, self.scope.parameters
+        )
+        if name == "variant":
+            return replace(mean, variant=self._variant(other)) if mean.variant == self.variant else mean
+        return replace(mean, tally=replace(mean.tally, test=other.name)) if mean.tally.test == name else mean
+
+    def _variant(self, named: Name) -> str:
+        if named.name not in self.variants:
+            if self.scope.may_be_lost(named.name):
+                raise already_reported()
+            hint = suggest(named.name, dict.fromkeys([BASE, *self.variants]))
+            raise Mistake(f"there is no variant `{named}`", named.span, hint)
+        return named.name
+
+    def visit(self, claim: Expression, per_subject: bool) -> None:
+        failures = self.scope.diagnostics.failures
+        for part in references(claim):
+            with self.scope.diagnostics.gather():
+                self._statistic(part, per_subject)
+        if self.scope.diagnostics.failures > failures:
+            raise already_reported()
+        rehearse(claim, _example)
+
+    def _statistic(self, part: Expression, per_subject: bool) -> None:
+        if isinstance(part, Name):
+            self.scope.parameters.value(part)
+        if not isinstance(part, Call):
+            raise Mistake(f"`{part}` has many values", part.span, f"compare their mean: `mean({part})`")
+        if part.name not in STATISTICS:
+            raise Mistake(f"there is no statistic `{part.name}`", part.span, suggest(part.name, STATISTICS))
+        arguments = o.bind(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
+        if part.name in OVER_ROWS:
+            self.means[part] = self._mean(part, arguments)
+            return
+        if per_subject and part.name != "first":
+            raise Mistake(f"`{part.name}` is about all subjects, so it cannot stand here", part.span)
+        self.visit(arguments["of"], per_subject=part.name != "first")
+        for inner in references(arguments["of"]) if arguments.get("by") == "epoch" else ():
+            if inner in self.means:
+                self._require_epochs(self.means[inner].variant, arguments.at("by"))
+        check: Callable[..., object] = _is_number if part.name == "reliable" else holds
+        check(arguments["of"], _example)
+        if part.name != "first" and self.means.keys().isdisjoint(references(arguments["of"])):
+            message = f"`{part.name}` looks at each subject, so it needs a `mean` or a `count`"
+            raise Mistake(message, part.span, "`first(...)` is one update for all subjects")
+
+    def _mean(self, call: Call, arguments: o.Arguments) -> Mean:
+        variant = self._variant(arguments["variant"] or Name(call.span, self.variant))
+        written = arguments["measure"]
+        several = sum(argument.name is None for argument in call.arguments) > 1
+        measure, *conditions = written.items if several and isinstance(written, List) else (written,)
+        if arguments["update"] and arguments["epoch"]:
+            raise Mistake("a checkpoint is named by `update` or by `epoch`, not both", arguments.at("epoch"))
+        if arguments["epoch"]:
+            self._require_epochs(variant, arguments.at("epoch"))
+        update, epoch = (self._checkpoints(arguments[unit], unit) for unit in ("update", "epoch"))
+        return Mean(self._tested(variant).tally(measure, tuple(conditions)), variant, update, epoch)
+
+    def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:
+        if written is None:
+            return None
+        named = self.filled(written)
+        self.visit(named, per_subject=False)
+        for each in named.items if isinstance(named, List) else (named,):
+            _is_number(each, _example)
+            if isinstance(each, Call) and each.name == "first" and is_by_epoch(each) != (unit == "epoch"):
+                hint = "`epoch=first(..., by=epoch)` and `update=first(...)` go together"
+                raise Mistake(f"this `first` does not give an {unit}", each.span, hint)
+        return named
+
+    def _require_epochs(self, variant: str, span: Span) -> None:
+        if not self._tested(variant).counts_epochs:
+            raise Mistake("no stage counts epochs", span, "train with `epochs=`, or `test_every=epochs(1)`")
+
+
+def _is_number(expression: Expression, lookup: Callable[[Expression], Value]) -> None:
+    value = evaluate(expression, lookup)
+    if isinstance(value, bool | str | tuple):
+        hint = "write the difference, `a - b`, in place of a comparison" if isinstance(value, bool) else None
+        raise Mistake(f"a number is needed here, not `{expression}`", expression.span, hint)

@@ -1,0 +1,149 @@
+"""Checks `train` statements."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from connlang.base import limits
+from connlang.base.errors import Mistake, Span, suggest
+from connlang.model.network.lowering import LoweredNetwork
+from connlang.model.option_types import Schedule
+from connlang.model.scope import Scope
+from connlang.plan.plan import ALL_TICKS, UpdateRule
+from connlang.semantics.options import Arguments
+from connlang.syntax.value_nodes import Dotted, LinkName
+
+_RATE = {"descent": 0.1, "adagrad": 0.1, "adadelta": 1.0, "rmsprop": 0.001, "adam": 0.001}
+_BETA2 = {"adadelta": 0.95, "rmsprop": 0.9}
+_ONLY_FOR = {
+    "momentum": ("descent",),
+    "momentum_of": ("descent",),
+    "beta1": ("adam",),
+    "beta2": ("adadelta", "rmsprop", "adam"),
+    "epsilon": ("adagrad", "adadelta", "rmsprop", "adam"),
+}
+
+
+@dataclass(frozen=True)
+class EarlyStop:
+    measure: Dotted
+    patience: int
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stage of training, checked.
+
+    `rates` has a schedule for each of `rule.learning`. `memory` is the range of words between restarts.
+    Checkpoints are `test_every` updates or `test_epochs` epochs apart.
+    """
+
+    corpus: str
+    updates: int | None
+    epochs: int | None
+    batch: int | Literal["all", "word"]
+    order: Literal["shuffled", "fixed", "sampled"]
+    rule: UpdateRule
+    rates: tuple[Schedule, ...]
+    continuous: bool
+    memory: tuple[int, int] | None
+    no_message: float
+    producing: float
+    test_every: int | None
+    test_epochs: int | None
+    stop: EarlyStop | None
+    span: Span
+
+    @property
+    def counts_epochs(self) -> bool:
+        return self.epochs is not None or self.test_epochs is not None
+
+
+def check_options(arguments: Arguments) -> None:
+    """What can be told without the network."""
+    if (arguments["updates"] is None) == (arguments["epochs"] is None):
+        raise Mistake("say how long to train, with either `updates` or `epochs`", arguments.at("epochs"))
+    for option, methods in _ONLY_FOR.items():
+        is_set = option in arguments.given and arguments[option] not in (0, "step")
+        if is_set and arguments["method"] not in methods:
+            raise Mistake(f"`{arguments['method']}` has no use for `{option}`", arguments.at(option))
+    if arguments["stop"] and not arguments["test_every"]:
+        raise Mistake("early stopping needs checkpoints", arguments.at("stop"), "add `test_every=...`")
+    every, every_epochs = _spacing(arguments["test_every"])
+    spacing = every_epochs if arguments["epochs"] and every_epochs else every
+    check_length(arguments["updates"] or arguments["epochs"] or 0, spacing, arguments.at("test_every"))
+
+
+def _spacing(test_every: int | Arguments | None) -> tuple[int | None, int | None]:
+    """The updates, or else the epochs, between checkpoints."""
+    return (None, test_every["count"]) if isinstance(test_every, Arguments) else (test_every, None)
+
+
+def check_length(updates: int, test_every: float | None, span: Span) -> None:
+    """An epoch counts as one update until its corpus is drawn."""
+    if updates > limits.UPDATES:
+        raise Mistake(f"this makes more than {limits.UPDATES:,} updates, which is the limit", span)
+    if test_every and updates > limits.CHECKPOINTS * test_every:
+        raise Mistake(f"this makes more than {limits.CHECKPOINTS:,} checkpoints, which is the limit", span)
+
+
+def check_stage(scope: Scope, arguments: Arguments, network: LoweredNetwork) -> Stage:
+    plan, method = network.plan, arguments["method"]
+    if arguments["producing"] and plan.output is None:
+        raise Mistake("this network has no words of its own to hear", arguments.at("producing"), NO_OUTPUT)
+    if not plan.losses:
+        hint = "add a `target`, such as `target output = next_word()`"
+        raise Mistake("nothing can be learned, since no layer has a target", arguments.span, hint)
+    frozen = {weights_of(scope, link, network) for link in arguments["freeze"]}
+    learning = tuple(each.name for each in plan.weights if each.learned and each.name not in frozen)
+    rule = UpdateRule(
+        learning,
+        **{name: arguments[name] for name in ("method", "momentum", "momentum_of", "decay", "l1", "bound")},
+        beta1=arguments["beta1"],
+        beta2=_BETA2.get(method, 0.999) if arguments["beta2"] is None else arguments["beta2"],
+        epsilon=arguments["epsilon"] or (1e-6 if method == "adadelta" else 1e-8),
+        through_time=ALL_TICKS if arguments["through_time"] == "all" else arguments["through_time"],
+        per_word=arguments["batch"] == "word",
+    )
+    rate, stop = arguments["rate"] or ((0, _RATE[method]),), arguments["stop"]
+    test_every, test_epochs = _spacing(arguments["test_every"])
+    return Stage(
+        corpus=arguments["on"].name,
+        **{name: arguments[name] for name in ("updates", "epochs", "batch", "order")},
+        test_every=test_every,
+        test_epochs=test_epochs,
+        rule=rule,
+        rates=tuple(network.rates.get(name, rate) for name in learning),
+        continuous=arguments["restart"] == "never",
+        memory=_memory(arguments["restart"]),
+        no_message=arguments["no_message"],
+        producing=arguments["producing"],
+        stop=EarlyStop(stop["measure"], stop["patience"]) if stop else None,
+        span=arguments.span,
+    )
+
+
+NO_OUTPUT = "give a layer the target `next_word()`"
+
+
+def _memory(restart: str | Arguments) -> tuple[int, int] | None:
+    if isinstance(restart, str):
+        return None
+    least, most = restart["least"], restart["most"] or restart["least"]
+    if most < least:
+        raise Mistake("the fewest words come first, as in `every(3, 4)`", restart.span)
+    return least, most
+
+
+def weights_of(scope: Scope, link: LinkName, network: LoweredNetwork) -> str | None:
+    """The name of a link's weights, or None if the link was dropped."""
+    name, known = f"{link.source}->{link.target}", [each.name for each in network.plan.weights]
+    if name in known:
+        return name
+    if any(each.name == name for each in network.graph.links):
+        raise Mistake(f"`{link}` is a bind: each message sets its weights", link.span)
+    if scope.outline.dropped & {link.source, link.target, (link.source, link.target)}:
+        return None
+    hint = suggest(str(link), [each.replace("->", " -> ") for each in known])
+    raise Mistake(f"there is no link `{link}`", link.span, hint)

@@ -1,0 +1,153 @@
+"""Tests the networks of a finished run again, or on the user's own items."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from connlang.base.errors import Mistake, Source, Span, counted
+from connlang.corpus.items import Cell, Corpus
+from connlang.evaluation.results.intervals import number_text
+from connlang.evaluation.results.notices import Notices
+from connlang.evaluation.results.table import Coded, Rows, Sum, Table, joined
+from connlang.evaluation.runner import PreparedTest, measures
+from connlang.model.check import Simulation
+from connlang.model.data.letter_case import in_case_of
+from connlang.model.data.sources import FileCorpus
+from connlang.model.protocol.tests import Test
+from connlang.model.signatures import PROCEDURES
+from connlang.runs.environment import agree
+from connlang.runs.job import single_threaded_blas
+from connlang.runs.spec import key_names, keys
+from connlang.runs.store.assembly import averages_of
+from connlang.runs.store.manifest import Average, Group
+from connlang.runs.store.reader import SavedRun
+from connlang.runs.store.stored_corpus import CorpusLost, StoredCorpus
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import bind
+from connlang.syntax.parser import parse_value
+from connlang.syntax.value_nodes import Argument
+from connlang.training.subject import Presentation, Subject
+
+
+@dataclass(frozen=True)
+class OwnItems:
+    """A corpus to score word by word. With `message` None, messages are given if the items have them."""
+
+    corpus: Corpus
+    message: bool | None = None
+    record: str = "[]"
+
+    def test(self, simulation: Simulation) -> Test:
+        span = Span(Source("your items", ""), 1)
+        if not self.corpus.items:
+            raise Mistake("there are no items to score")
+        has_messages = any(item.message for item in self.corpus.items)
+        message = has_messages if self.message is None else self.message
+        given = {"corpus": "items", "message": str(message).lower(), "record": self.record}
+        arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
+        corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
+        checker = replace(simulation.test_checker, corpora={"items": FileCorpus("items", span, corpus, None)})
+        test = checker.check("items", bind(PROCEDURES["predict"], arguments, Parameters({}), span))
+        assert test is not None
+        return test
+
+
+def examined(test: Test, subject: Subject) -> tuple[Table, list[str]]:
+    """A test's table, and its warnings."""
+    with single_threaded_blas():
+        prepared = PreparedTest(test, subject)
+        table = prepared.run()
+    notices = (f"warning: {text} ({counted(rows, 'row')})" for text, rows in prepared.notices.items())
+    return table, [*map(str, prepared.warnings()), *notices]
+
+
+@dataclass(frozen=True)
+class Retest:
+    """For each test, a table for each network; and the means over subjects."""
+
+    tables: dict[str, list[Table]]
+    averages: list[Average]
+    warnings: list[str]
+
+    def stacked(self, tests: Sequence[str]) -> Table:
+        """The rows of those tests in one table, which names the test if there are several."""
+        tables = [
+            _constant({"test": test} if len(tests) > 1 else {}, table) | table
+            for test in tests
+            for table in self.tables.get(test, ())
+        ]
+        names = dict.fromkeys(name for table in tables for name in table)
+        return joined([_constant(names, table) | table for table in tables]) if tables else {}
+
+
+def _constant(cells: Mapping[str, Cell], like: Table) -> Table:
+    zeros = np.zeros(len(next(iter(like.values()))), np.int64)
+    return {name: Coded([cell], zeros) for name, cell in cells.items()}
+
+
+def retest(
+    run: SavedRun, groups: list[Group], only: int | None, update: int | None, items: OwnItems | None
+) -> Retest:
+    """Subjects that diverged are left out, unless one is asked for."""
+    tables: dict[str, list[Table]] = defaultdict(list)
+    sums: dict[tuple[int, str, str], list[Sum]] = defaultdict(list)
+    notices, warnings = Notices(), dict[str, None]()
+    failed = {(failure.group, failure.subject) for failure in run.outcome.failures}
+    for group in groups:
+        index, simulation = run.manifest.groups.index(group), run.simulation(group)
+        tests = {"items": items.test(simulation)} if items else simulation.tests
+        finished = [number for number in range(1, group.subjects + 1) if (index, number) not in failed]
+        for number in finished if only is None else [only]:
+            subject = run.subject(group, number, update)
+            at = run.last_update(group, number) if update is None else update
+            for name, test in tests.items():
+                with single_threaded_blas():
+                    prepared = _prepared(test, subject, warnings)
+                    table = prepared.run()
+                notices.add(name, group.label, number, at, prepared.notices)
+                if items:
+                    warnings |= dict.fromkeys(str(replace(each, span=None)) for each in prepared.warnings())
+                leading = dict(zip(key_names(group.swept, table), keys(group, number, at), strict=True))
+                tables[name].append(_constant(leading, table) | table)
+                for measure, total in measures(test, Rows.of(table)).items():
+                    sums[index, name, measure].append(total)
+    averages = list(averages_of(sums))
+    if items is None and only is None and update is None:
+        warnings |= dict.fromkeys(_disagreements(run, averages))
+    return Retest(dict(tables), averages, [*warnings, *notices.warnings()])
+
+
+def _prepared(test: Test, subject: Subject, warnings: dict[str, None]) -> PreparedTest:
+    """The user's own items can be scored without the training corpus, which only tells which were seen."""
+    try:
+        return PreparedTest(test, subject)
+    except CorpusLost as lost:
+        if isinstance(test.corpus, StoredCorpus):
+            raise
+        warnings[f"warning: the `seen_` columns are empty, since {lost.diagnostics[0].message}"] = None
+    empty: list[Any] = [None] * len(subject.sample(test.corpus).items)
+    unknown = Presentation({"seen_sentence": empty, "seen_message": empty}, None)
+    subject.saved_presentation = lambda test: unknown
+    return PreparedTest(test, subject)
+
+
+def _disagreements(run: SavedRun, averages: Sequence[Average]) -> Iterator[str]:
+    """A warning for each test whose means are not those that were saved for the same checkpoint."""
+    saved = {(each.group, each.test, each.measure): each.estimate.mean for each in run.outcome.averages}
+    told = set[str]()
+    for each in averages:
+        group, now = run.manifest.groups[each.group], each.estimate.mean
+        before = saved.get((each.group, each.test, each.measure), now)
+        test = run.simulation(group).tests[each.test]
+        is_comparable = all(test.runs_at(last, True) for last in run.outcome.last_updates[each.group])
+        if is_comparable and not agree(before, now) and each.test not in told:
+            told.add(each.test)
+            yield (
+                f"warning: `{each.test}.{each.measure}` of {group.label} is now {number_text(now)}, but was "
+                f"{number_text(before)} when connlang {run.manifest.versions['connlang']} saved this run"
+            )

@@ -1,0 +1,248 @@
+"""What a run consists of: a study for each combination of swept values, and a job for each subject."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from connlang.base import limits
+from connlang.base.errors import Diagnostic, Mistake
+from connlang.base.files import File, Files, Snapshot
+from connlang.corpus.items import Cell
+from connlang.executors import check_dtype, usable_backend
+from connlang.model.check import Simulation, Study, check_study
+from connlang.model.data.corpora import CorpusCache
+from connlang.model.data.sources import CorpusSource
+from connlang.model.protocol.columns import KEYS
+from connlang.model.protocol.expectations import Tally
+from connlang.model.protocol.tests import DEVICE_NAME
+from connlang.runs.environment import versions_here
+from connlang.runs.store.folder import SUMMARY, TRAINING, sources_of, table_path
+from connlang.runs.store.manifest import Group, Manifest
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """What the user asked for. What is None or empty is left to the file, the defaults or a resumed run."""
+
+    seed: int | None = None
+    subjects: int | None = None
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    sweep: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    variants: tuple[str, ...] = ()
+    backend: str | None = None
+    dtype: str | None = None
+
+    def completed_by(self, earlier: Manifest) -> RunRequest:
+        return RunRequest(
+            **{
+                name: getattr(earlier, name) if given in (None, {}, ()) else given
+                for name, given in vars(self).items()
+            }
+        )
+
+
+class Job(NamedTuple):
+    group: int
+    subject: int
+
+
+def whole_number(value: object, what: str, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= int(value) <= high:
+        raise Mistake(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def check_seed(seed: object) -> int:
+    return whole_number(seed, "the seed", 0, 2**63 - 1)
+
+
+class RunSpec:
+    """A worker makes the same design again from `manifest` and `snapshot`, and checks only what it needs."""
+
+    def __init__(self, manifest: Manifest, snapshot: Snapshot) -> None:
+        self.manifest, self.snapshot = manifest, snapshot
+        self._files, self._corpus_cache = Files(snapshot), CorpusCache()
+        self._studies: dict[tuple[str, ...], Study] = {}
+        self._in_focus: Study | None = None
+
+    @classmethod
+    def ordered(
+        cls, file: File, files: Files, order: RunRequest, corpus_cache: CorpusCache | None = None
+    ) -> RunSpec:
+        seed = check_seed(1 if order.seed is None else order.seed)
+        count = (
+            None if order.subjects is None else whole_number(order.subjects, "subjects", 1, limits.SUBJECTS)
+        )
+        backend, dtype = usable_backend(order.backend or "native"), check_dtype(order.dtype or "float32")
+        corpus_cache, studies, groups, stems = corpus_cache or CorpusCache(), {}, list[Group](), _Stems()
+        for swept in _combinations(order):
+            study = studies[tuple(swept.values())] = check_study(
+                file, files, {**order.parameters, **swept}, corpus_cache
+            )
+            for variant in dict.fromkeys(order.variants) or study.simulations:
+                simulation, folder = study.simulation(variant), f"{len(groups) + 1}-{variant[:50]}"
+                units, subjects = vars(simulation.vocabulary.units), count or simulation.subjects
+                parameters, items = dict(simulation.parameters), stems.of(simulation)
+                groups.append(Group(variant, swept, folder, subjects, parameters, units, items))
+            _check_count(len(groups))
+            if sum(group.subjects for group in groups) > limits.SUBJECTS:
+                raise Mistake(
+                    f"all variants and sweeps together exceed the limit of {limits.SUBJECTS:,} subjects"
+                )
+        snapshot = files.snapshot()
+        manifest = Manifest(
+            name=PurePath(file.key).stem,
+            versions=versions_here(backend),
+            seed=seed,
+            subjects=count,
+            parameters=dict(order.parameters),
+            sweep=dict(order.sweep),
+            variants=tuple(order.variants),
+            backend=cast(Any, backend),
+            dtype=cast(Any, dtype),
+            sources=sources_of(snapshot, file.key),
+            groups=tuple(groups),
+        )
+        spec = cls(manifest, snapshot)
+        spec._studies = studies
+        return spec
+
+    def study(self, group: Group) -> Study:
+        if (key := tuple(group.swept.values())) not in self._studies:
+            file, settings = self._files[self.manifest.sources.model], self.manifest.parameters | group.swept
+            self._studies[key] = check_study(file, self._files, settings, self._corpus_cache)
+        return self._studies[key]
+
+    def simulation(self, group: Group) -> Simulation:
+        return self.study(group).simulation(group.variant)
+
+    def tallies(self, group: Group) -> tuple[Tally, ...]:
+        return self.study(group).tallies(group.variant)
+
+    def focus(self, group: Group) -> None:
+        """Lets go of the items that only other swept values need, or memory would grow with the sweep."""
+        study = self.study(group)
+        if self._in_focus is not None and self._in_focus is not study:
+            for source in _sources(self._in_focus) - _sources(study):
+                source.forget()
+        self._in_focus = study
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        found = (warning for study in self._studies.values() for warning in study.warnings)
+        return tuple({str(warning): warning for warning in found}.values())
+
+    def jobs(self) -> list[Job]:
+        """A subject's variants follow one another, so that they can share its corpora."""
+        groups = self.manifest.groups
+        subjects = range(1, max(group.subjects for group in groups) + 1)
+        return [
+            Job(n, subject)
+            for subject in subjects
+            for n, group in enumerate(groups)
+            if subject <= group.subjects
+        ]
+
+    @cached_property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """For each CSV file of rows by checkpoint, the columns after the keys and swept values."""
+        return {
+            path: (*own, *filter(None, [self.epoch_column(path)])) for path, own in self._own_columns.items()
+        }
+
+    def epoch_column(self, path: str) -> str | None:
+        """Its name in that file. There is none unless a stage counts epochs."""
+        return epoch_name([*self._own_columns[path], *self.manifest.sweep]) if self._counts_epochs else None
+
+    @cached_property
+    def _counts_epochs(self) -> bool:
+        return any(
+            each.counts_epochs for group in self.manifest.groups for each in self.simulation(group).stages
+        )
+
+    @cached_property
+    def _own_columns(self) -> dict[str, tuple[str, ...]]:
+        """A test has those of any of its variants."""
+        columns: dict[str, tuple[str, ...]] = {
+            SUMMARY: ("test", "measure", "value"),
+            TRAINING: ("layer", "loss", "weight_change"),
+        }
+        for group in self.manifest.groups:
+            for name, test in self.simulation(group).tests.items():
+                columns[table_path(name)] = tuple(
+                    dict.fromkeys([*columns.get(table_path(name), ()), *test.columns])
+                )
+        return columns
+
+    def header(self, path: str) -> tuple[str, ...]:
+        return (*key_names(self.manifest.sweep, self.columns[path]), *self.columns[path])
+
+
+def epoch_name(taken: Collection[str]) -> str:
+    """`epoch`, unless a condition or a swept parameter is called that."""
+    name = "epoch"
+    while name in taken:
+        name = f"checkpoint.{name}"
+    return name
+
+
+class _Stems:
+    """Names for the files in `items/`. A corpus that groups define differently is NAME, NAME~2, ..."""
+
+    def __init__(self) -> None:
+        self._stems: dict[tuple[CorpusSource, tuple[str, ...]], str] = {}
+        self._counts = Counter[str]()
+
+    def of(self, simulation: Simulation) -> dict[str, str]:
+        names = (name for test in simulation.tests.values() for name in test.presented)
+        return {name: self._stem(simulation.corpora[name]) for name in names}
+
+    def _stem(self, corpus: CorpusSource) -> str:
+        # Groups share the innermost source of one definition, but may add different language cues to it.
+        key = corpus.with_inner()[-1], corpus.inventories.events
+        if key not in self._stems:
+            name = corpus.name[:50]
+            self._counts[name.casefold()] += 1
+            number = self._counts[name.casefold()]
+            self._stems[key] = f"{name}~{number}" if number > 1 or DEVICE_NAME.fullmatch(name) else name
+        return self._stems[key]
+
+
+def _sources(study: Study) -> set[CorpusSource]:
+    corpora = (source for simulation in study.simulations.values() for source in simulation.corpora.values())
+    return {each for source in corpora for each in source.with_inner()}
+
+
+def key_names(swept: Iterable[str], columns: Collection[str]) -> list[str]:
+    """A swept parameter is `param.NAME` in a table that has a column of its name."""
+    return [*KEYS, *(f"param.{name}" if name in KEYS or name in columns else name for name in swept)]
+
+
+def keys(group: Group, subject: int, update: int) -> list[Cell]:
+    return [group.variant, subject, update, *group.swept.values()]
+
+
+def _combinations(order: RunRequest) -> Iterator[dict[str, str]]:
+    for name, values in order.sweep.items():
+        if name in order.parameters:
+            raise Mistake(f"`{name}` is both set and swept")
+        if not values or len(set(values)) < len(values):
+            raise Mistake(f"the sweep of `{name}` needs one or more values, each once")
+    _check_count(math.prod(map(len, order.sweep.values())))
+    return (
+        dict(zip(order.sweep, values, strict=True)) for values in itertools.product(*order.sweep.values())
+    )
+
+
+def _check_count(groups: int) -> None:
+    if groups > limits.VARIANTS:
+        raise Mistake(f"the variants times the swept combinations exceed the limit of {limits.VARIANTS:,}")

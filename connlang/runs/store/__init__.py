@@ -1,0 +1,1 @@
+"""The run folder: its files, and how they are written and read."""

@@ -1,0 +1,131 @@
+"""One subject's checkpoints: its weights, and the record of each."""
+
+from __future__ import annotations
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from connlang.plan.state import State
+from connlang.runs.store.records import Opening, Record
+from connlang.runs.store.storage import Store, damaged, from_json, reading, to_json
+from connlang.runs.store.weights_file import packed, unpack
+
+WEIGHTS, PARTIAL, RECORDS, START = "weights", "partial", "records", "start"
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """A checkpoint counts once its record, which is written last, is there. Paths begin with `root`.
+
+    The records lie in `partial/` until the subject is finished, and then in one archive.
+    """
+
+    store: Store
+    group: str
+    subject: int
+    root: str = ""
+
+    def _path(self, part: str) -> str:
+        return f"{self.root}{part}/{self.group}/subject-{self.subject}"
+
+    @property
+    def start_path(self) -> str:
+        """Of the weights that it took from another run."""
+        return f"{self._path(START)}.npz"
+
+    @property
+    def _archive(self) -> str:
+        return f"{self._path(RECORDS)}.zip"
+
+    def paths(self) -> list[str]:
+        """Of all its files."""
+        folders = map(self._path, (WEIGHTS, PARTIAL))
+        inside = [f"{each}/{name}" for each in folders for name in self.store.names(each) if name[0] != "."]
+        return inside + [path for path in (self.start_path, self._archive) if self.store.has(path)]
+
+    def _numbers(self, part: str, pattern: str) -> list[int]:
+        matches = (re.fullmatch(pattern, name) for name in self.store.names(self._path(part)))
+        return sorted(int(match[1]) for match in matches if match)
+
+    def updates(self) -> list[int]:
+        return self._numbers(WEIGHTS, r"update-(\d+)\.npz")
+
+    def load(self, update: int, state: State) -> State:
+        return self._load(f"update-{update}", state)
+
+    def load_restart_point(self, state: State) -> State:
+        return self._load("restart", state)
+
+    def _load(self, name: str, state: State) -> State:
+        path = f"{self._path(WEIGHTS)}/{name}.npz"
+        with reading(path):
+            unpack(self.store.read(path), state)
+        return state
+
+    def save_restart_point(self, state: State) -> None:
+        self.store.write(f"{self._path(WEIGHTS)}/restart.npz", packed(state))
+
+    def save(self, record: Record, state: State) -> None:
+        update = record.position.update
+        self.store.write(f"{self._path(WEIGHTS)}/update-{update}.npz", packed(state))
+        # A failure may come at the update of the checkpoint before it, whose record must stay.
+        self.store.write(f"{self._path(PARTIAL)}/{update + bool(record.failure)}.json", to_json(record))
+
+    def _partial_numbers(self) -> list[int]:
+        return self._numbers(PARTIAL, r"(\d+)\.json")
+
+    def latest(self) -> Record | None:
+        """Of a subject that is not finished."""
+        if not (numbers := self._partial_numbers()):
+            return None
+        path = f"{self._path(PARTIAL)}/{numbers[-1]}.json"
+        with reading(path):
+            return from_json(self.store.read(path), Record)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.store.has(self._archive)
+
+    def finish(self) -> None:
+        """All its weights must have a record; a gap would drop rows unseen."""
+        numbers, file = self._partial_numbers(), io.BytesIO()
+        last = self.latest()
+        assert last is not None
+        if unrecorded := set(self.updates()) - {*numbers, last.position.update}:
+            raise damaged(f"`{self._path(PARTIAL)}/{min(unrecorded)}.json` is missing")
+        with zipfile.ZipFile(file, "w") as archive:
+            for name in (f"{number}.json" for number in numbers):
+                data = self.store.read(f"{self._path(PARTIAL)}/{name}")
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        self.store.write(self._archive, file.getvalue())
+
+    def opening(self) -> Opening:
+        """Of a finished subject."""
+        if (opening := self.records().at(0).opening) is None:
+            raise damaged(f"`{self._archive}` has no first checkpoint")
+        return opening
+
+    def records(self) -> Records:
+        with reading(self._archive):
+            return Records(self._archive, zipfile.ZipFile(io.BytesIO(self.store.read(self._archive))))
+
+
+@dataclass(frozen=True)
+class Records:
+    """A finished subject's records, which are unpacked one at a time."""
+
+    path: str
+    archive: zipfile.ZipFile
+
+    def at(self, update: int) -> Record:
+        return self._read(f"{update}.json")
+
+    def __iter__(self) -> Iterator[Record]:
+        return map(self._read, self.archive.namelist())
+
+    def _read(self, name: str) -> Record:
+        with reading(self.path):
+            return from_json(self.archive.read(name), Record)

@@ -1,0 +1,134 @@
+"""What a run folder says of itself: each group's model, and the items that each subject was shown."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property, partial
+
+from connlang.base.errors import Mistake
+from connlang.base.files import Files, Snapshot
+from connlang.executors.checks import Checks
+from connlang.language import Grammar, load_grammar
+from connlang.model.check import GrammarFile
+from connlang.model.data.corpora import CorpusCache
+from connlang.model.data.sources import CorpusSource, Sample
+from connlang.model.protocol.tests import Test
+from connlang.runs.spec import RunSpec
+from connlang.runs.store import items_file
+from connlang.runs.store.check_file import CHECK, Check, unpacked_check
+from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.folder import RunFolder, model_path
+from connlang.runs.store.manifest import Group, Manifest
+from connlang.runs.store.model_file import Data, ModelReader, StoredModel
+from connlang.runs.store.storage import damaged, from_json, reading
+from connlang.runs.store.stored_corpus import CorpusLost
+from connlang.training.fingerprints import CorpusSummary
+from connlang.training.subject import Presentation
+
+
+class Contents:
+    """Of a folder in the present format. Its sources are read only for a grammar or a training corpus."""
+
+    def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+        self._models: dict[str, StoredModel] = {}
+        self._grammars = CorpusCache()
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return self.folder.snapshot(self.manifest.sources)
+
+    @cached_property
+    def _spec(self) -> RunSpec:
+        """What the sources mean to this version of connlang."""
+        return RunSpec(self.manifest, self.snapshot)
+
+    def model(self, group: Group) -> StoredModel:
+        if group.folder not in self._models:
+            reader = ModelReader(model_path(group.folder), self._grammar, partial(self._sample, group))
+            data = self._model_data(group)
+            with reading(self.folder.path / reader.name):
+                model = reader.read(data)
+                Checks(model.simulation.network.plan, self.manifest.dtype)
+            self._models[group.folder] = model
+        return self._models[group.folder]
+
+    def _model_data(self, group: Group) -> Data:
+        with reading(self.folder.path / model_path(group.folder)):
+            data: Data = json.loads(self.folder.store.read(model_path(group.folder)))
+        return data
+
+    def _grammar(self, file: GrammarFile) -> Grammar:
+        files = Files(self.snapshot)
+        return self._grammars.get(
+            file, lambda: load_grammar(files[file.key], files, file.settings, on_demand=True)
+        )
+
+    @cached_property
+    def _digests(self) -> dict[str, list[dict[str, str]]]:
+        with reading(self.folder.path / items_file.DIGESTS):
+            return from_json(self.folder.store.read(items_file.DIGESTS), dict[str, list[dict[str, str]]])
+
+    def digest(self, group: Group, corpus: str, subject: int) -> str | None:
+        """That of the items which the subject had, if it was trained or tested on them."""
+        if not self.manifest.finished:
+            return None
+        with reading(self.folder.path / items_file.DIGESTS):
+            return self._digests[group.folder][subject - 1].get(corpus)
+
+    def _sample(self, group: Group, corpus: CorpusSource, subject: int) -> Sample:
+        if corpus.name not in group.items:
+            if not self._has_its_digest(
+                sample := self._drawn_again(group, corpus, subject), group, corpus, subject
+            ):
+                raise lost(corpus)
+            return sample
+        path = items_file.items_path(group.items[corpus.name], corpus, subject)
+        with reading(self.folder.path / path):
+            sample = items_file.unpacked_items(self.folder.store.read(path), corpus)
+        if not self._has_its_digest(sample, group, corpus, subject):
+            raise damaged(f"`{self.folder.path / path}` has been changed")
+        return sample
+
+    def _has_its_digest(self, sample: Sample, group: Group, corpus: CorpusSource, subject: int) -> bool:
+        columns = self.model(group).simulation.vocabulary.columns
+        return self.digest(group, corpus.name, subject) in (
+            None,
+            items_file.training_digest(sample.items, columns),
+        )
+
+    def _drawn_again(self, group: Group, corpus: CorpusSource, subject: int) -> Sample:
+        spec = self._spec
+        try:
+            spec.focus(group)
+            return spec.simulation(group).corpora[corpus.name].sample(self.manifest.seed, subject)
+        except Mistake as mistake:
+            raise lost(corpus, mistake.diagnostics[0].message) from None
+
+    def presentation(self, group: Group, subject: int, test: Test) -> Presentation | None:
+        """None for a test that is not the run's own."""
+        is_own = self.model(group).simulation.tests.get(test.name) is test
+        if not (is_own and (test.priming or "seen_sentence" in test.columns)):
+            return None
+        path = items_file.presentations_path(group.folder, subject)
+        with reading(self.folder.path / path):
+            return items_file.unpacked_presentations(self.folder.store.read(path))[test.name]
+
+    def summary(self, group: Group, subject: int, corpus: CorpusSource) -> CorpusSummary | None:
+        """That of a training corpus, once the subject is finished."""
+        checkpoints = Checkpoints(self.folder.store, group.folder, subject)
+        trained = checkpoints.opening().trained_on.get(corpus.name) if checkpoints.is_finished else None
+        return items_file.read_summary(self.folder.store, trained.summary) if trained else None
+
+    def check(self, group: Group) -> Check | None:
+        if not self.manifest.finished:
+            return None
+        with reading(self.folder.path / CHECK):
+            return unpacked_check(self.folder.store.read(CHECK), group.folder)
+
+
+def lost(
+    corpus: CorpusSource, cause: str = "this version of NumPy or connlang draws other items"
+) -> CorpusLost:
+    message = f"the run does not hold the corpus `{corpus.name}`, and it cannot be drawn again: {cause}"
+    return CorpusLost(message, hint="use the versions that run.json names")

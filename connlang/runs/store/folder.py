@@ -1,0 +1,141 @@
+"""The run folder: the names of its parts, its manifest and its sources."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from connlang.base.errors import Mistake, RunFailure
+from connlang.base.files import Snapshot
+from connlang.runs.store.manifest import FORMAT, Manifest, Sources, upgraded
+from connlang.runs.store.storage import FolderStore, damaged, from_json, reading, to_json
+
+MANIFEST, SUMMARY, TRAINING, RESULTS = "run.json", "summary.csv", "training.csv", "results.csv"
+TESTS, SOURCES, MODEL = "tests", "sources", "model"
+REPLACEMENT = ".replacement"  # the run that is to take this one's place, while it is being made
+
+
+def table_path(test: str) -> str:
+    return f"{TESTS}/{test}.csv"
+
+
+def model_path(group: str) -> str:
+    return f"{MODEL}/{group}.json"
+
+
+def sources_of(snapshot: Snapshot, model: str) -> Sources:
+    return Sources(model, {key: digest_of(data) for key, data in snapshot.contents}, snapshot.mentions)
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def as_recorded(data: bytes, digest: str) -> bytes | None:
+    """The file with that digest, if the data are it or differ only by the line ends that Git may change."""
+    plain = data.replace(b"\r\n", b"\n")
+    return next((d for d in (data, plain, plain.replace(b"\n", b"\r\n")) if digest_of(d) == digest), None)
+
+
+def is_whole_table(file: Path, size: int, digest: str | None) -> bool:
+    """Whether a table is as it was written, but for its line ends. Format 1 recorded only the size."""
+    with file.open("rb") as stream:
+        is_converted = stream.readline().endswith(b"\r\n")
+        stream.seek(0)
+        found, length = hashlib.sha256(), 0
+        while part := stream.read(1 << 20) + stream.readline():
+            part = part.replace(b"\r\n", b"\n") if is_converted else part
+            found.update(part)
+            length += len(part)
+    return length == size and digest in (None, found.hexdigest())
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.store = path, FolderStore(path)
+
+    def holds_run(self) -> bool:
+        return os.path.isfile(self.path / MANIFEST)  # noqa: PTH113 (false for any impossible name)
+
+    def has_unfinished_work(self) -> bool:
+        """Whether its run, or one that is to replace it, was begun and can be resumed."""
+        with suppress(Mistake):
+            return self.replacement.holds_run() or not self.manifest().finished
+        return False
+
+    @property
+    def replacement(self) -> RunFolder:
+        return RunFolder(self.path / REPLACEMENT)
+
+    def current(self) -> RunFolder:
+        """Itself or, if its replacement is finished but not yet wholly moved in, that."""
+        with suppress(Mistake):
+            if self.replacement.manifest().finished:
+                return self.replacement
+        return self
+
+    def manifest(self) -> Manifest:
+        if not self.holds_run():
+            hint = "train first: `connlang train MODEL` makes one and prints its name"
+            raise Mistake(f"`{self.path}` is not a run folder", hint=hint)
+        with reading(self.path / MANIFEST):
+            written = json.loads(self.store.read(MANIFEST))
+            self.refuse_newer(written["format"])
+            manifest = from_json(upgraded(written), Manifest)
+        tables = [
+            path.removeprefix(f"{TESTS}/") for path in (manifest.outcome.tables if manifest.outcome else ())
+        ]
+        of_groups = [name for group in manifest.groups for name in (group.folder, *group.items.values())]
+        for name in (*manifest.sources.files, *of_groups, *tables):
+            if name in ("", "..") or Path(name).name != name:
+                raise damaged(f"{MANIFEST} names `{name}`, which is not a file of its own")
+        if not manifest.groups or manifest.sources.model not in manifest.sources.files:
+            raise damaged(f"{MANIFEST} names no model")
+        return manifest
+
+    def refuse_newer(self, written_format: int) -> None:
+        if written_format > FORMAT:
+            message = f"`{self.path}` was saved by a newer connlang, in format {written_format}"
+            raise Mistake(message, hint=f"this one reads up to format {FORMAT}: upgrade connlang")
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        self.store.write(MANIFEST, to_json({"format": FORMAT} | vars(manifest), indent=1) + b"\n")
+
+    def snapshot(self, sources: Sources) -> Snapshot:
+        contents = []
+        for key, digest in sources.files.items():
+            if (data := as_recorded(self.store.read(f"{SOURCES}/{key}"), digest)) is None:
+                file = self.path / SOURCES / key
+                raise damaged(f"`{file}` is no longer the file that the run was trained with")
+            contents.append((key, data))
+        if any(key not in sources.files for _, _, key in sources.mentions):
+            raise damaged(f"{MANIFEST} names a source that is not there")
+        return Snapshot(tuple(contents), sources.mentions)
+
+    def files(self) -> Iterator[str]:
+        """The paths of all files in it, but for those of its replacement."""
+        for folder, inner, names in os.walk(self.path):
+            if Path(folder) == self.path and REPLACEMENT in inner:
+                inner.remove(REPLACEMENT)
+            yield from ((Path(folder) / name).relative_to(self.path).as_posix() for name in names)
+
+    def remove(self, paths: Iterable[str]) -> None:
+        """Removes those files, and the folders that this leaves empty."""
+        folders = set[Path]()
+        for path in map(Path, list(paths)):
+            try:
+                (self.path / path).unlink(missing_ok=True)
+            except OSError as error:
+                raise RunFailure(f"cannot remove `{self.path / path}`: {error.strerror}") from None
+            folders.update(path.parents[:-1])
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError):
+                (self.path / folder).rmdir()
+
+    def foreign_files(self) -> list[str]:
+        """What is in a folder that holds no run."""
+        return sorted(name for name in self.store.names("") if not name.startswith("."))

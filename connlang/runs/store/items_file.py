@@ -1,0 +1,139 @@
+"""The files in `items/`: what tests presented, and digests and summaries of what training did."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import hashlib
+import io
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from connlang.corpus.items import Binding, Item, Message
+from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
+from connlang.model.data.sources import CorpusSource, Sample
+from connlang.runs.store.storage import Store, reading
+from connlang.runs.store.stored_corpus import shapes_of
+from connlang.training.fingerprints import CorpusSummary
+from connlang.training.subject import Pairs, Presentation
+
+ITEMS = "items"
+DIGESTS = f"{ITEMS}/digests.json"
+_EXACT = "connlang.item"
+_ITEMS_AT_A_TIME = 10_000
+
+
+def items_path(stem: str, corpus: CorpusSource, subject: int) -> str:
+    return f"{ITEMS}/{stem}{'' if corpus.shared else f'-{subject}'}.tsv.gz"
+
+
+def presentations_path(group: str, subject: int) -> str:
+    return f"{ITEMS}/{group}/subject-{subject}.json.gz"
+
+
+def write_summary(store: Store, summary: CorpusSummary) -> str:
+    """Returns its path. The name is from its content, so variants and subjects with one corpus share it."""
+    file = io.BytesIO()
+    np.savez(file, **vars(summary))
+    path = f"{ITEMS}/training/{hashlib.sha256(file.getvalue()).hexdigest()[:16]}.npz"
+    if not store.has(path):
+        store.write(path, file.getvalue())
+    return path
+
+
+def read_summary(store: Store, path: str) -> CorpusSummary:
+    with reading(path), np.load(io.BytesIO(store.read(path)), allow_pickle=False) as file:
+        return CorpusSummary(int(file["items"]), int(file["words"]), file["sentences"], file["messages"])
+
+
+def training_digest(items: Sequence[Item], columns: Sequence[str]) -> str:
+    """Of all that a network which reads those numeric columns could learn from the items."""
+    return _digest(items, lambda item: (item.words, item.message, [item.columns.get(c) for c in columns]))
+
+
+def conditions_digest(items: Sequence[Item]) -> str:
+    """Of what else a test's rows show of them."""
+    return _digest(items, lambda item: (dict(item.columns), item.critical))
+
+
+def _digest(items: Sequence[Item], part: Callable[[Item], object]) -> str:
+    digest = hashlib.sha256()
+    for start in range(0, len(items), _ITEMS_AT_A_TIME):
+        digest.update(msgspec.json.encode(list(map(part, items[start : start + _ITEMS_AT_A_TIME]))))
+    return digest.hexdigest()
+
+
+def item_data(item: Item) -> list[Any]:
+    return [item.words, item.message, dict(item.columns), item.critical, item.before_unknown]
+
+
+def item_from(data: Sequence[Any], meaning: object = None) -> Item:
+    words, message, columns, critical, written = data
+    if message is not None:
+        message = Message(tuple(Binding(*each) for each in message[0]), tuple(map(tuple, message[1])))
+    return Item(
+        tuple(words), message, columns, critical, meaning=meaning, before_unknown=written and tuple(written)
+    )
+
+
+def packed_items(corpus: CorpusSource, sample: Sample) -> bytes:
+    """A table as `connlang generate` writes one. Its last column has each item once more, exactly."""
+    columns = [name for name in corpus.columns if name not in ("sentence", "message", "event")]
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(["sentence", "message", "event", *columns, _EXACT])
+    for item, exact in zip(sample.items, _exact_cells(corpus, sample), strict=True):
+        said = format_sentence(item.words, item.critical)
+        conditions = (format_cell(item.columns.get(name)) for name in columns)
+        writer.writerow([said, format_message(item.message), format_event(item.message), *conditions, exact])
+    return _zipped(text.getvalue().encode(errors="replace"))
+
+
+def _exact_cells(corpus: CorpusSource, sample: Sample) -> Iterator[str]:
+    for item, speaker in zip(sample.items, sample.speakers, strict=True):
+        number = corpus.speakers.index(speaker) if speaker else None
+        meaning = None
+        if speaker and isinstance(item.meaning, tuple):
+            meaning = shapes_of(speaker.grammar).stored(item.meaning)
+        yield msgspec.json.encode([item_data(item), number, meaning]).decode()
+
+
+def unpacked_items(data: bytes, corpus: CorpusSource) -> Sample:
+    csv.field_size_limit(2**31 - 1)
+    rows = csv.reader(io.StringIO(gzip.decompress(data).decode(), newline=""), delimiter="\t")
+    exact = [msgspec.json.decode(row[-1]) for row in list(rows)[1:]]
+    return Sample(
+        [item_from(item, meaning) for item, _, meaning in exact],
+        [None if number is None else corpus.speakers[number] for _, number, _ in exact],
+    )
+
+
+def presentation_data(presentation: Presentation) -> dict[str, Any]:
+    """Items, primes and fillers go by their places in their corpora, from 0."""
+    pairs = presentation.pairs
+    return {
+        "seen": {name: list(flags) for name, flags in presentation.seen.items()},
+        "pairs": pairs and {name: places.tolist() for name, places in vars(pairs).items()},
+    }
+
+
+def packed_presentations(by_test: Mapping[str, Presentation]) -> bytes:
+    return _zipped(msgspec.json.encode({name: presentation_data(each) for name, each in by_test.items()}))
+
+
+def unpacked_presentations(data: bytes) -> dict[str, Presentation]:
+    def pairs(stored: Mapping[str, Any]) -> Pairs:
+        return Pairs(**{name: np.array(places, np.int64) for name, places in stored.items()})
+
+    return {
+        name: Presentation(each["seen"], each["pairs"] and pairs(each["pairs"]))
+        for name, each in json.loads(gzip.decompress(data)).items()
+    }
+
+
+def _zipped(data: bytes) -> bytes:
+    return gzip.compress(data, 3, mtime=0)

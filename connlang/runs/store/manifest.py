@@ -1,0 +1,201 @@
+"""What `run.json` holds. These types are the stored format, and nothing else depends on their shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from connlang.model.includes import BASE
+
+FORMAT = 2
+CellKind = Literal["empty", "boolean", "integer", "number", "text"]
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The files in `sources/` with their SHA-256, and the file that each (naming file, name) led to."""
+
+    model: str
+    files: dict[str, str]
+    mentions: tuple[tuple[str, str, str], ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The subjects of one variant under one combination of swept values.
+
+    `items` has, for each corpus that a test presents, how the names of its files in `items/` begin.
+    """
+
+    variant: str
+    swept: dict[str, str]
+    folder: str
+    subjects: int
+    parameters: dict[str, str]
+    inventories: dict[str, tuple[str, ...]]
+    items: dict[str, str]
+
+    @property
+    def label(self) -> str:
+        return ", ".join([self.variant, *(f"{name}={value}" for name, value in self.swept.items())])
+
+
+def place_of(variant: str, swept: dict[str, str], has_variants: bool = False) -> str:
+    """Where a result belongs. The plain model needs no name if it is the only one."""
+    named = has_variants or variant != BASE
+    return ", ".join([variant] * named + [f"{name}={value}" for name, value in swept.items()])
+
+
+class SavedEstimate(NamedTuple):
+    """A mean over subjects, and its 95% interval."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+    subjects: int
+
+
+class SavedFigure(NamedTuple):
+    """One side of a comparison, as measured."""
+
+    text: str
+    estimate: SavedEstimate
+
+
+@dataclass(frozen=True)
+class SavedVerdict:
+    claim: str
+    variant: str
+    status: Literal["met", "not met", "not checked"]
+    figures: tuple[SavedFigure, ...]
+    notes: tuple[str, ...]
+    control: SavedVerdict | None = None
+
+    @property
+    def as_control(self) -> str:
+        """What it means if this is the verdict on a control."""
+        return {"met": "meets it too", "not met": "fails it", "not checked": "was not run"}[self.status]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A subject that diverged. Its last good weights are those after `update`."""
+
+    group: int
+    subject: int
+    update: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Average:
+    """A measure at each subject's last checkpoint, with the numbers of filled and of empty cells."""
+
+    group: int
+    test: str
+    measure: str
+    estimate: SavedEstimate
+    filled: int
+    empty: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """The value of a `result` statement. `published` is the paper's, as it is shown and as a number."""
+
+    swept: dict[str, str]
+    variant: str
+    name: str
+    estimate: SavedEstimate
+    notes: tuple[str, ...]
+    label: str | None = None
+    published: str | None = None
+    published_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    swept: dict[str, str]
+    verdict: SavedVerdict
+
+
+@dataclass(frozen=True)
+class OtherSetup:
+    """Versions and a back end that are not the run's own, and the (group, subject) pairs that used them."""
+
+    setup: dict[str, str]
+    subjects: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Taken:
+    """What a group's subjects took from the run that they started from.
+
+    `links` has the weights that were taken, and all that there are; `unused` counts those left behind.
+    """
+
+    run: str
+    group: str
+    updates: tuple[int, ...]
+    links: dict[str, tuple[int, int]]
+    unused: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`tables` gives the kind of each column of each CSV file; `sizes` and `digests` show it to be whole.
+
+    `last_updates` has, for each group, the last checkpoint of each of its subjects. `starts` are by the
+    group's folder.
+    """
+
+    tables: dict[str, dict[str, CellKind]]
+    sizes: dict[str, int]
+    digests: dict[str, str]
+    last_updates: tuple[tuple[int, ...], ...]
+    averages: tuple[Average, ...]
+    results: tuple[Result, ...]
+    expectations: tuple[Judgement, ...]
+    failures: tuple[Failure, ...]
+    warnings: tuple[str, ...]
+    other_setups: tuple[OtherSetup, ...]
+    starts: dict[str, Taken]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`parameters` are those set from outside the file. Until the run is `finished` it has no outcome.
+
+    `format` is that of the folder on disk, also once an older manifest has been converted.
+    """
+
+    name: str
+    versions: dict[str, str]
+    seed: int
+    subjects: int | None
+    parameters: dict[str, str]
+    sweep: dict[str, tuple[str, ...]]
+    variants: tuple[str, ...]
+    backend: Literal["native", "numpy"]
+    dtype: Literal["float32", "float64"]
+    sources: Sources
+    groups: tuple[Group, ...]
+    finished: bool = False
+    outcome: Outcome | None = None
+    format: int = field(default=FORMAT)
+
+    @property
+    def has_variants(self) -> bool:
+        return len({group.variant for group in self.groups}) > 1
+
+
+def upgraded(written: dict[str, Any]) -> dict[str, Any]:
+    """The data of a manifest of any format, in the shape of the present one."""
+    if written["format"] == 1:
+        for group in written["groups"]:
+            group["items"] = {}
+        if outcome := written.get("outcome"):
+            outcome |= {"digests": {}, "other_setups": [], "starts": {}}
+            for result in outcome["results"]:
+                result["notes"] = []
+    return written

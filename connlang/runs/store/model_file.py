@@ -1,0 +1,268 @@
+"""`model/GROUP.json`: a checked model with every default filled in, which opens without its sources."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from connlang.base.errors import Diagnostics, Source, Span
+from connlang.base.files import Files
+from connlang.corpus.items import Inventories
+from connlang.language import Grammar
+from connlang.model import signatures as s
+from connlang.model.check import GrammarFile, Origin, Simulation
+from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.encoding import Encoder
+from connlang.model.data.sources import CorpusSource, Sample
+from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.includes import IncludeResolver, Statements
+from connlang.model.network.graph import Layer, LayerGraph, Link, Target
+from connlang.model.network.layer_kinds import LAYER_KINDS, UnitLabels, numbered_units
+from connlang.model.network.lowering import lower
+from connlang.model.protocol.expectations import Tally
+from connlang.model.protocol.stages import EarlyStop, Stage
+from connlang.model.protocol.tests import Lesion, Priming, Test, TestChecker
+from connlang.model.scope import Scope
+from connlang.plan.plan import ALL_TICKS, UpdateRule
+from connlang.runs.store.stored_corpus import StoredCorpus, StoredLanguage
+from connlang.runs.store.values_json import Decoder, encoded
+from connlang.semantics.expressions import Parameters
+
+Data = dict[str, Any]
+
+_LAYERS = {name: kind.signature for name, kind in LAYER_KINDS.items()}
+_STATEMENTS = {each.name: each for each in (s.LINK, s.BIND, s.DEFAULTS, s.START)}
+_OF_STAGE = (
+    *("corpus", "updates", "epochs", "batch", "order", "continuous", "no_message", "producing"),
+    *("test_every", "test_epochs"),
+)
+_OF_RULE = ("method", "momentum", "momentum_of", "decay", "l1", "bound", "beta1", "beta2", "epsilon")
+_OF_CORPUS = ("shared", "meant_to_be_new", "unknown")
+
+
+def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
+    """`tallies` are what the file's claims ask of this variant's tests."""
+    graph, vocabulary = simulation.network.graph, simulation.vocabulary
+    parameters = simulation.test_checker.scope.parameters
+    return {
+        "variant": simulation.variant,
+        "subjects": {"count": simulation.subjects, "same_weights": simulation.same_weights},
+        "vocabulary": {
+            "units": vars(vocabulary.units),
+            "columns": vocabulary.columns,
+            "sets": dict(vocabulary.sets),
+            "ends": vocabulary.ends,
+            "unknown": vocabulary.unknown,
+        },
+        "defaults": encoded(graph.defaults),
+        "layers": {
+            name: encoded(layer.arguments) | _units_data(layer.units) for name, layer in graph.layers.items()
+        },
+        "links": [
+            {"source": link.source, "target": link.target, **encoded(link.arguments), "omitted": link.omitted}
+            for link in graph.links
+        ],
+        "targets": {
+            name: encoded(each.arguments) | {"loss": each.loss} for name, each in graph.targets.items()
+        },
+        "corpora": {name: _corpus_data(simulation, name) for name in simulation.corpora},
+        "start": simulation.origin and encoded(simulation.origin.arguments),
+        "stages": [
+            stage_data(stage) | {"monitor": _tally_data(simulation.monitors.get(index))}
+            for index, stage in enumerate(simulation.stages)
+        ],
+        "tests": {name: test_data(simulation, test) for name, test in simulation.tests.items()},
+        "tallies": list(map(_tally_data, tallies)),
+        "parameters": {name: encoded(parameters.held(name)) for name in parameters.names},
+    }
+
+
+def _units_data(units: UnitLabels) -> Data:
+    """Labels are spelt out unless they are an inventory's, or the numbers from 1."""
+    size = len(units.labels)
+    is_plain = units.inventory is not None or units == numbered_units(size)
+    return {"size": size, "inventory": units.inventory, "labels": None if is_plain else units.labels}
+
+
+def _corpus_data(simulation: Simulation, name: str) -> Data:
+    source = simulation.corpora[name]
+    return encoded(simulation.definitions[name]) | {  # type: ignore[no-any-return]
+        **{each: getattr(source, each) for each in _OF_CORPUS},
+        "columns": source.columns,
+        "inventories": vars(source.inventories),
+        "speakers": [speaker_data(simulation, speaker) for speaker in source.speakers],
+    }
+
+
+def speaker_data(simulation: Simulation, speaker: CorpusLanguage) -> Data:
+    file = simulation.grammars[speaker.grammar]
+    return {
+        "grammar": file.key,
+        "set": encoded(file.settings),
+        "language": speaker.language.name,
+        "exchanged": dict(speaker.exchanged),
+    }
+
+
+def stage_data(stage: Stage) -> Data:
+    rule = stage.rule
+    return {
+        **{name: getattr(stage, name) for name in _OF_STAGE},
+        **{name: getattr(rule, name) for name in _OF_RULE},
+        "through_time": "all" if rule.through_time == ALL_TICKS else rule.through_time,
+        "rates": dict(zip(rule.learning, stage.rates, strict=True)),
+        "memory": stage.memory,
+        "stop": stage.stop and {"measure": encoded(stage.stop.measure), "patience": stage.stop.patience},
+    }
+
+
+def test_data(simulation: Simulation, test: Test) -> Data:
+    priming = test.priming
+    return encoded(test.arguments) | {  # type: ignore[no-any-return]
+        "columns": dict(test.columns),
+        "carried": dict(test.carried),
+        "masses": dict(test.masses),
+        "against": test.against and speaker_data(simulation, test.against),
+        "lesions": [vars(lesion) for lesion in test.lesions],
+        "priming": priming
+        and {
+            "carried": dict(priming.carried),
+            "where": encoded(priming.where),
+            "each": encoded(priming.each),
+        },
+    }
+
+
+def _tally_data(tally: Tally | None) -> Data | None:
+    if tally is None:
+        return None
+    return {"test": tally.test, "measure": encoded(tally.measure), "conditions": encoded(tally.conditions)}
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """A group's model, as a run folder holds it."""
+
+    simulation: Simulation
+    tallies: tuple[Tally, ...]
+
+
+@dataclass(frozen=True)
+class ModelReader:
+    """Makes a model from its data, with no check that a later version might have made stricter.
+
+    `grammar` loads a grammar, and `sample` gives a corpus's items for a subject, when they are first needed.
+    """
+
+    name: str
+    grammar: Callable[[GrammarFile], Grammar]
+    sample: Callable[[CorpusSource, int], Sample]
+
+    @property
+    def _span(self) -> Span:
+        return Span(Source(self.name, ""), 1)
+
+    def read(self, data: Data) -> StoredModel:
+        decoder, stored = Decoder(self._span), data["vocabulary"]
+        sets = {name: tuple(members) for name, members in stored["sets"].items()}
+        units, columns, ends = _inventories(stored["units"]), tuple(stored["columns"]), tuple(stored["ends"])
+        vocabulary = Vocabulary(units, columns, sets, ends, stored["unknown"])
+        network = lower(_graph(data, vocabulary, decoder), vocabulary)
+        corpora = {name: self._corpus(name, each, decoder) for name, each in data["corpora"].items()}
+        held = {name: decoder.value(each) for name, each in data["parameters"].items()}
+        scope = Scope(Statements(), IncludeResolver(Files(), Diagnostics()), Parameters(held), Diagnostics())
+        monitors = enumerate(stage["monitor"] for stage in data["stages"])
+        simulation = Simulation(
+            variant=data["variant"],
+            parameters={name: str(value) for name, value in held.items()},
+            network=network,
+            encoder=Encoder(vocabulary, network.plan, network.hears_words),
+            corpora=corpora,
+            stages=tuple(_stage(each, decoder) for each in data["stages"]),
+            monitors={index: _tally(each, decoder) for index, each in monitors if each},
+            tests={name: self._test(name, each, corpora, decoder) for name, each in data["tests"].items()},
+            subjects=data["subjects"]["count"],
+            same_weights=data["subjects"]["same_weights"],
+            test_checker=TestChecker(scope, network, vocabulary, corpora),
+            definitions={name: decoder.arguments(each, s.SOURCES) for name, each in data["corpora"].items()},
+            origin=data["start"] and Origin(decoder.arguments(data["start"], _STATEMENTS), Path()),
+        )
+        return StoredModel(simulation, tuple(_tally(each, decoder) for each in data["tallies"]))
+
+    def _speaker(self, data: Data, decoder: Decoder) -> CorpusLanguage:
+        file = GrammarFile(data["grammar"], decoder.value(data["set"]))
+        return StoredLanguage(lambda: self.grammar(file), data["language"], data["exchanged"])
+
+    def _corpus(self, name: str, data: Data, decoder: Decoder) -> CorpusSource:
+        corpus = StoredCorpus(name, decoder.span, self.sample)
+        for each in _OF_CORPUS:
+            setattr(corpus, each, data[each])
+        corpus.columns, corpus.inventories = tuple(data["columns"]), _inventories(data["inventories"])
+        corpus.speakers = tuple(self._speaker(each, decoder) for each in data["speakers"])
+        return corpus
+
+    def _test(self, name: str, data: Data, corpora: Mapping[str, CorpusSource], decoder: Decoder) -> Test:
+        arguments, priming = decoder.arguments(data, s.PROCEDURES), None
+        if stored := data["priming"]:
+            where, each = decoder.value(stored["where"]), decoder.value(stored["each"])
+            priming = Priming(arguments["after"], stored["carried"], where, each)
+        return Test(
+            name,
+            arguments,
+            corpora[arguments["corpus"].name],
+            data["columns"],
+            data["carried"],
+            {name: tuple(words) for name, words in data["masses"].items()},
+            data["against"] and self._speaker(data["against"], decoder),
+            tuple(Lesion(**each) for each in data["lesions"]),
+            priming,
+        )
+
+
+def _inventories(data: Data) -> Inventories:
+    return Inventories(**{name: tuple(labels) for name, labels in data.items()})
+
+
+def _graph(data: Data, vocabulary: Vocabulary, decoder: Decoder) -> LayerGraph:
+    def units(layer: Data) -> UnitLabels:
+        if inventory := layer["inventory"]:
+            return UnitLabels(getattr(vocabulary.units, inventory), inventory)
+        return UnitLabels(tuple(layer["labels"])) if layer["labels"] else numbered_units(layer["size"])
+
+    layers = {
+        name: Layer(name, decoder.arguments(each, _LAYERS), units(each), decoder.span)
+        for name, each in data["layers"].items()
+    }
+    links = tuple(
+        Link(each["source"], each["target"], decoder.arguments(each, _STATEMENTS), tuple(each["omitted"]))
+        for each in data["links"]
+    )
+    targets = {
+        name: Target(name, decoder.arguments(each, s.TARGETS), each["loss"])
+        for name, each in data["targets"].items()
+    }
+    return LayerGraph(layers, links, targets, decoder.arguments(data["defaults"], _STATEMENTS))
+
+
+def _stage(data: Data, decoder: Decoder) -> Stage:
+    stop = data["stop"]
+    rule = UpdateRule(
+        tuple(data["rates"]),
+        **{name: data[name] for name in _OF_RULE},
+        through_time=ALL_TICKS if data["through_time"] == "all" else data["through_time"],
+        per_word=data["batch"] == "word",
+    )
+    return Stage(
+        **{name: data[name] for name in _OF_STAGE},
+        rule=rule,
+        rates=tuple(map(decoder.value, data["rates"].values())),
+        memory=decoder.value(data["memory"]),
+        stop=stop and EarlyStop(decoder.value(stop["measure"]), stop["patience"]),
+        span=decoder.span,
+    )
+
+
+def _tally(data: Data, decoder: Decoder) -> Tally:
+    return Tally(data["test"], decoder.value(data["measure"]), decoder.value(data["conditions"]))

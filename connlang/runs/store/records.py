@@ -1,0 +1,120 @@
+"""What a subject leaves at each checkpoint, from which the run's tables are put together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from connlang.corpus.items import Cell
+from connlang.evaluation.results.table import Coded, Column, Sum, Table
+from connlang.runs.store.manifest import CellKind
+from connlang.training.log import LogRow
+from connlang.training.position import Position
+
+_KINDS: tuple[CellKind, ...] = ("empty", "boolean", "integer", "number", "text")
+
+
+@dataclass(frozen=True)
+class TestRecord:
+    """One test at one checkpoint.
+
+    `key` is a digest of all that its rows depend on, but for the weights. `rows` are lines of the test's CSV
+    file. `measures` has the sum of each measure, and `tallies` the sums that claims need.
+    """
+
+    key: str
+    rows: str
+    kinds: dict[str, CellKind]
+    measures: dict[str, Sum]
+    tallies: dict[str, Sum]
+    notices: dict[str, int]
+
+
+@dataclass(frozen=True)
+class TrainingCorpus:
+    """`key` is a digest of all that its items are drawn from, and `summary` the path of its summary."""
+
+    key: str
+    summary: str
+    has_warnings: bool
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What is known of a subject before it trains: its stages' lengths, and its corpora and their digests."""
+
+    lengths: tuple[int, ...]
+    digests: dict[str, str]
+    trained_on: dict[str, TrainingCorpus]
+    items_to_check: list[Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    """One checkpoint, with the log since the one before.
+
+    `setups` are those under which it was computed. `restart_point` is one that was passed on the way here,
+    and `failure` says why training could go no further.
+    """
+
+    position: Position
+    log: tuple[LogRow, ...]
+    tests: dict[str, TestRecord]
+    setups: tuple[dict[str, str], ...]
+    opening: Opening | None = None
+    restart_point: Position | None = None
+    warnings: tuple[str, ...] = ()
+    failure: str | None = None
+
+
+def widest(first: CellKind, second: CellKind) -> CellKind:
+    """The kind of a column that holds cells of both kinds."""
+    if first != second and "boolean" in (first, second) and "empty" not in (first, second):
+        return "text"
+    return max(first, second, key=_KINDS.index)
+
+
+def kind_of(column: Column) -> CellKind:
+    if not isinstance(column, Coded):
+        return {"b": "boolean", "f": "number"}.get(column.dtype.kind, "integer")  # type: ignore[return-value]
+    kind: CellKind = "empty"
+    for type_ in set(map(type, column.levels)) - {type(None)}:
+        kind = widest(kind, {bool: "boolean", int: "integer", float: "number"}.get(type_, "text"))  # type: ignore[arg-type]
+    return kind
+
+
+def csv_cell(cell: Cell) -> str:
+    """R and pandas both read TRUE and FALSE as truth values."""
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(cell)
+    text = "" if cell is None else str(cell)
+    return '"' + text.replace('"', '""') + '"' if any(sign in text for sign in ',"\n\r') else text
+
+
+def csv_line(cells: Sequence[Cell]) -> str:
+    return ",".join(map(csv_cell, cells)) + "\n"
+
+
+def csv_rows(keys: Sequence[Cell], table: Table, header: Sequence[str]) -> str:
+    """Each row begins with the keys. A column of the header that the table lacks stays empty."""
+    count, start = len(next(iter(table.values()))), csv_line(keys)[:-1]
+    columns = [_texts(table[name]) if name in table else [""] * count for name in header]
+    return "".join([f"{start},{','.join(row)}\n" for row in zip(*columns, strict=True)])
+
+
+def _texts(column: Column) -> list[str]:
+    if not isinstance(column, Coded) and column.dtype.kind == "f":  # nine digits hold all that float32 has
+        return [f"{number:.9g}" if number == number else "" for number in column.tolist()]
+    levels, codes = (
+        (column.levels, column.codes) if isinstance(column, Coded) else np.unique(column, return_inverse=True)
+    )
+    written = np.array(
+        list(map(csv_cell, levels.tolist() if isinstance(levels, np.ndarray) else levels)), object
+    )
+    texts: list[str] = written[codes].tolist()
+    return texts

@@ -1,0 +1,94 @@
+"""The corpora of a saved run, and the grammars that score them. Each is loaded when it is first needed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+from connlang.base.errors import Mistake, Span
+from connlang.base.seeds import Seed
+from connlang.corpus.items import Item
+from connlang.language import Grammar, Language, Score
+from connlang.language.messages.sets import Frame, Shape
+from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.sources import CorpusSource, Sample
+from connlang.plan.data import Reals
+
+
+class CorpusLost(Mistake):
+    """The run folder does not hold these items, and they cannot be drawn again as they were."""
+
+
+class StoredCorpus(CorpusSource):
+    """A corpus whose items `load` gives, for a subject."""
+
+    def __init__(self, name: str, span: Span, load: Callable[[CorpusSource, int], Sample]) -> None:
+        super().__init__(name, span)
+        self._load = load
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        return self._load(self, subject)
+
+
+class StoredLanguage(CorpusLanguage):
+    """A speaker that also understands meanings in their stored form."""
+
+    _load: Callable[[], Grammar]
+    _language: str
+
+    def __init__(self, load: Callable[[], Grammar], language: str, exchanged: Mapping[str, str]) -> None:
+        vars(self).update(_load=load, _language=language, exchanged=exchanged)
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return self._load()
+
+    @cached_property
+    def language(self) -> Language:
+        return self.grammar.language(self._language)
+
+    def _meant(self, item: Item) -> Item:
+        if not isinstance(item.meaning, list):
+            return item
+        return replace(item, meaning=shapes_of(self.grammar).node(item.meaning))
+
+    def score(self, item: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()) -> Score:
+        return super().score(self._meant(item), words, forgiven)
+
+    def next_words(self, item: Item, with_message: bool) -> Reals:
+        return super().next_words(self._meant(item), with_message)
+
+
+class Shapes:
+    """A grammar's clauses and phrases by name, where `chase`, `chase#2`, ... are those of one statement."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self._names: dict[Shape, str] = {}
+        counts, seen = Counter[str](), set[Frame]()
+        frames = [frame for kind in grammar.messages.kinds for frame in kind.slot.frames]
+        for frame in frames:  # the list grows
+            if frame not in seen:
+                seen.add(frame)
+                frames += [inner for slot in frame.slots for inner in slot.frames]
+                if (shape := frame.shape) not in self._names:
+                    counts[shape.name] += 1
+                    self._names[shape] = shape.name + f"#{counts[shape.name]}" * (counts[shape.name] > 1)
+        self._shapes = {name: shape for shape, name in self._names.items()}
+
+    def stored(self, node: tuple[Any, ...]) -> list[Any]:
+        """A meaning as nested lists, each a name and then its fields' values."""
+        inner = (self.stored(value) if isinstance(value, tuple) else value for value in node[1:])
+        return [self._names[node[0]], *inner]
+
+    def node(self, stored: list[Any]) -> tuple[Any, ...]:
+        if (shape := self._shapes.get(stored[0])) is None or len(shape.fields) != len(stored) - 1:
+            raise CorpusLost(f"the grammar no longer has the message `{stored[0]}` that this run saved")
+        return shape, *(self.node(value) if isinstance(value, list) else value for value in stored[1:])
+
+
+@lru_cache(maxsize=8)
+def shapes_of(grammar: Grammar) -> Shapes:
+    return Shapes(grammar)

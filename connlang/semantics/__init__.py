@@ -1,0 +1,1 @@
+"""The meaning of values and options, which is the same in both languages."""

@@ -1,0 +1,279 @@
+"""Evaluates parameters, conditions and expectations.
+
+`None` is an empty cell: it equals nothing, differs from everything, and empties any sum it enters.
+Text compares without regard to letter case, and as a number when it meets one.
+"""
+
+from __future__ import annotations
+
+import graphlib
+import math
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from connlang.base import limits
+from connlang.base.errors import Mistake, already_reported, listing, suggest
+from connlang.syntax.value_nodes import (
+    Binary,
+    Call,
+    Expression,
+    List,
+    Literal,
+    Name,
+    Settings,
+    Unary,
+    children,
+)
+
+Value = bool | int | float | str | tuple["Value", ...] | None
+Lookup = Callable[[Expression], Value]
+
+_ARITHMETIC: Mapping[str, Callable[[Any, Any], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+}
+_ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+FUNCTIONS: Mapping[str, Callable[[float], float]] = {"abs": abs, "sqrt": math.sqrt, "log": math.log}
+# In the unnamed arguments of these, a column hides a parameter of its name.
+OVER_ROWS = ("mean", "count", "effect", "interaction")
+
+
+def evaluate(expression: Expression, lookup: Lookup) -> Value:
+    """`lookup` gives the value of names, dotted names, sets and calls other than `FUNCTIONS`."""
+    match expression:
+        case Literal(value=value):
+            return value
+        case List(items=items):
+            return tuple(evaluate(item, lookup) for item in items)
+        case Unary(operator="not", operand=operand):
+            return not holds(operand, lookup)
+        case Unary(operator=sign, operand=operand):
+            number = _number(operand, lookup)
+            return -number if number is not None and sign == "-" else number
+        case Binary(operator="and", left=left, right=right):
+            return holds(left, lookup) and holds(right, lookup)
+        case Binary(operator="or", left=left, right=right):
+            return holds(left, lookup) or holds(right, lookup)
+        case Binary():
+            return _binary(expression, lookup)
+        case Call(name=name, arguments=[argument]) if name in FUNCTIONS:
+            return _computed(FUNCTIONS[name], _number(argument.value, lookup))
+    return lookup(expression)
+
+
+def holds(condition: Expression, lookup: Lookup) -> bool:
+    value = evaluate(condition, lookup)
+    truth = False if value is None else as_number(value)
+    if truth not in (0, 1):
+        raise Mistake(f"`{condition}` is not true or false", condition.span, "compare it with something")
+    return bool(truth)
+
+
+def rehearse(expression: Expression, lookup: Lookup) -> Value:
+    """Evaluate on example values, and also the sides of `and` and `or` that those would skip."""
+
+    def visit(part: Expression) -> Expression | None:
+        if isinstance(part, Binary) and part.operator in ("and", "or"):
+            holds(part.right, lookup)
+        return part if isinstance(part, Call) and part.name not in FUNCTIONS else None
+
+    rewrite(expression, visit)
+    return evaluate(expression, lookup)
+
+
+def as_number(value: Value) -> float | None:
+    """The number that a value stands for, if any; true is 1 and false is 0."""
+    if not isinstance(value, str):
+        return None if value is None or isinstance(value, tuple) else value
+    try:
+        number = float(value.replace("_", " "))
+    except ValueError:
+        return {"true": True, "false": False}.get(value.casefold())
+    return number if math.isfinite(number) else None
+
+
+def equal(left: Value, right: Value) -> bool:
+    if isinstance(left, str) and isinstance(right, str):
+        return left.casefold() == right.casefold()
+    number = as_number(left)
+    return number is not None and number == as_number(right)
+
+
+def _binary(expression: Binary, lookup: Lookup) -> Value:
+    sign = expression.operator
+    if sign in _ARITHMETIC or sign in _ORDER:
+        first, second = _number(expression.left, lookup), _number(expression.right, lookup)
+        if sign in _ARITHMETIC:
+            return _computed(_ARITHMETIC[sign], first, second)
+        return first is not None and second is not None and _ORDER[sign](first, second)
+    left, right = evaluate(expression.left, lookup), evaluate(expression.right, lookup)
+    if sign in ("==", "!="):
+        return equal(left, right) == (sign == "==")
+    if not isinstance(right, tuple):
+        raise Mistake(f"`{sign}` needs a list or a set on its right", expression.right.span)
+    return any(equal(left, member) for member in right) == (sign == "in")
+
+
+def _number(expression: Expression, lookup: Lookup) -> float | None:
+    value = evaluate(expression, lookup)
+    number = as_number(value)
+    if number is None and value is not None:
+        shown = f'"{value}"' if isinstance(value, str) else "a list"
+        raise Mistake(f"a number is needed here, but this is {shown}", expression.span)
+    return number
+
+
+def _computed(function: Callable[..., float], *operands: float | None) -> float | None:
+    """The result, or an empty cell where there is none, as in a division by zero."""
+    if None in operands:
+        return None
+    try:
+        result = function(*operands)
+    except (ArithmeticError, ValueError):
+        return None
+    if abs(result) < 2**53:
+        return result
+    return float(result) if math.isfinite(result) else None
+
+
+def references(expression: Expression) -> list[Expression]:
+    """The parts of an expression that `evaluate` would hand to its lookup."""
+    found: dict[Expression, None] = {}
+
+    def visit(part: Expression) -> Expression | None:
+        is_function = isinstance(part, Call) and part.name in FUNCTIONS and len(part.arguments) == 1
+        if is_function or isinstance(part, Literal | List | Unary | Binary):
+            return None
+        found[part] = None
+        return part
+
+    rewrite(expression, visit)
+    return list(found)
+
+
+def rewrite(expression: Expression, change: Callable[[Expression], Expression | None]) -> Expression:
+    """Replace each outermost part for which `change` returns something."""
+    if (changed := change(expression)) is not None:
+        return changed
+    match expression:
+        case List(items=items):
+            return replace(expression, items=tuple(rewrite(item, change) for item in items))
+        case Settings(entries=entries):
+            return replace(
+                expression, entries=tuple(replace(e, value=rewrite(e.value, change)) for e in entries)
+            )
+        case Call(arguments=given):
+            return replace(
+                expression, arguments=tuple(replace(a, value=rewrite(a.value, change)) for a in given)
+            )
+        case Unary(operand=operand):
+            return replace(expression, operand=rewrite(operand, change))
+        case Binary(left=left, right=right):
+            return replace(expression, left=rewrite(left, change), right=rewrite(right, change))
+    return expression
+
+
+def _names_outside_rows(expression: Expression) -> list[str]:
+    """The bare names that cannot be columns."""
+    if isinstance(expression, Name):
+        return [expression.name]
+    parts = children(expression)
+    if isinstance(expression, Call) and expression.name in OVER_ROWS:
+        parts = tuple(argument.value for argument in expression.arguments if argument.name)
+    return [name for part in parts for name in _names_outside_rows(part)]
+
+
+class Parameters:
+    """The `param`s of a file. One may hold any value: a number, a bare name, a list, a call."""
+
+    _MOST_PARTS = 100_000  # parameters that repeat one another could otherwise fill the memory
+
+    def __init__(
+        self, definitions: Mapping[str, Expression], unreadable: frozenset[str] = frozenset()
+    ) -> None:
+        """`unreadable` are names that a statement with a slip may have defined."""
+        self._unreadable = unreadable
+        self._held: dict[str, Expression] = {}
+        self.names = tuple(definitions)
+        uses = {
+            name: [used for used in _names_outside_rows(value) if used in definitions]
+            for name, value in definitions.items()
+        }
+        try:
+            order = list(graphlib.TopologicalSorter(uses).static_order())
+        except graphlib.CycleError as error:
+            cycle = error.args[1][:-1]
+            message = f"{listing(cycle)} cannot be worked out: the definition goes round in a circle"
+            raise Mistake(message, definitions[cycle[0]].span) from None
+        for name in order:
+            self._held[name] = self._settled(definitions[name])
+
+    def _settled(self, definition: Expression) -> Expression:
+        is_formula = isinstance(definition, Unary | Binary)
+
+        def change(part: Expression) -> Expression | None:
+            if isinstance(part, Call) and part.name in OVER_ROWS:
+                given = (replace(a, value=rewrite(a.value, change)) if a.name else a for a in part.arguments)
+                return replace(part, arguments=tuple(given))
+            if not isinstance(part, Name) or part.name not in self._held:
+                return None
+            return self.fill(part) if is_formula else self._held[part.name]
+
+        held = rewrite(definition, change)
+        if isinstance(held, Unary | Binary) and not references(held):
+            return self.literal(held)
+        level = [held]
+        for _ in range(limits.NESTING):
+            level = [child for part in level for child in children(part)]
+            if len(level) > self._MOST_PARTS:
+                break
+        if level:
+            raise Mistake("this parameter is too large or too deeply nested", definition.span)
+        return held
+
+    def held(self, name: str) -> Expression:
+        return self._held[name]
+
+    def resolve(self, expression: Expression) -> Expression:
+        """What a parameter holds, if the expression names one."""
+        return self._held.get(expression.name, expression) if isinstance(expression, Name) else expression
+
+    def value(self, expression: Expression) -> Value:
+        """Evaluate an expression of parameters alone."""
+        return evaluate(self.fill(expression), self._unknown)
+
+    def literal(self, expression: Expression) -> Literal:
+        value = self.value(expression)
+        if value is None:
+            raise Mistake("this has no value: it divides by zero or is out of range", expression.span)
+        if isinstance(value, tuple):
+            raise Mistake("one value is needed here, not a list", expression.span)
+        return Literal(expression.span, value)
+
+    def fill(self, expression: Expression) -> Expression:
+        """Put in the parameters of a condition. A bare name that one holds becomes text."""
+
+        def as_text(part: Expression) -> Expression | None:
+            return Literal(part.span, part.name) if isinstance(part, Name) else None
+
+        def change(part: Expression) -> Expression | None:
+            held = self.resolve(part)
+            if held is part:
+                return None
+            return replace(rewrite(held, as_text) if isinstance(held, Name | List) else held, span=part.span)
+
+        return rewrite(expression, change)
+
+    def _unknown(self, expression: Expression) -> Value:
+        if not isinstance(expression, Name):
+            raise Mistake(f"`{expression}` cannot be used here", expression.span)
+        if expression.name in self._unreadable:
+            raise already_reported()
+        hint = suggest(expression.name, [*self.names, "true", "false"])
+        if not (hint and hint.startswith("did")):
+            hint = f"define it with `param {expression.name} = ...`"
+        raise Mistake(f"there is no parameter `{expression.name}`", expression.span, hint)

@@ -1,0 +1,222 @@
+"""What a stage presents, and in which order.
+
+It is drawn in blocks of a fixed size, each from its own stream, so that where training pauses for a test
+or is resumed changes nothing.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from connlang.base import limits
+from connlang.base.errors import Mistake
+from connlang.base.seeds import Seed
+from connlang.model.protocol.stages import Stage, check_length
+from connlang.plan.data import Examples, Flags, Indices, Reals, TrainingChunk, Trials
+from connlang.training.subject import Subject
+
+_BLOCK_SENTENCES = 4096
+_BLOCK_DRAWS = 2_000_000
+_LOG_ROWS = 100  # in a short stage
+_LOG_WORDS, _LOG_SENTENCES, _LOG_PATTERNS, _LOG_BATCHES = 5000, 1000, 50_000, 10  # to a row, in a long stage
+_LONG_STAGE = 30  # of those rows
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Steps at which training can pause: updates or, with an update for each word, trials.
+
+    Before step i, `trial_at[i]` of the trials and `made[i]` of the stage's updates are done.
+    """
+
+    stage: Stage
+    trials: Trials
+    measured: Flags
+    trial_at: Indices
+    made: Indices
+
+    def chunk(self, first: int, last: int) -> TrainingChunk:
+        """The steps from `first` to before `last`."""
+        start, stop = self.trial_at[first], self.trial_at[last]
+        updates = np.arange(self.made[first], self.made[last])
+        by_schedule = {each: np.interp(updates, *np.array(each).T) for each in set(self.stage.rates)}
+        rates = np.empty((len(updates), len(self.stage.rates)))
+        for column, schedule in enumerate(self.stage.rates):
+            rates[:, column] = by_schedule[schedule]
+        ends = self.trial_at[first + 1 : last + 1] - start
+        return TrainingChunk(self.trials.part(int(start), int(stop)), ends, rates, self.measured[start:stop])
+
+
+class BatchSchedule:
+    """`length` is the stage's number of updates. Its corpus is drawn only once it is needed."""
+
+    def __init__(self, stage: Stage, subject: Subject, seed: Seed) -> None:
+        self.stage, self.seed, self._subject = stage, seed, subject
+        self.network = network = subject.simulation.network
+        self._corpus = subject.simulation.corpora[stage.corpus]
+        summary = subject.summary(self._corpus)
+        self._size = size = summary.items
+        words = summary.words
+        self.batch = size if stage.batch == "all" else 1 if stage.batch == "word" else stage.batch
+        self.updates_an_epoch: float = words if stage.rule.per_word else size / self.batch
+        if stage.epochs is not None:
+            self.updates_an_epoch = math.ceil(self.updates_an_epoch)
+        self.length = int(stage.epochs * self.updates_an_epoch) if stage.epochs else stage.updates or 0
+        spacing = stage.test_epochs * self.updates_an_epoch if stage.test_epochs else stage.test_every
+        check_length(self.length, spacing, stage.span)
+        if self.batch * words // size * network.plan.draws > limits.BATCH_DRAWS:
+            message = (
+                f"the dropout and noise of one batch are past the limit of {limits.BATCH_DRAWS:,} numbers"
+            )
+            raise Mistake(message, stage.span, "use a smaller `batch`")
+        to_a_row = _LOG_SENTENCES if network.hears_words else _LOG_PATTERNS
+        self._log_step = _LOG_WORDS if stage.rule.per_word else max(_LOG_BATCHES, -(-to_a_row // self.batch))
+        fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.plan.draws * words))
+        self._block_batches = max(1, fitting // self.batch)
+        self._shuffle: tuple[int, Indices] | None = None
+
+    @property
+    def examples(self) -> Examples:
+        return self._subject.examples(self._corpus)
+
+    @property
+    def is_long(self) -> bool:
+        return self.length > _LONG_STAGE * self._log_step
+
+    def logged(self) -> Iterator[int]:
+        """After how many updates the log gets a row.
+
+        In a long stage they do not depend on its length, so that a longer one can go on from them.
+        """
+        if self.is_long:
+            return itertools.chain(range(self._log_step, self.length, self._log_step), [self.length])
+        return (-(-self.length * row // _LOG_ROWS) for row in range(1, _LOG_ROWS + 1))
+
+    @property
+    def restart_point(self) -> int | None:
+        """The last row of the log that a longer stage would have too."""
+        return (self.length - 1) // self._log_step * self._log_step if self.is_long else None
+
+    def tested(self, before: int) -> Iterator[int]:
+        """After how many updates `test_every` asks for a checkpoint; earlier stages made `before`."""
+        if every := self.stage.test_every:
+            return iter(range(every - before % every, self.length, every))
+        epochs = itertools.count(every, every) if (every := self.stage.test_epochs) else ()
+        return itertools.takewhile(lambda made: made < self.length, map(self._end_of, epochs))
+
+    def _end_of(self, epoch: int) -> int:
+        if self.stage.epochs is not None or self.stage.rule.per_word:
+            return epoch * int(self.updates_an_epoch)
+        return -(-epoch * self._size // self.batch)
+
+    def epochs_after(self, updates: int) -> float:
+        """A whole number if the last of those updates ends an epoch."""
+        whole = math.floor(updates / self.updates_an_epoch + 1e-9)
+        return whole if self._end_of(whole) == updates else updates / self.updates_an_epoch
+
+    def blocks(self, after: int = 0) -> Iterator[Block]:
+        """Those that hold updates beyond the first `after`."""
+        per_word = self.stage.rule.per_word
+        first = 0 if per_word else after // self._block_batches
+        made = first * self._block_batches
+        for number in itertools.count(first):
+            if made >= self.length:
+                return
+            block = self._block(number, made)
+            made = int(block.made[-1])
+            if made > after:
+                draws = self._draws(block.trials, self.seed.at("draws", number))
+                yield replace(block, trials=replace(block.trials, draws=draws))
+
+    def _block(self, number: int, made: int) -> Block:
+        stage, seed = self.stage, self.seed.at("block", number)
+        starts = self._batch_starts(np.arange(self._block_batches + 1) + number * self._block_batches)
+        items = self._items(starts, seed.at("items"))
+        chances = seed.at("modes").stream().random((3, len(items)))
+        sentence, start, stop = self._stretches(items, seed.at("memory"))
+        if stage.rule.per_word:
+            updates = made + np.concatenate([[0], np.cumsum(stop - start)])
+            steps = min(len(sentence), int(np.searchsorted(updates, self.length)))
+            stop[steps - 1] -= max(0, updates[steps] - self.length)
+            trial_at, updates = np.arange(steps + 1), np.minimum(updates[: steps + 1], self.length)
+        else:
+            steps = min(self._block_batches, self.length - made)
+            trial_at = np.searchsorted(sentence, starts[: steps + 1] - starts[0])
+            updates = made + np.arange(steps + 1)
+        message, producing, measured = chances[:, sentence]
+        flags = message >= stage.no_message, producing < stage.producing
+        trials = Trials(items[sentence], start, stop, *flags, stage.continuous).part(0, int(trial_at[-1]))
+        return Block(stage, trials, measured < _measured_share(starts[0] + sentence), trial_at, updates)
+
+    def _batch_starts(self, batches: Indices) -> Indices:
+        """Batches run on from pass to pass, except that each of a number of `epochs` ends its last one."""
+        if self.stage.epochs is None or self.stage.rule.per_word:
+            return batches * self.batch
+        epoch, batch = np.divmod(batches, int(self.updates_an_epoch))
+        starts: Indices = epoch * self._size + batch * self.batch
+        return starts
+
+    def _items(self, starts: Indices, seed: Seed) -> Indices:
+        size, first, last = self._size, int(starts[0]), int(starts[-1])
+        if self.stage.order == "fixed" or (self.stage.batch == "all" and not self.stage.continuous):
+            return np.arange(first, last) % size
+        if self.stage.order == "sampled":
+            random = seed.stream()
+            if self.batch == 1 or self.batch > size:
+                return random.integers(size, size=last - first)
+            return np.concatenate([random.choice(size, count, replace=False) for count in np.diff(starts)])
+        run = max(1, _BLOCK_SENTENCES // size) * size
+        shuffled = [self._shuffled(number, run) for number in range(first // run, (last - 1) // run + 1)]
+        parts = [
+            each[max(0, first - at) : last - at]
+            for each, at in zip(shuffled, range(first // run * run, last, run), strict=True)
+        ]
+        return np.concatenate(parts)
+
+    def _shuffled(self, number: int, run: int) -> Indices:
+        """A run of whole passes, each in its own order."""
+        if self._shuffle is None or self._shuffle[0] != number:
+            passes = (np.arange(run) % self._size).reshape(-1, self._size)
+            self._shuffle = number, self.seed.at("order", number).stream().permuted(passes, axis=1).ravel()
+        return self._shuffle[1]
+
+    def _stretches(self, items: Indices, seed: Seed) -> tuple[Indices, Indices, Indices]:
+        """For each trial: its place among the items, its first tick, and the tick after its last."""
+        lengths = self.examples.lengths(items)
+        if self.stage.memory is None:
+            return np.arange(len(items)), np.zeros(len(items), np.int64), lengths
+        least, most = self.stage.memory
+        spans = seed.stream().integers(least, most + 1, (len(items), int(lengths.max()) // least + 1))
+        stops = spans.cumsum(1)
+        sentence, stretch = np.nonzero(stops - spans < lengths[:, None])
+        stop = stops[sentence, stretch]
+        return sentence, stop - spans[sentence, stretch], np.minimum(stop, lengths[sentence])
+
+    def _draws(self, trials: Trials, seed: Seed) -> Reals | None:
+        if not self.network.noise_specs:
+            return None
+        draws = np.empty((int(trials.ticks.sum()), self.network.plan.draws))
+        for kind, place, size, amount in self.network.noise_specs:
+            random, shape = seed.at(place).stream(), (len(draws), size)
+            # A unit that survives dropout is scaled by 1 / (1 - share), so tests need no correction
+            # (Srivastava et al. 2014).
+            is_noise = kind == "noise"
+            values = (
+                random.normal(0, amount, shape)
+                if is_noise
+                else (random.random(shape) >= amount) / (1 - amount)
+            )
+            draws[:, place : place + size] = values
+        return draws
+
+
+def _measured_share(sentences_before: Indices) -> Reals:
+    """The chance that a sentence counts in the log's loss, which takes time to work out."""
+    # 1 for the first 30,000 sentences of a stage; then 10,000 / n for the nth, but at least 1 in 20
+    sampled = np.maximum(0.05, 10_000 / (sentences_before + 1))
+    return np.where(sentences_before < 30_000, 1.0, sampled)

@@ -1,0 +1,85 @@
+"""One simulated subject: its corpora, its executor and its weights."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from connlang.base.seeds import Seed
+from connlang.corpus.items import Cell
+from connlang.executors import executor_for
+from connlang.model.check import Simulation
+from connlang.model.data.sources import CorpusSource, Sample, subject_seed
+from connlang.model.network.lowering import Initialiser
+from connlang.model.protocol.tests import Test
+from connlang.plan.data import Examples, Indices, Reals
+from connlang.plan.primitives import Weights
+from connlang.training.fingerprints import CorpusSummary
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Priming pairs, with a row for each trial: its prime, its item, and the fillers of its longest lag."""
+
+    primes: Indices
+    items: Indices
+    fillers: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Presentation:
+    """What was settled about a test for one subject, besides its items: which were `seen`, and the pairs."""
+
+    seen: Mapping[str, Sequence[Cell]]
+    pairs: Pairs | None
+
+
+class Subject:
+    """All that is random about it follows from `seed` and `number`.
+
+    For a subject of a saved run, `saved_presentation` gives what was settled about a test then, and
+    `saved_summary` what is known of a training corpus without drawing it.
+    """
+
+    def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
+        self.simulation, self.number, self.backend, self.dtype = simulation, number, backend, dtype
+        self.common_seed, self.seed = Seed(seed), subject_seed(seed, number)
+        self.executor = executor_for(simulation.network.plan, backend, dtype)
+        self.state = self.executor.new_state()
+        self.saved_presentation: Callable[[Test], Presentation | None] = lambda test: None
+        self.saved_summary: Callable[[CorpusSource], CorpusSummary | None] = lambda corpus: None
+        self._examples: dict[CorpusSource, Examples] = {}
+        self._summaries: dict[CorpusSource, CorpusSummary] = {}
+        origin = self.common_seed if simulation.same_weights else self.seed
+        for weights in simulation.network.plan.weights:
+            start = simulation.network.starts[weights.name]
+            self.state.view(weights.name)[:] = _initial(weights, start, origin.at("weights", weights.name))
+
+    def sample(self, corpus: CorpusSource) -> Sample:
+        return corpus.sample(self.common_seed.root, self.number)
+
+    def examples(self, corpus: CorpusSource) -> Examples:
+        if corpus not in self._examples:
+            self._examples[corpus] = self.simulation.encoder.encode(self.sample(corpus).items, corpus.span)
+        return self._examples[corpus]
+
+    def summary(self, corpus: CorpusSource) -> CorpusSummary:
+        if corpus not in self._summaries:
+            saved = self.saved_summary(corpus)
+            self._summaries[corpus] = saved or CorpusSummary.of(
+                self.sample(corpus).items, self.examples(corpus)
+            )
+        return self._summaries[corpus]
+
+
+def _initial(weights: Weights, start: Initialiser, seed: Seed) -> Reals:
+    if start.distribution == "uniform":
+        values = seed.stream().uniform(-start.spread, start.spread, weights.shape)
+    elif start.distribution == "normal":
+        values = seed.stream().normal(0, start.spread, weights.shape)
+    else:
+        values = np.full(weights.shape, start.spread)
+    values[list(weights.omitted)] = 0
+    return values
