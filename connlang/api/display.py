@@ -40,7 +40,7 @@ def _width(text: str) -> int:
 def outline(simulation: Simulation) -> dict[str, Any]:
     """What `connlang compile --json` prints for each variant."""
     network, graph = simulation.network, simulation.network.graph
-    shapes = {weights.name: weights.shape for weights in network.plan.weights}
+    shapes = {weights.name: weights.shape for weights in network.weights}
     return {
         "layers": [
             {"name": name, "kind": layer.arguments.kind, "size": layer.size, "source": layer.source}
@@ -71,7 +71,7 @@ def model_text(study: Study, variant: str) -> str:
     network, graph = simulation.network, simulation.network.graph
     rows: list[tuple[object, ...]] = [("", "layer", "kind", "units", "weights", "from")]
     for number, (name, layer) in enumerate(graph.layers.items(), 1):
-        count = sum(network.learned_weights(each.name) for each in network.plan.weights if each.layer == name)
+        count = sum(network.learned_weights(each.name) for each in network.weights if each.layer == name)
         links = [link for link in graph.links if link.target == name]
         sources = [link.source + " (bind)" * link.is_bind + " (last tick)" * link.delay for link in links]
         origin = ", ".join(sources) or layer.source or ""

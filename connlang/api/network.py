@@ -15,7 +15,7 @@ from connlang.api.labelled import in_order, labelled
 from connlang.base.errors import Mistake, counted, suggest
 from connlang.evaluation import tracing
 from connlang.evaluation.runner import TestRunner
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 from connlang.runs.job import single_threaded_blas
 from connlang.runs.retest import examined
 from connlang.training.subject import Subject
@@ -44,7 +44,7 @@ class Weights(Hinting, Mapping[str, Reals]):
     def __init__(self, subject: Subject) -> None:
         self._state, self._graph = subject.state, subject.simulation.network.graph
         self._labels: dict[str, tuple[Labels, ...]] = {}
-        self._weights = {weights.name: weights for weights in subject.executor.plan.weights}
+        self._weights = {weights.name: weights for weights in subject.executor.graph.weights}
 
     def _name(self, name: str) -> str:
         if (key := str(name).replace(" ", "")) not in self._weights:
@@ -106,7 +106,7 @@ class Trace(Shown):
 
     def __init__(self, subject: Subject, ticks: tracing.Ticks) -> None:
         graph = subject.simulation.network.graph
-        self._output = subject.executor.plan.output
+        self._output = subject.executor.graph.output
         self.words: tuple[str, ...] = ticks.item.words
         self.activations: Mapping[str, Reals] = ByName(ticks.activations)
         self.errors: Mapping[str, Reals] = ByName(ticks.errors)

@@ -13,7 +13,7 @@ Cue = Mapping[str, float]
 
 def language_cues(simulation: Simulation) -> dict[str, Cue]:
     """For each language of training, in order, the features that all its messages have there."""
-    if not simulation.network.plan.events:
+    if not simulation.network.takes_events:
         return {}
     cues: dict[str, Cue] = {}
     for stage in simulation.stages:

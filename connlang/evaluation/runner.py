@@ -38,7 +38,7 @@ class PreparedTest:
     def __init__(self, test: Test, subject: Subject) -> None:
         self.test, self.subject = test, subject
         self.notices: Counter[str] = Counter()
-        predicting = WordPrediction if subject.executor.plan.output else PatternPrediction
+        predicting = WordPrediction if subject.executor.graph.output else PatternPrediction
         kinds: dict[str, type[Procedure[Any]]] = {
             "predict": predicting,
             "produce": Production,
@@ -52,7 +52,7 @@ class PreparedTest:
             self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
         elif "seen_sentence" in test.columns:
             trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
-            self.of_items |= overlap(items, self.procedure.examples, list(map(subject.summary, trained)))
+            self.of_items |= overlap(items, self.procedure.dataset, list(map(subject.summary, trained)))
         self.primed = test.priming and PrimedTrials(test, test.priming, subject, self.of_items)
         self._presented = (
             np.repeat(self.primed.pairs.items, len(self.primed.lags))
@@ -103,7 +103,7 @@ class PreparedTest:
             seen = {kind: cells(self.of_items[f"seen_{kind}"]).count(True) for kind in kinds}
             if any(seen.values()):
                 shares = " and ".join(f"{count:,} of the {kind}s" for kind, count in seen.items())
-                size, name = len(self.procedure.examples), self.test.corpus.name
+                size, name = len(self.procedure.dataset), self.test.corpus.name
                 message = f"`{name}` overlaps training: of its {size:,} items, a subject trains on {shares}"
                 hint = "the columns `seen_message` and `seen_sentence` say which"
                 found.append(Diagnostic(message, self.test.corpus.span, hint, "warning"))

@@ -11,20 +11,12 @@ import numpy as np
 
 from connlang.base.seeds import Seed
 from connlang.executors import executor_for
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.dataset import Dataset
+from connlang.ir.optimisers import UpdateRule
+from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
+from connlang.model.network.wiring import net_name
 from connlang.model.protocol.tests import Lesion
-from connlang.plan import primitives as p
-from connlang.plan.data import (
-    Examples,
-    Flags,
-    Indices,
-    Observation,
-    Reals,
-    Recording,
-    Speech,
-    TrainingChunk,
-    Trials,
-)
-from connlang.plan.plan import Plan, UpdateRule
 from connlang.training.subject import Subject
 
 
@@ -35,8 +27,8 @@ class TestNetwork:
     """
 
     def __init__(self, subject: Subject, lesions: Sequence[Lesion] = (), seed: Seed | None = None) -> None:
-        stages, plan = subject.simulation.stages, subject.executor.plan
-        learned = tuple(weights.name for weights in plan.weights if weights.learned)
+        stages, network = subject.simulation.stages, subject.simulation.network
+        learned = tuple(weights.name for weights in network.weights if weights.learned)
         self.rule = replace(stages[-1].rule, decay=0.0, l1=0.0) if stages else UpdateRule(learned)
         self.continuous = bool(stages) and stages[-1].continuous
         self.ends = tuple(
@@ -45,32 +37,29 @@ class TestNetwork:
         self.state = subject.state.copy()
         self.state.clear_optimiser()
         self.state.restart_stream()
-        for lesion in lesions:
-            plan = plan.with_mask(lesion.place) if lesion.kind == "silence" else plan
-        self.executor = executor_for(plan, subject.backend, subject.dtype)
-        self._backend, self._dtype = subject.backend, subject.dtype
+        self._network = network.with_masks({lesion.place for lesion in lesions if lesion.kind == "silence"})
+        self.executor = executor_for(self._network.ir, subject.backend, subject.dtype)
+        self.layers = network.graph.layers
         self._draws: Reals | None = None
         for lesion in lesions:
             self._damage(lesion, (seed or subject.seed).at(lesion.kind, lesion.place).stream())
 
     def _damage(self, lesion: Lesion, random: np.random.Generator) -> None:
-        plan = self.executor.plan
         if lesion.kind == "cut":
             spared = self.state.view(lesion.place)
         else:
             if self._draws is None:
-                self._draws = np.zeros(plan.draws)
-                for layer in (layer for layer in plan.layers if layer.mask is not None):
-                    self._draws[layer.mask :][: layer.size] = 1
-            spared = self._draws[plan.layer[lesion.place].mask :][: plan.layer[lesion.place].size]
+                self._draws = np.ones(self._network.ir.draws)
+                for kind, place, size, _ in self._network.noise_specs:
+                    self._draws[place : place + size] = kind == "dropout"
+            spared = self._draws[self._network.masks[lesion.place]]
         spared.flat[random.permutation(spared.size)[: lesion.count(spared.size)]] = 0
 
     def silenced(self, name: str) -> Flags:
         """For each unit of a layer, whether a lesion holds it at 0."""
-        layer = self.executor.plan.layer[name]
-        if self._draws is None or layer.mask is None:
-            return np.zeros(layer.size, bool)
-        flags: Flags = self._draws[layer.mask :][: layer.size] == 0
+        if self._draws is None or name not in self._network.masks:
+            return np.zeros(self._network.ir.width(name), bool)
+        flags: Flags = self._draws[self._network.masks[name]] == 0
         return flags
 
     def has_diverged(self) -> bool:
@@ -84,19 +73,21 @@ class TestNetwork:
 
     def observe(
         self,
-        examples: Examples,
+        dataset: Dataset,
         items: Indices,
         activations: tuple[str, ...],
         errors: tuple[str, ...] = (),
         message: bool = True,
         producing: bool = False,
     ) -> Observation:
-        trials = self._trials(items, examples.lengths(items), message, producing)
-        recording = Recording(activations, errors, self.rule.through_time if errors else 0)
-        return self.executor.observe(self.state, examples, trials, recording)
+        trials = self._trials(items, dataset.lengths(items), message, producing)
+        sites = {layer: self._network.error_site(layer) for layer in errors}
+        recording = Recording(activations, tuple(sites.values()), self.rule.through_time if errors else 0)
+        seen = self.executor.observe(self.state, dataset, trials, recording)
+        return replace(seen, errors={layer: seen.errors[site] for layer, site in sites.items()})
 
     def net_inputs(
-        self, examples: Examples, items: Indices, message: bool, producing: bool
+        self, dataset: Dataset, items: Indices, message: bool, producing: bool
     ) -> Callable[[str], Reals]:
         """A function that gives, in float64, the net inputs of a layer with a target, for the items.
 
@@ -106,29 +97,26 @@ class TestNetwork:
 
         @cache
         def of_layer(name: str) -> Reals:
-            plan = _with_net_input(self.executor.plan, name)
-            executor, added = executor_for(plan, self._backend, self._dtype), plan.layers[-1].name
-            trials = self._trials(items, examples.lengths(items), message, producing)
             with self.aside():
                 self.state.carried[:], self.state.counters[:] = carried, counters
-                seen = executor.observe(self.state, examples, trials, Recording((added,)))
-            return seen.activations[added].astype(np.float64)
+                seen = self.observe(dataset, items, (net_name(name),), (), message, producing)
+            return seen.activations[net_name(name)].astype(np.float64)
 
         return of_layer
 
-    def produce(self, examples: Examples, items: Indices, limit: int, choices: Reals | None = None) -> Speech:
+    def produce(self, dataset: Dataset, items: Indices, limit: int, choices: Reals | None = None) -> Speech:
         trials = self._trials(items, np.full(len(items), limit), message=True, producing=True)
-        return self.executor.produce(self.state, examples, trials, self.ends, choices)
+        return self.executor.produce(self.state, dataset, trials, self.ends, choices)
 
     def learn(
-        self, examples: Examples, items: Indices, rate: float, message: bool, producing: bool = False
+        self, dataset: Dataset, items: Indices, rate: float, message: bool, producing: bool = False
     ) -> None:
         """An update for each item, or for each of its words if the network was trained so."""
-        trials = self._trials(items, examples.lengths(items), message, producing)
+        trials = self._trials(items, dataset.lengths(items), message, producing)
         updates = int(trials.stop.sum()) if self.rule.per_word else len(items)
         rates = np.full((updates, len(self.rule.learning)), rate)
         chunk = TrainingChunk(trials, np.arange(1, len(items) + 1), rates, np.zeros(len(items), bool))
-        self.executor.learn(self.state, examples, chunk, self.rule)
+        self.executor.learn(self.state, dataset, chunk, self.rule)
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -139,22 +127,14 @@ class TestNetwork:
             self.state.carried[:], self.state.counters[:] = kept
 
 
-def _with_net_input(plan: Plan, name: str) -> Plan:
-    """The same network, and last a linear layer that has the named layer's weights and sources."""
-    layer = plan.layer[name]
-    assert isinstance(layer.value, p.Units)
-    linear = replace(layer.value, activation="linear", winner=False)
-    return replace(plan, layers=(*plan.layers, p.Layer(f"net input of {name}", layer.size, linear)))
-
-
 def in_parts(items: Indices, lengths: Indices, width: int) -> list[Indices]:
     """The items in runs whose records, of `width` numbers a tick, fit in a few megabytes."""
     part = np.cumsum(lengths) * width // 2_000_000
     return np.split(items, np.flatnonzero(np.diff(part)) + 1)
 
 
-def ticks_of(examples: Examples, items: Indices) -> tuple[Indices, Indices]:
+def ticks_of(dataset: Dataset, items: Indices) -> tuple[Indices, Indices]:
     """For each tick of the items: which of them it belongs to, and its position there, from 0."""
-    lengths = examples.lengths(items)
+    lengths = dataset.lengths(items)
     owner = np.repeat(np.arange(len(items)), lengths)
     return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]

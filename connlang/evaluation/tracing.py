@@ -18,11 +18,12 @@ from connlang.evaluation.procedures.predict import output_of
 from connlang.evaluation.procedures.saturation import true_losses
 from connlang.evaluation.test_network import TestNetwork
 from connlang.evaluation.unknown_words import unknown_word_warnings
+from connlang.ir.arrays import Reals
 from connlang.model.check import Simulation
+from connlang.model.data.fields import PATTERN, WORD
 from connlang.model.data.letter_case import has_capitals
+from connlang.model.network.losses import Columns, Copied, NextWord
 from connlang.model.protocol.stages import NO_OUTPUT
-from connlang.plan import primitives as p
-from connlang.plan.data import Reals
 from connlang.training.subject import Subject
 
 _ONE = np.zeros(1, np.int64)
@@ -45,14 +46,14 @@ def typed_message(simulation: Simulation, message: str | None, event: str | None
         raise Mistake('a message and its event are text, such as "ACTION=EATS AGENT=CAT" and "PAST"')
     parsed = parse_message(message or "", event)
     known = simulation.vocabulary.units.events
-    plan = simulation.network.plan
+    network = simulation.network
     if parsed is None:
         return None
-    if event and parsed.events and plan.roles and not plan.events:
+    if event and parsed.events and network.takes_bindings and not network.takes_events:
         _warn(
             [Diagnostic("this network has no `event()` layer, so it ignores the event", severity="warning")]
         )
-    if not plan.events:
+    if not network.takes_events:
         return parsed
     if event is not None:
         _warn(uncued_warnings([Item((), parsed)], simulation, "yours"))
@@ -116,8 +117,7 @@ def typed_item(
 
 def _pattern(simulation: Simulation, given: str | Sequence[float] | Mapping[str, float]) -> dict[str, float]:
     columns = simulation.vocabulary.columns
-    values = [layer.value for layer in simulation.network.plan.layers]
-    needed = {columns[index] for value in values if isinstance(value, p.Columns) for index in value.indices}
+    needed = set(simulation.network.input_columns)
     form = f"a pattern is a number for each of the columns {', '.join(columns)}"
     try:
         if isinstance(given, Mapping):
@@ -134,23 +134,25 @@ def _pattern(simulation: Simulation, given: str | Sequence[float] | Mapping[str,
 
 def trace(subject: Subject, item: Item, producing: bool = False, *, warn: bool = True) -> Ticks:
     """A caller that itself shows which numbers are not finite turns `warn` off."""
-    plan = subject.executor.plan
-    if producing and plan.output is None:
+    network = subject.simulation.network
+    if producing and network.output is None:
         raise Mistake("this network has no words of its own to hear", hint=NO_OUTPUT)
-    examples, names = subject.simulation.encoder.encode([item]), tuple(plan.layer)
+    dataset, names = subject.simulation.encoder.encode([item]), tuple(network.graph.layers)
     test_network = TestNetwork(subject)
-    net_inputs = test_network.net_inputs(examples, _ONE, message=True, producing=producing)
-    seen = test_network.observe(examples, _ONE, names, names, producing=producing)
+    net_inputs = test_network.net_inputs(dataset, _ONE, message=True, producing=producing)
+    seen = test_network.observe(dataset, _ONE, names, names, producing=producing)
     if warn:
         _warn_of_divergence(item, seen.activations)
     targets = {}
-    for loss in plan.losses:
+    for loss in network.losses:
         match loss.target:
-            case p.NextWord(on=on, off=off):
-                targets[loss.layer] = np.where(examples.words[:, None] == np.arange(plan.words), on, off)
-            case p.Columns(indices=indices):
-                targets[loss.layer] = np.repeat(examples.patterns[:, indices], len(examples.words), 0)
-            case p.Read(layer=layer, delay=delay, reset=reset):
+            case NextWord(on=on, off=off):
+                targets[loss.layer] = np.where(
+                    dataset.fields[WORD].indices[:, None] == np.arange(network.words), on, off
+                )
+            case Columns(indices=indices):
+                targets[loss.layer] = np.repeat(dataset.fields[PATTERN].values[:, indices], dataset.ticks, 0)
+            case Copied(layer=layer, delay=delay, reset=reset):
                 source = seen.activations[layer]
                 targets[loss.layer] = np.vstack([np.full((delay, source.shape[1]), reset), source])[
                     : len(source)
@@ -163,7 +165,7 @@ def trace(subject: Subject, item: Item, producing: bool = False, *, warn: bool =
                 targets[loss.layer],
                 seen.losses[:, index],
             )
-            for index, loss in enumerate(plan.losses)
+            for index, loss in enumerate(network.losses)
         }
     return Ticks(item, seen.activations, seen.errors, targets, losses)
 
@@ -183,15 +185,15 @@ def _warn_of_divergence(item: Item, activations: Mapping[str, Reals]) -> None:
 
 def say(subject: Subject, message: Message | None, limit: int = 100) -> tuple[str, ...]:
     simulation = subject.simulation
-    if subject.executor.plan.output is None:
+    if simulation.network.output is None:
         raise Mistake("this network has no layer of words to speak with", hint=NO_OUTPUT)
     if message and not simulation.network.takes_messages:
         raise Mistake(
             "this network takes no message", hint="a `bind`, `event()` or `slots()` would give it one"
         )
-    examples = simulation.encoder.encode([Item((), message)])
+    dataset = simulation.encoder.encode([Item((), message)])
     test_network = TestNetwork(subject)
-    speech = test_network.produce(examples, _ONE, min(limit, limits.SENTENCE_WORDS))
+    speech = test_network.produce(dataset, _ONE, min(limit, limits.SENTENCE_WORDS))
     if test_network.has_diverged() or not np.isfinite(speech.strengths).all():
         raise RunFailure(
             "the network diverged as it spoke: its numbers grew without bound, so it has no sentence. "

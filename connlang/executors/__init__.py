@@ -1,4 +1,4 @@
-"""Two ways to run a plan: NumPy, the readable definition, and native code."""
+"""Two ways to run a graph: NumPy, the readable definition, and native code."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import warnings
 from functools import cache, lru_cache
 
 from connlang.base.errors import ConnlangWarning, Mistake, suggest
-from connlang.plan.executor import Executor
-from connlang.plan.plan import Plan
+from connlang.ir.executor import Executor
+from connlang.ir.graph import Graph
 
 BACKENDS = ("native", "numpy")
 DTYPES = ("float32", "float64")
@@ -38,13 +38,13 @@ def _llvm_loads() -> bool:
 
 
 @lru_cache(maxsize=32)
-def executor_for(plan: Plan, backend: str = "native", dtype: str = "float32") -> Executor:
+def executor_for(graph: Graph, backend: str = "native", dtype: str = "float32") -> Executor:
     """Executors are kept, so that a process compiles a model once for all its subjects."""
     check_dtype(dtype)
     if usable_backend(backend) == "native":
         from connlang.executors.native import NativeExecutor
 
-        return NativeExecutor(plan, dtype)
+        return NativeExecutor(graph, dtype)
     from connlang.executors.numpy import NumpyExecutor
 
-    return NumpyExecutor(plan, dtype)
+    return NumpyExecutor(graph, dtype)

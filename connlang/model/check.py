@@ -250,7 +250,7 @@ class _VariantChecker:
             return
         with diagnostics.gather():
             self.network = lower(graph, vocabulary)
-            self.encoder = Encoder(vocabulary, self.network.plan, self.network.hears_words)
+            self.encoder = Encoder(vocabulary, self.network.ir.field)
             self.test_checker = TestChecker(scope, self.network, vocabulary, self.corpora)
             self._check_uses(stage_calls, test_calls)
 

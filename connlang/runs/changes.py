@@ -103,14 +103,14 @@ class Comparison:
             yield "had another `stop`" if old.stop else "had no `stop`"
         elif old.stop and (old.test_every, old.test_epochs) != (new.test_every, new.test_epochs):
             yield "had another `test_every`, on which early stopping depends"
-        if self.old.network.plan == self.new.network.plan:
+        if self.old.network.ir == self.new.network.ir:
             made = min(old.updates or self.last_update, self.last_update)
             yield from _of_rates(before["rates"], after["rates"], made)
 
     def _of_network(self) -> Iterator[Change]:
         old, new = self.old.network, self.new.network
         yield from _of_units(old.graph, new.graph)
-        if (old.plan, old.starts, old.noise_specs) != (new.plan, new.starts, new.noise_specs):
+        if (old.ir, old.starts, old.noise_specs) != (new.ir, new.starts, new.noise_specs):
             yield from _of_parts(_parts(old.graph), _parts(new.graph))
             yield Change("the network's layers or links stood in another order, or it read other columns")
         before, now = self.old.vocabulary, self.new.vocabulary

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from connlang.plan.state import State
+from connlang.ir.state import State
 from connlang.runs.store.checkpoints import Checkpoints
 from connlang.runs.store.items_file import read_summary
 from connlang.runs.store.records import Record

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from connlang.base.errors import Mistake, counted, listing
 from connlang.base.files import spelt_paths
+from connlang.ir.arrays import Reals
 from connlang.model.check import Origin, Simulation
 from connlang.model.includes import BASE
-from connlang.plan.data import Reals
 from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.reader import SavedRun

@@ -20,9 +20,9 @@ from connlang.version import __version__
 
 
 def corpus_key(spec: RunSpec, group: Group, name: str) -> str:
-    """Under one seed, equal keys mean equal items and equal examples. Unequal ones may give them too."""
+    """Under one seed, equal keys mean equal items and equal datasets. Unequal ones may give them too."""
     simulation, facts = spec.simulation(group), dict[str, object]()
-    parameters, plan = simulation.test_checker.scope.parameters, simulation.network.plan
+    parameters, fields = simulation.test_checker.scope.parameters, simulation.network.ir.field
     waiting = [name]
     while waiting:  # any text in a definition might name a corpus, a parameter or a file
         if (text := waiting.pop()) not in facts:
@@ -33,7 +33,7 @@ def corpus_key(spec: RunSpec, group: Group, name: str) -> str:
             facts[text] = corpus, units, value, [_file_digests(spec, key) for key in files]
             waiting += _texts_in([corpus, value])
     words = simulation.vocabulary
-    encoding = vars(words.units), words.columns, dict(words.sets), words.unknown, plan.roles, plan.events
+    encoding = vars(words.units), words.columns, dict(words.sets), words.unknown, sorted(fields)
     return digest_of(
         msgspec.json.encode([versions_here("numpy"), facts, encoding, simulation.network.hears_words])
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from connlang.base.errors import Mistake
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 from connlang.runs.earlier import EarlierGroup
 from connlang.runs.origin import OriginRun, origin_folder
 from connlang.runs.spec import RunSpec

@@ -16,8 +16,10 @@ import numpy as np
 from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.base.seeds import Seed
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.dataset import Dataset
+from connlang.ir.trials import TrainingChunk, Trials
 from connlang.model.protocol.stages import Stage, check_length
-from connlang.plan.data import Examples, Flags, Indices, Reals, TrainingChunk, Trials
 from connlang.training.subject import Subject
 
 _BLOCK_SENTENCES = 4096
@@ -69,20 +71,20 @@ class BatchSchedule:
         self.length = int(stage.epochs * self.updates_an_epoch) if stage.epochs else stage.updates or 0
         spacing = stage.test_epochs * self.updates_an_epoch if stage.test_epochs else stage.test_every
         check_length(self.length, spacing, stage.span)
-        if self.batch * words // size * network.plan.draws > limits.BATCH_DRAWS:
+        if self.batch * words // size * network.ir.draws > limits.BATCH_DRAWS:
             message = (
                 f"the dropout and noise of one batch are past the limit of {limits.BATCH_DRAWS:,} numbers"
             )
             raise Mistake(message, stage.span, "use a smaller `batch`")
         to_a_row = _LOG_SENTENCES if network.hears_words else _LOG_PATTERNS
         self._log_step = _LOG_WORDS if stage.rule.per_word else max(_LOG_BATCHES, -(-to_a_row // self.batch))
-        fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.plan.draws * words))
+        fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.ir.draws * words))
         self._block_batches = max(1, fitting // self.batch)
         self._shuffle: tuple[int, Indices] | None = None
 
     @property
-    def examples(self) -> Examples:
-        return self._subject.examples(self._corpus)
+    def dataset(self) -> Dataset:
+        return self._subject.dataset(self._corpus)
 
     @property
     def is_long(self) -> bool:
@@ -187,7 +189,7 @@ class BatchSchedule:
 
     def _stretches(self, items: Indices, seed: Seed) -> tuple[Indices, Indices, Indices]:
         """For each trial: its place among the items, its first tick, and the tick after its last."""
-        lengths = self.examples.lengths(items)
+        lengths = self.dataset.lengths(items)
         if self.stage.memory is None:
             return np.arange(len(items)), np.zeros(len(items), np.int64), lengths
         least, most = self.stage.memory
@@ -200,7 +202,7 @@ class BatchSchedule:
     def _draws(self, trials: Trials, seed: Seed) -> Reals | None:
         if not self.network.noise_specs:
             return None
-        draws = np.empty((int(trials.ticks.sum()), self.network.plan.draws))
+        draws = np.empty((int(trials.ticks.sum()), self.network.ir.draws))
         for kind, place, size, amount in self.network.noise_specs:
             random, shape = seed.at(place).stream(), (len(draws), size)
             # A unit that survives dropout is scaled by 1 / (1 - share), so tests need no correction

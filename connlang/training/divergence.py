@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from connlang.base.errors import RunFailure
-from connlang.plan.data import Recording
-from connlang.plan.state import State
+from connlang.ir.state import State
+from connlang.ir.trials import Recording
 from connlang.training.batches import BatchSchedule, Block
 from connlang.training.subject import Subject
 
@@ -31,18 +31,18 @@ def find_divergence(
     while True:
         tried, trial = steps[: max(1, len(steps) // 2)], state.copy()
         chunk = block.chunk(tried.start, tried.stop)
-        executor.learn(trial, batches.examples, chunk, rule)
+        executor.learn(trial, batches.dataset, chunk, rule)
         if len(steps) == 1:
             break
         if is_finite(trial):
             state.restore(trial)
         steps = steps[len(tried) :] if is_finite(trial) else tried
-    plan = executor.plan
-    names = tuple(layer.name for layer in plan.layers)
-    values = executor.observe(state.copy(), batches.examples, chunk.trials, Recording(names)).activations
+    network = subject.simulation.network
+    names = tuple(network.graph.layers)
+    values = executor.observe(state.copy(), batches.dataset, chunk.trials, Recording(names)).activations
     ticks = {name: np.flatnonzero(~np.isfinite(values[name]).all(1)) for name in names}
     suspects = sorted((name for name in names if len(ticks[name])), key=lambda name: ticks[name][0])
-    suspects += [each.layer for each in plan.weights if not np.isfinite(trial.view(each.name)).all()]
+    suspects += [each.layer for each in network.weights if not np.isfinite(trial.view(each.name)).all()]
     made = int(block.made[steps.start])
     rate = float(chunk.rates[0].max(initial=0))
     return Diverged(

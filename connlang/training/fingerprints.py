@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from connlang.corpus.items import Item
-from connlang.plan.data import Examples, Indices
+from connlang.ir.arrays import Indices
+from connlang.ir.dataset import Dataset
+from connlang.model.data.fields import BINDINGS, EVENTS
 
 Fingerprints = NDArray[np.uint64]
 
@@ -25,13 +27,13 @@ class CorpusSummary:
     messages: Fingerprints
 
     @classmethod
-    def of(cls, items: Sequence[Item], examples: Examples) -> CorpusSummary:
+    def of(cls, items: Sequence[Item], dataset: Dataset) -> CorpusSummary:
         sentences = sentence_fingerprints({item.written_words for item in items})
         return cls(
-            len(examples),
-            len(examples.words),
+            len(dataset),
+            dataset.ticks,
             np.unique(sentences),
-            np.unique(message_fingerprints(examples)),
+            np.unique(message_fingerprints(dataset)),
         )
 
 
@@ -57,7 +59,11 @@ def _summed(first: Indices, second: Indices | int, starts: Indices) -> Fingerpri
     return sums
 
 
-def message_fingerprints(examples: Examples) -> Fingerprints:
+def message_fingerprints(dataset: Dataset) -> Fingerprints:
     """Strengths and the values of features are set aside: they cue an order, but mean the same."""
-    bound = _summed(examples.roles, examples.concepts, examples.binding_starts)
-    return bound + _summed(examples.events, 2**31, examples.event_starts)
+    sums = np.zeros(len(dataset), np.uint64)
+    if bindings := dataset.fields.get(BINDINGS):
+        sums += _summed(bindings.indices[:, 0], bindings.indices[:, 1], bindings.starts)
+    if events := dataset.fields.get(EVENTS):
+        sums += _summed(events.indices, 2**31, events.starts)
+    return sums

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 from connlang.training.subject import Subject
 
 
@@ -25,12 +25,12 @@ class Log:
 
     def __init__(self, subject: Subject) -> None:
         network, self.state = subject.simulation.network, subject.state
-        self.losses, self.ticks = np.zeros(len(network.plan.losses)), 0
-        self.loss_index = {loss.layer: index for index, loss in enumerate(network.plan.losses)}
+        self.losses, self.ticks = np.zeros(len(network.losses)), 0
+        self.loss_index = {loss.layer: index for index, loss in enumerate(network.losses)}
         self.earlier = self.state.weights.copy()
         self.learned: dict[str, list[slice]] = {name: [] for name in network.graph.layers}
         self.counts = dict.fromkeys(network.graph.layers, 0)
-        for weights in network.plan.weights:
+        for weights in network.weights:
             region = self.state.layout.weights[weights.name]
             self.learned[weights.layer].append(
                 slice(region.offset, region.offset + region.rows * region.stride)

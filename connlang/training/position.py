@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-from connlang.plan.state import State
+from connlang.ir.state import State
 from connlang.training.log import LogRow
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell
 from connlang.executors import executor_for
+from connlang.ir.arrays import Indices, Reals
+from connlang.ir.dataset import Dataset
+from connlang.ir.graph import Weights
 from connlang.model.check import Simulation
 from connlang.model.data.sources import CorpusSource, Sample, subject_seed
 from connlang.model.network.lowering import Initialiser
 from connlang.model.protocol.tests import Test
-from connlang.plan.data import Examples, Indices, Reals
-from connlang.plan.primitives import Weights
 from connlang.training.fingerprints import CorpusSummary
 
 
@@ -46,30 +47,30 @@ class Subject:
     def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
         self.simulation, self.number, self.backend, self.dtype = simulation, number, backend, dtype
         self.common_seed, self.seed = Seed(seed), subject_seed(seed, number)
-        self.executor = executor_for(simulation.network.plan, backend, dtype)
+        self.executor = executor_for(simulation.network.ir, backend, dtype)
         self.state = self.executor.new_state()
         self.saved_presentation: Callable[[Test], Presentation | None] = lambda test: None
         self.saved_summary: Callable[[CorpusSource], CorpusSummary | None] = lambda corpus: None
-        self._examples: dict[CorpusSource, Examples] = {}
+        self._dataset: dict[CorpusSource, Dataset] = {}
         self._summaries: dict[CorpusSource, CorpusSummary] = {}
         origin = self.common_seed if simulation.same_weights else self.seed
-        for weights in simulation.network.plan.weights:
+        for weights in simulation.network.weights:
             start = simulation.network.starts[weights.name]
             self.state.view(weights.name)[:] = _initial(weights, start, origin.at("weights", weights.name))
 
     def sample(self, corpus: CorpusSource) -> Sample:
         return corpus.sample(self.common_seed.root, self.number)
 
-    def examples(self, corpus: CorpusSource) -> Examples:
-        if corpus not in self._examples:
-            self._examples[corpus] = self.simulation.encoder.encode(self.sample(corpus).items, corpus.span)
-        return self._examples[corpus]
+    def dataset(self, corpus: CorpusSource) -> Dataset:
+        if corpus not in self._dataset:
+            self._dataset[corpus] = self.simulation.encoder.encode(self.sample(corpus).items, corpus.span)
+        return self._dataset[corpus]
 
     def summary(self, corpus: CorpusSource) -> CorpusSummary:
         if corpus not in self._summaries:
             saved = self.saved_summary(corpus)
             self._summaries[corpus] = saved or CorpusSummary.of(
-                self.sample(corpus).items, self.examples(corpus)
+                self.sample(corpus).items, self.dataset(corpus)
             )
         return self._summaries[corpus]
 

@@ -12,8 +12,8 @@ from typing import Literal
 
 import numpy as np
 
+from connlang.ir.state import State
 from connlang.model.protocol.expectations import Tally
-from connlang.plan.state import State
 from connlang.training.batches import BatchSchedule, Block
 from connlang.training.divergence import find_divergence, is_finite
 from connlang.training.log import Log, LogRow
@@ -212,7 +212,7 @@ class _Learner:
         first, last = map(int, np.searchsorted(block.made, [made, min(until, block.made[-1])]))
         chunk = block.chunk(first, last)
         self._sound.restore(state)
-        losses = self.subject.executor.learn(state, batches.examples, chunk, block.stage.rule)
+        losses = self.subject.executor.learn(state, batches.dataset, chunk, block.stage.rule)
         if not is_finite(state):
             state.restore(self._sound)
             raise find_divergence(self.subject, batches, block, range(first, last), before)

@@ -9,11 +9,11 @@ from itertools import combinations
 import numpy as np
 
 from connlang.base.errors import Mistake
+from connlang.ir.arrays import Indices, Reals
+from connlang.ir.graph import Weights
+from connlang.ir.state import State
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.lowering import LoweredNetwork
-from connlang.plan.data import Indices, Reals
-from connlang.plan.primitives import Weights
-from connlang.plan.state import State
 
 Labels = tuple[Hashable, ...]
 
@@ -59,10 +59,10 @@ class Transfer:
 
     def __init__(self, old: LoweredNetwork, new: LoweredNetwork) -> None:
         self._places: dict[str, tuple[tuple[Indices, ...], tuple[Indices, ...]]] = {}
-        self._shapes = {weights.name: weights.shape for weights in new.plan.weights}
-        held = {weights.name: weights for weights in old.plan.weights}
-        self.taken = {weights.name: 0 for weights in new.plan.weights if weights.learned}
-        for weights in new.plan.weights:
+        self._shapes = {weights.name: weights.shape for weights in new.weights}
+        held = {weights.name: weights for weights in old.weights}
+        self.taken = {weights.name: 0 for weights in new.weights if weights.learned}
+        for weights in new.weights:
             if weights.learned and weights.name in held:
                 self._match(old.graph, held[weights.name], new.graph, weights)
         left = {name: old.learned_weights(name) - self.taken.get(name, 0) for name in held}

@@ -142,7 +142,7 @@ def test_a_primed_trial_is_one_update_on_the_prime_without_its_message(backend):
 def test_weights_and_optimiser_state_come_back_to_the_bit(backend):
     subject = trained("test t = produce(few, after=prime(primes, rate=0.5, produced=true))", backend)._subject
     before = {name: array.tobytes() for name, array in subject.state.arrays().items()}
-    assert subject.state.first.any()
+    assert subject.state.moment1.any()
     PreparedTest(subject.simulation.tests["t"], subject).run()
     assert {name: array.tobytes() for name, array in subject.state.arrays().items()} == before
 

@@ -6,23 +6,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from connlang.plan import primitives as p
-from connlang.plan.data import Recording
-from connlang.plan.plan import ALL_TICKS, UpdateRule
-from tests.executors import graphs, plans
+from connlang.ir.builder import Builder
+from connlang.ir.graph import ALL_TICKS
+from connlang.ir.optimisers import UpdateRule
+from connlang.ir.trials import Recording
+from tests.executors import graphs, networks
 
-pytestmark = pytest.mark.parametrize("kind", plans.EXECUTORS.values(), ids=plans.EXECUTORS)
+pytestmark = pytest.mark.parametrize("kind", networks.EXECUTORS.values(), ids=networks.EXECUTORS)
 
-# Two one-unit layers, y = a x + b and z = c x, each with a squared error.
-LINES = plans.plan_of(
-    [
-        p.Layer("x", 1, p.Columns((0,))),
-        plans.units("y", 1, "linear", "x"),
-        plans.units("z", 1, "linear", "x", bias=0.0),
-    ],
-    [p.Loss("y", "squared", p.Columns((1,))), p.Loss("z", "squared", p.Columns((2,)))],
-    columns=3,
-)
+
+def two_lines():
+    """Two one-unit layers, y = a x + b and z = c x, each with a squared error."""
+    builder = Builder()
+    x, y, z = builder.input(networks.pattern_field(3)).split(3)
+    networks.scored(
+        "y", networks.link(x, "x>y", 1) + networks.vector(builder, "bias>y", 1), "linear", "squared", y
+    )
+    networks.scored("z", networks.link(x, "x>z", 1), "linear", "squared", z)
+    return builder.graph()
+
+
+LINES = two_lines()
 ROWS = [(2.0, 3.0, -1.5), (-0.3, 0.1, 0.2), (1.0, -2.0, -0.6), (0.2, -0.1, 0.0), (1.5, 1.0, 4.0)]
 START, RATES = (0.5, -0.25, -0.75), (0.1, 0.05, 0.2)
 
@@ -105,11 +109,11 @@ RULES = {
 @pytest.mark.parametrize("per_word", [False, True])
 @pytest.mark.parametrize("name", RULES)
 def test_update_rule(kind, name, per_word):
-    (settings, expected), executor, examples = RULES[name], kind(LINES, "float64"), plans.patterns(ROWS)
+    (settings, expected), executor, dataset = RULES[name], kind(LINES, "float64"), networks.patterns(ROWS)
     state, rule = executor.new_state(), UpdateRule(("x>y", "bias>y", "x>z"), per_word=per_word, **settings)
     for weights, start in zip(rule.learning, START, strict=True):
         state.view(weights)[:] = start
-    executor.learn(state, examples, plans.chunk_of(plans.all_of(examples), rule, RATES), rule)
+    executor.learn(state, dataset, networks.chunk_of(networks.all_of(dataset), rule, RATES), rule)
     assert [state.view(weights).item() for weights in rule.learning] == pytest.approx(expected, abs=1e-12)
 
 
@@ -118,13 +122,13 @@ def test_update_rule(kind, name, per_word):
     "name", ["momentum of step", "momentum of gradient", "adagrad", "rmsprop", "adadelta", "adam"]
 )
 def test_a_link_learns_as_if_no_time_passed_while_it_was_frozen(kind, name, per_word):
-    (settings, expected), executor, examples = RULES[name], kind(LINES, "float64"), plans.patterns(ROWS)
-    state, trials = executor.new_state(), plans.all_of(examples)
+    (settings, expected), executor, dataset = RULES[name], kind(LINES, "float64"), networks.patterns(ROWS)
+    state, trials = executor.new_state(), networks.all_of(dataset)
     state.view("x>z")[:] = START[2]
 
     def learn(links, first, last):
         rule = UpdateRule(links, per_word=per_word, **settings)
-        executor.learn(state, examples, plans.chunk_of(trials.part(first, last), rule, RATES[2]), rule)
+        executor.learn(state, dataset, networks.chunk_of(trials.part(first, last), rule, RATES[2]), rule)
 
     learn(("x>y",), 0, 5)
     learn(("x>y", "x>z"), 0, 2)
@@ -136,29 +140,32 @@ def test_a_link_learns_as_if_no_time_passed_while_it_was_frozen(kind, name, per_
 @pytest.mark.parametrize("waiting", ["frozen", "at a rate of 0"])
 def test_adam_moves_a_late_link_by_its_rate(kind, waiting):
     # While G is constant, m / (1 - β1ⁿ) = G and v / (1 - β2ⁿ) = G², so that step = -rate sign(G).
-    executor, examples = kind(LINES, "float64"), plans.patterns(ROWS[:1] * 2000)
-    state, trials = executor.new_state(), plans.all_of(examples)
+    executor, dataset = kind(LINES, "float64"), networks.patterns(ROWS[:1] * 2000)
+    state, trials = executor.new_state(), networks.all_of(dataset)
     both = UpdateRule(("x>y", "x>z"), method="adam")
     rule, rates = (replace(both, learning=("x>y",)), 1e-6) if waiting == "frozen" else (both, (1e-6, 0))
-    executor.learn(state, examples, plans.chunk_of(trials, rule, rates), rule)
-    executor.learn(state, examples, plans.chunk_of(trials.part(0, 12), both, 1e-6), both)
+    executor.learn(state, dataset, networks.chunk_of(trials, rule, rates), rule)
+    executor.learn(state, dataset, networks.chunk_of(trials.part(0, 12), both, 1e-6), both)
     assert state.view("x>z").item() == pytest.approx(-12e-6, rel=1e-4)
 
 
 def test_gradient_through_all_time_is_the_slope_of_the_loss(kind):
-    plan, rng = plans.dual_path(), np.random.default_rng(2)
-    executor, examples = kind(plan, "float64"), graphs.random_examples(rng, plan)
-    trials = replace(plans.all_of(examples), message=np.arange(len(examples)) % 2 == 0)
-    before, rule = graphs.random_state(executor, 2), UpdateRule(plans.names_of(plan), through_time=ALL_TICKS)
+    graph, rng = networks.every_operation(), np.random.default_rng(2)
+    executor, dataset = kind(graph, "float64"), graphs.random_dataset(rng, graph)
+    trials = replace(networks.all_of(dataset), message=np.arange(len(dataset)) % 2 == 0)
+    before, rule = (
+        graphs.random_state(executor, 2),
+        UpdateRule(networks.names_of(graph), through_time=ALL_TICKS),
+    )
     after = before.copy()
-    total = executor.learn(after, examples, plans.chunk_of(trials, rule, 1.0, batch=len(trials)), rule)
+    total = executor.learn(after, dataset, networks.chunk_of(trials, rule, 1.0, batch=len(trials)), rule)
 
     def loss(name, change):
         state = before.copy()
         state.view(name)[:] += change
-        return executor.observe(state, examples, trials, Recording()).losses.sum()
+        return executor.observe(state, dataset, trials, Recording()).losses.sum()
 
-    assert total.sum() == pytest.approx(loss("echo", 0))
+    assert total.sum() == pytest.approx(loss("bias>hidden", 0))
     for name in rule.learning:
         direction = rng.normal(size=before.view(name).shape)
         slope = (loss(name, 1e-6 * direction) - loss(name, -1e-6 * direction)) / 2e-6
@@ -169,11 +176,12 @@ def test_gradient_through_all_time_is_the_slope_of_the_loss(kind):
 @pytest.mark.parametrize(("through_time", "gradient"), [(0, 4), (1, 5.5), (2, 6), (3, 6.125)])
 def test_error_goes_back_as_many_ticks_as_it_is_told(kind, through_time, gradient):
     # y = 0.5 y' + b, and each of four ticks has an error of 1, which halves with each tick that it goes back.
-    layer = p.Layer("y", 1, p.Units("linear", (p.OneToOne(p.Read("y", 1, 2.0), "w"),), "b"))
-    plan = plans.plan_of([layer], [p.Loss("y", "squared", p.NextWord())], words=1)
-    executor, rule = kind(plan, "float64"), UpdateRule(("b",), through_time=through_time)
-    examples = replace(plans.patterns([[]]), word_starts=np.array([0, 4]), words=np.zeros(4, np.int32))
+    builder = Builder()
+    net = builder.delay("y", 1, 1, 2.0) * networks.vector(builder, "w", 1) + networks.vector(builder, "b", 1)
+    networks.scored("y", net, "linear", "squared", builder.const(1))
+    executor, rule = kind(builder.graph(), "float64"), UpdateRule(("b",), through_time=through_time)
+    dataset = networks.sentence([0] * 4)
     state = executor.new_state()
     state.view("w")[:], state.view("b")[:] = 0.5, 1
-    executor.learn(state, examples, plans.chunk_of(plans.all_of(examples), rule, 1.0), rule)
+    executor.learn(state, dataset, networks.chunk_of(networks.all_of(dataset), rule, 1.0), rule)
     assert state.view("b").item() == 1 - gradient

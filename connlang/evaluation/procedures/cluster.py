@@ -13,9 +13,10 @@ from connlang.base.seeds import Seed
 from connlang.evaluation.procedures.procedure import DIVERGED, Procedure
 from connlang.evaluation.results.table import Coded, Table, emptied
 from connlang.evaluation.test_network import TestNetwork, in_parts, ticks_of
+from connlang.ir.arrays import Indices, Reals
+from connlang.model.data.fields import WORD
 from connlang.model.protocol.columns import unit_column
 from connlang.model.protocol.tests import COMPONENTS, Test
-from connlang.plan.data import Indices, Reals
 from connlang.training.subject import Subject
 
 _LARGEST = 1e100  # beyond this, squared distances could overflow
@@ -26,9 +27,11 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
 
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
-        stages, ends = subject.simulation.stages, self.examples.word_starts[1:] - 1
+        stages, ends = subject.simulation.stages, self.dataset.tick_starts[1:] - 1
         unheard = ends[-1:] if stages and stages[-1].continuous else ends
-        self._heard = self._classes().keys() & np.unique(np.delete(self.examples.words, unheard)).tolist()
+        self._heard = (
+            self._classes().keys() & np.unique(np.delete(self.dataset.fields[WORD].indices, unheard)).tolist()
+        )
         if not 2 <= (count := len(self._heard)) <= limits.CLUSTERED_WORDS:
             message = f"clustering takes 2 to {limits.CLUSTERED_WORDS:,} words, but here it has {count:,}"
             raise Mistake(message, self.arguments.span)
@@ -59,20 +62,20 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         return put_in.difference(self.test.corpus.inventories.words)
 
     def cells(self, items: Indices) -> int:
-        return self.network.plan.words * len(self.test.columns)
+        return self.network.words * len(self.test.columns)
 
     @np.errstate(all="ignore")
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[tuple[Reals, Indices]]:
-        layer, words = self.network.plan.layer[self.arguments["layer"].name], self.network.plan.words
+        layer, words = self.network.graph.layers[self.arguments["layer"].name], self.network.words
         sums, counts = np.zeros((words, layer.size)), np.zeros(words, np.int64)
         for part in in_parts(
-            items, self.examples.lengths(items), layer.size + test_network.executor.plan.draws
+            items, self.dataset.lengths(items), layer.size + test_network.executor.graph.draws
         ):
-            seen = test_network.observe(self.examples, part, (layer.name,), message=self.arguments["message"])
-            owner, position = ticks_of(self.examples, part)
-            token = self.examples.word_starts[part][owner] + position
+            seen = test_network.observe(self.dataset, part, (layer.name,), message=self.arguments["message"])
+            owner, position = ticks_of(self.dataset, part)
+            token = self.dataset.tick_starts[part][owner] + position
             follows = token > 0 if test_network.continuous else position > 0
-            heard = self.examples.words[token[follows] - 1]
+            heard = self.dataset.fields[WORD].indices[token[follows] - 1]
             np.add.at(sums, heard, seen.activations[layer.name][follows].astype(np.float64))
             counts += np.bincount(heard, minlength=words)
         return [(sums, counts)]

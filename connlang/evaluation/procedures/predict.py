@@ -12,9 +12,9 @@ from connlang.evaluation.procedures.procedure import Procedure
 from connlang.evaluation.procedures.saturation import Output
 from connlang.evaluation.results.table import Table
 from connlang.evaluation.test_network import TestNetwork, in_parts, ticks_of
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.trials import Observation
 from connlang.model.protocol.columns import unit_column
-from connlang.plan import primitives as p
-from connlang.plan.data import Flags, Indices, Observation, Reals
 
 
 class Prediction(Procedure[Table]):
@@ -26,14 +26,14 @@ class Prediction(Procedure[Table]):
         rate = self.arguments["rate"]
         if rate is None:
             layers = self._activations + self.test.recorded("error")
-            width = sum(self.network.plan.layer[name].size for name in layers)
-            parts = in_parts(items, self.examples.lengths(items), width + test_network.executor.plan.draws)
+            width = sum(self.network.graph.layers[name].size for name in layers)
+            parts = in_parts(items, self.dataset.lengths(items), width + test_network.executor.graph.draws)
             return [self._record(test_network, part) for part in parts]
         records = []
         for item in items[:, None]:
             with test_network.aside():
                 records.append(self._record(test_network, item))
-            test_network.learn(self.examples, item, rate, self.gives_message, self.arguments["producing"])
+            test_network.learn(self.dataset, item, rate, self.gives_message, self.arguments["producing"])
         return records
 
     @property
@@ -43,10 +43,8 @@ class Prediction(Procedure[Table]):
     @np.errstate(all="ignore")
     def _record(self, test_network: TestNetwork, items: Indices) -> Table:
         how = self.gives_message, self.arguments["producing"]
-        net_inputs = test_network.net_inputs(self.examples, items, *how)
-        seen = test_network.observe(
-            self.examples, items, self._activations, self.test.recorded("error"), *how
-        )
+        net_inputs = test_network.net_inputs(self.dataset, items, *how)
+        seen = test_network.observe(self.dataset, items, self._activations, self.test.recorded("error"), *how)
         record = self._measures(seen, items, partial(output_of, test_network, seen, net_inputs))
         for layer in self.test.recorded("activation"):
             labels = self.network.graph.labels(layer)
@@ -61,7 +59,7 @@ class Prediction(Procedure[Table]):
         arrays = [*seen.activations.values(), *seen.errors.values(), seen.losses]
         ticks: Flags = ~np.logical_and.reduce([np.isfinite(array).all(1) for array in arrays])
         if self.arguments["producing"] and ticks.any():  # what follows rests on a word that was never chosen
-            owner, position = ticks_of(self.examples, items)
+            owner, position = ticks_of(self.dataset, items)
             first = np.full(len(items), np.inf)
             np.minimum.at(first, owner[ticks], position[ticks])
             ticks = position >= first[owner]
@@ -74,7 +72,6 @@ class Prediction(Procedure[Table]):
 def output_of(
     test_network: TestNetwork, seen: Observation, net_inputs: Callable[[str], Reals], name: str
 ) -> Output:
-    units, y = test_network.executor.plan.layer[name].value, seen.activations[name].astype(np.float64)
-    assert isinstance(units, p.Units)
-    zeroed = y == 0 if units.winner else np.broadcast_to(test_network.silenced(name), y.shape)
-    return Output(units.activation, y, partial(net_inputs, name), zeroed)
+    layer, y = test_network.layers[name], seen.activations[name].astype(np.float64)
+    zeroed = y == 0 if layer.arguments["winner"] else np.broadcast_to(test_network.silenced(name), y.shape)
+    return Output(layer.arguments.kind, y, partial(net_inputs, name), zeroed)

@@ -10,9 +10,11 @@ from connlang.evaluation.procedures.predict import Prediction
 from connlang.evaluation.procedures.procedure import DIVERGED
 from connlang.evaluation.procedures.saturation import Output, true_losses
 from connlang.evaluation.results.table import Coded, Table, emptied, joined
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.trials import Observation
+from connlang.model.data.fields import PATTERN
+from connlang.model.network.losses import Columns, Copied
 from connlang.model.protocol.tests import Test, scored_losses
-from connlang.plan import primitives as p
-from connlang.plan.data import Flags, Indices, Observation, Reals
 from connlang.training.subject import Subject
 
 _FAR_OFF = (
@@ -28,24 +30,24 @@ class PatternPrediction(Prediction):
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
         self._losses = scored_losses(self.network)
-        copied = [loss.target.layer for loss in self._losses if isinstance(loss.target, p.Read)]
+        copied = [loss.target.layer for loss in self._losses if isinstance(loss.target, Copied)]
         self.watched = (*(loss.layer for loss in self._losses), *copied)
 
     def cells(self, items: Indices) -> int:
-        units = sum(self.network.plan.layer[loss.layer].size for loss in self._losses)
+        units = sum(self.network.graph.layers[loss.layer].size for loss in self._losses)
         return len(items) * units * len(self.test.columns)
 
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
         """Here a column holds [patterns, units], until `table` gives each unit its row."""
         targets = [
-            self.examples.patterns[items][:, loss.target.indices]
-            if isinstance(loss.target, p.Columns)
+            self.dataset.fields[PATTERN].values[items][:, loss.target.indices]
+            if isinstance(loss.target, Columns)
             else seen.activations[loss.target.layer]  # type: ignore[union-attr]
             for loss in self._losses
         ]
-        sizes = [self.network.plan.layer[loss.layer].size for loss in self._losses]
+        sizes = [self.network.graph.layers[loss.layer].size for loss in self._losses]
         losses = [
-            true_losses(loss, outputs(loss.layer), t, seen.losses[:, self.network.plan.losses.index(loss)])
+            true_losses(loss, outputs(loss.layer), t, seen.losses[:, self.network.losses.index(loss)])
             for loss, t in zip(self._losses, targets, strict=True)
         ]
         return {

@@ -9,14 +9,16 @@ import numpy as np
 
 from connlang.evaluation.procedures.predict import Prediction
 from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD
-from connlang.evaluation.procedures.saturation import LEAST, Output, true_losses, word_distribution
+from connlang.evaluation.procedures.saturation import Output, true_losses, word_distribution
 from connlang.evaluation.results.table import Coded, Table, emptied, joined
 from connlang.evaluation.test_network import ticks_of
+from connlang.ir.arrays import Indices, Reals
+from connlang.ir.trials import Observation
 from connlang.language.parse.next_word import Places
 from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.fields import WORD
+from connlang.model.network.losses import SMALLEST, NextWord
 from connlang.model.protocol.tests import Test
-from connlang.plan import primitives as p
-from connlang.plan.data import Indices, Observation, Reals
 from connlang.training.subject import Subject
 
 _KEPT_NUMBERS = 20_000_000  # of true distributions, from one checkpoint to the next
@@ -47,9 +49,9 @@ _WORSE_THAN_GUESSING = (
 class WordPrediction(Prediction):
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
-        plan = self.network.plan
-        self._loss = next(index for index, loss in enumerate(plan.losses) if loss.layer == plan.output)
-        self.watched = (plan.losses[self._loss].layer,)
+        losses, output = self.network.losses, self.network.output
+        self._loss = next(index for index, loss in enumerate(losses) if loss.layer == output)
+        self.watched = (losses[self._loss].layer,)
         self._truths: dict[bytes, Reals] = {}
         self._units: dict[CorpusLanguage, tuple[Indices, Indices]] = {}
         stages = subject.simulation.stages
@@ -59,21 +61,21 @@ class WordPrediction(Prediction):
         ] = {}  # for the item that comes next in the stream
 
     def cells(self, items: Indices) -> int:
-        return int(self.examples.lengths(items).sum()) * len(self.test.columns)
+        return int(self.dataset.lengths(items).sum()) * len(self.test.columns)
 
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
-        owner, position = ticks_of(self.examples, items)
-        words = self.examples.words[self.examples.word_starts[items][owner] + position]
-        output, loss = outputs(self.watched[0]), self.network.plan.losses[self._loss]
+        owner, position = ticks_of(self.dataset, items)
+        words = self.dataset.fields[WORD].indices[self.dataset.tick_starts[items][owner] + position]
+        output, loss = outputs(self.watched[0]), self.network.losses[self._loss]
         ticks, coding = np.arange(len(owner)), loss.target
-        assert isinstance(coding, p.NextWord)
-        is_word = words[:, None] == np.arange(self.network.plan.words)
+        assert isinstance(coding, NextWord)
+        is_word = words[:, None] == np.arange(self.network.words)
         truth = self._truth(items) if "cosine" in self.test.columns else None
         q, log_q = word_distribution(output, coding.off, is_word if truth is None else is_word | (truth > 0))
         best, miss = output.y.argmax(1), output.y - coding.off
         miss[ticks, words] -= coding.on - coding.off
         if (threshold := self.arguments["threshold"]) is not None:
-            best = np.where(output.y.max(1) >= threshold, best, self.network.plan.words)
+            best = np.where(output.y.max(1) >= threshold, best, self.network.words)
         targets = np.where(is_word, coding.on, coding.off)
         measures: Table = {
             "predicted": best,
@@ -95,8 +97,8 @@ class WordPrediction(Prediction):
         """The grammar's own distribution at each tick; zeros where it has none."""
         if (kept := self._truths.get(items.tobytes())) is not None:
             return kept
-        lengths = self.examples.lengths(items)
-        truth = np.zeros((int(lengths.sum()), self.network.plan.words))
+        lengths = self.dataset.lengths(items)
+        truth = np.zeros((int(lengths.sum()), self.network.words))
         for index, end, length in zip(items.tolist(), np.cumsum(lengths), lengths, strict=True):
             if speaker := self.test.against or self.sample.speakers[index]:
                 theirs, ours = self._unit_numbers(speaker)
@@ -107,7 +109,7 @@ class WordPrediction(Prediction):
                     np.add.at(truth[end - length : end].T, ours, rows.T)
                 else:
                     truth[end - length : end, ours] = rows
-        if len(self.examples.words) * self.network.plan.words <= _KEPT_NUMBERS:
+        if self.dataset.ticks * self.network.words <= _KEPT_NUMBERS:
             self._truths[items.tobytes()] = truth
         return truth
 
@@ -154,8 +156,8 @@ class WordPrediction(Prediction):
         }
 
     def table(self, records: Sequence[Table], items: Indices) -> tuple[Table, Indices]:
-        owner, position = ticks_of(self.examples, items)
-        token, table = self.examples.word_starts[items][owner] + position, self.measured(records)
+        owner, position = ticks_of(self.dataset, items)
+        token, table = self.dataset.tick_starts[items][owner] + position, self.measured(records)
         table |= {name: column[token] for name, column in self._tokens.items()}
         return table | {"position": position + 1}, owner
 
@@ -178,7 +180,7 @@ class WordPrediction(Prediction):
         bits = np.asarray(table["surprisal"])
         known = ~np.isnan(bits)
         # A random choice among n words has a surprisal of log2 n.
-        if known.any() and bits[known].mean() > np.log2(self.network.plan.words) + _BITS_PAST_GUESSING:
+        if known.any() and bits[known].mean() > np.log2(self.network.words) + _BITS_PAST_GUESSING:
             self.notice(_WORSE_THAN_GUESSING, known)
         return table
 
@@ -192,7 +194,7 @@ def _distances(truth: Reals, q: Reals, log_q: Reals) -> Table:
     defined = np.where(truth.any(1), 1, np.nan)
     return {
         # Σ p ln(p / q), in nats
-        "divergence": _dots(truth, np.log(np.maximum(truth, LEAST)) - np.where(truth > 0, log_q, 0))
+        "divergence": _dots(truth, np.log(np.maximum(truth, SMALLEST)) - np.where(truth > 0, log_q, 0))
         * defined,
         # Σ p q / √(Σ p² Σ q²)
         "cosine": _dots(truth, q) / np.sqrt(_dots(truth, truth) * _dots(q, q)),

@@ -12,8 +12,8 @@ from connlang.base.seeds import Seed
 from connlang.evaluation.results.item_columns import item_columns
 from connlang.evaluation.results.table import Column, Rows, Table, as_compared, distinct
 from connlang.evaluation.test_network import TestNetwork
+from connlang.ir.arrays import Indices
 from connlang.model.protocol.tests import Priming, Test
-from connlang.plan.data import Indices
 from connlang.training.subject import Pairs, Subject
 
 _MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the primes and items
@@ -26,8 +26,8 @@ class PrimedTrials:
         self.arguments, self.lags = priming.arguments, sorted(set(priming.arguments["lag"]))
         corpora = subject.simulation.corpora
         primes, fillers = corpora[self.arguments["corpus"].name], self.arguments["fillers"]
-        self._primes = subject.examples(primes)
-        self._fillers = subject.examples(corpora[fillers.name]) if fillers else self._primes
+        self._primes = subject.dataset(primes)
+        self._fillers = subject.dataset(corpora[fillers.name]) if fillers else self._primes
         self._of_primes = item_columns(subject.sample(primes).items, priming.carried, prefix="prime.")
         origin = subject.common_seed if primes.shared and test.corpus.shared else subject.seed
         kept = subject.saved_presentation(test)
@@ -95,11 +95,11 @@ def _paired(priming: Priming, of_primes: Table, of_items: Table, seed: Seed) -> 
     if not len(prime):
         raise Mistake("no prime may go with any item", priming.arguments.at("where"))
     rows = _rows(of_primes, prime, of_items, items[rank])
-    examples, cell = distinct([as_compared(rows.values(factor)) for factor in priming.each], len(prime))
-    if len(examples) > limits.PRIMING_CELLS:
-        message = f"these factors make {len(examples):,} cells; the limit is {limits.PRIMING_CELLS:,}"
+    dataset, cell = distinct([as_compared(rows.values(factor)) for factor in priming.each], len(prime))
+    if len(dataset) > limits.PRIMING_CELLS:
+        message = f"these factors make {len(dataset):,} cells; the limit is {limits.PRIMING_CELLS:,}"
         raise Mistake(message, priming.arguments.at("each"))
-    _check_count(len(examples) * (wanted or 1), priming)
+    _check_count(len(dataset) * (wanted or 1), priming)
     by_cell = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
     chosen = np.concatenate([_spread(pairs, rank[pairs], wanted) for pairs in by_cell])
     _check_count(len(chosen), priming)

@@ -12,8 +12,8 @@ from connlang.base.errors import Diagnostic
 from connlang.base.seeds import Seed
 from connlang.evaluation.results.table import Table
 from connlang.evaluation.test_network import TestNetwork
+from connlang.ir.arrays import Flags, Indices
 from connlang.model.protocol.tests import Test
-from connlang.plan.data import Flags, Indices
 from connlang.training.subject import Subject
 
 Record = TypeVar("Record")
@@ -34,7 +34,7 @@ class Procedure(Generic[Record]):
     def __init__(self, test: Test, subject: Subject) -> None:
         self.test, self.arguments, self.subject = test, test.arguments, subject
         self.network, self.vocabulary = subject.simulation.network, subject.simulation.vocabulary
-        self.sample, self.examples = subject.sample(test.corpus), subject.examples(test.corpus)
+        self.sample, self.dataset = subject.sample(test.corpus), subject.dataset(test.corpus)
         self.notices: Counter[str] = Counter()
 
     @property

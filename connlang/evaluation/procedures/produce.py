@@ -14,8 +14,9 @@ from connlang.corpus.notation import format_event, format_message
 from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD, Procedure
 from connlang.evaluation.results.table import Coded, Table, cells
 from connlang.evaluation.test_network import TestNetwork, in_parts
+from connlang.ir.arrays import Indices
+from connlang.ir.trials import Speech
 from connlang.model.protocol.tests import BEGUN, Test
-from connlang.plan.data import Indices, Speech
 from connlang.training.subject import Subject
 
 _SCORES = (
@@ -58,11 +59,11 @@ class Production(Procedure[Speech]):
         return len(items) * (len(self.test.columns) + int(self.arguments["limit"]))
 
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Speech]:
-        limit, width = self.arguments["limit"], test_network.executor.plan.draws + 2
+        limit, width = self.arguments["limit"], test_network.executor.graph.draws + 2
         parts = [items] if len(items) == 1 else in_parts(items, np.full(len(items), limit), width)
         random = seed.at("choices").stream() if self.arguments["choose"] == "sample" else None
         records = [
-            test_network.produce(self.examples, p, limit, random.random((len(p), limit)) if random else None)
+            test_network.produce(self.dataset, p, limit, random.random((len(p), limit)) if random else None)
             for p in parts
         ]
         if test_network.has_diverged():

@@ -11,12 +11,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from connlang.executors.numpy.functions import within_radii
-from connlang.plan import primitives as p
-from connlang.plan.data import Flags, Reals
+from connlang.ir import ops
+from connlang.ir.arithmetic import Formula
+from connlang.ir.arrays import Flags, Reals
+from connlang.ir.builder import Builder
+from connlang.ir.simplify import pruned
+from connlang.model.network.losses import SMALLEST, Loss, within_radii
 
-LEAST = 1e-37  # about the least that float32 holds; the executors take it for 0 under a logarithm
-_LEAST_UNSHIFTED = 1e-30  # adding LEAST to this or more changes none of the digits that float32 has
+_LEAST_UNSHIFTED = 1e-30  # adding SMALLEST to this or more changes none of the digits that float32 has
 _LOWEST = {"softmax": 0.0, "logistic": 0.0, "tanh": -1.0}
 
 
@@ -27,7 +29,7 @@ class Output:
     `zeroed` are the units that a lesion or `winner` has set to 0, whatever their net input.
     """
 
-    activation: p.Activation
+    activation: str
     y: Reals
     net: Callable[[], Reals]
     zeroed: Flags
@@ -40,7 +42,7 @@ def _log_sum(logs: Reals) -> Reals:
     return total
 
 
-def _log_level(activation: p.Activation, net: Reals) -> Reals:
+def _log_level(activation: str, net: Reals) -> Reals:
     """ln y, with tanh's [-1, 1] mapped to [0, 1]."""
     logs: Reals
     if activation == "softmax":
@@ -62,11 +64,11 @@ def word_distribution(output: Output, off: float, needed: Flags) -> tuple[Reals,
     is_softmax = output.activation == "softmax"
     off = 0.0 if is_softmax else off
     w = output.y if is_softmax else np.maximum(output.y - off, 0)
-    q = w.copy() if is_softmax else w + LEAST
+    q = w.copy() if is_softmax else w + SMALLEST
     q /= q.sum(1, keepdims=True)
-    log_q = np.log(np.maximum(q, LEAST))
-    rounded = w < (LEAST if is_softmax else _LEAST_UNSHIFTED)
-    inexact = rounded | (q < LEAST)
+    log_q = np.log(np.maximum(q, SMALLEST))
+    rounded = w < (SMALLEST if is_softmax else _LEAST_UNSHIFTED)
+    inexact = rounded | (q < SMALLEST)
     saturates = _LOWEST.get(output.activation) == off
     rows = (inexact & needed if saturates else inexact).any(1)
     if rows.any():
@@ -80,12 +82,18 @@ def word_distribution(output: Output, off: float, needed: Flags) -> tuple[Reals,
     return q, log_q
 
 
-def true_losses(loss: p.Loss, output: Output, targets: Reals, observed: Reals) -> Reals:
+def _within_radii(loss: Loss, y: Reals, t: Reals) -> Reals:
+    builder = Builder()
+    builder.name("t", within_radii(loss, *(builder.add(ops.Input(name), [], 1) for name in "yt")))
+    return Formula(pruned(builder.graph(), ["t"]), np.float64)(y=y, t=t)["t"]
+
+
+def true_losses(loss: Loss, output: Output, targets: Reals, observed: Reals) -> Reals:
     """The `observed` loss of each tick, or the true one where an executor took the logarithm of 0."""
     if loss.function not in ("divergence", "cross_entropy"):
         return observed
     lowest, has_two_sides = _LOWEST[output.activation], loss.function == "cross_entropy"
-    saturated = (output.y - lowest < LEAST) & (targets > lowest)
+    saturated = (output.y - lowest < SMALLEST) & (targets > lowest)
     if has_two_sides:
         saturated |= (output.y == 1) & (targets < 1)
     rows = (saturated | output.zeroed).any(1)
@@ -94,11 +102,11 @@ def true_losses(loss: p.Loss, output: Output, targets: Reals, observed: Reals) -
     net = output.net()[rows]
     log_y = _log_level(output.activation, net)
     y = lowest + (1 - lowest) * np.exp(log_y)
-    t = (within_radii(loss, y, targets[rows].astype(np.float64)) - lowest) / (1 - lowest)
+    t = (_within_radii(loss, y, targets[rows].astype(np.float64)) - lowest) / (1 - lowest)
     # E = Σ t ln(t / y), and for cross-entropy also Σ (1 - t) ln((1 - t) / (1 - y))
-    terms = t * (np.log(np.maximum(t, LEAST)) - log_y)
+    terms = t * (np.log(np.maximum(t, SMALLEST)) - log_y)
     if has_two_sides:
-        terms += (1 - t) * (np.log(np.maximum(1 - t, LEAST)) - _log_level(output.activation, -net))
+        terms += (1 - t) * (np.log(np.maximum(1 - t, SMALLEST)) - _log_level(output.activation, -net))
     true, mended = loss.scale * terms.sum(1), observed.copy()
     mended[rows] = np.where(np.isclose(true, observed[rows], rtol=1e-4, atol=1e-4), observed[rows], true)
     return mended

@@ -9,7 +9,7 @@ import numpy as np
 from connlang.corpus.items import Item
 from connlang.corpus.notation import format_sentence
 from connlang.evaluation.results.table import Coded, Table
-from connlang.plan.data import Examples
+from connlang.ir.dataset import Dataset
 from connlang.training.fingerprints import (
     CorpusSummary,
     Fingerprints,
@@ -30,7 +30,7 @@ def item_columns(items: Sequence[Item], carried: Mapping[str, str], prefix: str 
     return table
 
 
-def overlap(items: Sequence[Item], tested: Examples, trained: Sequence[CorpusSummary]) -> Table:
+def overlap(items: Sequence[Item], tested: Dataset, trained: Sequence[CorpusSummary]) -> Table:
     """Messages and sentences are compared apart, since two messages may be said alike.
 
     Sentences are compared as they were written, since the unknown word would make different ones alike.

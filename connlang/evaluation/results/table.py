@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell
-from connlang.plan.data import Flags, Indices, Reals
+from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.semantics.expressions import Lookup, as_number, evaluate, holds, references
 from connlang.syntax.value_nodes import Binary, Expression, Name, Unary
 

@@ -1,4 +1,4 @@
-"""The native executor: a plan as vectorised machine code, made through LLVM with no compiler installed."""
+"""The native executor: a graph as vectorised machine code, made through LLVM with no compiler installed."""
 
 from connlang.executors.native.executor import NativeExecutor
 from connlang.executors.native.machine import Processor

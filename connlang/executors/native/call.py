@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from connlang.executors.native.code import Code
 from connlang.executors.native.values import ADDRESS, DOUBLE, I8, I32, I64, Index, Pointer, Type, Value
+from connlang.ir.graph import Graph
 
 _REAL = None  # the executor's own precision
 
@@ -11,12 +12,10 @@ _ARRAYS: dict[str, Type | None] = {
     # `Code.finish` looks for these two here.
     **dict.fromkeys(("tape", "weights"), _REAL),
     # The rest of the state, and the sums of a batch, laid out as the weights are.
-    **dict.fromkeys(("first", "second", "carried", "gradients"), _REAL),
+    **dict.fromkeys(("moment1", "moment2", "carried", "gradients"), _REAL),
     "counters": I64,
-    # Examples
-    **dict.fromkeys(("word_starts", "binding_starts", "event_starts"), I64),
-    **dict.fromkeys(("words", "roles", "concepts", "events"), I32),
-    **dict.fromkeys(("strengths", "values", "patterns"), DOUBLE),
+    # The dataset. Each field adds the arrays of its `FieldData`, as `FIELD.indices` and so on.
+    "tick_starts": I64,
     # Trials. `draws` and `choices` are 0 where there are none.
     **dict.fromkeys(("item", "start", "stop"), I64),
     **dict.fromkeys(("message", "producing"), I8),
@@ -26,7 +25,7 @@ _ARRAYS: dict[str, Type | None] = {
     "rates": DOUBLE,
     "measured": I8,
     "total": DOUBLE,
-    # Observing: `records` has a field's offset, its size and an address, for each thing to copy out.
+    # Observing: `records` has the offset, stride and size of each column to copy out, and an address.
     "records": I64,
     # Producing: `final` has a flag for each word.
     "final": I8,
@@ -34,24 +33,30 @@ _ARRAYS: dict[str, Type | None] = {
     "said": I32,
     "said_strengths": _REAL,
 }
+_OF_FIELD = {"indices": I32, "values": DOUBLE, "starts": I64}
 _GIVEN = ("first_trial", "last_trial", "continuous", "record_count", "longest")
 _PROGRESS = ("update", "row")  # they start at 0, and go on from one stretch of trials to the next
-_OF_TRIAL = (
-    *("ticks", "fresh", "is_producing", "word_at", "pattern_at"),
-    *("first_pair", "last_pair", "first_event", "last_event"),
-)
-SLOTS = {name: index for index, name in enumerate((*_ARRAYS, *_GIVEN, *_PROGRESS, *_OF_TRIAL))}
+# `item_row` and `tick_row` are the trial's first rows in the fields. An `Advance` reads 0 from `horizon` on.
+_OF_TRIAL = ("ticks", "fresh", "is_producing", "has_message", "item_row", "tick_row", "horizon")
+
+
+def slots(graph: Graph) -> dict[str, int]:
+    """The place of each number in the array."""
+    of_fields = (f"{field.name}.{array}" for field in graph.fields for array in _OF_FIELD)
+    return {name: place for place, name in enumerate((*_ARRAYS, *_GIVEN, *_PROGRESS, *_OF_TRIAL, *of_fields))}
 
 
 class Call:
-    def __init__(self, code: Code) -> None:
-        self._code, self._slots = code, Pointer(code, I64, "%call")
+    """That array, as the code being written sees it."""
+
+    def __init__(self, code: Code, graph: Graph) -> None:
+        self._code, self._numbers, self._slots = code, Pointer(code, I64, "%call"), slots(graph)
 
     def __getitem__(self, name: str) -> Value:
-        return self._slots[SLOTS[name]]
+        return self._numbers[self._slots[name]]
 
     def __setitem__(self, name: str, number: Index) -> None:
-        self._slots[SLOTS[name]] = number
+        self._numbers[self._slots[name]] = number
 
     def has(self, name: str) -> Value:
         return self[name].differs(0)
@@ -61,6 +66,9 @@ class Call:
 
     def array(self, name: str) -> Pointer:
         return self.at(self[name], _ARRAYS[name] or self._code.real)
+
+    def of_field(self, field: str, array: str) -> Pointer:
+        return self.at(self[f"{field}.{array}"], _OF_FIELD[array])
 
     def at(self, address: Value, kind: Type) -> Pointer:
         return Pointer(self._code, kind, self._code.value(ADDRESS, f"inttoptr {address} to ptr").name)

@@ -4,82 +4,104 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from connlang.executors.native import maths
-from connlang.executors.native.backward import Backward
-from connlang.executors.native.forward import Forward
+from connlang.executors.native import maths, passes
+from connlang.executors.native.frame import Frame
+from connlang.executors.native.steps import run_steps
 from connlang.executors.native.tape import Tape
-from connlang.executors.native.targets import measure
 from connlang.executors.native.updates import Optimiser
-from connlang.executors.native.values import I64, Index, Pointer, Value, Variable
-from connlang.plan.plan import UpdateRule
-from connlang.plan.primitives import Read
+from connlang.executors.native.values import I64, Index, Pointer, Rows, Value, Variable
+from connlang.ir.optimisers import UpdateRule
+from connlang.ir.program import learning_program, observing_program, producing_program
 
 
-def module(tape: Tape, body: Callable[..., None], *settings: object) -> str:
-    """The IR of a kernel, whose `body` is one of the functions below."""
-    text = tape.code.finish(lambda: tape.for_each_trial(lambda trial: body(tape, trial, *settings)))
-    return tape.with_record(text)
+def module(frame: Frame, body: Callable[..., Tape], *settings: object) -> tuple[str, dict[str, Rows]]:
+    """The LLVM text of a kernel, whose `body` is a function below; and where its named values lie."""
+    named: dict[str, Rows] = {}
+
+    def for_trial(trial: Index) -> None:
+        tape = body(frame, trial, *settings)
+        named.update({name: tape.named(name) for name in tape.graph.named})
+
+    text = frame.code.finish(lambda: frame.for_each_trial(for_trial))
+    return frame.with_record(text), named
 
 
-def learn(tape: Tape, trial: Index, rule: UpdateRule) -> None:
-    code, call, plan = tape.code, tape.call, tape.plan
-    wanted = {weights.layer for weights in plan.weights if weights.name in rule.learning}
-    forward = Forward(tape, per_word=rule.per_word)
-    backward = Backward(tape, wanted, rule.through_time, rule.per_word)
-    optimiser = Optimiser(backward, rule)
+def learn(frame: Frame, trial: Index, rule: UpdateRule, some_lack_message: bool) -> Tape:
+    """Trials without a message have a shorter program of their own."""
+    tape = Tape(frame, learning_program(frame.graph, rule))
+    if not some_lack_message:
+        _learn(tape, trial, rule)
+        return tape
+    with frame.code.when(frame.call.has("has_message")):
+        _learn(tape, trial, rule)
+    with frame.code.when(frame.call.lacks("has_message")):
+        _learn(Tape(frame, learning_program(frame.graph, rule, message=False)), trial, rule)
+    return tape
+
+
+def _learn(tape: Tape, trial: Index, rule: UpdateRule) -> None:
+    code, call, program = tape.code, tape.call, tape.program
+    optimiser, measured = Optimiser(tape, rule), call.array("measured")[trial].differs(0)
     if rule.per_word:
+        run_steps(tape, [*program.forward.once, *program.backward.once], 0)
+        with code.when(measured):
+            run_steps(tape, program.measuring.once, 0)
         for t in code.range(0, call["ticks"]):
-            forward.tick(t)
-            forward.pass_word_on(t)
-            backward.from_tick(t)
+            passes.run_tick(tape, program.forward, t)
+            passes.pass_word_on(tape, t)
+            passes.backward_tick(tape, t)
+            with code.when(measured):
+                passes.run_tick(tape, program.measuring, t)
             optimiser.after_word(t)
     else:
-        forward.whole_trial()
-        backward.from_all_ticks()
+        passes.forward(tape)
+        passes.backward(tape)
+        with code.when(measured):
+            passes.run_pass(tape, program.measuring)
         optimiser.after_trial(trial)
-    with code.when(call.array("measured")[trial].differs(0)):
-        losses, total = measure(tape), call.array("total")
+    with code.when(measured):
         for t in code.range(0, call["ticks"]):
-            for index in code.range(0, losses.size):
-                total[index] += losses[t][index]
+            for index, name in enumerate(tape.graph.losses):
+                call.array("total")[index] += tape.named(name)[t][0]
+    passes.leave_stream(tape)
 
 
-def observe(tape: Tape, trial: Index, errors: tuple[str, ...], through_time: int) -> None:
-    """Which fields to copy out is data, so that one kernel serves whatever activations are recorded."""
-    code, call, plan = tape.code, tape.call, tape.plan
-    Forward(tape).whole_trial()
-    backward = Backward(tape, errors, through_time)
-    backward.from_all_ticks()
-    tape.published["losses", ""] = measure(tape)
-    tape.published |= {("activation", layer.name): tape.seen(Read(layer.name)) for layer in plan.layers}
-    tape.published |= {("error", layer.name): backward.errors(layer) for layer in backward.layers}
+def observe(frame: Frame, trial: Index, errors: tuple[str, ...], through_time: int) -> Tape:
+    """Which values to copy out is data, so that one kernel serves whatever activations are recorded."""
+    code, call = frame.code, frame.call
+    tape = Tape(frame, observing_program(frame.graph, tuple(frame.graph.named), errors, through_time))
+    passes.forward(tape)
+    passes.backward(tape)
     for index in code.range(0, call["record_count"]):
-        offset, size, address = (call.array("records")[3 * index + i] for i in range(3))
+        offset, stride, size, address = (call.array("records")[4 * index + i] for i in range(4))
         for t in code.range(0, call["ticks"]):
-            kept, field = (
-                call.at(address, code.real) + (call["row"] + t) * size,
-                tape.whole_record(t) + offset,
-            )
+            kept = call.at(address, code.real) + (call["row"] + t) * size
+            row = call.array("tape") + offset + t * stride
             for unit in code.range(0, size):
-                kept[unit] = field[unit]
+                kept[unit] = row[unit]
+    passes.leave_stream(tape)
+    return tape
 
 
-def produce(tape: Tape, trial: Index) -> None:
-    code, call = tape.code, tape.call
-    spoken = tape.seen(Read(tape.plan.output or ""))
+def produce(frame: Frame, trial: Index) -> Tape:
+    code, call, tape = frame.code, frame.call, Tape(frame, producing_program(frame.graph))
+    output = tape.named(frame.graph.output or "")
+    run_steps(tape, tape.program.forward.once, 0)
     for t in code.range(0, call["ticks"]):
         # The end of the sentence shortens the trial.
         with code.when(call["ticks"] > t):
-            Forward(tape, by_tick=True).tick(t)
+            passes.run_tick(tape, tape.program.forward, t)
             place, word = trial * call["longest"] + t, Variable(code, I64)
             with code.when(call.lacks("choices")):
-                word.value = maths.winning_unit(code, spoken[t], spoken.size)
+                word.value = maths.winning_unit(code, output[t], output.size)
             with code.when(call.has("choices")):
-                word.value = _sample(spoken[t], spoken.size, call.array("choices")[place])
-            tape.last_word(t + 1)[0] = call.array("said")[place] = word.value
-            call.array("said_strengths")[place] = spoken[t][word.value]
+                word.value = _sample(output[t], output.size, call.array("choices")[place])
+            frame.last_word(t + 1)[0] = call.array("said")[place] = word.value
+            call.array("said_strengths")[place] = output[t][word.value]
             with code.when(call.array("final")[word.value].differs(0)):
                 call["ticks"] = t + 1
+    passes.leave_stream(tape)
+    return tape
 
 
 def _sample(activations: Pointer, size: int, choice: Value) -> Value:

@@ -192,6 +192,14 @@ class Pointer:
     def holding(self, kind: Type) -> Pointer:
         return Pointer(self.code, kind, self.address.name)
 
+    def fill(self, size: int, number: Operand) -> None:
+        for span in self.code.spans(size):
+            self[span] = number
+
+    def copy_from(self, source: Pointer, size: int) -> None:
+        for span in self.code.spans(size):
+            self[span] = source[span]
+
     def _place(self, at: Index | VectorSlice) -> tuple[Type, str]:
         kind, index = (self.code.vector, at.start) if isinstance(at, VectorSlice) else (self.type, at)
         return kind, f"{(self + index).address}, align {self.type.bits // 8}"
@@ -210,11 +218,12 @@ class Pointer:
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows of `size` numbers, `stride` apart: a matrix, or a layer's value at each tick."""
+    """Rows of `size` numbers, `stride` apart: a value at each tick, or a matrix of `count` rows."""
 
     first: Pointer
     size: int
     stride: Index
+    count: int = 0
 
     def __getitem__(self, row: Index) -> Pointer:
         return self.first + row * self.stride

@@ -1,4 +1,4 @@
-"""The NumPy executor: the readable definition of what a plan computes."""
+"""The NumPy executor: the readable definition of what a graph computes."""
 
 from connlang.executors.numpy.executor import NumpyExecutor
 

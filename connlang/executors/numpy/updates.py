@@ -1,86 +1,85 @@
-"""Update rules. G is the gradient summed over a batch; m and v are the state's `first` and `second`."""
+"""Sums the terms of the gradient, and applies an update rule's graph to each link."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
-from connlang.executors.numpy.functions import Array
-from connlang.plan.plan import UpdateRule
-from connlang.plan.state import State
+from connlang.executors.numpy.interpreter import Interpreter
+from connlang.ir.arithmetic import Formula
+from connlang.ir.arrays import Array
+from connlang.ir.graph import Gradient
+from connlang.ir.optimisers import UpdateRule, counts_steps, update_graph
+from connlang.ir.state import State
+
+_CACHED_NUMBERS = 32_768  # a large matrix is taken in parts of this size, whose results stay in the cache
 
 
 class Optimiser:
+    """`rates` are by link."""
+
     def __init__(self, state: State, rule: UpdateRule) -> None:
         self.state, self.rule = state, rule
-        by_name = {weights.name: weights for weights in state.layout.plan.weights}
-        self.learning = [by_name[name] for name in rule.learning]
-        self.views = [
-            (state.view(name), state.view(name, state.first), state.view(name, state.second))
-            for name in rule.learning
-        ]
+        self._formula = Formula(update_graph(rule), state.weights.dtype)
+        self._counts_steps = counts_steps(update_graph(rule))
+        self._groups = [[weights.name for weights in group] for group in rule.groups(state.layout.graph)]
+        self._weights = {name: state.view(name) for name in rule.learning}
 
-    def update(self, gradients: dict[str, Array], rates: list[float]) -> None:
-        """Weights that are missing from `gradients` have G = 0."""
-        rule = self.rule
-        for weights in self.learning:
-            if weights.omitted and weights.name in gradients:
-                gradients[weights.name][list(weights.omitted)] = 0
-        if rule.bound != "none":
-            self._bound(gradients)
-        for name, (w, m, v), rate in zip(rule.learning, self.views, rates, strict=True):
-            step = self._step(name, gradients[name] if name in gradients else np.zeros_like(w), m, v, rate)
-            # step -= decay × w + l1 × sign(w)
-            if rule.decay:
-                step -= rule.decay * w
-            if rule.l1:
-                step -= rule.l1 * np.sign(w)
-            if rule.method == "descent" and rule.momentum and rule.momentum_of == "step":
-                m[:] = step
-            w += step
+    @cached_property
+    def _gradients(self) -> dict[str, Array]:
+        return {name: np.zeros_like(weights) for name, weights in self._weights.items()}
 
-    def _bound(self, gradients: dict[str, Array]) -> None:
-        # G = G / max(1, |G|), over each receiving layer or over the network (Doug's momentum)
-        groups = defaultdict(list)
-        for weights in self.learning:
-            if weights.name in gradients:
-                groups[weights.layer if self.rule.bound == "layer" else ""].append(gradients[weights.name])
-        for group in groups.values():
-            length = float(np.sqrt(sum(np.vdot(gradient, gradient) for gradient in group)))
-            for gradient in group if length > 1 else ():
-                gradient /= length
+    @cached_property
+    def _parts(self) -> dict[str, list[dict[str, Array]]]:
+        """For each link, stretches of all that its update reads."""
+        state, parts = self.state, {}
+        for name, weights in self._weights.items():
+            arrays = {"weight": weights, "gradient": self._gradients[name]}
+            arrays |= {"moment1": state.view(name, state.moment1), "moment2": state.view(name, state.moment2)}
+            parts[name] = [{key: array[rows] for key, array in arrays.items()} for rows in _in_parts(weights)]
+        return parts
 
-    def _step(self, name: str, gradient: Array, m: Array, v: Array, rate: float) -> Array:
-        rule = self.rule
-        step: Array
-        if rule.method == "descent":
-            # step = -rate G + momentum × m, where m is the last step, or else the last G times -rate
-            step = -rate * gradient
-            if rule.momentum and rule.momentum_of == "step":
-                step += rule.momentum * m
-            elif rule.momentum:
-                step -= rule.momentum * rate * m
-                m[:] = gradient
-            return step
-        # v = v + G² for Adagrad (Duchi et al. 2011), and v = β2 v + (1 - β2) G² for the others
-        v[:] = (
-            v + gradient**2 if rule.method == "adagrad" else rule.beta2 * v + (1 - rule.beta2) * gradient**2
-        )
-        if rule.method == "adadelta":
-            # Δ = G √(m + ε) / √(v + ε);  m = β2 m + (1 - β2) Δ²;  step = -rate Δ  (Zeiler 2012)
-            change = gradient * np.sqrt(m + rule.epsilon) / np.sqrt(v + rule.epsilon)
-            m[:] = rule.beta2 * m + (1 - rule.beta2) * change**2
-            step = -rate * change
-        elif rule.method == "adam":
-            # m = β1 m + (1 - β1) G;  step = -rate (m / (1 - β1ⁿ)) / (√(v / (1 - β2ⁿ)) + ε)
-            # (Kingma & Ba 2015). n counts this link's own steps, since m and v rest while it is frozen.
-            m[:] = rule.beta1 * m + (1 - rule.beta1) * gradient
-            steps = self.state.steps(name)
-            steps += 1
-            n = steps.item()
-            step = -rate * (m / (1 - rule.beta1**n)) / (np.sqrt(v / (1 - rule.beta2**n)) + rule.epsilon)
-        else:
-            # step = -rate G / (√v + ε)  (Adagrad; RMSprop, Tieleman & Hinton 2012)
-            step = -rate * gradient / (np.sqrt(v) + rule.epsilon)
-        return step
+    def add_gradient(self, values: Interpreter, term: Gradient, rows: slice) -> None:
+        _add_term(self._gradients[term.weights], values, term, rows, 1.0)
+
+    def descend(self, values: Interpreter, term: Gradient, rows: slice, rates: Mapping[str, float]) -> None:
+        """For a plain rule, in place of `add_gradient` and `update`."""
+        _add_term(self._weights[term.weights], values, term, rows, -rates[term.weights])
+
+    def update(self, rates: Mapping[str, float]) -> None:
+        """Applies the rule to the summed gradient, which goes back to 0."""
+        real = self.state.weights.dtype.type
+        for group in self._groups:
+            gradients = [self._gradients[name] for name in group if self.rule.bound != "none"]
+            shared: dict[str, object] = {"squared_length": sum(np.vdot(each, each) for each in gradients)}
+            for name in group:
+                if self._counts_steps:
+                    self.state.steps(name)[0] += 1
+                    shared["steps"] = real(self.state.steps(name)[0])
+                for part in self._parts[name]:
+                    for key, new in self._formula(rate=real(rates[name]), **shared, **part).items():
+                        part[key][...] = new
+                    part["gradient"].fill(0)
+
+
+def _in_parts(weights: Array) -> list[slice]:
+    height = max(1, _CACHED_NUMBERS * len(weights) // weights.size)
+    return [slice(start, start + height) for start in range(0, len(weights), height)]
+
+
+def _add_term(into: Array, values: Interpreter, term: Gradient, rows: slice, scale: float) -> None:
+    # into += scale × Σ xᵀ d
+    d = values.values[term.d][rows]
+    if term.x is None:
+        into += scale * np.add.reduce(d, 0)
+        return
+    x = values.values[term.x][rows]
+    if term.by_index:
+        units = np.array(sorted(set(x[:, 0].tolist()) - {-1}), np.intp)
+        into[units] += scale * (units[:, None] == x.T).astype(d.dtype).dot(d)
+        return
+    x = x if scale == 1 else scale * x
+    for part in _in_parts(into):
+        into[part] += x.T[part].dot(d)

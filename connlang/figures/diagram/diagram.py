@@ -120,7 +120,7 @@ def _diagram(network: LoweredNetwork, title: str) -> Picture:
         points += [(x + side * widths[name] / 2, y + side * BOX_HEIGHT / 2) for side in (-1, 1)]
     (left, bottom), (right, top) = np.min(points, 0), np.max(points, 0)
     width, foot = max(right - left + 0.6, 4.8), 0.35 + 0.17 * math.ceil(len(key) / 2)
-    weights = sum(network.learned_weights(each.name) for each in network.plan.weights)
+    weights = sum(network.learned_weights(each.name) for each in network.weights)
     note = f"{counted(len(graph.layers), 'layer')} and {counted(weights, 'learned weight')}"
     picture, axes = canvas(width, top - bottom + foot + 0.1, title, note)
     axes.set(xlim=((left + right - width) / 2, (left + right + width) / 2), ylim=(bottom - foot, top + 0.1))

@@ -8,7 +8,6 @@ import networkx as nx
 
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.lowering import LoweredNetwork
-from connlang.plan import primitives as p
 
 MEANING, SEQUENCING = "meaning pathway", "sequencing pathway"
 
@@ -43,11 +42,13 @@ def depths(graph: LayerGraph) -> dict[str, int]:
 
 def pathways(network: LoweredNetwork) -> Pathways:
     """Meaning passes through the binds; sequencing goes from word to word around them."""
-    graph, output, flow = network.graph, network.plan.output, _flow(network.graph)
+    graph, output, flow = network.graph, network.output, _flow(network.graph)
     bound = {name for link in graph.links if link.is_bind for name in (link.source, link.target)}
     if not bound or output is None or output in bound:
         return Pathways({}, {})
-    ears = {k.name for k in network.plan.layers if isinstance(k.value, p.PreviousWord | p.HeardWord)}
+    ears = {
+        name for name, layer in graph.layers.items() if layer.units.inventory == "words" and layer.is_input
+    }
     meaning = bound | {name for name, layer in graph.layers.items() if layer.source in bound}
     around = flow.subgraph(set(flow) - meaning)
     heard = ears.union(*(nx.descendants(around, ear) for ear in ears))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from connlang.figures.drawing.style import GREY, INK, inches, short
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 
 _SIZE, _HALF_HEIGHT = 7, 0.06
 _ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 22, 158, 338, 202, 68, 112, 292, 248])

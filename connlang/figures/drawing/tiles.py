@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, canvas, inches, short
-from connlang.plan.data import Indices, Reals
+from connlang.ir.arrays import Indices, Reals
 
 _CELL, _WIDE_CELL = 0.135, 0.4  # inches, without and with a number in it
 _PAGE, _GAP, _FOOT, _SIZE = 7.5, 0.22, 0.55, 7

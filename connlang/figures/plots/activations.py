@@ -14,9 +14,9 @@ from connlang.evaluation.tracing import trace
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.drawing.tiles import Tile, mosaic, number, numbered, reach, strongest
 from connlang.figures.selection import Selection
+from connlang.ir.arrays import Reals
 from connlang.model.check import Simulation
-from connlang.plan import primitives as p
-from connlang.plan.data import Reals
+from connlang.model.data.fields import PATTERN
 from connlang.training.subject import Subject
 
 MOST_PATTERNS = 16
@@ -38,21 +38,15 @@ class Strip:
         return max(1, reach(self.values), 0 if self.targets is None else reach(self.targets))
 
 
-def input_columns(simulation: Simulation) -> list[str]:
-    values = [layer.value for layer in simulation.network.plan.layers]
-    places = dict.fromkeys(n for value in values if isinstance(value, p.Columns) for n in value.indices)
-    return [simulation.vocabulary.columns[place] for place in places]
-
-
 def steps_of(simulation: Simulation, items: Sequence[Item]) -> list[str]:
     """The word to predict at each tick, or each pattern's inputs."""
     if simulation.network.hears_words:
         return [word for item in items for word in item.words]
-    names = input_columns(simulation)
+    names = simulation.network.input_columns
     if not 0 < len(names) <= 4:
         return [f"item {count}" for count in range(1, len(items) + 1)]
     columns = [simulation.vocabulary.columns.index(name) for name in names]
-    patterns = simulation.encoder.encode(items).patterns[:, columns]
+    patterns = simulation.encoder.encode(items).fields[PATTERN].values[:, columns]
     return [", ".join(f"{value:g}" for value in pattern).replace("-", "−") for pattern in patterns]
 
 

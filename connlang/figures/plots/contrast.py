@@ -18,10 +18,10 @@ from connlang.figures.drawing.marks import draw_means, one_scale
 from connlang.figures.drawing.style import Picture, legend, look, panels, short, wrapped
 from connlang.figures.plots.curves import main_measures, measure_label
 from connlang.figures.selection import GROUP, DoesNotApply, Selection
+from connlang.ir.arrays import Flags, Indices
 from connlang.model.protocol.bounds import SHARES, measure_bounds
 from connlang.model.protocol.columns import ColumnScope
 from connlang.model.protocol.tests import Test
-from connlang.plan.data import Flags, Indices
 from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
 from connlang.semantics.expressions import references

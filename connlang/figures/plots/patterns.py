@@ -18,11 +18,13 @@ from connlang.evaluation.test_network import TestNetwork
 from connlang.figures.diagram.pathways import hidden_layer
 from connlang.figures.drawing.labels import label_points
 from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, legend, look, panels, short, wrapped
-from connlang.figures.plots.activations import first_patterns, input_columns, steps_of
+from connlang.figures.plots.activations import first_patterns, steps_of
 from connlang.figures.selection import DoesNotApply, Selection
+from connlang.ir.arrays import Reals
+from connlang.ir.dataset import Dataset, FieldData
 from connlang.model.check import Simulation
-from connlang.plan import primitives as p
-from connlang.plan.data import Examples, Reals
+from connlang.model.data.fields import PATTERN
+from connlang.model.network.losses import Columns
 from connlang.training.subject import Subject
 
 _GRID, _MOST_PATTERNS, _MOST_PANELS, _MOST_LINES = 120, 500, 12, 8
@@ -39,31 +41,31 @@ class _Task:
         self.simulation, self.graph = subject.simulation, subject.simulation.network.graph
         self.items, self.note = first_patterns(chosen, subject, _MOST_PATTERNS)
         self.has_diverged = False
-        self.examples = self.simulation.encoder.encode(self.items)
+        self.dataset = self.simulation.encoder.encode(self.items)
         self.output, indices = _answers(self.simulation)[-1]
-        targets, kind = self.examples.patterns[:, indices], self.graph.layers[self.output].arguments.kind
+        targets, kind = (
+            self.dataset.fields[PATTERN].values[:, indices],
+            self.graph.layers[self.output].arguments.kind,
+        )
         self.middle = _MIDDLES.get(kind, (targets.min() + targets.max()) / 2)
         self.spread = float(np.abs(targets - self.middle).max()) or 1
         self.names, self.single = list(self.graph.labels(self.output)), len(indices) == 1
         self.classes = (targets[:, 0] > self.middle).astype(int) if self.single else targets.argmax(1)
 
-    def seen(self, examples: Examples, layer: str) -> Reals:
+    def seen(self, dataset: Dataset, layer: str) -> Reals:
         with self.test_network.aside():
-            values = self.test_network.observe(examples, np.arange(len(examples)), (layer,)).activations[
-                layer
-            ]
+            values = self.test_network.observe(dataset, np.arange(len(dataset)), (layer,)).activations[layer]
         sound = np.abs(values.astype(np.float64)) < _LARGEST
         self.has_diverged |= not sound.all()
         return np.where(sound, values.astype(np.float64), 0)
 
     def readout(self, layer: str) -> tuple[Reals | None, float]:
         """If one output reads this layer alone: its weights w, and the h·w at which it is at its middle."""
-        value, state = self.simulation.network.plan.layer[self.output].value, self.subject.state
-        assert isinstance(value, p.Units)
+        bias, state = self.simulation.network.biases[self.output], self.subject.state
         sources = [(link.source, link.delay) for link in self.graph.links if link.target == self.output]
         if not self.single or sources != [(layer, 0)]:
             return None, 0
-        bias = float(state.view(value.bias)[0]) if isinstance(value.bias, str) else value.bias
+        bias = float(state.view(bias)[0]) if isinstance(bias, str) else bias
         net = 0 if self.graph.layers[self.output].arguments.kind in _MIDDLES else self.middle
         return state.view(f"{layer}->{self.output}").ravel().astype(np.float64), net - bias
 
@@ -79,8 +81,8 @@ class _Task:
 
 
 def _answers(simulation: Simulation) -> list[tuple[str, list[int]]]:
-    losses = [] if simulation.network.hears_words else simulation.network.plan.losses
-    return [(loss.layer, list(loss.target.indices)) for loss in losses if isinstance(loss.target, p.Columns)]
+    losses = [] if simulation.network.hears_words else simulation.network.losses
+    return [(loss.layer, list(loss.target.indices)) for loss in losses if isinstance(loss.target, Columns)]
 
 
 def _side_by_side(
@@ -132,19 +134,25 @@ def _level(axes: Axes, grid: Sequence[Reals], values: Reals, level: float, name:
 def boundary(chosen: Selection) -> Picture:
     note = "Shading is the network's answer to each pair of inputs, in the colour of that target."
     return _side_by_side(
-        chosen, lambda each: len(input_columns(each)) == 2, _boundary, "decision boundary", "two inputs", note
+        chosen,
+        lambda each: len(each.network.input_columns) == 2,
+        _boundary,
+        "decision boundary",
+        "two inputs",
+        note,
     )
 
 
 def _boundary(axes: Axes, task: _Task) -> Key:
-    names, simulation = input_columns(task.simulation), task.simulation
+    names, simulation = task.simulation.network.input_columns, task.simulation
     columns = [simulation.vocabulary.columns.index(name) for name in names]
-    points = task.examples.patterns[:, columns]
+    points = task.dataset.fields[PATTERN].values[:, columns]
     xs, ys = grid = _around(points)
     plane = simulation.encoder.encode(task.items[:1] * _GRID**2)
-    patterns = plane.patterns.copy()
+    patterns = plane.fields[PATTERN].values.copy()
     patterns[:, columns] = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2)
-    outputs = task.seen(plane := replace(plane, patterns=patterns), task.output)
+    plane = replace(plane, fields={**plane.fields, PATTERN: FieldData(values=patterns)})
+    outputs = task.seen(plane, task.output)
     if task.single:
         margins = [outputs[:, 0] - task.middle]
         shades = colormaps[SIGNED](0.5 + 0.23 * np.clip(margins[0] / task.spread, -1, 1))
@@ -197,7 +205,7 @@ def _plane(
 def _recoding(axes: Axes, task: _Task) -> Key:
     layer = task.chosen.layer(task.simulation)
     weights, threshold = task.readout(layer)
-    points, names, weights = _plane(task.seen(task.examples, layer), task.graph.labels(layer), weights)
+    points, names, weights = _plane(task.seen(task.dataset, layer), task.graph.labels(layer), weights)
     xs, ys = grid = _around(points)
     key = task.scatter(axes, points)
     if weights is not None:

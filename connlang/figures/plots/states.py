@@ -21,11 +21,11 @@ from connlang.figures.drawing.labels import label_points
 from connlang.figures.drawing.style import GREY, Picture, legend, look, panels, short
 from connlang.figures.drawing.tiles import strongest
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
+from connlang.ir.arrays import Reals
 from connlang.model.check import Simulation
 from connlang.model.protocol.columns import unit_column
 from connlang.model.protocol.tests import Test
 from connlang.model.signatures import PROCEDURES
-from connlang.plan.data import Reals
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import bind
 from connlang.syntax.value_nodes import Argument, Literal, Name
@@ -43,7 +43,7 @@ class _Words:
         self.subject = subject = chosen.subject(chosen.group)
         self.test = test = _cluster_test(chosen, subject.simulation)
         self.layer, procedure = test.arguments["layer"].name, Clustering(test, subject)
-        total, seed = len(procedure.examples), subject.seed.at("test", test.name, 1)
+        total, seed = len(procedure.dataset), subject.seed.at("test", test.name, 1)
         items = np.arange(total if test.name in subject.simulation.tests else min(total, _MOST_ITEMS))
         ((sums, counts),) = procedure.present(TestNetwork(subject, test.lesions, seed), items, seed)
         if test.masses:

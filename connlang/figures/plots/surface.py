@@ -17,9 +17,9 @@ from connlang.evaluation.runner import TestRunner
 from connlang.evaluation.test_network import TestNetwork
 from connlang.figures.drawing.style import INK, ORANGE, Picture, legend, panels, short
 from connlang.figures.selection import DoesNotApply, Selection
+from connlang.ir.arrays import Reals
+from connlang.ir.state import State
 from connlang.model.network.lowering import LoweredNetwork
-from connlang.plan.data import Reals
-from connlang.plan.state import State
 from connlang.training.divergence import Diverged
 from connlang.training.log import LogRow
 from connlang.training.subject import Subject
@@ -46,14 +46,14 @@ class Weight(NamedTuple):
 
 def _axes(network: LoweredNetwork, matrix: str) -> list[Sequence[str]]:
     """The labels along each of a matrix's axes."""
-    shape = next(each.shape for each in network.plan.weights if each.name == matrix)
+    shape = next(each.shape for each in network.weights if each.name == matrix)
     return [network.graph.labels(layer) for layer in matrix.split("->")[-len(shape) :]]
 
 
 def _named(text: str, network: LoweredNetwork, example: str) -> list[Weight]:
     if len(found := _WEIGHT.findall(text)) != 2 or _WEIGHT.sub("", text):
         raise Mistake(f"cannot read `{text}` as two weights", hint=f'write them in quotes, as in "{example}"')
-    known, pair = [each.name for each in network.plan.weights], []
+    known, pair = [each.name for each in network.weights], []
     for written, inside in found:
         if (matrix := written.replace(" ", "")) not in known:
             raise Mistake(f"there are no weights `{matrix}`", hint=suggest(matrix, known))
@@ -79,7 +79,7 @@ def _unit(written: str, labels: Sequence[str]) -> int:
 
 def _most_moved(first: Subject, last: Subject) -> list[Weight]:
     moves = []
-    for weights in last.simulation.network.plan.weights:
+    for weights in last.simulation.network.weights:
         change = np.abs(last.state.view(weights.name).astype(float) - first.state.view(weights.name))
         for flat in np.argsort(-change, axis=None, kind="stable")[:2]:
             place = tuple(map(int, np.unravel_index(flat, change.shape)))
@@ -93,10 +93,10 @@ def _path(chosen: Selection, first: Subject, pair: Sequence[Weight]) -> tuple[Re
     checkpoints, points = chosen.run.checkpoints(chosen.group, first.number), {}
     ticks = 0.0
     for stage in simulation.stages:
-        examples = first.examples(simulation.corpora[stage.corpus])
-        each = len(examples.words) / len(examples)
-        batch = {"all": len(examples.words), "word": 1}.get(str(stage.batch)) or int(stage.batch) * each
-        ticks += len(examples.words) * (stage.epochs or 0) + batch * (stage.updates or 0)
+        dataset = first.dataset(simulation.corpora[stage.corpus])
+        each = dataset.ticks / len(dataset)
+        batch = {"all": dataset.ticks, "word": 1}.get(str(stage.batch)) or int(stage.batch) * each
+        ticks += dataset.ticks * (stage.epochs or 0) + batch * (stage.updates or 0)
     slowness = 1 if first.backend == "native" else 100
     replay = ticks * max(state.weights.size, 1000) * slowness <= _REPLAY_WORK
 
@@ -117,23 +117,23 @@ def _path(chosen: Selection, first: Subject, pair: Sequence[Weight]) -> tuple[Re
 def _losses(subject: Subject, pair: Sequence[Weight], xs: Reals, ys: Reals) -> tuple[Reals, str]:
     """[ys, xs]: the sum of the losses, averaged over ticks; and which items those are of."""
     simulation, test_network = subject.simulation, TestNetwork(subject)
-    examples = subject.examples(simulation.corpora[simulation.stages[-1].corpus])
-    affordable = _POINT_WORK / (test_network.state.weights.size * len(examples.words) / len(examples))
-    count = min(len(examples), int(np.clip(affordable, _LEAST_ITEMS, _MOST_ITEMS)))
-    items, losses = np.arange(count) * len(examples) // count, np.zeros((len(ys), len(xs)))
+    dataset = subject.dataset(simulation.corpora[simulation.stages[-1].corpus])
+    affordable = _POINT_WORK / (test_network.state.weights.size * dataset.ticks / len(dataset))
+    count = min(len(dataset), int(np.clip(affordable, _LEAST_ITEMS, _MOST_ITEMS)))
+    items, losses = np.arange(count) * len(dataset) // count, np.zeros((len(ys), len(xs)))
     for row, column in np.ndindex(losses.shape):
         for weight, value in zip(pair, (xs[column], ys[row]), strict=True):
             test_network.state.view(weight.matrix)[weight.place] = value
         with test_network.aside():
-            losses[row, column] = test_network.observe(examples, items, ()).losses.sum(1, np.float64).mean()
-    return losses, f"{count} of " * (count < len(examples)) + f"the {counted(len(examples), 'training item')}"
+            losses[row, column] = test_network.observe(dataset, items, ()).losses.sum(1, np.float64).mean()
+    return losses, f"{count} of " * (count < len(dataset)) + f"the {counted(len(dataset), 'training item')}"
 
 
 @np.errstate(all="ignore")
 def error_surface(chosen: Selection) -> Picture:
     last = chosen.subject(chosen.group)
     network, first = last.simulation.network, chosen.run.subject(chosen.group, last.number, 0)
-    if len(pair := _most_moved(first, last)) < 2 or not (network.plan.losses and last.simulation.stages):
+    if len(pair := _most_moved(first, last)) < 2 or not (network.losses and last.simulation.stages):
         raise DoesNotApply("an error surface needs two weights, a `target` and a `train` statement")
     if chosen.options.weights is not None:
         pair = _named(chosen.options.weights, network, ",".join(weight.text(network) for weight in pair))

@@ -29,7 +29,7 @@ Shown = tuple[tuple[str, ...], str]  # the words and the message
 
 
 def surprisal(chosen: Selection) -> Picture:
-    groups = [group for group in chosen.groups if chosen.simulation(group).network.plan.output]
+    groups = [group for group in chosen.groups if chosen.simulation(group).network.output]
     if not groups:
         raise DoesNotApply("this network predicts no words, so none surprises it")
     found: dict[Shown, dict[int, pd.Series[float]]] = defaultdict(dict)
@@ -76,7 +76,7 @@ def _items(chosen: Selection, group: Group) -> list[Item]:
 def _surprisals(test: Test, network: Subject) -> Column:
     """A whole examination would also draw the subject's training corpus, to look for overlap."""
     procedure = WordPrediction(test, network)
-    items = np.arange(len(procedure.examples))
+    items = np.arange(len(procedure.dataset))
     return procedure.measured(procedure.present(TestNetwork(network), items, network.seed))["surprisal"]
 
 

@@ -15,9 +15,9 @@ from connlang.figures.diagram.pathways import depths
 from connlang.figures.drawing.style import BLUE, GREY, ORANGE, Picture, canvas, inches, legend, short
 from connlang.figures.drawing.tiles import Tile, mosaic, number, numbered, reach, strongest
 from connlang.figures.selection import DoesNotApply, Selection
+from connlang.ir.arrays import Indices, Reals
+from connlang.ir.graph import Weights
 from connlang.model.network.graph import LayerGraph
-from connlang.plan import primitives as p
-from connlang.plan.data import Indices, Reals
 from connlang.training.subject import Subject
 
 _MOST_NAMED, _MOST_OF_ONE_LAYER, _MOST_ARROWS = 30, 100, 9
@@ -29,7 +29,7 @@ def weights(chosen: Selection) -> Picture:
     subject = chosen.subject(chosen.group)
     network, whose = subject.simulation.network, chosen.whose(chosen.group, subject.number)
     only = chosen.options.layer and chosen.layer(subject.simulation)
-    shown = [each for each in network.plan.weights if only in (None, each.layer)]
+    shown = [each for each in network.weights if only in (None, each.layer)]
     if not shown:
         raise DoesNotApply(f"no weights lead into `{only}`" if only else "this network has no weights")
     if not only and _is_tiny(network.graph):
@@ -48,7 +48,7 @@ def weights(chosen: Selection) -> Picture:
     return mosaic(tiles, f"{chosen.name}: weights", note, ("−scale", "weight", "+scale"))
 
 
-def _tile(subject: Subject, weights: p.Weights, most: int, with_numbers: bool) -> Tile:
+def _tile(subject: Subject, weights: Weights, most: int, with_numbers: bool) -> Tile:
     graph, source = subject.simulation.network.graph, weights.name.partition("->")[0]
     values = np.atleast_2d(subject.state.view(weights.name))
     senders = graph.labels(source) if len(weights.shape) == 2 else ["bias" if source == "bias" else "each"]
@@ -95,11 +95,10 @@ def _units(subject: Subject, title: str, note: str) -> Picture:
     picture, axes = canvas(width, _RISE * (len(stack) - 1) + 1.35, title, note)
     places = {}
     for row, name in enumerate(stack):
-        labels, y, value = graph.labels(name), 0.85 + row * _RISE, network.plan.layer[name].value
+        labels, y, bias = graph.labels(name), 0.85 + row * _RISE, network.biases.get(name)
         xs = (margin + width - 0.5) / 2 + _ACROSS * (np.arange(len(labels)) - (len(labels) - 1) / 2)
         places[name] = np.array([(x, y) for x in xs])
         axes.text(0.12, y, short(name), size=10, va="center")
-        bias = value.bias if isinstance(value, p.Units) else None
         biases = state.view(bias) if isinstance(bias, str) else [bias or None] * len(labels)
         for x, label, own in zip(xs, labels, biases, strict=True):
             axes.add_artist(Circle((x, y), _RADIUS, fc="#F4F4F4", ec=GREY))

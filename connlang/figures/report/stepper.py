@@ -11,7 +11,7 @@ from connlang.corpus.items import Item
 from connlang.figures.diagram.pathways import pathways
 from connlang.figures.plots.activations import MOST_PATTERNS, first_patterns, message_text, steps_of, strips
 from connlang.figures.selection import Selection
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 from connlang.training.subject import Subject
 
 _SENTENCES, _MOST_NAMED, _MOST_NUMBERED = 6, 24, 200
@@ -42,7 +42,7 @@ def _round(subject: Subject, items: Sequence[Item], title: str) -> dict[str, Any
             "name": strip.layer,
             "size": strip.size,
             "pathway": ways.get(strip.layer, ""),
-            "speaks": strip.layer == network.plan.output,
+            "speaks": strip.layer == network.output,
             "labels": strip.labels,
             "limit": strip.limit,
             "values": _rounded(strip.values),

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from connlang.corpus.items import Item
+from connlang.ir.arrays import Reals
 from connlang.language import Grammar, Language, Score
 from connlang.language.parse.next_word import Places
-from connlang.plan.data import Reals
 
 
 @dataclass(frozen=True, eq=False)

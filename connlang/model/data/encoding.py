@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
@@ -12,9 +12,10 @@ import numpy as np
 
 from connlang.base.errors import Diagnostic, Mistake, Span, suggest
 from connlang.corpus.items import Item, Message
+from connlang.ir.arrays import Indices
+from connlang.ir.dataset import Dataset, FieldData
+from connlang.model.data.fields import BINDINGS, EVENTS, PATTERN, WORD
 from connlang.model.data.vocabulary import Vocabulary
-from connlang.plan.data import Examples, Indices
-from connlang.plan.plan import Plan
 from connlang.semantics.expressions import as_number
 
 _MOST_REPORTED = 10
@@ -24,45 +25,41 @@ _NO_MESSAGE = Message()
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """What the plan has no use for, such as the messages of a plain recurrent network, is left out."""
+    """Makes the pattern and the `fields` that a network reads; one with no use for messages gets none."""
 
     vocabulary: Vocabulary
-    plan: Plan
-    hears_words: bool
+    fields: Collection[str]
 
-    def encode(self, items: Sequence[Item], span: Span | None = None) -> Examples:
+    def encode(self, items: Sequence[Item], span: Span | None = None) -> Dataset:
         """`span` is blamed for items that were not written anywhere."""
         try:
             return self._encode(items)
         except KeyError:
             raise Mistake.of(list(islice(self._mistakes(items, span), _MOST_REPORTED))) from None
 
-    def _encode(self, items: Sequence[Item]) -> Examples:
-        numbers, messages = self.vocabulary.numbers, [item.message or _NO_MESSAGE for item in items]
-        bindings = [message.bindings if self.plan.roles else () for message in messages]
-        events = [message.events if self.plan.events else () for message in messages]
+    def _encode(self, items: Sequence[Item]) -> Dataset:
+        messages = [item.message or _NO_MESSAGE for item in items]
+        tick_starts: Indices = np.arange(len(items) + 1)
+        fields = {PATTERN: FieldData(values=self._patterns(items))}
+        if WORD in self.fields:
+            tick_starts, words = self._words(items)
+            fields[WORD] = FieldData(words)
+        if BINDINGS in self.fields:
+            bindings = [message.bindings for message in messages]
+            pairs = np.column_stack([self._units(bindings, 0, "roles"), self._units(bindings, 1, "concepts")])
+            fields[BINDINGS] = FieldData(
+                pairs, np.fromiter(_each(bindings, 2), np.float64), _starts(bindings)
+            )
+        if EVENTS in self.fields:
+            events = [message.events for message in messages]
+            values = np.fromiter(_each(events, 1), np.float64)
+            fields[EVENTS] = FieldData(self._units(events, 0, "events"), values, _starts(events))
+        return Dataset(tick_starts, fields)
 
-        def field(rows: Iterable[Iterable[Any]], index: int, inventory: str | None = None) -> Any:
-            values = map(itemgetter(index), chain.from_iterable(rows))
-            if inventory is None:
-                return np.fromiter(values, np.float64)
-            return np.fromiter(map(numbers[inventory].__getitem__, values), np.int32)
-
-        return Examples(
-            *self._words(items),
-            _starts(bindings),
-            field(bindings, 0, "roles"),
-            field(bindings, 1, "concepts"),
-            field(bindings, 2),
-            _starts(events),
-            field(events, 0, "events"),
-            field(events, 1),
-            self._patterns(items),
-        )
+    def _units(self, rows: Iterable[Iterable[Any]], place: int, inventory: str) -> Indices:
+        return np.fromiter(map(self.vocabulary.numbers[inventory].__getitem__, _each(rows, place)), np.int32)
 
     def _words(self, items: Sequence[Item]) -> tuple[Indices, Indices]:
-        if not self.hears_words:
-            return np.arange(len(items) + 1), np.zeros(len(items), np.int32)
         numbers, unknown = self.vocabulary.numbers["words"], self.vocabulary.unknown
         sentences = [item.words or self.vocabulary.units.words[:1] for item in items]
         words: Iterable[str] = chain.from_iterable(sentences)
@@ -98,11 +95,16 @@ class Encoder:
 
     def _labels(self, item: Item) -> Iterator[tuple[str, str]]:
         message = item.message or _NO_MESSAGE
-        if self.hears_words and self.vocabulary.unknown is None:
+        if WORD in self.fields and self.vocabulary.unknown is None:
             yield from (("words", word) for word in item.words)
-        for role, concept, _ in message.bindings if self.plan.roles else ():
+        for role, concept, _ in message.bindings if BINDINGS in self.fields else ():
             yield from (("roles", role), ("concepts", concept))
-        yield from (("events", name) for name, _ in message.events if self.plan.events)
+        yield from (("events", name) for name, _ in message.events if EVENTS in self.fields)
+
+
+def _each(rows: Iterable[Iterable[Any]], place: int) -> Iterator[Any]:
+    """That part of every entry of every row."""
+    return map(itemgetter(place), chain.from_iterable(rows))
 
 
 def _number(item: Item, column: str) -> float | None:

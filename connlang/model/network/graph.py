@@ -42,6 +42,10 @@ class Layer:
         return len(self.units.labels)
 
     @property
+    def is_input(self) -> bool:
+        return not self.kind.computes and self.source is None
+
+    @property
     def source(self) -> str | None:
         """The layer that this one is made from, such as a context's hidden layer."""
         return self.arguments["layer"].name if "layer" in self.arguments else None

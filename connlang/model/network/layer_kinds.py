@@ -1,4 +1,4 @@
-"""The kinds of layer: their options, their units, and the primitives that they lower to."""
+"""The kinds of layer: their options, their units, and the operations that they lower to."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
-from typing import Protocol, cast
+from typing import Protocol
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, suggest
+from connlang.ir.builder import Value, join, where
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.network.activations import ACTIVATIONS
+from connlang.model.network.wiring import Wiring, coded
 from connlang.model.option_types import BELOW_ONE, BIAS, INIT, LAYER, RESET
-from connlang.plan import primitives as p
 from connlang.semantics import options as o
 from connlang.semantics.options import REQUIRED, Arguments, Option, Signature
 from connlang.syntax.value_nodes import Name, SetName
@@ -35,23 +37,12 @@ class Surroundings(Protocol):
 
 
 @dataclass(frozen=True)
-class Wiring:
-    """The layer that is being lowered, with what its links and binds add to its net input."""
-
-    name: str
-    size: int
-    vocabulary: Vocabulary
-    terms: tuple[p.Term, ...]
-    bias: str | float
-
-
-@dataclass(frozen=True)
 class LayerKind:
     """Links may end only at a kind that `computes`. `same_tick` says that its `layer` must run first."""
 
     signature: Signature
     units: Callable[[Arguments, Surroundings], UnitLabels]
-    lower: Callable[[Arguments, Wiring], p.Value]
+    lower: Callable[[Arguments, Wiring], Value]
     computes: bool = False
     same_tick: bool = False
 
@@ -99,7 +90,7 @@ def _with_products(arguments: Arguments, around: Surroundings) -> UnitLabels:
     return UnitLabels(labels + tuple(f"{first}×{second}" for first, second in combinations(labels, 2)))
 
 
-def _previous_word(arguments: Arguments, wiring: Wiring) -> p.Value:
+def _previous_word(arguments: Arguments, wiring: Wiring) -> Value:
     words, start = wiring.vocabulary.units.words, arguments["start"]
     if "start" not in arguments.given and start not in words:
         start = next(iter(wiring.vocabulary.ends), None)
@@ -108,22 +99,55 @@ def _previous_word(arguments: Arguments, wiring: Wiring) -> p.Value:
     elif (start := wiring.vocabulary.word(start)) is None:
         message = f"the start word `{arguments['start']}` is not in @words"
         raise Mistake(message, arguments.at("start"), suggest(arguments["start"], words))
-    return p.PreviousWord(None if start is None else words.index(start), arguments["on"], arguments["off"])
+    word = wiring.builder.previous(wiring.fields.word)
+    if start is not None:
+        word = where(word < 0, words.index(start), word)
+    return coded(word.one_hot(wiring.size), arguments["on"], arguments["off"])
 
 
-def _copy(arguments: Arguments, wiring: Wiring) -> p.Value:
+def _heard_word(arguments: Arguments, wiring: Wiring) -> Value:
+    word, reset = wiring.builder.previous(wiring.fields.word), reset_value(arguments, wiring.size)
+    return where(word < 0, reset, word.one_hot(wiring.size) * (1 - wiring.builder.flag("producing")))
+
+
+def _event(arguments: Arguments, wiring: Wiring) -> Value:
+    return coded(wiring.builder.input(wiring.fields.events), arguments["on"], arguments["off"])
+
+
+def _slots(arguments: Arguments, wiring: Wiring) -> Value:
+    return coded(wiring.builder.input(wiring.fields.bindings), arguments["on"], arguments["off"])
+
+
+def _columns(arguments: Arguments, wiring: Wiring) -> Value:
+    pattern = wiring.builder.input(wiring.fields.pattern)
+    return pattern.gather(wiring.vocabulary.column_numbers(arguments["names"]))
+
+
+def _copy(arguments: Arguments, wiring: Wiring) -> Value:
     # y(t) = (1 - h) L(t-1) + h L(t-2)  (Elman 1990, with h = 0)
     source, h, reset = arguments["layer"].name, arguments["hysteresis"], reset_value(arguments, wiring.size)
-    parts = (1 - h, p.Read(source, 1, reset)), (h, p.Read(source, 2, reset))
-    return p.Blend(tuple(part for part in parts if part[0]))
-
-
-def _history(arguments: Arguments, wiring: Wiring) -> p.Value:
-    # y(t) = keep y(t-1) + take L(t-1)
-    own, source = p.Read(wiring.name, 1), p.Read(arguments["layer"].name, 1)
-    return p.Blend(
-        ((arguments["keep"], own), (arguments["take"], source)), reset_value(arguments, wiring.size)
+    shares = {ticks: share for ticks, share in ((1, 1 - h), (2, h)) if share}
+    parts = (
+        share * wiring.builder.delay(source, wiring.size, ticks, reset) for ticks, share in shares.items()
     )
+    return sum(parts, wiring.builder.const(0))
+
+
+def _history(arguments: Arguments, wiring: Wiring) -> Value:
+    # y(t) = keep y(t-1) + take L(t-1), and y(0) = reset
+    own, source = (wiring.builder.delay(name, wiring.size) for name in (wiring.name, arguments["layer"].name))
+    y = arguments["keep"] * own + arguments["take"] * source
+    reset = reset_value(arguments, wiring.size)
+    return where(wiring.builder.flag("first_tick"), reset, y) if reset else y
+
+
+def _interactions(arguments: Arguments, wiring: Wiring) -> Value:
+    # y = x, and then x_i x_j for each i < j
+    x = wiring.builder.named(arguments["layer"].name)
+    if x.width == 1:
+        return x
+    firsts, seconds = zip(*combinations(range(x.width), 2), strict=True)
+    return join(x, x.gather(firsts) * x.gather(seconds))
 
 
 def _coding(on: str, off: str) -> tuple[Option, ...]:
@@ -150,8 +174,8 @@ COMPUTING_OPTIONS = (
 
 
 def _computing(activation: str, doc: str) -> LayerKind:
-    def lower(arguments: Arguments, wiring: Wiring) -> p.Value:
-        return p.Units(cast(p.Activation, activation), wiring.terms, wiring.bias, arguments["winner"])
+    def lower(arguments: Arguments, wiring: Wiring) -> Value:
+        return ACTIVATIONS[activation](wiring.net())
 
     return LayerKind(Signature(activation, doc, COMPUTING_OPTIONS, 1), _sized, lower, computes=True)
 
@@ -184,24 +208,24 @@ _KINDS = (
             (Option("reset", RESET, "0", "the value of every unit at the first tick"),),
         ),
         _inventory("words"),
-        lambda arguments, wiring: p.HeardWord(reset_value(arguments, wiring.size)),
+        _heard_word,
     ),
     LayerKind(
         Signature(
             "event", "Event semantics: a feature of value v gives off + v (on - off).", _coding("1", "0")
         ),
         _inventory("events"),
-        lambda arguments, wiring: p.Events(arguments["on"], arguments["off"]),
+        _event,
     ),
     LayerKind(
         Signature("slots", "The message by space: a bank of all concepts for each role.", _coding("1", "-1")),
         _banks,
-        lambda arguments, wiring: p.Slots(arguments["on"], arguments["off"]),
+        _slots,
     ),
     LayerKind(
         Signature("columns", "Those columns of a numeric table.", (COLUMN_NAMES,), 1, repeated=True),
         lambda arguments, around: UnitLabels(arguments["names"]),
-        lambda arguments, wiring: p.Columns(wiring.vocabulary.column_numbers(arguments["names"])),
+        _columns,
     ),
     LayerKind(
         Signature(
@@ -235,7 +259,7 @@ _KINDS = (
     LayerKind(
         Signature("interactions", "L's units, then their pairwise products.", (_source("the layer L"),), 1),
         _with_products,
-        lambda arguments, wiring: p.Products(p.Read(arguments["layer"].name)),
+        _interactions,
         same_tick=True,
     ),
 )

@@ -1,20 +1,26 @@
-"""Lowers a checked graph to a plan, and notes beside it what a plan leaves out: ranges, rates and noise."""
+"""Lowers checked layers to the IR, and notes beside it what the IR leaves out: ranges, rates and noise."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, cast
+from functools import partial
+from typing import Literal, NamedTuple
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostics, Mistake
+from connlang.ir.autodiff import reached_by_error
+from connlang.ir.builder import Builder, Value
+from connlang.ir.graph import Graph, Weights
+from connlang.model.data.fields import BINDINGS, EVENTS, WORD, Fields
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.network.activations import winner
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
-from connlang.model.network.layer_kinds import Wiring, reset_value
+from connlang.model.network.layer_kinds import reset_value
+from connlang.model.network.losses import Columns, Copied, Loss, NextWord, loss_value
+from connlang.model.network.wiring import Wiring, coded, net_name, output_name
 from connlang.model.option_types import Schedule
-from connlang.plan import primitives as p
-from connlang.plan.plan import Plan
 from connlang.semantics.options import Arguments
 
 
@@ -36,101 +42,163 @@ class NoiseSpec(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LoweredNetwork:
+    """A network's layers, their IR, and what the IR leaves out.
+
+    `biases` has the name of each learned bias, or else its number. `masks` has the place in a tick's draws of
+    each layer that a lesion can silence.
+    """
+
     graph: LayerGraph
-    plan: Plan
+    vocabulary: Vocabulary
+    ir: Graph
+    losses: tuple[Loss, ...]
     starts: Mapping[str, Initialiser]
     rates: Mapping[str, Schedule]
+    biases: Mapping[str, str | float]
     noise_specs: tuple[NoiseSpec, ...]
+    masks: Mapping[str, slice]
+
+    @property
+    def weights(self) -> tuple[Weights, ...]:
+        return self.ir.weights
+
+    @property
+    def output(self) -> str | None:
+        """The layer whose largest unit is the network's own word."""
+        return self.ir.output
+
+    @property
+    def words(self) -> int:
+        return len(self.vocabulary.units.words)
 
     @property
     def hears_words(self) -> bool:
-        hears = any(isinstance(layer.value, p.PreviousWord | p.HeardWord) for layer in self.plan.layers)
-        return hears or self.plan.output is not None
+        return WORD in self.ir.field
+
+    @property
+    def takes_bindings(self) -> bool:
+        return BINDINGS in self.ir.field
+
+    @property
+    def takes_events(self) -> bool:
+        return EVENTS in self.ir.field
 
     @property
     def takes_messages(self) -> bool:
-        return bool(self.plan.roles or self.plan.events)
+        return self.takes_bindings or self.takes_events
+
+    @property
+    def input_columns(self) -> list[str]:
+        names = (name for layer in self.graph.layers.values() for name in layer.arguments.get("names", ()))
+        places = self.vocabulary.column_numbers(list(names))
+        return [self.vocabulary.columns[place] for place in dict.fromkeys(places)]
+
+    def error_site(self, layer: str) -> str:
+        """The value whose error is a layer's: its net input or, if it has none, its output."""
+        return net_name(layer) if net_name(layer) in self.ir.named else output_name(layer)
 
     def learned_weights(self, name: str) -> int:
-        weights = next(weights for weights in self.plan.weights if weights.name == name)
+        weights = self.ir.weights_named[name]
         rows, *columns = weights.shape
         return weights.learned * (rows - len(weights.omitted)) * math.prod(columns)
 
+    def with_masks(self, layers: Collection[str]) -> LoweredNetwork:
+        """The same network, with the same state, in which a lesion can silence units of those layers."""
+        return _Lowering(self.graph, self.vocabulary, layers).network() if layers else self
+
 
 def lower(graph: LayerGraph, vocabulary: Vocabulary) -> LoweredNetwork:
-    return _Lowering(graph, vocabulary).network()
+    return _Lowering(graph, vocabulary, ()).network()
 
 
 class _Lowering:
-    def __init__(self, graph: LayerGraph, vocabulary: Vocabulary) -> None:
-        self.graph, self.vocabulary = graph, vocabulary
-        self.weights: list[p.Weights] = []
+    def __init__(self, graph: LayerGraph, vocabulary: Vocabulary, masked: Collection[str]) -> None:
+        self.graph, self.vocabulary, self.masked = graph, vocabulary, masked
+        self.builder, self.fields = Builder(), Fields.of(vocabulary)
         self.starts: dict[str, Initialiser] = {}
+        self.biases: dict[str, str | float] = {}
         self.noise_specs: list[NoiseSpec] = []
-        self.draws = 0
+        self.masks: dict[str, slice] = {}
 
     def network(self) -> LoweredNetwork:
-        graph, units = self.graph, self.vocabulary.units
-        layers = tuple(map(self._layer, graph.layers.values()))
+        graph = self.graph
+        for layer in graph.layers.values():
+            self._layer(layer)
         losses = tuple(map(self._loss, graph.targets.values()))
-        self._check_weight_count()
-        values = [layer.value for layer in layers]
-        binds = any(link.is_bind for link in graph.links) or any(isinstance(v, p.Slots) for v in values)
-        plan = Plan(
-            layers,
-            tuple(self.weights),
-            losses,
-            output=next((loss.layer for loss in losses if isinstance(loss.target, p.NextWord)), None),
-            words=max(1, len(units.words)),
-            roles=len(units.roles) if binds else 0,
-            concepts=len(units.concepts) if binds else 0,
-            events=len(units.events) if any(isinstance(value, p.Events) for value in values) else 0,
-            columns=len(self.vocabulary.columns),
-            draws=self.draws,
-        )
+        if output := next((loss.layer for loss in losses if isinstance(loss.target, NextWord)), None):
+            self.builder.feed_back(self.fields.word, output)
+        ir = self.builder.graph()
+        self._check_weight_count(ir.weights)
         rates = {link.name: link.arguments["rate"] for link in graph.links if link.arguments.get("rate")}
-        return LoweredNetwork(graph, plan, self.starts, rates, tuple(self.noise_specs))
+        noise_specs = tuple(self.noise_specs)
+        return LoweredNetwork(
+            graph, self.vocabulary, ir, losses, self.starts, rates, self.biases, noise_specs, self.masks
+        )
 
-    def _check_weight_count(self) -> None:
-        if (count := sum(math.prod(weights.shape) for weights in self.weights)) > limits.WEIGHTS:
-            largest = max(self.weights, key=lambda weights: math.prod(weights.shape))
+    def _check_weight_count(self, all_weights: tuple[Weights, ...]) -> None:
+        if (count := sum(math.prod(weights.shape) for weights in all_weights)) > limits.WEIGHTS:
+            largest = max(all_weights, key=lambda weights: math.prod(weights.shape))
             message = f"this network has {count:,} weights; the limit is {limits.WEIGHTS:,}"
             raise Mistake(message, self.graph.layers[largest.layer].span, f"`{largest.name}` has the most")
 
-    def _layer(self, layer: Layer) -> p.Layer:
-        links = [link for link in self.graph.links if link.target == layer.name]
-        terms = tuple(self._term(link, layer) for link in links)
-        bias = self._bias(layer) if layer.kind.computes else 0.0
-        value = layer.kind.lower(
-            layer.arguments, Wiring(layer.name, layer.size, self.vocabulary, terms, bias)
+    def _layer(self, layer: Layer) -> None:
+        # What others read is winner((output + noise) × dropout × mask). Losses and slopes see the output.
+        builder, arguments = self.builder, layer.arguments
+        wiring = Wiring(
+            layer.name, layer.size, builder, self.vocabulary, self.fields, partial(self._net, layer)
         )
-        noise, mask = (self._disturb(kind, layer.arguments, layer.size) for kind in ("noise", "dropout"))
-        return p.Layer(layer.name, layer.size, value, noise, mask)
+        y = builder.name(output_name(layer.name), layer.kind.lower(arguments, wiring).widened(layer.size))
+        y = (y + self._drawn("noise", arguments, layer.size)) * self._drawn("dropout", arguments, layer.size)
+        y *= self._mask(layer)
+        builder.name(layer.name, winner(y) if arguments.get("winner") else y)
 
-    def _read(self, name: str, delay: int) -> p.Read:
+    def _drawn(self, kind: Literal["noise", "dropout"], arguments: Arguments, size: int) -> Value | float:
+        harmless = 0.0 if kind == "noise" else 1.0
+        if not arguments.get(kind):
+            return harmless
+        self.noise_specs.append(NoiseSpec(kind, self.builder.draw_count, size, arguments[kind]))
+        return self.builder.draws(size, harmless)
+
+    def _mask(self, layer: Layer) -> Value | float:
+        if layer.name not in self.masked:
+            return 1.0
+        self.masks[layer.name] = slice(self.builder.draw_count, self.builder.draw_count + layer.size)
+        return self.builder.draws(layer.size, 1.0)
+
+    def _net(self, layer: Layer) -> Value:
+        # net = bias + Σ terms
+        terms = [self._term(link, layer) for link in self.graph.links if link.target == layer.name]
+        return self.builder.name(net_name(layer.name), sum(terms, self._bias(layer)))
+
+    def _read(self, name: str, delay: int) -> Value:
         layer = self.graph.layers[name]
-        return p.Read(name, delay, reset_value(layer.arguments, layer.size) if delay else 0.0)
+        if not delay:
+            return self.builder.named(name)
+        return self.builder.delay(name, layer.size, delay, reset_value(layer.arguments, layer.size))
 
-    def _term(self, link: Link, target: Layer) -> p.Term:
+    def _term(self, link: Link, target: Layer) -> Value:
         source, arguments = self.graph.layers[link.source], link.arguments
-        read = self._read(link.source, link.delay)
+        x = self._read(link.source, link.delay)
         if link.is_bind:
-            return p.Binding(read, arguments["weight"], from_roles=source.units.inventory == "roles")
+            # weight × x B from roles to concepts, or weight × x Bᵀ the other way, where B is the message
+            from_concepts = source.units.inventory != "roles"
+            return self.builder.bind(x, self.fields.bindings, arguments["weight"], transposed=from_concepts)
         shape = (target.size,) if arguments["one_to_one"] else (source.size, target.size)
         learned = arguments["fixed"] is None
-        self.weights.append(p.Weights(link.name, target.name, shape, learned, link.omitted))
+        weights = Weights(link.name, target.name, shape, learned, link.omitted)
         fixed = None if learned else Initialiser("fixed", arguments["fixed"])
         self.starts[link.name] = fixed or self._start(target, arguments["init"])
-        return p.OneToOne(read, link.name) if arguments["one_to_one"] else p.WeightedInput(read, link.name)
+        # x ∘ w, or x W
+        return x * self.builder.param(weights) if arguments["one_to_one"] else self.builder.matmul(x, weights)
 
-    def _bias(self, layer: Layer) -> str | float:
+    def _bias(self, layer: Layer) -> Value:
         bias = layer.arguments["bias"] if "bias" in layer.arguments.given else self.graph.defaults["bias"]
         if bias != "learned":
-            return 0.0 if bias == "none" else float(bias)
-        name = f"bias->{layer.name}"
-        self.weights.append(p.Weights(name, layer.name, (layer.size,)))
+            self.biases[layer.name] = value = 0.0 if bias == "none" else float(bias)
+            return self.builder.const(value, layer.size)
+        self.biases[layer.name] = name = f"bias->{layer.name}"
         self.starts[name] = self._start(layer, None)
-        return name
+        return self.builder.param(Weights(name, layer.name, (layer.size,)))
 
     def _start(self, layer: Layer, own: Arguments | str | None) -> Initialiser:
         init = own or layer.arguments["init"] or self.graph.defaults["init"]
@@ -143,43 +211,42 @@ class _Lowering:
         sources = [link.source for link in self.graph.links if link.target == layer.name and not link.is_bind]
         return Initialiser("uniform", 1 / max(1, sum(self.graph.layers[name].size for name in sources)))
 
-    def _disturb(self, kind: str, arguments: Arguments, size: int) -> int | None:
-        if not arguments.get(kind):
-            return None
-        literal = cast(Literal["noise", "dropout"], kind)
-        self.noise_specs.append(NoiseSpec(literal, self.draws, size, arguments[kind]))
-        self.draws += size
-        return self.draws - size
-
-    def _loss(self, target: Target) -> p.Loss:
-        arguments = target.arguments
-        signal: p.NextWord | p.Columns | p.Read
+    def _loss(self, target: Target) -> Loss:
+        builder, arguments, layer = self.builder, target.arguments, self.graph.layers[target.layer]
+        kind: NextWord | Columns | Copied
         if target.source:
-            signal = self._read(target.source, arguments["delay"])
+            source = self.graph.layers[target.source]
+            kind = Copied(source.name, arguments["delay"], reset_value(source.arguments, source.size))
+            t = self._read(source.name, kind.delay)
         elif arguments.kind == "columns":
-            signal = p.Columns(self.vocabulary.column_numbers(arguments["names"]))
+            kind = Columns(self.vocabulary.column_numbers(arguments["names"]))
+            t = builder.input(self.fields.pattern).gather(kind.indices)
         else:
-            signal = p.NextWord(arguments["on"], arguments["off"])
+            kind = NextWord(arguments["on"], arguments["off"])
+            t = coded(builder.input(self.fields.word).one_hot(layer.size), kind.on, kind.off)
         radii = arguments["zero_error_radius"], arguments["target_radius"]
-        noise = self._disturb("noise", arguments, self.graph.layers[target.layer].size)
-        return p.Loss(
-            target.layer, cast(p.LossFunction, target.loss), signal, arguments["scale"], *radii, noise
-        )
+        loss = Loss(layer.name, target.loss, kind, arguments["scale"], *radii)
+        t += self._drawn("noise", arguments, layer.size)
+        net, y = builder.named(net_name(layer.name)), builder.named(output_name(layer.name))
+        builder.loss(f"{layer.name}.loss", loss_value(loss, layer.arguments.kind, net, y, t))
+        return loss
 
 
 def warn_of_idle_layers(
     network: LoweredNetwork, through_time: int, recorded: set[str], found: Diagnostics
 ) -> None:
     """`recorded` are the layers that tests look at."""
-    plan, graph = network.plan, network.graph
-    read = {each.layer for layer in plan.layers for each in layer.reads if each.layer != layer.name}
+    graph = network.graph
+    read = {link.source for link in graph.links if link.source != link.target}
+    read |= {layer.source for layer in graph.layers.values() if layer.source and layer.source != layer.name}
     read |= {target.source for target in graph.targets.values() if target.source}
-    learning = {weights.layer for weights in plan.weights if weights.learned}
-    reached = plan.reached_by_error(through_time)
+    learning = {weights.layer for weights in network.weights if weights.learned}
+    nodes = reached_by_error(network.ir, through_time)
+    reached = {name for name in graph.layers if network.ir.named[network.error_site(name)] in nodes}
     for name, layer in graph.layers.items():
         if not (name in read or name in graph.targets or name in recorded):
             found.warn(f"nothing reads the layer `{name}`", layer.span, "link it onward, or give it a target")
-        elif name in learning and name not in reached and plan.losses:
+        elif name in learning and name not in reached and network.losses:
             hint = (
                 "error crosses a copy or a delay only with `through_time`, and never enters a copied target"
             )

@@ -7,10 +7,11 @@ from typing import Literal
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, suggest
+from connlang.ir.graph import ALL_TICKS
+from connlang.ir.optimisers import UpdateRule
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.option_types import Schedule
 from connlang.model.scope import Scope
-from connlang.plan.plan import ALL_TICKS, UpdateRule
 from connlang.semantics.options import Arguments
 from connlang.syntax.value_nodes import Dotted, LinkName
 
@@ -89,14 +90,14 @@ def check_length(updates: int, test_every: float | None, span: Span) -> None:
 
 
 def check_stage(scope: Scope, arguments: Arguments, network: LoweredNetwork) -> Stage:
-    plan, method = network.plan, arguments["method"]
-    if arguments["producing"] and plan.output is None:
+    method = arguments["method"]
+    if arguments["producing"] and network.output is None:
         raise Mistake("this network has no words of its own to hear", arguments.at("producing"), NO_OUTPUT)
-    if not plan.losses:
+    if not network.losses:
         hint = "add a `target`, such as `target output = next_word()`"
         raise Mistake("nothing can be learned, since no layer has a target", arguments.span, hint)
     frozen = {weights_of(scope, link, network) for link in arguments["freeze"]}
-    learning = tuple(each.name for each in plan.weights if each.learned and each.name not in frozen)
+    learning = tuple(each.name for each in network.weights if each.learned and each.name not in frozen)
     rule = UpdateRule(
         learning,
         **{name: arguments[name] for name in ("method", "momentum", "momentum_of", "decay", "l1", "bound")},
@@ -138,7 +139,7 @@ def _memory(restart: str | Arguments) -> tuple[int, int] | None:
 
 def weights_of(scope: Scope, link: LinkName, network: LoweredNetwork) -> str | None:
     """The name of a link's weights, or None if the link was dropped."""
-    name, known = f"{link.source}->{link.target}", [each.name for each in network.plan.weights]
+    name, known = f"{link.source}->{link.target}", [each.name for each in network.weights]
     if name in known:
         return name
     if any(each.name == name for each in network.graph.links):

@@ -12,11 +12,11 @@ from connlang.base.errors import Mistake, Span, counted
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.network.losses import Copied, Loss
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.protocol.columns import Columns, ColumnScope, Role, carried_names, unit_column
 from connlang.model.protocol.stages import NO_OUTPUT, weights_of
 from connlang.model.scope import Scope
-from connlang.plan import primitives as p
 from connlang.semantics.options import Arguments
 from connlang.syntax.value_nodes import Expression, Name
 
@@ -113,10 +113,10 @@ class Test:
         return at is None or (is_last if at == "end" else update in at)
 
 
-def scored_losses(network: LoweredNetwork) -> list[p.Loss]:
+def scored_losses(network: LoweredNetwork) -> list[Loss]:
     """The losses whose units are the rows of a table of patterns."""
-    losses = network.plan.losses
-    return [loss for loss in losses if not (isinstance(loss.target, p.Read) and loss.target.delay)]
+    losses = network.losses
+    return [loss for loss in losses if not (isinstance(loss.target, Copied) and loss.target.delay)]
 
 
 @dataclass(frozen=True)
@@ -170,11 +170,11 @@ class TestChecker:
             place = None if is_gone else self._layer(layer)
         if not place:
             return None
-        lesion, plan = Lesion(arguments.kind, place, arguments["share"]), self.network.plan
+        lesion = Lesion(arguments.kind, place, arguments["share"])
         if lesion.kind == "cut":
-            size, noun = math.prod(next(each.shape for each in plan.weights if each.name == place)), "weight"
+            size, noun = math.prod(self.network.ir.weights_named[place].shape), "weight"
         else:
-            size, noun = plan.layer[place].size, "unit"
+            size, noun = self.network.graph.layers[place].size, "unit"
         if lesion.share and not lesion.count(size):
             message = f"this share of {counted(size, noun)} rounds to none, so the lesion does nothing"
             self.scope.diagnostics.warn(message, arguments.at("share"), "raise `share`")
@@ -188,7 +188,7 @@ class TestChecker:
         return {unit_column(layer.name, label): "number" for label in labels}
 
     def _need_output(self, arguments: Arguments, option: str, purpose: str) -> None:
-        if self.network.plan.output is None:
+        if self.network.output is None:
             raise Mistake(f"this network has no layer of words {purpose}", arguments.at(option), NO_OUTPUT)
 
     def _predict(self, test: Test) -> Test:
@@ -202,13 +202,13 @@ class TestChecker:
             self._need_output(arguments, "threshold", "to hold to a threshold")
         if arguments["rate"] is not None and arguments["after"]:
             raise Mistake("a test either adapts or is primed, not both", arguments.at("rate"))
-        if self.network.plan.output is None and (self.network.hears_words or not scored_losses(self.network)):
+        if self.network.output is None and (self.network.hears_words or not scored_losses(self.network)):
             raise Mistake("this network has nothing to predict", arguments.span, "give a layer a `target`")
-        columns = dict(_WORDS if self.network.plan.output else _PATTERNS)
+        columns = dict(_WORDS if self.network.output else _PATTERNS)
         if self.vocabulary.unknown:
             columns["unknown"] = "number"
         against = arguments["against"]
-        if self.network.plan.output and test.corpus.speakers and str(against) != "none":
+        if self.network.output and test.corpus.speakers and str(against) != "none":
             columns |= _AGAINST_GRAMMAR
         for record in arguments["record"]:
             if record.kind == "activation":

@@ -12,7 +12,7 @@ import numpy as np
 
 from connlang.corpus.items import Item
 from connlang.evaluation.test_network import TestNetwork
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 from connlang.runs.store.items_file import item_data, item_from
 from connlang.training.subject import Subject
 
@@ -32,10 +32,10 @@ class Check:
     @classmethod
     def of(cls, subject: Subject, items: Sequence[Any]) -> Check:
         simulation = subject.simulation
-        examples = simulation.encoder.encode(list(map(item_from, items)))
+        dataset = simulation.encoder.encode(list(map(item_from, items)))
         layers = tuple(simulation.network.graph.layers)
         with np.errstate(all="ignore"):
-            seen = TestNetwork(subject).observe(examples, np.arange(len(items)), layers).activations
+            seen = TestNetwork(subject).observe(dataset, np.arange(len(items)), layers).activations
         some_units = {name: values[:, :: -(-values.shape[1] // _UNITS)] for name, values in seen.items()}
         return cls(subject.number, items, some_units)
 

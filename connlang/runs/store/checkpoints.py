@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from connlang.plan.state import State
+from connlang.ir.state import State
 from connlang.runs.store.records import Opening, Record
 from connlang.runs.store.storage import Store, damaged, from_json, reading, to_json
 from connlang.runs.store.weights_file import packed, unpack

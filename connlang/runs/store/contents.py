@@ -49,7 +49,7 @@ class Contents:
             data = self._model_data(group)
             with reading(self.folder.path / reader.name):
                 model = reader.read(data)
-                Checks(model.simulation.network.plan, self.manifest.dtype)
+                Checks(model.simulation.network.ir, self.manifest.dtype)
             self._models[group.folder] = model
         return self._models[group.folder]
 

@@ -10,6 +10,8 @@ from typing import Any
 from connlang.base.errors import Diagnostics, Source, Span
 from connlang.base.files import Files
 from connlang.corpus.items import Inventories
+from connlang.ir.graph import ALL_TICKS
+from connlang.ir.optimisers import UpdateRule
 from connlang.language import Grammar
 from connlang.model import signatures as s
 from connlang.model.check import GrammarFile, Origin, Simulation
@@ -25,7 +27,6 @@ from connlang.model.protocol.expectations import Tally
 from connlang.model.protocol.stages import EarlyStop, Stage
 from connlang.model.protocol.tests import Lesion, Priming, Test, TestChecker
 from connlang.model.scope import Scope
-from connlang.plan.plan import ALL_TICKS, UpdateRule
 from connlang.runs.store.stored_corpus import StoredCorpus, StoredLanguage
 from connlang.runs.store.values_json import Decoder, encoded
 from connlang.semantics.expressions import Parameters
@@ -178,7 +179,7 @@ class ModelReader:
             variant=data["variant"],
             parameters={name: str(value) for name, value in held.items()},
             network=network,
-            encoder=Encoder(vocabulary, network.plan, network.hears_words),
+            encoder=Encoder(vocabulary, network.ir.field),
             corpora=corpora,
             stages=tuple(_stage(each, decoder) for each in data["stages"]),
             monitors={index: _tally(each, decoder) for index, each in monitors if each},

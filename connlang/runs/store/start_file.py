@@ -6,7 +6,7 @@ import io
 
 import numpy as np
 
-from connlang.plan.data import Reals
+from connlang.ir.arrays import Reals
 from connlang.runs.store.checkpoints import START, Checkpoints
 from connlang.runs.store.manifest import Taken
 from connlang.runs.store.storage import Store, from_json, reading

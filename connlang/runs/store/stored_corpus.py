@@ -11,11 +11,11 @@ from typing import Any
 from connlang.base.errors import Mistake, Span
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
+from connlang.ir.arrays import Reals
 from connlang.language import Grammar, Language, Score
 from connlang.language.messages.sets import Frame, Shape
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSource, Sample
-from connlang.plan.data import Reals
 
 
 class CorpusLost(Mistake):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from connlang.plan.primitives import Read
-from connlang.plan.state import State, stream_names
+from connlang.ir.ops import Delay
+from connlang.ir.state import State, stream_names
 
 _OPTIMISER = ("first:", "second:", "steps:")
 
@@ -54,7 +54,7 @@ def _converted_from_format_1(old: Mapping[str, NDArray[Any]]) -> dict[str, NDArr
         kind, _, rest = name.partition(":")
         if kind == "stream":
             layer, delay, reset = rest.split(":")
-            streams[Read(layer, int(delay), float(reset))] = old[name]
+            streams[Delay(layer, int(delay), float(reset))] = old[name]
         elif kind != "counters":
             arrays[name] = old[name]
         if kind == "second":

@@ -3,57 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Reals = NDArray[np.floating[Any]]
-Indices = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """A corpus as numbers. Item i has words[word_starts[i]:word_starts[i + 1]], and so for the others.
-
-    Starts are int64 [items + 1], unit numbers int32, values float64; `patterns` is [items, columns]. An item
-    binds a role to a concept at most once, and names an event feature at most once. A numeric pattern
-    has the one word 0. The arrays never change.
-    """
-
-    word_starts: Indices
-    words: Indices
-    binding_starts: Indices
-    roles: Indices
-    concepts: Indices
-    strengths: Reals
-    event_starts: Indices
-    events: Indices
-    values: Reals
-    patterns: Reals
-
-    def __post_init__(self) -> None:
-        for array in vars(self).values():
-            array.setflags(write=False)
-
-    def __len__(self) -> int:
-        return len(self.word_starts) - 1
-
-    def lengths(self, items: Indices) -> Indices:
-        lengths: Indices = self.word_starts[items + 1] - self.word_starts[items]
-        return lengths
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
     """Presentations of items, each [trials]: int64 numbers and flags.
 
-    A trial runs the ticks from `start` to before `stop`, at least one. It begins with all delayed reads
-    at their reset values, and with the item's word before `start`, if there is one, as the last word.
+    A trial runs the ticks from `start` to before `stop`, at least one. It begins with all delays
+    at their initial values, and with the item's word before `start`, if there is one, as the last word.
     Where `continuous`, it instead goes on from the stream in the `State`, and leaves its own end there.
-    Without `message`, bindings and event values are 0. While `producing`, the last word is the largest
-    unit of the plan's output. `draws` is [ticks of all trials, plan.draws], as float64.
+    Without `message`, the fields that are `in_message` are 0. While `producing`, the last word is the largest
+    unit of the graph's output. `draws` is [ticks of all trials, graph.draws], as float64.
     """
 
     item: Indices
@@ -67,7 +32,7 @@ class Trials:
     @classmethod
     def whole(
         cls,
-        examples: Examples,
+        dataset: Dataset,
         items: Indices,
         message: bool,
         producing: bool = False,
@@ -75,7 +40,7 @@ class Trials:
     ) -> Trials:
         count = len(items)
         flags = np.full(count, message), np.full(count, producing)
-        return cls(items, np.zeros(count, np.int64), examples.lengths(items), *flags, continuous)
+        return cls(items, np.zeros(count, np.int64), dataset.lengths(items), *flags, continuous)
 
     def __len__(self) -> int:
         return len(self.item)
@@ -112,7 +77,7 @@ class TrainingChunk:
 
 @dataclass(frozen=True)
 class Recording:
-    """The layers whose values and errors to record. Errors are dE/dnet, or dE/dy where there is no net."""
+    """The names of the values to record, and of those whose errors dE/d(value) to record."""
 
     activations: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
@@ -121,7 +86,7 @@ class Recording:
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A row for each tick of each trial: [ticks, units] by layer, and `losses` [ticks, plan.losses]."""
+    """A row for each tick of each trial: [ticks, units] by name, and `losses` [ticks, graph.losses]."""
 
     activations: dict[str, Reals]
     errors: dict[str, Reals]
@@ -130,7 +95,7 @@ class Observation:
 
 @dataclass(frozen=True, eq=False)
 class Speech:
-    """[trials, longest stop]: each word, -1 after the last, and the activation of its unit, 0 after."""
+    """What was said, [trials, longest stop]: each word, -1 after the last, and its unit's activation."""
 
     words: Indices
     strengths: Reals

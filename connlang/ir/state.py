@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from connlang.plan.data import Reals
-from connlang.plan.plan import Plan
-from connlang.plan.primitives import Read
+from connlang.ir.arrays import Reals
+from connlang.ir.graph import Graph
+from connlang.ir.ops import Delay
 
 NO_WORD = -1
 LAST_WORD = 0  # its place in `State.counters`
@@ -35,17 +35,17 @@ class Region:
 
 
 class Layout:
-    """Where each matrix and each delayed read lies, with rows padded to a multiple of `lanes`.
+    """Where each matrix and each delay lies, with rows padded to a multiple of `lanes`.
 
     `steps` has the place of each link's step count in `State.counters`.
     """
 
-    def __init__(self, plan: Plan, lanes: int = 1) -> None:
-        self.plan, self.lanes = plan, lanes
-        self.vectors = {weights.name for weights in plan.weights if len(weights.shape) == 1}
-        self.weights, self.weight_count = self._pack({w.name: (1, *w.shape)[-2:] for w in plan.weights})
+    def __init__(self, graph: Graph, lanes: int = 1) -> None:
+        self.graph, self.lanes = graph, lanes
+        self.vectors = {weights.name for weights in graph.weights if len(weights.shape) == 1}
+        self.weights, self.weight_count = self._pack({w.name: (1, *w.shape)[-2:] for w in graph.weights})
         self.carried, self.carried_count = self._pack(
-            {read: (read.delay, plan.layer[read.layer].size) for read in plan.delayed_reads}
+            {delay: (delay.ticks, graph.width(delay.source)) for delay in graph.delays}
         )
         self.steps = {name: place for place, name in enumerate(self.weights, LAST_WORD + 1)}
         self.counter_count = 1 + len(self.steps)
@@ -68,7 +68,7 @@ def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
 class State:
     """Weights, the optimiser's two numbers for each, and the stream that continuous trials go on from.
 
-    `carried` holds, for a read of delay d, what it will see at the next d ticks. `counters` holds the
+    `carried` holds, for a delay of d ticks, what it will give at the next d ticks. `counters` holds the
     stream's last word (NO_WORD before its start), and then the steps that Adam has taken on each link
     since the optimiser was cleared.
     """
@@ -76,14 +76,14 @@ class State:
     def __init__(self, layout: Layout, dtype: DTypeLike) -> None:
         self.layout = layout
         self.weights: Reals = aligned_zeros(layout.weight_count, dtype)
-        self.first: Reals = aligned_zeros(layout.weight_count, dtype)
-        self.second: Reals = aligned_zeros(layout.weight_count, dtype)
+        self.moment1: Reals = aligned_zeros(layout.weight_count, dtype)
+        self.moment2: Reals = aligned_zeros(layout.weight_count, dtype)
         self.carried: Reals = aligned_zeros(layout.carried_count, dtype)
         self.counters = np.zeros(layout.counter_count, np.int64)
         self.restart_stream()
 
     def view(self, name: str, flat: Reals | None = None) -> Reals:
-        """The named weights, or their place in `first` or `second`, without padding."""
+        """The named weights, or their place in `moment1` or `moment2`, without padding."""
         rows = self.layout.weights[name].of(self.weights if flat is None else flat)
         view: Reals = rows[0] if name in self.layout.vectors else rows
         return view
@@ -92,20 +92,20 @@ class State:
         """A view of one number: the steps that Adam has taken on the named weights."""
         return self.counters[self.layout.steps[name] :][:1]
 
-    def next_seen(self, read: Read) -> Reals:
-        """[delay, units]"""
-        return self.layout.carried[read].of(self.carried)
+    def next_seen(self, delay: Delay) -> Reals:
+        """What a delay will give, [its ticks, units]."""
+        return self.layout.carried[delay].of(self.carried)
 
     def restart_stream(self) -> None:
-        for read in self.layout.carried:
-            self.next_seen(read)[:] = read.reset
+        for delay in self.layout.carried:
+            self.next_seen(delay)[:] = delay.initial
         self.counters[LAST_WORD] = NO_WORD
 
     def clear_optimiser(self) -> None:
-        self.first[:] = self.second[:] = self.counters[LAST_WORD + 1 :] = 0
+        self.moment1[:] = self.moment2[:] = self.counters[LAST_WORD + 1 :] = 0
 
     def restore(self, other: State) -> None:
-        for name in ("weights", "first", "second", "carried", "counters"):
+        for name in ("weights", "moment1", "moment2", "carried", "counters"):
             np.copyto(getattr(self, name), getattr(other, name))
 
     def copy(self) -> State:
@@ -118,22 +118,22 @@ class State:
         named: dict[str, NDArray[Any]] = {"last_word": self.counters[LAST_WORD:][:1]}
         for name in self.layout.weights:
             named[name] = self.view(name)
-            named[f"first:{name}"] = self.view(name, self.first)
-            named[f"second:{name}"] = self.view(name, self.second)
+            named[f"first:{name}"] = self.view(name, self.moment1)
+            named[f"second:{name}"] = self.view(name, self.moment2)
             named[f"steps:{name}"] = self.steps(name)
-        for read, name in stream_names(self.layout.carried).items():
-            named[name] = self.next_seen(read)
+        for delay, name in stream_names(self.layout.carried).items():
+            named[name] = self.next_seen(delay)
         return named
 
 
-def stream_names(reads: Iterable[Read]) -> dict[Read, str]:
-    """`stream:LAYER:DELAY` for each delayed read.
+def stream_names(delays: Iterable[Delay]) -> dict[Delay, str]:
+    """`stream:SOURCE:TICKS` for each delay.
 
-    Reads that differ only in their reset value are told apart by its rank: the lowest has the plain name,
+    Delays that differ only in their initial value are told apart by its rank: the lowest has the plain name,
     and the others end in `#2`, `#3` and so on.
     """
     names = {}
-    for (layer, delay), alike in groupby(sorted(reads), key=lambda read: (read.layer, read.delay)):
-        for rank, read in enumerate(alike, 1):
-            names[read] = f"stream:{layer}:{delay}" if rank == 1 else f"stream:{layer}:{delay}#{rank}"
+    for (source, ticks), alike in groupby(sorted(delays), key=lambda delay: (delay.source, delay.ticks)):
+        for rank, delay in enumerate(alike, 1):
+            names[delay] = f"stream:{source}:{ticks}" if rank == 1 else f"stream:{source}:{ticks}#{rank}"
     return names

@@ -4,35 +4,38 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from connlang.plan.data import Examples, Observation, Reals, Recording, Speech, TrainingChunk, Trials
-from connlang.plan.plan import Plan, UpdateRule
-from connlang.plan.state import State
+from connlang.ir.arrays import Reals
+from connlang.ir.dataset import Dataset
+from connlang.ir.graph import Graph
+from connlang.ir.optimisers import UpdateRule
+from connlang.ir.state import State
+from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
 
 
 class Executor(Protocol):
-    """Runs one plan in one precision. Only `learn` changes weights; continuous trials move the stream on.
+    """Runs one graph in one precision. Only `learn` changes weights; continuous trials move the stream on.
 
     Numbers that are not finite are passed on, never raised: the caller looks for them.
     """
 
-    plan: Plan
+    graph: Graph
 
     def new_state(self) -> State:
-        """Zero weights, laid out for this executor; it also suits the plan's `with_mask` forms."""
+        """Zero weights, laid out for this executor; it suits any graph with the same weights and delays."""
         ...
 
-    def learn(self, state: State, examples: Examples, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
-        """Make the lesson's updates, and return each loss summed over the measured trials (float64)."""
+    def learn(self, state: State, dataset: Dataset, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
+        """Make the chunk's updates, and return each loss summed over the measured trials (float64)."""
         ...
 
     def observe(
-        self, state: State, examples: Examples, trials: Trials, recording: Recording
+        self, state: State, dataset: Dataset, trials: Trials, recording: Recording
     ) -> Observation: ...
 
     def produce(
         self,
         state: State,
-        examples: Examples,
+        dataset: Dataset,
         trials: Trials,
         ends: tuple[int, ...],
         choices: Reals | None = None,

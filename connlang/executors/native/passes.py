@@ -1,0 +1,109 @@
+"""The loops over ticks that run a program's passes."""
+
+from __future__ import annotations
+
+from connlang.executors.native import maths
+from connlang.executors.native.steps import run_steps
+from connlang.executors.native.tape import Tape
+from connlang.executors.native.values import I64, Index, Value
+from connlang.ir.graph import ALL_TICKS
+from connlang.ir.schedule import Stages
+from connlang.ir.state import LAST_WORD
+
+
+def run_pass(tape: Tape, stages: Stages) -> None:
+    """Over the whole trial, forward in time."""
+    run_steps(tape, stages.once, 0)
+    _after_once(tape, stages)
+
+
+def _after_once(tape: Tape, stages: Stages) -> None:
+    ticks = tape.call["ticks"]
+    run_steps(tape, stages.before, 0, ticks)
+    for t in tape.code.range(0, ticks) if stages.loop else ():
+        run_steps(tape, stages.loop, t)
+    run_steps(tape, stages.after, 0, ticks)
+
+
+def run_tick(tape: Tape, stages: Stages, t: Index) -> None:
+    """All but what is computed once, which must be there."""
+    run_steps(tape, [*stages.before, *stages.loop, *stages.after], t)
+
+
+def forward(tape: Tape) -> None:
+    code, call, stages = tape.code, tape.call, tape.program.forward
+    run_steps(tape, stages.once, 0)
+    with code.when(call.lacks("is_producing")):
+        for t in code.range(0, call["ticks"]):
+            tape.frame.last_word(t + 1)[0] = tape.frame.heard(t)
+        _after_once(tape, stages)
+    if tape.graph.output is None:
+        return
+    with code.when(call.has("is_producing")):
+        for t in code.range(0, call["ticks"]):
+            # As stretches of one tick, the steps need no second function.
+            run_steps(tape, stages.before, t, t + 1)
+            run_steps(tape, stages.loop, t)
+            run_steps(tape, stages.after, t, t + 1)
+            pass_word_on(tape, t)
+
+
+def pass_word_on(tape: Tape, t: Index) -> None:
+    """A trial that produces takes the output's largest unit as its word."""
+    frame = tape.frame
+    frame.last_word(t + 1)[0] = frame.heard(t)
+    if tape.graph.output is not None:
+        with tape.code.when(tape.call.has("is_producing")):
+            output = tape.named(tape.graph.output)
+            frame.last_word(t + 1)[0] = maths.winning_unit(tape.code, output[t], output.size)
+
+
+def backward(tape: Tape) -> None:
+    code, call, reach = tape.code, tape.call, tape.program.through_time
+    once, before, loop, after = tape.program.backward
+    call["horizon"] = ticks = call["ticks"]
+    run_steps(tape, once, 0)
+    run_steps(tape, before, 0, ticks)
+    if loop:
+        with code.when(ticks <= reach + 1):
+            for t in code.backwards(0, ticks):
+                run_steps(tape, loop, t)
+    if loop and reach < ALL_TICKS:
+        with code.when(ticks > reach + 1):
+            for done in code.range(0, reach + 1):
+                call["horizon"] = code.cast(done, I64).equals(0).where(0, ticks)
+                for t in code.range(0, ticks):
+                    run_steps(tape, loop, t)
+    run_steps(tape, after, 0, ticks)
+
+
+def earliest_reached(tape: Tape, t: Index) -> Value:
+    return tape.code.cast(t - tape.program.through_time, I64).at_least(0)
+
+
+def backward_tick(tape: Tape, t: Index) -> None:
+    """Send one tick's error as far back as it goes."""
+    stages = tape.program.backward
+    tape.call["horizon"] = t + 1
+    if not tape.program.through_time:
+        run_tick(tape, stages, t)
+        return
+    earliest = earliest_reached(tape, t)
+    run_steps(tape, stages.before, earliest.at_least(t - 1), t + 1)  # the tick before is no longer the newest
+    for earlier in tape.code.backwards(earliest, t + 1):
+        run_steps(tape, stages.loop, earlier)
+    run_steps(tape, stages.after, earliest, t + 1)
+
+
+def leave_stream(tape: Tape) -> None:
+    """A continuous trial hands on what the next will start from."""
+    frame, call = tape.frame, tape.call
+
+    def leave() -> None:
+        call.array("counters")[LAST_WORD] = frame.last_word(call["ticks"])[0]
+        for delay, (_, carried) in zip(frame.starts, frame.carried(), strict=True):
+            for ahead in tape.code.range(0, delay.ticks):
+                carried[ahead].copy_from(tape.delayed(delay, call["ticks"] + ahead), carried.size)
+
+    with tape.code.when(call.has("continuous")):
+        tape.code.call((tape, "leave"), leave)

@@ -1,1 +1,0 @@
-"""The primitives that every model lowers to, and all else that an executor is handed."""
