@@ -26,12 +26,25 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A stretch of one line. Lines and columns count from 1."""
+    """A stretch of a text. Lines and columns count from 1.
+
+    `length` is that of the part on its first line, which is all that a message shows. `end` is the line and
+    column just past a stretch that goes on to a later line.
+    """
 
     source: Source
     line: int
     column: int = 1
     length: int = 1
+    end: tuple[int, int] | None = None
+
+    @property
+    def end_line(self) -> int:
+        return self.end[0] if self.end else self.line
+
+    @property
+    def end_column(self) -> int:
+        return self.end[1] if self.end else self.column + self.length
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"

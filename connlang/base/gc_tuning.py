@@ -12,11 +12,12 @@ def collect_seldom() -> None:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Items and units have no cycles, and looking for some would take up to a third of the time."""
-    was_on = gc.isenabled()
+    """Items and nonterminals have no cycles, and looking for some would take up to a third of the time."""
+    if not gc.isenabled():  # whoever turned it off, perhaps another thread, will turn it on
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.enable()

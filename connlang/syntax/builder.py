@@ -28,10 +28,12 @@ class ValueBuilder(Transformer_NonRecursive[Token, Any]):
         self.source = source
 
     def span(self, place: Meta | Token) -> Span:
-        """The part of a tree or token that lies on its first line."""
         line, column = place.line or 1, place.column or 1
-        end = place.end_column if place.end_line == line else len(self.source.lines[line - 1]) + 1
-        return Span(self.source, line, column, (end or column) - column)
+        end_line, end_column = place.end_line or line, place.end_column or column
+        if end_line == line:
+            return Span(self.source, line, column, end_column - column)
+        rest_of_line = len(self.source.lines[line - 1]) + 1 - column
+        return Span(self.source, line, column, rest_of_line, (end_line, end_column))
 
     def number(self, meta: Meta, token: Token) -> Expression:
         value = float(token)

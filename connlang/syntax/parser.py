@@ -1,13 +1,14 @@
-"""Runs lark over a text, and goes on after a slip so that the user hears of them all."""
+"""Runs lark over a text, and goes on after a syntax error so that the user hears of them all."""
 
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
 from lark.exceptions import VisitError
@@ -15,27 +16,41 @@ from lark.lark import PostLex
 from platformdirs import user_cache_path
 
 from connlang.base import limits, resources
-from connlang.base.errors import Diagnostics, Mistake, Source, Span
+from connlang.base.errors import Diagnostics, Mistake, Source, Span, already_reported
 from connlang.base.files import text_source
-from connlang.syntax import syntax_errors as slips
+from connlang.syntax import syntax_errors
 from connlang.syntax.builder import ValueBuilder
 from connlang.syntax.value_nodes import Expression
 
-_MOST_SLIPS = 20
+_MOST_ERRORS = 20
+_BUILDING = threading.Lock()  # lark writes its tables to a file, which another thread must not find half done
 
 
-class Lines(PostLex):
-    """Joins lines inside ( ) and [ ], and keeps track of where the statement began."""
+class _LineEndsAnywhere(PostLex):
+    """Has the lexer find a line end even where the grammar allows none, so that `_LineJoiner` can drop it."""
 
     always_accept = ("_NL",)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
+class _LineJoiner:
+    """The lexical state of one parse, by which lines inside ( ) and [ ] are joined.
+
+    `first` is the token with which the present statement began, and is None between statements.
+    """
+
+    def __init__(self) -> None:
         self.open_brackets: list[Token] = []
         self.first: Token | None = None
-        for token in stream:
+
+    def joined(self, tokens: Iterator[Token]) -> Iterator[Token]:
+        for token in tokens:
             if token.type == "_NL" and self.open_brackets:
                 continue
-            self.first = self.first or token
+            if self.first is None:
+                self.first = token
             yield token
             if token.type in ("LPAR", "LSQB"):
                 self.open_brackets.append(token)
@@ -53,7 +68,6 @@ class Dialect:
     builder: type[ValueBuilder]
     keywords: tuple[str, ...]
     statement_start: re.Pattern[str]
-    lines: type[Lines] = Lines
 
 
 @dataclass(frozen=True)
@@ -65,7 +79,7 @@ class Parsed:
 
 
 @cache
-def _lark(grammar: str, lines: type[Lines]) -> Lark:
+def _lark(grammar: str) -> Lark:
     """Making the tables is the slowest part of `connlang compile`, so lark keeps them for next time."""
     files = resources.bundled("grammar")
     text = "\n".join(files[name].read_text(encoding="utf-8") for name in (grammar, "values.lark"))
@@ -73,42 +87,59 @@ def _lark(grammar: str, lines: type[Lines]) -> Lark:
     with suppress(OSError, RuntimeError):  # lark's own choice is a folder that others can write to
         kept = str(user_cache_path("connlang", ensure_exists=True) / f"{grammar}.cache")
     options = {"parser": "lalr", "start": ["start", "value"], "regex": True, "propagate_positions": True}
-    return Lark(text, postlex=lines(), cache=kept, **options)
+    return Lark(text, postlex=_LineEndsAnywhere(), cache=kept, **options)
+
+
+def _tree(grammar: str, start: str, text: str, joiner: _LineJoiner) -> Tree[Token]:
+    """All threads share lark's tables, so the tokens are fed to it here, through the caller's own joiner."""
+    with _BUILDING:
+        lark = _lark(grammar)
+    parser: Any = lark.parse_interactive(text, start)
+    token = None
+    try:
+        for token in joiner.joined(parser.lexer_thread.lex(parser.parser_state)):
+            parser.feed_token(token)
+        tree: Tree[Token] = parser.feed_eof(token)
+    except UnexpectedInput as error:
+        error.interactive_parser = parser  # from which lark works out what it would have accepted
+        raise
+    return tree
 
 
 def parse(source: Source, dialect: Dialect, diagnostics: Diagnostics) -> Parsed:
-    """Report each slip, blank out its statement and try again."""
-    lark = _lark(dialect.grammar, dialect.lines)
-    state = cast(Lines, lark.options.postlex)
+    """Report each syntax error, blank out its statement and try again."""
     lines = list(source.lines)
     skipped: list[str] = []
-    for _ in range(_MOST_SLIPS):
+    for _ in range(_MOST_ERRORS):
+        joiner = _LineJoiner()
         try:
-            return Parsed(
-                _build(lark.parse("\n".join(lines), "start"), dialect.builder(source)), tuple(skipped)
-            )
+            tree = _tree(dialect.grammar, "start", "\n".join(lines), joiner)
         except UnexpectedInput as error:
-            broken = _report(error, state, source, dialect, diagnostics)
+            broken = _report(error, joiner, source, dialect, diagnostics)
+        else:
+            return Parsed(_build(tree, dialect.builder(source)), tuple(skipped))
         if not any(lines[broken]):
             break
         skipped.append("\n".join(lines[broken]))
         lines[broken] = [""] * len(lines[broken])
-    raise Mistake.of([])
+    raise already_reported()
 
 
 def _report(
-    error: UnexpectedInput, state: Lines, source: Source, dialect: Dialect, diagnostics: Diagnostics
+    error: UnexpectedInput, joiner: _LineJoiner, source: Source, dialect: Dialect, diagnostics: Diagnostics
 ) -> slice:
-    """Note the slip, and return the lines of its statement."""
+    """Note the syntax error, and return the lines of its statement."""
     starts = [n for n, text in enumerate(source.lines, 1) if dialect.statement_start.match(text)]
     line = max(error.line, 1)
-    first = state.first.line if state.first and state.first.line else line
-    bracket = state.open_brackets[-1] if state.open_brackets else None
+    first = joiner.first.line if joiner.first and joiner.first.line else line
+    bracket = joiner.open_brackets[-1] if joiner.open_brackets else None
     overrun = [n for n in starts if first < n <= line]
-    if bracket and (overrun or slips.at_end(error)):
-        diagnostics.add(slips.unclosed(bracket, source))
+    if bracket and (overrun or syntax_errors.at_end(error)):
+        diagnostics.add(syntax_errors.unclosed(bracket, source))
     else:
-        diagnostics.add(slips.explain(error, source, dialect.keywords if state.first is None else ()))
+        diagnostics.add(
+            syntax_errors.explain(error, source, dialect.keywords if joiner.first is None else ())
+        )
     return slice(first - 1, next((n - 1 for n in starts if n > first), len(source.lines)))
 
 
@@ -116,9 +147,9 @@ def parse_value(text: str, name: str) -> Expression:
     """A value typed outside a file; `name` says where, such as `--where`."""
     source = text_source(name, " ".join(text.splitlines()))
     try:
-        tree = _lark("conn.lark", Lines).parse(source.text, "value")
+        tree = _tree("conn.lark", "value", source.text, _LineJoiner())
     except UnexpectedInput as error:
-        raise Mistake.of([slips.explain(error, source, ())]) from None
+        raise Mistake.of([syntax_errors.explain(error, source, ())]) from None
     expression: Expression = _build(tree, ValueBuilder(source))
     return expression
 

@@ -6,6 +6,7 @@ import datetime
 import io
 import math
 import re
+import threading
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 _TITLE_CHARACTERS = 31
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_FILTERING = threading.Lock()  # all threads share the warning filters, which each reader changes and restores
 
 
 @contextmanager
@@ -36,8 +38,9 @@ def _opened(file: File, values: bool) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
             check_size(file, sum(member.file_size for member in archive.infolist()))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
+        with _FILTERING, warnings.catch_warnings():
+            # It warns of styles and extensions, which hold no data.
+            warnings.filterwarnings("ignore", module="openpyxl")
             book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=values)
             with closing(book):
                 yield book
