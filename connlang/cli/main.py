@@ -24,29 +24,30 @@ _MEANT = {"run": "train", "check": "compile", "help": "--help", "version": "--ve
 _SPACES = (
     '\n  a value with spaces needs "quotes", and a setting has none: --set rate=0.1 --sweep rate=0.1,0.2'
 )
-_COMMANDS = {
-    "train": "training:train",
-    "compile": "checking:compile_file",
-    "generate": "corpora:generate",
-    "test": "results:test",
-    "say": "results:say",
-    "plot": "pictures:plot",
-    "report": "pictures:report",
-    "export": "results:export",
-    "replicate": "training:replicate",
-    "list": "bundle:list_bundled",
-    "new": "bundle:new",
-}
+# Each is the `command` of the module of its name. The help lists them in this order.
+_COMMANDS = (
+    "train",
+    "compile",
+    "generate",
+    "test",
+    "say",
+    "plot",
+    "report",
+    "export",
+    "replicate",
+    "list",
+    "new",
+)
 
 
 class _Commands(click.Group):
-    """Only the command that is asked for is imported."""
+    """The group of all commands, which imports only the one that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return resolve_name(f"connlang.cli.{_COMMANDS[cmd_name]}") if cmd_name in _COMMANDS else None
+        return resolve_name(f"connlang.cli.{cmd_name}:command") if cmd_name in _COMMANDS else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

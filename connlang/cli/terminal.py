@@ -1,7 +1,9 @@
-"""Standard error: messages and the progress bar."""
+"""The terminal: messages and the progress bar on standard error, and commands for the user to type."""
 
 from __future__ import annotations
 
+import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +11,15 @@ from contextlib import contextmanager
 
 def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def quoted(argument: str) -> str:
+    """As it must be typed in this system's shell."""
+    if os.name != "nt":
+        return shlex.quote(argument)
+    from subprocess import list2cmdline
+
+    return list2cmdline([argument])
 
 
 @contextmanager

@@ -1,10 +1,9 @@
-"""`connlang test`, `say` and `export`: the commands that question a saved run."""
+"""`connlang test`: a saved run's tests again, or its scores on the user's own items."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import click
 
@@ -12,27 +11,26 @@ from connlang.api.common import as_path
 from connlang.api.display import averages_text
 from connlang.api.run import open_run
 from connlang.base.errors import Mistake
-from connlang.cli import arguments as a
-from connlang.cli.arguments import Many, assignments
+from connlang.cli import arguments
 from connlang.cli.terminal import tell
 from connlang.corpus.items import Cell
 from connlang.corpus.writing import check_destination, write_rows, write_workbook
 from connlang.evaluation.results.table import cells
-from connlang.runs.outputs import WORKBOOK, make_way, refuse_to_replace
+from connlang.runs.outputs import make_way, refuse_to_replace
 from connlang.runs.retest import Retest
 
 
-@click.command()
-@a.RUN
+@click.command("test")
+@arguments.RUN
 @click.argument("corpus", required=False)
-@a.output("Write the rows: TSV, CSV or xlsx.")
+@arguments.output("Write the rows: TSV, CSV or xlsx.")
 @click.option("--subject", type=int, metavar="K", help="Only this subject.")
-@a.VARIANT
-@a.UPDATE
+@arguments.VARIANT
+@arguments.UPDATE
 @click.option("--message/--no-message", default=None, help="Give the items' messages; by default, if any.")
 @click.option("--record", metavar="COLUMNS", default="", help='More columns: "error(hidden), mass(@food)".')
 @click.option("--encoding", metavar="NAME", help="That of CORPUS, if it is not UTF-8.")
-def test(
+def command(
     run: str,
     corpus: str | None,
     output: str | None,
@@ -46,7 +44,7 @@ def test(
     """Run the tests again, or score your own CORPUS. That gives a row a word, with surprisal in bits."""
     if corpus is None and (record or encoding or message is not None):
         raise Mistake("--message, --record and --encoding are for a CORPUS of your own")
-    suffix = output and check_destination(as_path(output))
+    suffix = check_destination(as_path(output)) if output else None
     if output:
         refuse_to_replace(as_path(output), [as_path(corpus)] if corpus else [])
     opened = open_run(run)
@@ -69,26 +67,3 @@ def test(
 def _rows(found: Retest, tests: Sequence[str]) -> tuple[list[str], Iterable[Sequence[Cell]]]:
     table = found.stacked(tests)
     return list(table), zip(*map(cells, table.values()), strict=True)
-
-
-@click.command()
-@a.RUN
-@click.argument("message")
-@a.EVENT
-@click.option("--subject", type=int, metavar="K", default=1, help="Which subject; by default the first.")
-@a.VARIANT
-@a.UPDATE
-@a.SWEPT
-def say(run: str, message: str, event: str | None, subject: int, swept: Many, **which: Any) -> None:
-    """Have a trained network say a MESSAGE. One is written "ACTION=EATS AGENT=CAT PATIENT=GIRL"."""
-    network = open_run(run).network(subject, swept=assignments(swept, "--swept"), **which)
-    print(network.say(message, event))
-
-
-@click.command()
-@a.RUN
-@a.output("By default RUN/results.xlsx.")
-def export(run: str, output: str | None) -> None:
-    """Write a run's tables to one workbook."""
-    path = open_run(run).export(output or as_path(run) / WORKBOOK)
-    tell(f"Wrote {path}.")

@@ -1,4 +1,4 @@
-"""`connlang list` and `connlang new`."""
+"""`connlang new`: a copy of a model or a grammar, to edit."""
 
 from __future__ import annotations
 
@@ -7,41 +7,19 @@ from pathlib import Path
 import click
 
 from connlang.api.common import as_path
-from connlang.api.display import aligned
 from connlang.api.grammar import Grammar
 from connlang.api.model import Model
-from connlang.base import resources
 from connlang.base.errors import Mistake
 from connlang.base.files import File, Files
-from connlang.cli.checking import names_grammar
-from connlang.cli.training import quoted
+from connlang.cli.names import names_grammar
+from connlang.cli.terminal import quoted
 from connlang.runs.store.storage import FolderStore
 
 
-@click.command("list")
-def list_bundled() -> None:
-    """Show the bundled models and grammars."""
-    models = list(resources.bundled("models").values())
-    sections = {
-        "Models": [path for path in models if path.parent.name == "models"],
-        "Studies": [path for path in models if path.parent.name == "studies"],
-        "Parts, for `include`": [path for path in models if path.parent.name == "parts"],
-        "Grammars": [path for path in resources.bundled("corpora").values() if path.suffix == ".lang"],
-    }
-    for title, paths in sections.items():
-        rows = [(path.stem, _first_comment(path)) for path in paths if path.suffix in (".conn", ".lang")]
-        print("\n".join([title, *aligned(rows), ""]))
-    print("Train one with `connlang train NAME`, or copy it with `connlang new MINE --from NAME`.")
-
-
-def _first_comment(path: Path) -> str:
-    return path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
-
-
-@click.command()
+@click.command("new")
 @click.argument("name")
 @click.option("--from", "origin", metavar="MODEL", default="dualpath", help="The model or grammar to copy.")
-def new(name: str, origin: str) -> None:
+def command(name: str, origin: str) -> None:
     """Copy a model to NAME.conn, with its grammar. No file of yours is overwritten."""
     suffix, files = ".lang" if names_grammar(origin) else ".conn", Files()
     file = files.open(origin, suffix)

@@ -1,4 +1,4 @@
-"""`connlang generate`."""
+"""`connlang generate`: draws a corpus from a grammar."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from connlang.api import grammar as api
 from connlang.api.common import as_path, names
+from connlang.api.grammar import generate
 from connlang.base.errors import Mistake, counted
-from connlang.cli import arguments as a
+from connlang.cli import arguments
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.terminal import tell
 from connlang.corpus.writing import check_destination, corpus_rows, write_rows
@@ -18,7 +18,7 @@ from connlang.corpus.writing import check_destination, corpus_rows, write_rows
 _PLACES = "A place is first, second, last, anywhere, before:PART or after:PART."
 
 
-@click.command()
+@click.command("generate")
 @click.argument("grammar")
 @click.option("--language", metavar="L,...", multiple=True, help="By default the first; several give pairs.")
 @click.option("-n", "items", type=int, metavar="N", help="How many messages; by default 100.")
@@ -29,9 +29,9 @@ _PLACES = "A place is first, second, last, anywhere, before:PART or after:PART."
 @click.option("--unique", is_flag=True, help="No message twice.")
 @click.option("--move", metavar="PART=PLACE", multiple=True, help=_PLACES)
 @click.option("--swap", metavar="A,B", multiple=True, help="Exchange two tagged parts.")
-@a.SETTINGS
-@a.output("TSV, CSV or xlsx.")
-def generate(
+@arguments.SETTINGS
+@arguments.output("TSV, CSV or xlsx.")
+def command(
     grammar: str,
     items: int | None,
     every: bool,
@@ -47,9 +47,10 @@ def generate(
     if output:
         check_destination(as_path(output))
     moves = [pair for each in move for pair in assignments([each], "--move").items()]
-    corpus = api.generate(
+    count = 100 if items is None else items
+    corpus = generate(
         grammar,
-        items="all" if every else 100 if items is None else items,
+        items="all" if every else count,
         move=[(part, place.replace(":", " ")) for part, place in moves],
         swap=[_two_parts(each) for each in swap],
         set=assignments(settings, "--set"),

@@ -1,20 +1,19 @@
-"""`connlang compile`."""
+"""`connlang compile`: checks a file, and prints what it holds."""
 
 from __future__ import annotations
 
 import json
-import os
 
 import click
 
 import connlang
 from connlang.api.common import as_path, path_text, warn
 from connlang.api.display import model_text, outline
-from connlang.base import resources
 from connlang.base.errors import Mistake
 from connlang.base.files import Files
-from connlang.cli import arguments as a
+from connlang.cli import arguments
 from connlang.cli.arguments import Many, assignments
+from connlang.cli.names import names_grammar
 from connlang.cli.terminal import tell
 from connlang.model.check import check_study
 from connlang.model.includes import BASE
@@ -22,15 +21,15 @@ from connlang.model.includes import BASE
 
 @click.command("compile")
 @click.argument("model")
-@a.SETTINGS
+@arguments.SETTINGS
 @click.option("--variant", metavar="V", default=BASE, help="Which variant to show; all are checked.")
-@click.option("--diagram", metavar="FILE", help="Draw the network: PNG, SVG or PDF.")
+@click.option("--diagram", "picture", metavar="FILE", help="Draw the network: PNG, SVG or PDF.")
 @click.option("--json", "as_json", is_flag=True, help="Print for a program to read.")
-def compile_file(model: str, settings: Many, variant: str, diagram: str | None, as_json: bool) -> None:
+def command(model: str, settings: Many, variant: str, picture: str | None, as_json: bool) -> None:
     """Check a model or a grammar, and print what it holds."""
     parameters = assignments(settings, "--set")
     if names_grammar(model):
-        if diagram or variant != BASE:
+        if picture or variant != BASE:
             raise Mistake(f"`{model}` is a grammar, but --diagram and --variant are for models")
         grammar = connlang.load_grammar(model, **parameters)
         print(json.dumps(grammar.describe(), indent=1, ensure_ascii=False) if as_json else grammar)
@@ -40,20 +39,11 @@ def compile_file(model: str, settings: Many, variant: str, diagram: str | None, 
     warn(study.warnings)
     facts = {"name": study.name, "variant": variant, "variants": list(study.simulations)}
     facts |= outline(study.simulation(variant))
-    if diagram is not None:
-        from connlang.figures.diagram import diagram as drawing
+    if picture is not None:
+        from connlang.figures.diagram.diagram import diagram
         from connlang.figures.drawing.style import save
 
         title = study.name if variant == BASE else f"{study.name}: {variant}"
-        save(drawing.diagram(study.simulation(variant).network, title), as_path(diagram))
-        tell(f"Wrote {diagram}.")
+        save(diagram(study.simulation(variant).network, title), as_path(picture))
+        tell(f"Wrote {picture}.")
     print(json.dumps(facts, indent=1, ensure_ascii=False) if as_json else model_text(study, variant))
-
-
-def names_grammar(name: str) -> bool:
-    """A name with no suffix is a model's if there is one."""
-
-    def exists(suffix: str, folder: resources.Folder) -> bool:
-        return name + suffix in resources.bundled(folder) or os.path.isfile(name + suffix)  # noqa: PTH113
-
-    return name.lower().endswith(".lang") or (exists(".lang", "corpora") and not exists(".conn", "models"))
