@@ -17,7 +17,7 @@ from connlang.api.grammar import Corpus
 from connlang.api.network import Network
 from connlang.base.errors import Mistake, RunFailure, suggest
 from connlang.base.files import File, Files
-from connlang.corpus.reading import read_corpus
+from connlang.corpus.reading import ReadOptions, read_corpus
 from connlang.corpus.writing import write_workbook
 from connlang.model.settings import as_text
 from connlang.runs.outputs import REPORT, WORKBOOK, make_way
@@ -193,7 +193,7 @@ class Run(Shown):
 
     def _own_items(self, corpus: object, message: bool | None, record: str, encoding: str | None) -> OwnItems:
         vocabulary = self._saved.simulation(self._saved.group()).vocabulary
-        items = read_corpus(_file_of(corpus), {"encoding": encoding, "case": "keep"}, vocabulary.columns)
+        items = read_corpus(_file_of(corpus), ReadOptions(encoding=encoding, case="keep"), vocabulary.columns)
         warn(items.warnings)
         return OwnItems(items, message, f"[{record}]")
 

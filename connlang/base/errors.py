@@ -176,9 +176,20 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def nearest(name: str, choices: Iterable[str]) -> str | None:
+    """The choice of which a name may be a misspelling, whatever its letter case."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(name.casefold()[:100], by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def did_you_mean(name: str) -> str:
+    return f"did you mean `{name}`?"
+
+
 def suggest(name: str, choices: Iterable[str]) -> str | None:
     """The hint for an unknown name: the nearest choice, or else all of them."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    if close := difflib.get_close_matches(name.casefold()[:100], by_folded, n=1):
-        return f"did you mean `{by_folded[close[0]]}`?"
-    return f"choose from {listing(by_folded.values(), 'or')}" if by_folded else None
+    distinct = list({choice.casefold(): choice for choice in choices}.values())
+    if (near := nearest(name, distinct)) is not None:
+        return did_you_mean(near)
+    return f"choose from {listing(distinct, 'or')}" if distinct else None

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
@@ -19,49 +18,75 @@ from connlang.corpus.items import Cell, Corpus, Item
 from connlang.corpus.notation import END_MARKS, format_cell, parse_sentence
 from connlang.corpus.tables.table import Row, Table, check_distinct, read_table, table_in_text
 from connlang.corpus.tables.to_items import corpus_of_table
-from connlang.semantics.options import TEXT, Arguments, Option, keyword, list_of, whole_number
+from connlang.semantics.options import (
+    TEXT,
+    Arguments,
+    Options,
+    from_arguments,
+    keyword,
+    list_of,
+    option,
+    whole_number,
+)
 
 UNKNOWN = "<unk>"
 
-READ_OPTIONS: tuple[Option, ...] = (
-    Option("encoding", TEXT, None, 'the encoding of a text file that is not UTF-8, such as "cp1252"'),
-    Option("case", keyword("lower", "keep"), "lower", "whether words are folded to lower case"),
-    Option("format", keyword("auto", *FORMATS), "auto", "the kind of file, if its name and content mislead"),
-    Option("sheet", TEXT, None, "the sheet of a workbook; by default the first that has the columns"),
-    Option(
-        "speakers",
+
+class ReadOptions(Options, name="read", doc="Reads items from a file."):
+    """How a corpus file is read. A model's `read(...)` has these options among its own."""
+
+    encoding: str | None = option(
+        TEXT, default=None, doc='the encoding of a text file that is not UTF-8, such as "cp1252"'
+    )
+    case: str = option(
+        keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
+    )
+    format: str = option(
+        keyword("auto", *FORMATS), default="auto", doc="the kind of file, if its name and content mislead"
+    )
+    sheet: str | None = option(
+        TEXT, default=None, doc="the sheet of a workbook; by default the first that has the columns"
+    )
+    speakers: tuple[str, ...] | None = option(
         list_of(TEXT, 'a list of speakers, such as ["MOT", "FAT"]'),
-        None,
-        "whose utterances to take from a CHAT transcript; by default everyone's",
-    ),
-    Option(
-        "vocabulary",
+        default=None,
+        doc="whose utterances to take from a CHAT transcript; by default everyone's",
+    )
+    vocabulary: int | None = option(
         whole_number(1, limits.LAYER_UNITS - 1),
-        None,
-        "how many of the most frequent words to keep; the rest become the unknown word",
-    ),
-    Option("unknown", TEXT, None, f'the word that stands for all others; with `vocabulary`, "{UNKNOWN}"'),
-)
+        default=None,
+        doc="how many of the most frequent words to keep; the rest become the unknown word",
+    )
+    unknown: str | None = option(
+        TEXT, default=None, doc=f'the word that stands for all others; with `vocabulary`, "{UNKNOWN}"'
+    )
 
 
-def read_corpus(file: File, options: Mapping[str, Any], expected: Sequence[str] = ()) -> Corpus:
-    """`options` holds any of `READ_OPTIONS`. `expected` are the columns that must hold numbers."""
+READ_OPTIONS = ReadOptions.signature.options
+
+
+def read_corpus(file: File, options: ReadOptions | Arguments, expected: Sequence[str] = ()) -> Corpus:
+    """`expected` are the columns that must hold numbers."""
+    if isinstance(options, Arguments):
+        options = from_arguments(ReadOptions, options)
     file = unpacked(file)
-    format_, keep_case = options.get("format") or "auto", options.get("case") == "keep"
-    if options.get("sheet") is not None and not is_workbook(file):
-        raise Mistake(f"`sheet` is for xlsx workbooks, and `{file.name}` is not one", _at(options, "sheet"))
+    format_, keep_case = options.format, options.case == "keep"
+    if options.sheet is not None and not is_workbook(file):
+        raise Mistake(
+            f"`sheet` is for xlsx workbooks, and `{file.name}` is not one", options.span_of("sheet")
+        )
     if is_workbook(file):
         if format_ not in ("auto", "table"):
-            raise Mistake(f"`{file.name}` is a workbook, so its format is `table`", _at(options, "format"))
-        table = read_table(file, expected=[*ITEM_COLUMNS, *expected], sheet=options.get("sheet"))
+            raise Mistake(f"`{file.name}` is a workbook, so its format is `table`", options.span_of("format"))
+        table = read_table(file, expected=[*ITEM_COLUMNS, *expected], sheet=options.sheet)
         corpus = corpus_of_table(table, keep_case, expected)
     else:
-        source = text_of(file, options.get("encoding"))
+        source = text_of(file, options.encoding)
         format_ = format_of_text(source, expected) if format_ == "auto" else format_
         corpus = _read_text(source, format_, keep_case, options, expected)
-    if options.get("speakers") is not None and format_ != "chat":
+    if options.speakers is not None and format_ != "chat":
         message = f"`speakers` is for CHAT transcripts, and `{file.name}` is not one"
-        raise Mistake(message, _at(options, "speakers"))
+        raise Mistake(message, options.span_of("speakers"))
     if not corpus.items:
         raise Mistake(f"`{file.name}` holds no items")
     return _limited(corpus, options, keep_case)
@@ -90,12 +115,8 @@ def corpus_from_rows(
     return corpus_of_table(table, keep_case, expected)
 
 
-def _at(options: Mapping[str, Any], name: str) -> Span | None:
-    return options.at(name) if isinstance(options, Arguments) else None
-
-
 def _read_text(
-    source: Source, format_: str, keep_case: bool, options: Mapping[str, Any], expected: Sequence[str]
+    source: Source, format_: str, keep_case: bool, options: ReadOptions, expected: Sequence[str]
 ) -> Corpus:
     if format_ in ("table", "text", "pairs") and sum(map(bool, source.lines)) > limits.CORPUS_ITEMS + 1:
         raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
@@ -106,10 +127,10 @@ def _read_text(
     if format_ == "pairs":
         return read_pairs(source, keep_case)
     if format_ == "chat":
-        return read_chat(source, keep_case, options.get("speakers"), _at(options, "speakers"))
+        return read_chat(source, keep_case, options.speakers, options.span_of("speakers"))
     corpus = _read_sentences(source, keep_case)
     is_tabbed = corpus.items and all("\t" in line.strip() for line, _ in filled_lines(source))
-    if is_tabbed and options.get("format") != "text":
+    if is_tabbed and options.format != "text":
         message = "every line has a tab, but no column is called `sentence`, so each line is one sentence"
         hint = "if this is a table, head the sentences' column `sentence`; if not, add format=text"
         return replace(corpus, warnings=(Diagnostic(message, corpus.items[0].span, hint, "warning"),))
@@ -124,15 +145,18 @@ def _read_sentences(source: Source, keep_case: bool) -> Corpus:
     return Corpus(tuple(read_each(filled_lines(source), read)))
 
 
-def _limited(corpus: Corpus, options: Mapping[str, Any], keep_case: bool) -> Corpus:
+def _limited(corpus: Corpus, options: ReadOptions, keep_case: bool) -> Corpus:
     """Keeps the end marks and the most frequent words; among equals, the first in alphabetical order."""
-    size, unknown = options.get("vocabulary"), options.get("unknown")
+    size, unknown = options.vocabulary, options.unknown
     if size is None and unknown is None:
         return corpus
-    unknown = UNKNOWN if unknown is None else unknown if keep_case else unknown.lower()
+    if unknown is None:
+        unknown = UNKNOWN
+    elif not keep_case:
+        unknown = unknown.lower()
     if unknown.split() != [unknown] or "[" in unknown:
         message = "`unknown` must be one word, without square brackets"
-        raise Mistake(message, _at(options, "unknown"), f'write unknown="{UNKNOWN}"')
+        raise Mistake(message, options.span_of("unknown"), f'write unknown="{UNKNOWN}"')
     counts = Counter(word for item in corpus.items for word in item.words if word != unknown)
     ranked = sorted(counts, key=lambda word: (word not in END_MARKS, -counts[word], word))
     rare = set(ranked[size:]).difference(END_MARKS) if size is not None else set()

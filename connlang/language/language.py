@@ -67,8 +67,8 @@ class Language:
     ) -> None:
         self.name, self.end, self.span = written.name, plan.speller.end, written.span
         self.plan, self.kinds, self.encoder, self.longest = plan, kinds, encoder, longest
-        self.events = events_of(written.options.get("events"))
-        self.conditions: Mapping[str, Cell] = written.options.get("conditions") or {}
+        self.events = events_of(written.options.events)
+        self.conditions: Mapping[str, Cell] = written.options.conditions or {}
         self.slot = mixture(plan.cases, [(kind.slot, kind.frequency) for kind in kinds]) if kinds else None
         unfolding = CfgCompiler(plan, self.slot)
         self.root, self.findings = unfolding.root, unfolding.findings

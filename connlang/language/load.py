@@ -13,7 +13,6 @@ from connlang.base.files import File, Files
 from connlang.base.gc_tuning import collector_paused
 from connlang.language.cfg.rule_index import RuleIndex
 from connlang.language.check import lint as checks
-from connlang.language.check import signatures
 from connlang.language.check.context import Context
 from connlang.language.check.inheritance import (
     LanguageDefinition,
@@ -24,6 +23,7 @@ from connlang.language.check.inheritance import (
 from connlang.language.check.lexicon import build_lexicon
 from connlang.language.check.lexicon_sheets import read_sheets
 from connlang.language.check.rules import Rules, check_rules
+from connlang.language.check.signatures import GrammarOptions, WordsOptions
 from connlang.language.check.spelling import Speller
 from connlang.language.language import Language
 from connlang.language.messages.builder import Kind, MessageBuilder, mixture
@@ -101,7 +101,7 @@ class Grammar:
         self.name, self._context = Path(file.name).stem, context
         blocks, languages = _all(program, nodes.Block), _all(program, nodes.LanguageBlock)
         given = [option for block in blocks if block.keyword == "grammar" for option in block.options]
-        self.settings = context.options(signatures.GRAMMAR, given, span)
+        self.settings = context.options(GrammarOptions, given, span)
         tables = [block for block in blocks if block.keyword == "lexicon"]
         sheets = read_sheets(tables, [block.name for block in languages], file, files, context)
         listings = [each for each in _all(program, nodes.Listing) if each.keyword != "words"]
@@ -164,18 +164,18 @@ class Grammar:
         return self._languages[name]
 
     def _unfold(self, written: LanguageDefinition, rules: Rules) -> Language:
-        speller = Speller(written, self.lexicon, self.settings["case"] == "keep")
+        speller = Speller(written, self.lexicon, self.settings.case == "keep")
         plan = RuleIndex(written.name, rules, speller, self.messages, self.cases, self._depth)
         spare = [
             word
             for each in written.word_sets.values()
-            if self._context.options(signatures.WORDS, each.options, each.span)["spare"]
+            if self._context.options(WordsOptions, each.options, each.span).spare
             for member in each.members
             for word in speller.literal(member.name)
         ]
-        kinds = self.kinds(written.options.get("messages") or ())
+        kinds = self.kinds(written.options.messages or ())
         with collector_paused():
-            return Language(written, plan, kinds, self.survey, self.encoder, self.settings["longest"], spare)
+            return Language(written, plan, kinds, self.survey, self.encoder, self.settings.longest, spare)
 
     def __repr__(self) -> str:
         return f"<Grammar {self.name}: {', '.join(self.languages)}>"

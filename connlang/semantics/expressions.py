@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, already_reported, listing, suggest
+from connlang.base.errors import Mistake, already_reported, did_you_mean, listing, nearest
 from connlang.syntax.value_nodes import (
     Binary,
     Call,
@@ -273,7 +273,6 @@ class Parameters:
             raise Mistake(f"`{expression}` cannot be used here", expression.span)
         if expression.name in self._unreadable:
             raise already_reported()
-        hint = suggest(expression.name, [*self.names, "true", "false"])
-        if not (hint and hint.startswith("did")):
-            hint = f"define it with `param {expression.name} = ...`"
+        near = nearest(expression.name, [*self.names, "true", "false"])
+        hint = did_you_mean(near) if near else f"define it with `param {expression.name} = ...`"
         raise Mistake(f"there is no parameter `{expression.name}`", expression.span, hint)

@@ -1,16 +1,25 @@
 """Signatures: which options a kind takes, of which types, with which defaults.
 
-The checkers, the suggestions in their errors and the reference pages all read the same signatures.
+A subclass of `Options` declares a signature and, at once, the record in which its values reach the code:
+
+    class LexiconOptions(Options, name="lexicon", doc="Words from a spreadsheet.", positional=1):
+        file: str = option(TEXT, doc="the file")
+        sheet: str | None = option(TEXT, default=None, doc="the sheet of a workbook")
+
+    options = bind_options(LexiconOptions, statement.options, parameters, statement.span)
+
+mypy checks each annotation against the option's `Type`. The checkers, the suggestions in their errors and the
+reference pages all read the same `LexiconOptions.signature`.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, dataclass_transform, overload
 
-from connlang.base.errors import Diagnostics, Mistake, Span, listing, suggest
+from connlang.base.errors import Diagnostics, Mistake, Source, Span, did_you_mean, listing, nearest, suggest
 from connlang.semantics.expressions import Parameters, rewrite
 from connlang.syntax.parser import parse_value
 from connlang.syntax.value_nodes import (
@@ -25,7 +34,20 @@ from connlang.syntax.value_nodes import (
     Settings,
 )
 
+if (
+    TYPE_CHECKING
+):  # a default, which lets a bare `Type` mean `Type[Any]`, is in `typing` only from Python 3.13
+    import typing_extensions
+
+    _Value = typing_extensions.TypeVar("_Value", covariant=True, default=Any)
+else:
+    _Value = TypeVar("_Value", covariant=True)
+_T = TypeVar("_T")
+_Node = TypeVar("_Node", bound=Expression)
+_Record = TypeVar("_Record", bound="Options")
+
 REQUIRED = "required"
+_NOWHERE = Span(Source("default", ""), 1)
 
 
 class WrongType(Exception):
@@ -33,15 +55,20 @@ class WrongType(Exception):
 
 
 @dataclass(frozen=True)
-class Type:
+class Type(Generic[_Value]):
+    """The values that an option accepts.
+
+    `read` turns an expression into the Python value. `keywords` are the bare names that it knows.
+    """
+
     description: str
-    read: Callable[[Expression, Parameters], Any]
+    read: Callable[[Expression, Parameters], _Value]
     keywords: tuple[str, ...] = ()
 
-    def __or__(self, other: Type) -> Type:
+    def __or__(self, other: Type[_T]) -> Type[_Value | _T]:
         """Either type. Put keywords first: to a number, any bare name is an unknown parameter."""
 
-        def read(expression: Expression, parameters: Parameters) -> Any:
+        def read(expression: Expression, parameters: Parameters) -> _Value | _T:
             try:
                 return self.read(expression, parameters)
             except WrongType:
@@ -52,7 +79,7 @@ class Type:
 
 @dataclass(frozen=True)
 class Option:
-    """`default` is written as in a file; it is None for no value, or `REQUIRED`."""
+    """One option of a signature. `default` is as in a file, None for no value, or `REQUIRED`."""
 
     name: str
     type: Type
@@ -62,7 +89,10 @@ class Option:
 
 @dataclass(frozen=True)
 class Signature:
-    """The first `positional` options need no names; with `repeated`, the first takes all unnamed values."""
+    """The options of one kind of statement or call.
+
+    The first `positional` options need no names; with `repeated`, the first takes all unnamed values.
+    """
 
     name: str
     doc: str
@@ -73,7 +103,7 @@ class Signature:
 
 @dataclass(frozen=True)
 class Arguments(Mapping[str, Any]):
-    """A checked use of a signature: a value for every option, and where the given ones stand."""
+    """A checked use of a signature, untyped: a value for every option, and where the given ones stand."""
 
     kind: str
     held: Mapping[str, Any]
@@ -93,21 +123,100 @@ class Arguments(Mapping[str, Any]):
         return self.given.get(name, self.span)
 
 
+@overload
+def option(type_: Type[_T], *, default: None, doc: str) -> _T | None: ...
+@overload
+def option(type_: Type[_T], *, default: str = REQUIRED, doc: str) -> _T: ...
+def option(type_: Type, *, default: str | None = REQUIRED, doc: str) -> Any:
+    """Declares a field of an `Options` class. `default` is written as in a file, or is None for no value."""
+    declared = Option("", type_, default, doc)
+    if default == REQUIRED:
+        return field(metadata={"option": declared})
+    return field(default_factory=lambda: default_of(declared, _NOWHERE), metadata={"option": declared})
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(option,))
+class _MakesDataclasses:
+    """A base whose subclasses are frozen dataclasses, with no need of the decorator."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Options(_MakesDataclasses):
+    """A checked use of a signature, as a typed and frozen record. A subclass has a field for each option.
+
+    `span` is where the statement or call stands, and `given` where each option that it states does. A record
+    that is made in Python has neither. An option called `from`, `span` or the like is the field `from_` or
+    `span_`. Inherited options come first.
+    """
+
+    signature: ClassVar[Signature]
+    span: Span | None = field(default=None, compare=False, repr=False)
+    given: Mapping[str, Span] = field(default_factory=dict, compare=False, repr=False)
+
+    def __init_subclass__(cls, *, name: str, doc: str, positional: int = 0, repeated: bool = False) -> None:
+        for attribute in cls.__annotations__:
+            if attribute in Options.__annotations__ or attribute in vars(Options):
+                raise TypeError(f"every record has `{attribute}`: call the field `{attribute}_`")
+            if "option" not in getattr(vars(cls).get(attribute), "metadata", ()):
+                raise TypeError(f"`{cls.__name__}.{attribute}` must be declared with `option(...)`")
+        super().__init_subclass__()
+        cls.signature = Signature(name, doc, tuple(_options_by_field(cls).values()), positional, repeated)
+
+    def span_of(self, name: str) -> Span | None:
+        """Where an option stands or, if it is not given, where the statement does."""
+        if not any(each.name == name for each in self.signature.options):
+            raise KeyError(f"`{self.signature.name}` has no option `{name}`")
+        return self.given.get(name, self.span)
+
+
+def _options_by_field(record: type[Options]) -> dict[str, Option]:
+    return {
+        each.name: replace(each.metadata["option"], name=each.name.removesuffix("_"))
+        for each in fields(record)
+        if "option" in each.metadata
+    }
+
+
+def bind_options(
+    record: type[_Record], given: Sequence[Argument], parameters: Parameters, span: Span
+) -> _Record:
+    """Check arguments against a record's signature. Raises all of their mistakes at once."""
+    return from_arguments(record, bind(record.signature, given, parameters, span))
+
+
+def from_arguments(record: type[_Record], arguments: Arguments) -> _Record:
+    """The record's own options, out of arguments that may have others too."""
+    options = _options_by_field(record)
+    values = {attribute: arguments[each.name] for attribute, each in options.items()}
+    names = {each.name for each in options.values()}
+    given = {name: span for name, span in arguments.given.items() if name in names}
+    return record(span=arguments.span, given=given, **values)
+
+
+def to_arguments(options: Options) -> Arguments:
+    """A record as a mapping, for code that treats all options alike, as storing them does."""
+    declared = _options_by_field(type(options))
+    values = {each.name: getattr(options, attribute) for attribute, each in declared.items()}
+    return Arguments(options.signature.name, values, options.span or _NOWHERE, options.given)
+
+
 def bind(signature: Signature, given: Sequence[Argument], parameters: Parameters, span: Span) -> Arguments:
     """Check arguments against a signature. Raises all of their mistakes at once."""
     diagnostics = Diagnostics()
-    written = _by_name(signature, given, diagnostics)
+    stated = _by_name(signature, given, diagnostics)
     misnamed, held = diagnostics.failures, {}
     for option in signature.options:
         with diagnostics.gather():
-            if option.name in written:
-                held[option.name] = read_value(option.name, option.type, written[option.name], parameters)
+            if option.name in stated:
+                held[option.name] = read_value(option.name, option.type, stated[option.name], parameters)
             elif option.default != REQUIRED:
                 held[option.name] = default_of(option, span)
             elif not misnamed:
                 raise Mistake(f"`{signature.name}` needs `{option.name}`: {option.doc}", span)
     diagnostics.raise_errors()
-    return Arguments(signature.name, held, span, {name: value.span for name, value in written.items()})
+    return Arguments(signature.name, held, span, {name: value.span for name, value in stated.items()})
 
 
 def default_of(option: Option, span: Span) -> Any:
@@ -130,37 +239,41 @@ def _by_name(
     unnamed = [argument.value for argument in given if argument.name is None]
     if signature.repeated and len(unnamed) > 1:
         unnamed = [List(unnamed[0].span, tuple(unnamed))]
-    written = dict(zip(names[: signature.positional], unnamed, strict=False))
+    stated = dict(zip(names[: signature.positional], unnamed, strict=False))
     for extra in unnamed[signature.positional :]:
         hint = "options are written `name=value`"
         if isinstance(extra, Literal) and isinstance(extra.value, int):
             hint += "; a number has a decimal point and no commas: 0.5, 40000"
         diagnostics.error(f"`{signature.name}` does not know what `{extra}` is for", extra.span, hint)
     for argument in given:
-        if argument.name in written:
+        if argument.name in stated:
             diagnostics.error(f"`{argument.name}` is given twice", argument.span)
         elif argument.name in names:
-            written[argument.name] = argument.value
+            stated[argument.name] = argument.value
         elif argument.name is not None:
             message = f"`{signature.name}` has no option `{argument.name}`"
             diagnostics.error(message, argument.span, suggest(argument.name, names))
-    return written
+    return stated
 
 
-def read_value(name: str, type_: Type, expression: Expression, parameters: Parameters) -> Any:
+def read_value(name: str, type_: Type[_T], expression: Expression, parameters: Parameters) -> _T:
     held = parameters.resolve(expression)
     stray = held.name if isinstance(held, Name | Call) else None
+
+    def near_name() -> str | None:
+        return nearest(stray, [*type_.keywords, *parameters.names]) if stray else None
+
     try:
         return type_.read(expression, parameters)
     except Mistake as mistake:
         is_unknown_parameter = isinstance(held, Name) and bool(mistake.diagnostics)
-        near = suggest(stray or "", [*type_.keywords, *parameters.names]) or ""
-        if not (is_unknown_parameter and type_.keywords and near.startswith("did")):
+        if not (is_unknown_parameter and type_.keywords and near_name()):
             raise
     except WrongType:
-        near = suggest(stray, [*type_.keywords, *parameters.names]) or "" if stray else ""
+        pass
     shown = str(held) if len(str(held)) < 60 else str(held)[:57] + "..."
-    hint = near if near.startswith("did") and f"`{stray}`" not in near else None
+    near = near_name()
+    hint = did_you_mean(near) if near and near != stray else None
     raise Mistake(f"`{name}` must be {type_.description}, not `{shown}`", expression.span, hint)
 
 
@@ -175,7 +288,7 @@ def _constant(expression: Expression, parameters: Parameters) -> bool | int | fl
 
 def number(
     description: str = "a number", low: float = -1e30, high: float = 1e30, whole: bool = False
-) -> Type:
+) -> Type[float]:
     """From `low` to `high`, both included."""
 
     def read(expression: Expression, parameters: Parameters) -> float:
@@ -189,8 +302,9 @@ def number(
     return Type(description, read)
 
 
-def whole_number(low: int, high: int) -> Type:
-    return number(f"a whole number from {low:,} to {high:,}", low, high, whole=True)
+def whole_number(low: int, high: int) -> Type[int]:
+    whole = number(f"a whole number from {low:,} to {high:,}", low, high, whole=True)
+    return Type(whole.description, lambda expression, parameters: int(whole.read(expression, parameters)))
 
 
 def _read_boolean(expression: Expression, parameters: Parameters) -> bool:
@@ -219,7 +333,7 @@ def _read_name(expression: Expression, parameters: Parameters) -> Name:
     raise WrongType
 
 
-def keyword(*keywords: str) -> Type:
+def keyword(*keywords: str) -> Type[str]:
     def read(expression: Expression, parameters: Parameters) -> str:
         name = _read_name(expression, parameters).name
         if name not in keywords:
@@ -229,15 +343,15 @@ def keyword(*keywords: str) -> Type:
     return Type(listing(keywords, "or"), read, keywords)
 
 
-def name_of(what: str) -> Type:
+def name_of(what: str) -> Type[Name]:
     """A bare name that picks something declared. The value is a `Name`, which knows its place."""
     return Type(f"the name of {what}", _read_name)
 
 
-def node(kind: type[Expression], description: str) -> Type:
+def node(kind: type[_Node], description: str) -> Type[_Node]:
     """A value of one shape, as its node."""
 
-    def read(expression: Expression, parameters: Parameters) -> Expression:
+    def read(expression: Expression, parameters: Parameters) -> _Node:
         held = parameters.resolve(expression)
         if not isinstance(held, kind):
             raise WrongType
@@ -246,10 +360,10 @@ def node(kind: type[Expression], description: str) -> Type:
     return Type(description, read)
 
 
-def list_of(item: Type, description: str) -> Type:
+def list_of(item: Type[_T], description: str) -> Type[tuple[_T, ...]]:
     """A tuple. One item may go without brackets."""
 
-    def read(expression: Expression, parameters: Parameters) -> tuple[Any, ...]:
+    def read(expression: Expression, parameters: Parameters) -> tuple[_T, ...]:
         held = parameters.resolve(expression)
         items = held.items if isinstance(held, List) else (expression,)
         return tuple(item.read(each, parameters) for each in items)
@@ -257,16 +371,16 @@ def list_of(item: Type, description: str) -> Type:
     return Type(description, read, item.keywords)
 
 
-def settings(value: Type, description: str) -> Type:
+def settings(value: Type[_T], description: str) -> Type[Mapping[Name, _T]]:
     """`[NAME=value, ...]`, as a dict by `Name`."""
 
-    def read(expression: Expression, parameters: Parameters) -> dict[Name, Any]:
+    def read(expression: Expression, parameters: Parameters) -> dict[Name, _T]:
         held = parameters.resolve(expression)
         if held == List(held.span, ()):
             return {}
         if not isinstance(held, Settings):
             raise WrongType
-        found: dict[Name, Any] = {}
+        found: dict[Name, _T] = {}
         for entry in held.entries:
             name = Name(entry.span, entry.name or "")
             if name in found:
@@ -277,7 +391,7 @@ def settings(value: Type, description: str) -> Type:
     return Type(description, read)
 
 
-def call_of(*signatures: Signature) -> Type:
+def call_of(*signatures: Signature) -> Type[Arguments]:
     """A call of one of the signatures, as `Arguments`."""
     by_name = {signature.name: signature for signature in signatures}
 
@@ -288,6 +402,18 @@ def call_of(*signatures: Signature) -> Type:
         return bind(by_name[held.name], held.arguments, parameters, held.span)
 
     return Type(listing([f"{name}(...)" for name in by_name], "or"), read, tuple(by_name))
+
+
+def record_of(*records: type[_Record]) -> Type[_Record]:
+    """A call of one of the records' signatures, as that record."""
+    by_name = {record.signature.name: record for record in records}
+    call = call_of(*(record.signature for record in records))
+
+    def read(expression: Expression, parameters: Parameters) -> _Record:
+        arguments = call.read(expression, parameters)
+        return from_arguments(by_name[arguments.kind], arguments)
+
+    return Type(call.description, read, call.keywords)
 
 
 def _read_any(expression: Expression, parameters: Parameters) -> Expression:

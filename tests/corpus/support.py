@@ -5,7 +5,7 @@ import pytest
 
 from connlang.base.errors import Mistake
 from connlang.base.files import File
-from connlang.corpus.reading import read_corpus
+from connlang.corpus.reading import ReadOptions, read_corpus
 
 
 def file(name, content):
@@ -13,7 +13,7 @@ def file(name, content):
 
 
 def read(name, content, expected=(), **options):
-    return read_corpus(file(name, content), options, expected)
+    return read_corpus(file(name, content), ReadOptions(**options), expected)
 
 
 def sentences(corpus):

@@ -129,12 +129,12 @@ CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1_500_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60,) * 2)
-from connlang.corpus.reading import read_corpus
+from connlang.corpus.reading import ReadOptions, read_corpus
 from connlang.base.errors import Mistake
 from connlang.base.files import Files
 for name in sys.argv[1:]:
     try:
-        read_corpus(Files().open(name), {})
+        read_corpus(Files().open(name), ReadOptions())
     except Mistake as mistake:
         print(mistake.diagnostics[0].message)
 """

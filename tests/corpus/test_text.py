@@ -6,7 +6,7 @@ import pytest
 
 from connlang.base.errors import Mistake
 from connlang.corpus.items import Binding, Item, Message
-from connlang.corpus.reading import READ_OPTIONS, read_corpus
+from connlang.corpus.reading import READ_OPTIONS, ReadOptions, read_corpus
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Signature, bind
 from connlang.syntax.parser import parse_value
@@ -49,7 +49,7 @@ def test_utf8_is_read_and_written_under_any_locale(tmp_path):
     script = (
         "from pathlib import Path; from connlang.base.files import Files;"
         "from connlang.corpus import reading, writing;"
-        "corpus = reading.read_corpus(Files().open('in.txt'), {});"
+        "corpus = reading.read_corpus(Files().open('in.txt'), reading.ReadOptions());"
         "writing.write_rows(*writing.corpus_rows(corpus), Path('out.csv'))"
     )
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -73,7 +73,7 @@ def test_options_as_a_model_gives_them():
         return bind(Signature("read", "", READ_OPTIONS), call.arguments, Parameters({}), call.span)
 
     text = file("s.txt", "Owls hoot")
-    assert read_corpus(text, options("read()")) == read_corpus(text, {})
+    assert read_corpus(text, options("read()")) == read_corpus(text, ReadOptions())
     assert sentences(read_corpus(text, options("read(case=keep, vocabulary=1)"))) == ["Owls <unk>"]
     with pytest.raises(Mistake, match=r"m\.conn:1:15: error: `speakers` is for CHAT"):
         read_corpus(text, options('read(speakers="MOT")'))

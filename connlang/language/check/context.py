@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from connlang.base.errors import Diagnostics, Mistake, Span, already_reported, suggest
 from connlang.semantics.expressions import Parameters, as_number
-from connlang.semantics.options import Arguments, Signature, bind
+from connlang.semantics.options import Options, bind_options
 from connlang.syntax.value_nodes import Argument, Expression
+
+_Record = TypeVar("_Record", bound=Options)
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,11 @@ class Context:
     parameters: Parameters
     unreadable: frozenset[str] = frozenset()
 
-    def options(self, signature: Signature, given: Sequence[Argument], span: Span) -> Arguments:
+    def options(self, record: type[_Record], given: Sequence[Argument], span: Span) -> _Record:
         """The checked options or, once their mistakes are noted, the defaults."""
         with self.diagnostics.gather():
-            return bind(signature, given, self.parameters, span)
-        return bind(signature, (), self.parameters, span)
+            return bind_options(record, given, self.parameters, span)
+        return bind_options(record, (), self.parameters, span)
 
     def weight(self, expression: Expression | None) -> float:
         if expression is not None:

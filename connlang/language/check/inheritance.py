@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, suggest
-from connlang.language.check import signatures
 from connlang.language.check.context import Context
+from connlang.language.check.signatures import LanguageOptions
 from connlang.syntax.lang_nodes import (
     End,
     LanguageBlock,
@@ -45,7 +45,7 @@ class LanguageDefinition:
     spellings: Mapping[tuple[str, str], Spelling] = field(default_factory=dict)
     word_sets: Mapping[str, Listing] = field(default_factory=dict)
     end: str = "."
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: LanguageOptions = field(default_factory=LanguageOptions)
 
 
 def resolve_languages(
@@ -76,8 +76,8 @@ def resolve_languages(
             if block.parent.name not in by_name:
                 raise context.unknown("language", block.parent.name, block.parent.span, by_name)
             parent = resolve(by_name[block.parent.name], (*children, block.name))
-        given = context.options(signatures.LANGUAGE, block.options, block.span)
-        options = {**parent.options, **{name: value for name, value in given.items() if value is not None}}
+        stated = context.options(LanguageOptions, block.options, block.span)
+        options = replace(parent.options, **{name: getattr(stated, name) for name in stated.given})
         own = replace(parent, name=block.name, span=block.span, level=parent.level + 1, options=options)
         done[block.name] = _extended(own, from_sheets.get(block.name, ()), block.statements, context)
         return done[block.name]

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from connlang.base.errors import Mistake, Span, listing
-from connlang.language.check import signatures
 from connlang.language.check.context import Context
+from connlang.language.check.signatures import CONSTANT, ClassOptions, FeatureOptions
 from connlang.semantics.options import read_value
 from connlang.syntax.lang_nodes import Listing, Member, Options
 from connlang.syntax.value_nodes import Name
@@ -101,20 +101,22 @@ def _feature(statement: Listing, context: Context) -> Feature:
         elif member.name.lower() in weights:
             error(f"`{member.name}` is listed twice", member.span, f"for a weight, write `{member.name}*2`")
         weights[member.name.lower()] = context.weight(member.weight)
-    options = context.options(signatures.FEATURE, statement.options, statement.span)
+    options = context.options(FeatureOptions, statement.options, statement.span)
 
-    def by_value(option: str) -> dict[str, float]:
-        for name in options[option] or ():
+    def by_value(strengths: Mapping[Name, float] | None) -> dict[str, float]:
+        for name in strengths or ():
             with context.diagnostics.gather():
                 if name.name.lower() not in weights:
                     raise context.unknown(
                         f"value of `{statement.name}` called", name.name, name.span, weights
                     )
-        return {name.name.lower(): value for name, value in (options[option] or {}).items()}
+        return {name.name.lower(): value for name, value in (strengths or {}).items()}
 
-    shared = options["concept"]
-    bound = {value: ((shared.name if shared else value).upper(), s) for value, s in by_value("bind").items()}
-    return Feature(weights, bound, by_value("weaken"), options["event"])
+    shared = options.concept
+    bound = {
+        value: ((shared.name if shared else value).upper(), s) for value, s in by_value(options.bind).items()
+    }
+    return Feature(weights, bound, by_value(options.weaken), options.event)
 
 
 def _inner_first(classes: Mapping[str, Listing], context: Context) -> list[Listing]:
@@ -143,11 +145,9 @@ class _Class:
         self.left_out: dict[str, Span] = {}
 
     def add(self) -> None:
-        own = [option.name for option in signatures.CLASS.options]
+        own = [option.name for option in ClassOptions.signature.options]
         given, failures = self.statement.options, self.context.diagnostics.failures
-        options = self.context.options(
-            signatures.CLASS, [a for a in given if a.name in own], self.statement.span
-        )
+        options = self.context.options(ClassOptions, [a for a in given if a.name in own], self.statement.span)
         for member in self.statement.members:
             with self.context.diagnostics.gather():
                 self._add_member(member)
@@ -158,9 +158,9 @@ class _Class:
         for concept in self.weights:
             for name, value in (shared | self.own.get(concept, {})).items():
                 self._describe(concept, name, value)
-        if options["category"]:
-            self.category.update(dict.fromkeys(self.weights, options["category"].name))
-        if options["concept"] == "none":
+        if options.category:
+            self.category.update(dict.fromkeys(self.weights, options.category.name))
+        if options.concept == "none":
             self.lexicon.conceptless.update(self.weights)
 
     def _check_left_out(self) -> None:
@@ -196,7 +196,7 @@ class _Class:
 
     def _attributes(self, given: Options) -> dict[str, Constant]:
         found: dict[str, Constant] = {}
-        own = [option.name for option in signatures.CLASS.options]
+        own = [option.name for option in ClassOptions.signature.options]
         for each in given:
             with self.context.diagnostics.gather():
                 if each.name is None:
@@ -211,7 +211,7 @@ class _Class:
                     raise Mistake(
                         f"`class` has no option `{each.name}`", each.span, f"did you mean `{close[0]}`?"
                     )
-                value = read_value(each.name, signatures.CONSTANT, each.value, self.context.parameters)
+                value = read_value(each.name, CONSTANT, each.value, self.context.parameters)
                 if isinstance(value, str) and value.startswith("@"):
                     value = "@" + self.lexicon.class_named(value[1:], each.value.span, self.context)
                 found[each.name] = value

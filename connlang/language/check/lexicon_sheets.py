@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from connlang.base.errors import Diagnostic, Mistake, listing
 from connlang.base.files import File, Files
 from connlang.corpus.tables.table import Row, Table, read_table
-from connlang.language.check import signatures
 from connlang.language.check.context import Context
-from connlang.semantics.options import bind
+from connlang.language.check.signatures import LexiconOptions
+from connlang.semantics.options import bind_options
 from connlang.syntax.lang_nodes import Block, Listing, Member, Spelling
 from connlang.syntax.value_nodes import Argument, Literal
 
@@ -44,11 +44,11 @@ def read_sheets(
 ) -> Sheets:
     sheets = Sheets()
     for block in blocks:
-        options = bind(signatures.LEXICON, block.options, context.parameters, block.span)
-        file = files.open(options["file"], beside=beside, span=block.span)
+        options = bind_options(LexiconOptions, block.options, context.parameters, block.span)
+        file = files.open(options.file, beside=beside, span=block.span)
         expected = [name for names in _HEADERS.values() for name in names]
         try:
-            table = read_table(file, expected=expected, encoding=options["encoding"], sheet=options["sheet"])
+            table = read_table(file, expected=expected, encoding=options.encoding, sheet=options.sheet)
         except Mistake as mistake:
             placed = [Diagnostic(d.message, d.span or block.span, d.hint) for d in mistake.diagnostics]
             raise Mistake.of(placed) from None

@@ -8,10 +8,9 @@ from connlang.base.errors import Diagnostic, Diagnostics, Span, counted, listing
 from connlang.language.check import inheritance
 from connlang.language.check.context import Context
 from connlang.language.check.inheritance import LanguageDefinition
-from connlang.language.check.signatures import DEFAULT_DEPTH
+from connlang.language.check.signatures import DEFAULT_DEPTH, GrammarOptions
 from connlang.language.language import Language
 from connlang.language.parse.next_word import Predictor
-from connlang.semantics.options import Arguments
 from connlang.syntax.value_nodes import Literal, Name, walk
 
 NOTABLE_LOSS = 0.1  # the share of draws past a stated depth, from which the user hears of it
@@ -36,27 +35,27 @@ def lost_share(language: Language, longest: int | None = None) -> float:
     return max(0.0, 1 - sum(Predictor(language.root, {}, (), longest).structures().values()))
 
 
-def check_depth(languages: Sequence[Language], settings: Arguments, diagnostics: Diagnostics) -> None:
+def check_depth(languages: Sequence[Language], settings: GrammarOptions, diagnostics: Diagnostics) -> None:
     hint, rarer = "state the limit with `grammar (depth=...)`", "make the recursive rule rarer"
     for language in languages:
         span, depth = language.findings.cut_off, language.plan.depth
-        if (recursion := language.plan.messages.recursion) and settings["depth"] is None:
+        if (recursion := language.plan.messages.recursion) and settings.depth is None:
             diagnostics.warn(
                 f"this can be inside itself; it is cut off at depth {DEFAULT_DEPTH}", recursion, hint
             )
-        longest = settings["longest"]
+        longest = settings.longest
         if longest and 1 - lost_share(language, longest) < _LEAST_KEPT:
             message = f"hardly any sentence of `{language.name}` keeps within {counted(longest, 'word')}"
-            diagnostics.error(message, settings.at("longest"))
-        if not span or (longest and settings["depth"] is not None):
+            diagnostics.error(message, settings.span_of("longest"))
+        if not span or (longest and settings.depth is not None):
             continue
         lost = lost_share(language)
         if 1 - lost < _LEAST_KEPT:
             diagnostics.error(f"hardly any derivation ends within depth {depth}", span, rarer)
-        elif settings["depth"] is None or lost > NOTABLE_LOSS:
+        elif settings.depth is None or lost > NOTABLE_LOSS:
             share = f"{min(99, 100 * lost):.2g}% of draws pass depth {depth} and are rejected"
             message = f"derivations through this rule may not end: {share}"
-            diagnostics.warn(message, span, hint if settings["depth"] is None else rarer)
+            diagnostics.warn(message, span, hint if settings.depth is None else rarer)
 
 
 def check_words(

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
-from connlang.language.check import inheritance, signatures
+from connlang.language.check import inheritance
 from connlang.language.check.context import checked_weight
 from connlang.language.check.formulas import MARKERS, SELF, Formula, Names, formula_of
 from connlang.language.check.inheritance import Entry, LanguageDefinition
 from connlang.language.check.recursion import never_ending
+from connlang.language.check.signatures import RuleOptions
 from connlang.language.messages.builder import Messages
 from connlang.syntax import value_nodes as values
 from connlang.syntax.lang_nodes import Part, Production
@@ -195,24 +196,24 @@ class _Reader:
                 self._check_variable(name, scope, name.name in _names_in(production))
             scope.append(name.name)
         pieces = tuple(self._pieces(production.parts, scope))
-        options = self.context.options(signatures.RULE, production.options, production.span)
+        options = self.context.options(RuleOptions, production.options, production.span)
         guard = None
         with self.context.diagnostics.gather():
             guard = self.names.formula(production.guard, scope) if production.guard else None
-        frequency = self.names.formula(options["frequency"], scope)
+        frequency = self.names.formula(options.frequency, scope)
         if not frequency.paths:
             weight = checked_weight(self.context.parameters.value(frequency.expression), frequency.span)
             frequency = formula_of(Literal(frequency.span, weight))
-        omitted = tuple(self._role(each, scope) for each in options["omit"] or ())
+        omitted = tuple(self._role(each, scope) for each in options.omit or ())
         if self.context.diagnostics.failures > failures:
             raise already_reported()
-        conditions = (
-            {"structure": Literal(production.span, options["structure"].name)} if options["structure"] else {}
-        )
-        conditions |= options["conditions"] or {}
+        conditions: dict[str, Expression] = {}
+        if options.structure:
+            conditions["structure"] = Literal(production.span, options.structure.name)
+        conditions |= options.conditions or {}
         cue = {
-            name.name.upper(): Literal(name.span, value) if isinstance(value, float) else value
-            for name, value in (options["cue"] or {}).items()
+            name.name.upper(): Literal(name.span, value) if isinstance(value, int | float) else value
+            for name, value in (options.cue or {}).items()
         }
         return Rule(
             production.name,
@@ -227,7 +228,7 @@ class _Reader:
             pieces,
             tuple((name, self._label(value, scope)) for name, value in conditions.items()),
             tuple((name, self.names.formula(value, scope)) for name, value in cue.items()),
-            options["miscue"],
+            options.miscue,
             omitted,
         )
 

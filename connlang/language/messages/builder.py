@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, already_reported, listing
-from connlang.language.check import signatures
 from connlang.language.check.context import Context
 from connlang.language.check.formulas import MARKERS, SELF, Names, conjuncts
 from connlang.language.check.lexicon import Constant
 from connlang.language.check.recursion import anchors, never_ending
+from connlang.language.check.signatures import DEFAULT_DEPTH, GrammarOptions, MessageOptions, PhraseOptions
 from connlang.language.messages.case_split import Cases
 from connlang.language.messages.sets import CONCEPT, HEAD, Frame, Option, Shape, Slot
-from connlang.semantics.options import Arguments
 from connlang.syntax.lang_nodes import Alternatives, Definition, Field, Fields, Filler
 from connlang.syntax.value_nodes import Binary, Expression, Literal, Name, SetName
 
 Depths = tuple[str, ...]  # the recursive definitions that have been entered, sorted
+DefinitionOptions = MessageOptions | PhraseOptions
 
 
 @dataclass(frozen=True)
@@ -53,17 +52,24 @@ def _inside(filler: Filler | None) -> Iterator[Filler]:
             yield from _inside(field.filler) if field.name == field.name.upper() else ()
 
 
+def _options_of(definition: Definition, context: Context) -> DefinitionOptions:
+    if definition.keyword == "message":
+        return context.options(MessageOptions, definition.options, definition.span)
+    return context.options(PhraseOptions, definition.options, definition.span)
+
+
+def _conditions_of(options: DefinitionOptions) -> Mapping[str, Constant]:
+    return (options.conditions or {}) if isinstance(options, MessageOptions) else {}
+
+
 class MessageBuilder:
     def __init__(
-        self, definitions: Sequence[Definition], settings: Arguments, cases: Cases, context: Context
+        self, definitions: Sequence[Definition], settings: GrammarOptions, cases: Cases, context: Context
     ):
         self.cases, self.lexicon, self.pool, self.context = cases, cases.lexicon, cases.pool, context
         self.settings = settings
-        self.depth = signatures.DEFAULT_DEPTH if settings["depth"] is None else settings["depth"]
-        self.definitions = [
-            (each, context.options(signatures.SIGNATURES[each.keyword], each.options, each.span))
-            for each in definitions
-        ]
+        self.depth = DEFAULT_DEPTH if settings.depth is None else settings.depth
+        self.definitions = [(each, _options_of(each, context)) for each in definitions]
         self.by_name: dict[str, list[int]] = {}
         for index, each in enumerate(definitions):
             self.by_name.setdefault(each.name, []).append(index)
@@ -94,14 +100,9 @@ class MessageBuilder:
             for filler in _inside(each.filler):
                 with self.context.diagnostics.gather():
                     self._declare(filler.concept if isinstance(filler, Fields) else filler)
-        labels = {
-            name: value
-            for _, given in self.definitions
-            for name, value in (given.get("conditions") or {}).items()
-        }
-        values = [
-            value for _, given in self.definitions for value in (given.get("conditions") or {}).values()
-        ]
+        conditions = [pair for _, options in self.definitions for pair in _conditions_of(options).items()]
+        labels = [name for name, _ in conditions]
+        values = [value for _, value in conditions]
         values += [value for by_concept in lexicon.attributes.values() for value in by_concept.values()]
         values += [
             *lexicon.declared,
@@ -150,8 +151,8 @@ class MessageBuilder:
         for index, (each, options) in enumerate(self.definitions):
             with self.context.diagnostics.gather():
                 slot = self._defined(index, (each.name,) if each.name in self.anchors else ())
-                if slot and each.keyword == "message" and self._is_whole(each, slot, options):
-                    kinds.append(Kind(each.name, slot, options["frequency"], options["at_least"], each.span))
+                if slot and isinstance(options, MessageOptions) and self._is_whole(each, slot, options):
+                    kinds.append(Kind(each.name, slot, options.frequency, options.at_least, each.span))
         recursive = [each.span for each, _ in self.definitions if each.name in self.anchors]
         phrase_roles = self._roles([each for each in self.frames if each.concept])
         return Messages(
@@ -164,13 +165,13 @@ class MessageBuilder:
             return [name for field in filler.fields for name in self._needs(field.filler)]
         return [name] if (name := self._definition(filler)) else []
 
-    def _is_whole(self, definition: Definition, slot: Slot, options: Arguments) -> bool:
+    def _is_whole(self, definition: Definition, slot: Slot, options: MessageOptions) -> bool:
         if len(slot.frames) < len(slot.options) or any(frame.shape.is_phrase for frame in slot.frames):
             raise Mistake("a message is written `(ROLE=filler, ..., feature)`", definition.filler.span)
         if any(frame.shape.name != definition.name for frame in slot.frames):
             hint = "write its roles out; several messages may share one name"
             raise Mistake("a message cannot be another name for something else", definition.filler.span, hint)
-        if slot.is_open and options["frequency"]:
+        if slot.is_open and options.frequency:
             hint = "a clause with `head` belongs inside a phrase: define it with `phrase`"
             raise Mistake(f"nothing encloses `{definition.name}`, so it has no `head`", definition.span, hint)
         return not slot.is_open
@@ -188,7 +189,9 @@ class MessageBuilder:
             definition, options = self.definitions[index]
             if not isinstance(definition.filler, Fields):
                 for name in options.given.keys() - {"frequency"}:
-                    raise Mistake(f"`{name}` needs roles or features in round brackets", options.at(name))
+                    raise Mistake(
+                        f"`{name}` needs roles or features in round brackets", options.span_of(name)
+                    )
             self._built[index, depths] = self._slot(definition.filler, definition.name, depths, options)
         return self._built[index, depths]
 
@@ -200,10 +203,10 @@ class MessageBuilder:
         )
 
     def _slot(
-        self, filler: Filler, owner: str, depths: Depths, options: Arguments | None = None
+        self, filler: Filler, owner: str, depths: Depths, options: DefinitionOptions | None = None
     ) -> Slot | None:
         if isinstance(filler, Fields):
-            return self._frames(filler, owner, depths, options)
+            return self._frames(filler, owner, depths, options or PhraseOptions())
         if isinstance(filler, Alternatives):
             return self._mixed(
                 [(self._slot(f, owner, depths), self.context.weight(w)) for f, w in filler.weighted]
@@ -213,7 +216,7 @@ class MessageBuilder:
                 return None
             inner = tuple(sorted((*depths, name))) if name in self.anchors else depths
             return self._mixed(
-                [(self._defined(i, inner), self.definitions[i][1]["frequency"]) for i in self.by_name[name]]
+                [(self._defined(i, inner), self.definitions[i][1].frequency) for i in self.by_name[name]]
             )
         held = self._held(filler)
         if isinstance(held, SetName):
@@ -259,7 +262,7 @@ class MessageBuilder:
             raise Mistake(f"the role `{field.name}` needs a filler", field.span, f"write `{field.name}=...`")
         return self._slot(field.filler, owner, depths)
 
-    def _frames(self, written: Fields, owner: str, depths: Depths, options: Arguments | None) -> Slot | None:
+    def _frames(self, written: Fields, owner: str, depths: Depths, options: DefinitionOptions) -> Slot | None:
         slots: dict[str, Slot | None] = {}
         failures = self.context.diagnostics.failures
         if written.concept:
@@ -284,24 +287,19 @@ class MessageBuilder:
                 f"this can have more than {limits.MESSAGE_PARTS} clauses and phrases, which is the limit"
             )
             raise Mistake(message, written.span, "lower the limit on recursion with `grammar (depth=...)`")
-        frame = self.pool.frame(self._shape(owner, tuple(slots), written.span, options or {}), filled)
-        return (
-            self._where(frame, options["where"])
-            if options and options["where"]
-            else self.pool.slot([(frame, 1)])
-        )
+        frame = self.pool.frame(self._shape(owner, tuple(slots), written.span, options), filled)
+        return self._where(frame, options.where) if options.where else self.pool.slot([(frame, 1)])
 
-    def _shape(self, name: str, fields: tuple[str, ...], span: Span, options: Mapping[str, Any]) -> Shape:
+    def _shape(self, name: str, fields: tuple[str, ...], span: Span, options: DefinitionOptions) -> Shape:
         roles = frozenset(field for field in fields if field and field not in self.lexicon.features)
-        unbound = self._among(options.get("unbound") or (), roles)
-        chosen = options.get("role_events")
-        chosen = self.settings["role_events"] if chosen is None else chosen
+        unbound = self._among(options.unbound or (), roles)
+        chosen = self.settings.role_events if options.role_events is None else options.role_events
         signalled = roles if chosen is True else self._among(chosen or (), self.roles) & roles
-        labels: dict[str, Constant] = {"kind": name, **(options.get("conditions") or {})}
+        labels: dict[str, Constant] = {"kind": name, **_conditions_of(options)}
         for label in labels.keys() & self.lexicon.features.keys():
             raise Mistake(f"`{label}` is a feature, so it cannot also be a condition", span)
         return Shape(
-            name, fields, roles, labels, span, unbound, signalled - unbound, events_of(options.get("events"))
+            name, fields, roles, labels, span, unbound, signalled - unbound, events_of(options.events)
         )
 
     def _among(self, names: Sequence[Name], roles: frozenset[str]) -> frozenset[str]:
