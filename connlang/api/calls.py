@@ -9,11 +9,12 @@ import inspect
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
+from types import UnionType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from connlang.base.errors import Mistake, suggest
+from connlang.base.errors import Mistake, did_you_mean, nearest, suggest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Class = TypeVar("_Class", bound=type)
@@ -35,37 +36,6 @@ class UnknownPlace(Mistake, IndexError):
     """A place that a sequence lacks."""
 
 
-def _is(*kinds: Any) -> Callable[[object], bool]:
-    return lambda value: isinstance(value, kinds)
-
-
-def _is_named(value: object) -> bool:
-    return isinstance(value, Mapping) and all(isinstance(name, str) for name in value)
-
-
-_TEXT, _SWITCH = _is(str), _is(bool, np.bool_)
-
-# A parameter's name means the same throughout: the test of its value, and an example of a sound one.
-_WANTED: Mapping[str, tuple[Callable[[object], bool], str]] = {
-    "encoding": (_TEXT, '"cp1252"'),
-    "extend": (_SWITCH, "True"),
-    "layer": (_TEXT, '"hidden"'),
-    "move": (_is(Iterable), '{"verb": "first"}'),
-    "name": (_TEXT, '"a name in quotes"'),
-    "overwrite": (_SWITCH, "True"),
-    "producing": (_SWITCH, "True"),
-    "progress": (callable, "print"),
-    "record": (_is(str, list, tuple), '"error(hidden), mass(@food)"'),
-    "resume": (_SWITCH, "True"),
-    "set": (_is_named, '{"NAME": 0.5}'),
-    "swap": (_is(Iterable), '[("subject", "object")]'),
-    "sweep": (_is_named, '{"hidden_size": [5, 10]}'),
-    "swept": (_is_named, '{"hidden_size": 10}'),
-    "unique": (_SWITCH, "True"),
-    "weights": (_is_named, '{"input->hidden": 0.1}'),
-    "where": (_TEXT, "\"AGENT != 'dog'\""),
-}
-
 # Where to find what is often sought on the wrong object.
 _ELSEWHERE = {
     "train": 'a model has it: `connlang.load("dualpath").train()`',
@@ -82,6 +52,21 @@ def wrong_type(name: str, value: object, example: str) -> WrongCall:
     return WrongCall(f"`{name}` cannot be {shown(value)}", hint=f"write it like this: {name}={example}")
 
 
+def check_type(name: str, value: object, wanted: type | UnionType, example: str) -> None:
+    """`example` is a sound value, as the user would write it."""
+    if not isinstance(value, wanted):
+        raise wrong_type(name, value, example)
+
+
+def check_switch(name: str, value: object) -> None:
+    check_type(name, value, bool | np.bool_, "True")
+
+
+def check_by_name(name: str, value: object, example: str) -> None:
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise wrong_type(name, value, example)
+
+
 def shown(value: object) -> str:
     is_plain = isinstance(value, str | bytes | int | float | list | tuple | dict | None)
     return reprlib.repr(value) if is_plain else f"this {type(value).__name__}"
@@ -95,7 +80,7 @@ def unknown_attribute(owner: str, name: str, known: Iterable[str]) -> AttributeE
 
 
 class Hinting:
-    """Answers a misspelt attribute with the nearest one."""
+    """A base for public classes, which answers a misspelt attribute with the nearest one."""
 
     if not TYPE_CHECKING:  # or a type checker would take any name for an attribute
 
@@ -106,33 +91,31 @@ class Hinting:
 
 
 def checked(function: _Function, usage: str | None = None) -> _Function:
-    """`usage` is the hint for arguments that do not fit; by default it is the signature."""
+    """Gives a hint when the arguments are too few, too many or misnamed: `usage`, or else the signature."""
     signature = inspect.signature(function)
 
     @wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
         try:
-            given = signature.bind(*arguments, **named).arguments
+            signature.bind(*arguments, **named)
         except TypeError as error:
             raise _misfit(function, named, str(error), usage) from None
-        for name, value in given.items():
-            is_default = value is signature.parameters[name].default
-            if name in _WANTED and not is_default and not _WANTED[name][0](value):
-                raise wrong_type(name, value, _WANTED[name][1])
         return function(*arguments, **named)
 
     return cast(_Function, call)
 
 
 def checked_methods(kind: _Class) -> _Class:
-    """The class's docstring begins by saying what makes one."""
+    """Makes each public method `checked`."""
     for name, member in list(vars(kind).items()):
         if inspect.isfunction(member) and not name.startswith("_"):
             setattr(kind, name, checked(member))
-        elif name == "__init__" and (kind.__doc__ or "").startswith("Made by"):
-            maker = str(kind.__doc__).split("`")[1]
-            setattr(kind, name, checked(member, f"use `{maker}`"))
     return kind
+
+
+def made_by(maker: str) -> Callable[[_Function], _Function]:
+    """For the `__init__` of a class that users should get from `maker`, to which a wrong call points them."""
+    return lambda init: checked(init, f"use `{maker}`")
 
 
 def _misfit(function: Callable[..., Any], named: Iterable[str], error: str, usage: str | None) -> WrongCall:
@@ -144,7 +127,7 @@ def _misfit(function: Callable[..., Any], named: Iterable[str], error: str, usag
     if not any(each.kind is each.VAR_KEYWORD for each in taken):
         for name in named:
             if name not in names:
-                near = suggest(name, names) or ""
-                hint = f"{near} {usage}" if near.startswith("did") else usage
+                near = nearest(name, names)
+                hint = f"{did_you_mean(near)} {usage}" if near else usage
                 return WrongCall(f"`{title}` takes no `{name}`", hint=hint)
     return WrongCall(f"`{title}`: {error}", hint=usage)

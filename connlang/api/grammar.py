@@ -8,7 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from connlang import language as lang
-from connlang.api.calls import Hinting, UnknownPlace, WrongCall, checked, checked_methods, shown
+from connlang.api.calls import (
+    Hinting,
+    UnknownPlace,
+    WrongCall,
+    check_by_name,
+    check_switch,
+    check_type,
+    checked,
+    checked_methods,
+    made_by,
+    shown,
+)
 from connlang.api.common import PathLike, Shown, as_path, names, path_text, warn
 from connlang.api.display import aligned, grammar_text
 from connlang.base import limits
@@ -60,6 +71,11 @@ def generate(
     `where` is a condition as in a model; `move={"verb": "first"}` and `swap=[("subject", "object")]` change
     the order of tagged parts; `set` changes the grammar's parameters.
     """
+    check_type("where", where, str | None, "\"AGENT != 'dog'\"")
+    check_switch("unique", unique)
+    _check_reorderings(move, swap)
+    if set is not None:
+        check_by_name("set", set, '{"NAME": 0.5}')
     loaded = load_grammar(grammar, **(set or {}))
     swaps = list(swap)
     spoken = tuple(
@@ -100,6 +116,7 @@ class Item(Hinting):
 class Corpus(Shown, Sequence[Item]):
     """Made by `connlang.generate`."""
 
+    @made_by("connlang.generate")
     def __init__(self, corpus: items.Corpus, sources: Sequence[Path] = ()) -> None:
         self._corpus, self._sources = corpus, sources
 
@@ -150,6 +167,7 @@ class Corpus(Shown, Sequence[Item]):
 class Language(Shown):
     """Made by `Grammar.language`."""
 
+    @made_by("Grammar.language")
     def __init__(self, language: lang.Language) -> None:
         self._language = language
 
@@ -198,6 +216,7 @@ def _meant(message: str | None, event: str | None) -> items.Message | None:
 class Grammar(Shown):
     """Made by `connlang.load_grammar`."""
 
+    @made_by("connlang.load_grammar")
     def __init__(self, file: File, files: Files, parameters: Mapping[str, object]) -> None:
         settings = {
             _typed_name(name): read_setting(name, as_text(value)) for name, value in parameters.items()
@@ -222,6 +241,8 @@ class Grammar(Shown):
         swap: Iterable[tuple[str, str]] = (),
     ) -> Language:
         """By default the first. `move` and `swap` make a new order of it, as in `connlang.generate`."""
+        check_type("name", name, str | None, '"a name in quotes"')
+        _check_reorderings(move, swap)
         moves = _pairs(move.items() if isinstance(move, Mapping) else move, 'move={"verb": "first"}')
         swaps = _pairs(swap, 'swap=[("subject", "object")]')
         return Language(self._grammar.language(name, None, moves, swaps))
@@ -241,6 +262,11 @@ class Grammar(Shown):
 
     def __str__(self) -> str:
         return grammar_text(self.describe())
+
+
+def _check_reorderings(move: object, swap: object) -> None:
+    check_type("move", move, Iterable, '{"verb": "first"}')
+    check_type("swap", swap, Iterable, '[("subject", "object")]')
 
 
 def _pairs(given: Iterable[tuple[str, str]], example: str) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from connlang.api.calls import checked, checked_methods
+from connlang.api.calls import check_by_name, check_switch, checked, checked_methods, made_by, wrong_type
 from connlang.api.common import PathLike, Shown, as_path, names, path_text, warn
 from connlang.api.display import model_text, outline
 from connlang.api.network import Network
@@ -54,6 +54,7 @@ def loads(text: str, /, **parameters: object) -> Model:
 class Model(Shown):
     """Made by `connlang.load` or `connlang.loads`. It holds its files as they were when it was loaded."""
 
+    @made_by("connlang.load")
     def __init__(self, file: File, files: Files, parameters: Mapping[str, object]) -> None:
         self._files, self._corpus_cache = files, CorpusCache()
         self._settings = {name: as_text(value) for name, value in parameters.items()}
@@ -120,6 +121,13 @@ class Model(Shown):
         scheduler's address. `progress` is told how many subjects are done, of how many. `extend` adds to
         the finished run in `out` what it lacks.
         """
+        if sweep is not None:
+            check_by_name("sweep", sweep, '{"hidden_size": [5, 10]}')
+        check_switch("resume", resume)
+        check_switch("extend", extend)
+        check_switch("overwrite", overwrite)
+        if progress is not None and not callable(progress):
+            raise wrong_type("progress", progress, "print")
         mode = mode_of(resume, extend, overwrite)
         if mode in ("resume", "extend") and out is None:
             done = "extended" if extend else "resumed"
@@ -152,9 +160,6 @@ def _dtype(dtype: Any) -> str | None:
 
 
 def _sweep(sweep: Mapping[str, Iterable[object]]) -> dict[str, tuple[str, ...]]:
-    lists = isinstance(sweep, Mapping) and all(
-        isinstance(each, Iterable) and not isinstance(each, str) for each in sweep.values()
-    )
-    if not lists:
+    if not all(isinstance(each, Iterable) and not isinstance(each, str) for each in sweep.values()):
         raise Mistake('a sweep is a list of values for each parameter, such as {"hidden_size": [5, 10]}')
     return {name: tuple(map(as_text, values)) for name, values in sweep.items()}

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any, Never
 import numpy as np
 from numpy.typing import ArrayLike
 
-from connlang.api.calls import Hinting, UnknownAttribute, UnknownName, checked_methods
+from connlang.api.calls import (
+    Hinting,
+    UnknownAttribute,
+    UnknownName,
+    check_by_name,
+    check_switch,
+    check_type,
+    checked_methods,
+    made_by,
+)
 from connlang.api.common import Shown, frame_of, warn
 from connlang.api.display import aligned
 from connlang.api.labelled import in_order, labelled
@@ -65,6 +74,7 @@ class Weights(Hinting, Mapping[str, Reals]):
 
     def update(self, weights: Mapping[str, ArrayLike]) -> None:
         """Sets all those links or, if one does not fit, none."""
+        check_by_name("weights", weights, '{"input->hidden": 0.1}')
         arrays = {self._name(name): self._fitted(name, values) for name, values in weights.items()}
         for name, array in arrays.items():
             own = self._state.view(name)
@@ -120,6 +130,7 @@ class Trace(Shown):
         """A layer's activations, with a row for each word and a labelled column for each unit."""
         import pandas as pd
 
+        check_type("layer", layer, str, '"hidden"')
         return pd.DataFrame(self.activations[layer], list(self.words) or None, list(self.labels[layer]))
 
     def __str__(self) -> str:
@@ -138,6 +149,7 @@ class Trace(Shown):
 class Network(Shown):
     """Made by `Model.network` or `Run.network`. Changing it changes no run folder."""
 
+    @made_by("Model.network")
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._weights = Weights(subject)
@@ -182,11 +194,13 @@ class Network(Shown):
         producing: bool = False,
     ) -> Trace:
         """Hears a sentence or a pattern without learning; while `producing`, it hears its own words."""
+        check_switch("producing", producing)
         item = tracing.typed_item(self._subject.simulation, sentence, message, event)
         return Trace(self._subject, tracing.trace(self._subject, item, producing))
 
     def test(self, name: str) -> pd.DataFrame:
         """One of the file's tests, on the present weights."""
+        check_type("name", name, str, '"a name in quotes"')
         tests = self._subject.simulation.tests
         if name not in tests:
             raise Mistake(f"there is no test `{name}`", hint=suggest(str(name), tests))

@@ -10,7 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Never
 
-from connlang.api.calls import UnknownName, WrongCall, checked, checked_methods, wrong_type
+from connlang.api.calls import (
+    UnknownName,
+    WrongCall,
+    check_by_name,
+    check_type,
+    checked,
+    checked_methods,
+    made_by,
+    wrong_type,
+)
 from connlang.api.common import PathLike, Shown, as_path, frame_of, warn
 from connlang.api.display import run_text
 from connlang.api.grammar import Corpus
@@ -89,6 +98,7 @@ class _Tests(Mapping[str, "pd.DataFrame"]):
 class Run(Shown):
     """Made by `Model.train` or `connlang.open_run`."""
 
+    @made_by("Model.train")
     def __init__(self, path: Path, keeper: object = None) -> None:
         """`keeper` holds a temporary folder in being."""
         self._saved, self._keeper = SavedRun(as_path(path)), keeper
@@ -166,6 +176,8 @@ class Run(Shown):
         backend: str | None = None,
     ) -> Network:
         """A subject at a checkpoint, by default its last. `swept` picks among the values of a sweep."""
+        if swept is not None:
+            check_by_name("swept", swept, '{"hidden_size": 10}')
         return Network(self._saved.subject(self._group(variant, swept), subject, update, backend))
 
     def score(
@@ -185,8 +197,9 @@ class Run(Shown):
         Messages are given if the items have them, unless `message` is false. `record` is as in a model:
         `"error(hidden), mass(@food)"`.
         """
-        if not isinstance(message, bool | None):
-            raise wrong_type("message", message, "False")
+        check_type("record", record, str | list | tuple, '"error(hidden), mass(@food)"')
+        check_type("encoding", encoding, str | None, '"cp1252"')
+        check_type("message", message, bool | None, "False")
         recorded = record if isinstance(record, str) else ", ".join(map(str, record))
         items = self._own_items(corpus, message, recorded, encoding)
         return frame_of(self._retest(items, subject, variant, update).stacked(["items"]))

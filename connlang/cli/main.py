@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, suggest
+from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, did_you_mean, suggest
 from connlang.base.gc_tuning import collect_seldom
 from connlang.cli.terminal import tell
 from connlang.version import __version__
@@ -86,7 +86,7 @@ class _Commands(click.Group):
 def _command_hint(word: str, commands: Iterable[str]) -> str | None:
     if word.endswith((".conn", ".lang")):
         return f"a command comes first, as in `connlang compile {word}`"
-    return f"did you mean `{_MEANT[word]}`?" if word in _MEANT else suggest(word, commands)
+    return did_you_mean(_MEANT[word]) if word in _MEANT else suggest(word, commands)
 
 
 def _show_warning(message: Warning | str, *details: Any, **named: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from lark import Token, v_args
 from lark.tree import Meta
 
-from connlang.base.errors import Diagnostics, Source, Span, suggest
+from connlang.base.errors import Diagnostics, Source, Span, nearest, suggest
 from connlang.syntax import lang_nodes as nodes
 from connlang.syntax.builder import ValueBuilder, unquote
 from connlang.syntax.lang_nodes import Filler, Options, Part, Statement
@@ -158,7 +158,8 @@ _DIALECT = Dialect("lang.lark", _Builder, KEYWORDS, _START)
 
 
 def _code(line: str) -> str:
-    return re.sub(r""""(\\.|[^"\\])*"|'[^']*'|#.*""", lambda match: '""' * (match[0][0] != "#"), line)
+    """The line without its comment, and with its quoted texts emptied."""
+    return re.sub(r""""(\\.|[^"\\])*"|'[^']*'|#.*""", lambda match: "" if match[0][0] == "#" else '""', line)
 
 
 def _mark_continuations(source: Source) -> Source:
@@ -185,12 +186,13 @@ def _mend_keywords(source: Source, diagnostics: Diagnostics) -> Source:
     lines = list(source.lines)
     for number, line in enumerate(source.lines):
         match = _MISSPELT.match(line)
-        hint = suggest(match[1], KEYWORDS) if match and not line.startswith("\v") else None
-        if match and hint and match[1] not in KEYWORDS:
-            span = Span(source, number + 1, match.start(1) + 1, len(match[1]))
-            diagnostics.error(f"no statement starts with `{match[1]}`", span, hint)
-            meant = hint.split("`")[1] if hint.startswith("did") else "class" if "=" in line else "language"
-            lines[number] = line.replace(match[1], meant, 1)
+        if not match or line.startswith("\v") or match[1] in KEYWORDS:
+            continue
+        word = match[1]
+        span = Span(source, number + 1, match.start(1) + 1, len(word))
+        diagnostics.error(f"no statement starts with `{word}`", span, suggest(word, KEYWORDS))
+        likeliest = "class" if "=" in line else "language"
+        lines[number] = line.replace(word, nearest(word, KEYWORDS) or likeliest, 1)
     return Source(source.name, "\n".join(lines))
 
 

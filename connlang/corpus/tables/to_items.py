@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Sequence
 
-from connlang.base.errors import Diagnostic, Mistake, listing, suggest
+from connlang.base.errors import Diagnostic, Mistake, did_you_mean, listing, suggest
 from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.detect import ITEM_COLUMNS
 from connlang.corpus.items import Cell, Corpus, Item, Message
@@ -78,9 +78,7 @@ def _nearest(name: str, columns: Sequence[str]) -> str | None:
 def _near_misses(table: Table, others: Sequence[str]) -> tuple[Diagnostic, ...]:
     """A column `messages` would otherwise pass for a condition, and the network would get no message."""
     return tuple(
-        Diagnostic(
-            f"the column `{near}` is read as a condition", table.span, f"did you mean `{name}`?", "warning"
-        )
+        Diagnostic(f"the column `{near}` is read as a condition", table.span, did_you_mean(name), "warning")
         for name in ITEM_COLUMNS
         if table.find(name) is None and (near := _nearest(name, others))
     )

@@ -34,10 +34,13 @@ class Context:
                 return checked_weight(self.parameters.value(expression), expression.span)
         return 1.0
 
-    def unknown(self, what: str, name: str, span: Span, choices: Iterable[str]) -> Mistake:
+    def unknown(
+        self, what: str, name: str, span: Span, choices: Iterable[str], hint: str | None = None
+    ) -> Mistake:
+        """The mistake of a name that is none of the choices. With no `hint`, it suggests among them."""
         if name.removeprefix("@") in self.unreadable:
             return already_reported()
-        return Mistake(f"there is no {what} `{name}`", span, suggest(name, choices))
+        return Mistake(f"there is no {what} `{name}`", span, hint or suggest(name, choices))
 
 
 def checked_weight(value: object, span: Span) -> float:

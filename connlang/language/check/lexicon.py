@@ -10,7 +10,7 @@ import graphlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from connlang.base.errors import Mistake, Span, listing
+from connlang.base.errors import Mistake, Span, did_you_mean, listing
 from connlang.language.check.context import Context
 from connlang.language.check.signatures import CONSTANT, ClassOptions, FeatureOptions
 from connlang.semantics.options import read_value
@@ -208,9 +208,7 @@ class _Class:
                     hint = "a weight is written `tea*6`, and upper-case names are roles"
                     raise Mistake(f"`{each.name}` cannot be the name of an attribute", each.span, hint)
                 if close := difflib.get_close_matches(each.name, own, 1, 0.85):
-                    raise Mistake(
-                        f"`class` has no option `{each.name}`", each.span, f"did you mean `{close[0]}`?"
-                    )
+                    raise Mistake(f"`class` has no option `{each.name}`", each.span, did_you_mean(close[0]))
                 value = read_value(each.name, CONSTANT, each.value, self.context.parameters)
                 if isinstance(value, str) and value.startswith("@"):
                     value = "@" + self.lexicon.class_named(value[1:], each.value.span, self.context)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
+from connlang.base.errors import Mistake, Span, already_reported, counted, did_you_mean, nearest
 from connlang.language.check import inheritance
 from connlang.language.check.context import checked_weight
 from connlang.language.check.formulas import MARKERS, SELF, Formula, Names, formula_of
@@ -91,12 +91,8 @@ def check_rules(written: LanguageDefinition, messages: Messages) -> Rules:
         with context.diagnostics.gather():
             rules.append(reader.rule(entry))
     if START not in reader.arities and not context.unreadable:
-        near = suggest(START, reader.arities) or ""
-        hint = (
-            f"rename {near[13:-1]} to `{START}`"
-            if near.startswith("did")
-            else f"every sentence starts from `{START} -> ...`"
-        )
+        near = nearest(START, reader.arities)
+        hint = f"rename `{near}` to `{START}`" if near else f"every sentence starts from `{START} -> ...`"
         context.diagnostics.error(f"`{written.name}` has no rule for `{START}`", written.span, hint)
     if context.diagnostics.failures > failures or context.unreadable:
         raise already_reported()
@@ -275,8 +271,8 @@ class _Reader:
                 "compare two variables with `if`",
             )
         if not is_used:
-            near = suggest(name, self.names.constants) or ""
-            hint = near if near.startswith("did") else "write `_` for an argument that does not matter"
+            near = nearest(name, self.names.constants)
+            hint = did_you_mean(near) if near else "write `_` for an argument that does not matter"
             raise Mistake(
                 f"`{name}` is neither a known value nor a variable that this rule uses", variable.span, hint
             )
@@ -333,16 +329,14 @@ class _Reader:
 
     def _unknown_word(self, word: Name, scope: Sequence[str]) -> Mistake:
         choices = [*scope, *self.arities, *self.names.own, *self.lexicon.declared]
-        mistake = self.context.unknown("rule, role or concept", word.name, word.span, choices)
-        if mistake.diagnostics and word.name in self.lexicon.classes:
+        if word.name in self.lexicon.classes and word.name not in self.context.unreadable:
             return Mistake(f"`{word}` is a class", word.span, f"write `@{word}` for one of its words")
-        if mistake.diagnostics and word.name.islower():
-            near = mistake.diagnostics[0].hint or ""
-            hint = f'a word is written in quotes: "{word}"' + (
-                f"; or {near}" if near.startswith("did") else ""
-            )
-            return Mistake(mistake.diagnostics[0].message, word.span, hint)
-        return mistake
+        hint = None
+        if word.name.islower():
+            hint = f'a word is written in quotes: "{word}"'
+            if near := nearest(word.name, choices):
+                hint += f"; or {did_you_mean(near)}"
+        return self.context.unknown("rule, role or concept", word.name, word.span, choices, hint)
 
     def _use(self, name: str, given: Sequence[values.Argument], span: Span, scope: Sequence[str]) -> Use:
         if any(argument.name for argument in given):

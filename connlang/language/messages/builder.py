@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, Span, already_reported, listing
+from connlang.base.errors import Mistake, Span, already_reported, listing, nearest
 from connlang.language.check.context import Context
 from connlang.language.check.formulas import MARKERS, SELF, Names, conjuncts
 from connlang.language.check.lexicon import Constant
@@ -247,17 +247,12 @@ class MessageBuilder:
         if field.name in self.lexicon.features:
             return self._feature(field.name, field.filler)
         if field.name != field.name.upper():
+            capitals = f"a role is written in capitals: `{field.name.upper()}`"
             if field.filler and not field.name.islower():
-                raise Mistake(f"a role is written in capitals: `{field.name.upper()}`", field.span)
-            mistake = self.context.unknown("feature", field.name, field.span, self.lexicon.features)
-            if (
-                field.filler
-                and mistake.diagnostics
-                and not str(mistake.diagnostics[0].hint).startswith("did")
-            ):
-                hint = f"a role is written in capitals: `{field.name.upper()}`"
-                raise Mistake(mistake.diagnostics[0].message, field.span, hint)
-            raise mistake
+                raise Mistake(capitals, field.span)
+            is_like_role = field.filler is not None and nearest(field.name, self.lexicon.features) is None
+            hint = capitals if is_like_role else None
+            raise self.context.unknown("feature", field.name, field.span, self.lexicon.features, hint)
         if field.filler is None:
             raise Mistake(f"the role `{field.name}` needs a filler", field.span, f"write `{field.name}=...`")
         return self._slot(field.filler, owner, depths)
