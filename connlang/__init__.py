@@ -46,9 +46,7 @@ else:
         for home in _HOMES if name in __all__ else ():
             if found := getattr(_import_module(f"connlang.{home}"), name, None):
                 return found
-        if (
-            _find_spec(f"connlang.{name}") if name.isidentifier() else False
-        ):  # `from connlang import language`
+        if name.isidentifier() and _find_spec(f"connlang.{name}"):  # `from connlang import language`
             raise AttributeError(name)
         raise _import_module("connlang.api.calls").unknown_attribute("connlang", name, __all__)
 

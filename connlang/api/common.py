@@ -55,7 +55,7 @@ def frame_of(table: Table) -> pd.DataFrame:
 
 
 class Shown(Hinting):
-    """Shows its `str` at a prompt and in a notebook."""
+    """A base for public classes, which shows their `str` at a prompt and in a notebook."""
 
     def __repr__(self) -> str:
         return str(self)

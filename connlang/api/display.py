@@ -10,6 +10,7 @@ from typing import Any
 from connlang.base.errors import counted
 from connlang.evaluation.results.intervals import interval_text, number_text
 from connlang.model.check import Simulation, Study
+from connlang.model.network.graph import Link
 from connlang.model.protocol.stages import Stage
 from connlang.runs.store.manifest import Average, Judgement, Manifest, Outcome, Result, SavedVerdict, place_of
 from connlang.runs.store.start_file import taken_text
@@ -73,7 +74,7 @@ def model_text(study: Study, variant: str) -> str:
     for number, (name, layer) in enumerate(graph.layers.items(), 1):
         count = sum(network.learned_weights(each.name) for each in network.weights if each.layer == name)
         links = [link for link in graph.links if link.target == name]
-        sources = [link.source + " (bind)" * link.is_bind + " (last tick)" * link.delay for link in links]
+        sources = [_source_text(link) for link in links]
         origin = ", ".join(sources) or layer.source or ""
         rows.append(
             (number, name, layer.arguments.kind, f"{layer.size:,}", f"{count:,}" if count else "", origin)
@@ -99,6 +100,12 @@ def model_text(study: Study, variant: str) -> str:
     )
 
 
+def _source_text(link: Link) -> str:
+    bind = " (bind)" if link.is_bind else ""
+    delay = " (last tick)" if link.delay else ""
+    return f"{link.source}{bind}{delay}"
+
+
 def _stage_text(stage: Stage) -> str:
     length = (
         counted(stage.updates, "update") if stage.updates is not None else counted(stage.epochs or 0, "epoch")
@@ -110,7 +117,7 @@ def grammar_text(grammar: dict[str, Any]) -> str:
     """From what `Grammar.describe` gives."""
     count = "no messages" if grammar["messages"] is None else counted(grammar["messages"], "message")
     kinds = [
-        (name, f"{n:,}", "only on request" * (name in grammar["on_request"]))
+        (name, f"{n:,}", "only on request" if name in grammar["on_request"] else "")
         for name, n in grammar["kinds"].items()
     ]
     sections = {
@@ -132,7 +139,8 @@ def grammar_text(grammar: dict[str, Any]) -> str:
 
 def _word_lists(lists: dict[str, Sequence[str]], most: int = 12) -> list[str]:
     def shortened(words: Sequence[str]) -> str:
-        return " ".join(words[:most]) + f" and {len(words) - most:,} more" * (len(words) > most)
+        more = f" and {len(words) - most:,} more" if len(words) > most else ""
+        return " ".join(words[:most]) + more
 
     return aligned([(name, shortened(words)) for name, words in lists.items()])
 
@@ -155,7 +163,9 @@ def run_text(manifest: Manifest, outcome: Outcome) -> str:
         statuses = [each.verdict.status for each in outcome.expectations]
         unchecked = statuses.count("not checked")
         tally = f"{statuses.count('met')} of {len(statuses) - unchecked} met"
-        lines += ["", f"expectations: {tally}" + f", {unchecked} not checked" * bool(unchecked)]
+        if unchecked:
+            tally += f", {unchecked} not checked"
+        lines += ["", f"expectations: {tally}"]
         lines += [
             line for each in outcome.expectations for line in _judgement_lines(each, manifest.has_variants)
         ]
@@ -226,7 +236,7 @@ def _judgement_lines(judgement: Judgement, has_variants: bool) -> Iterator[str]:
     if verdict.figures:
         yield f"{indent}found {figures_text(verdict)}"
     if control := verdict.control:
-        found = f": {figures_text(control)}" * bool(control.figures)
+        found = f": {figures_text(control)}" if control.figures else ""
         yield _wrapped(f"the control ({control.claim}) {control.as_control}{found}", indent, indent + "  ")
     yield from (
         indent + textwrap.shorten(note, 95)

@@ -138,11 +138,11 @@ class Model(Shown):
             else None
         )
         folder = RunFolder(Path(scratch.name) if scratch else as_path(out or ""))
-        order = RunRequest(
+        request = RunRequest(
             seed, subjects, self._settings, _sweep(sweep or {}), names(variant), backend, _dtype(dtype)
         )
-        order = completed_order(order, mode, folder, self._study.file, self._files)
-        spec = RunSpec.ordered(self._study.file, self._files, order, self._corpus_cache)
+        request = completed_order(request, mode, folder, self._study.file, self._files)
+        spec = RunSpec.ordered(self._study.file, self._files, request, self._corpus_cache)
         told = set(map(str, self._study.warnings))
         warn(warning for warning in spec.warnings if str(warning) not in told)
         launch(spec, folder, mode, jobs=jobs, client=client, progress=progress)

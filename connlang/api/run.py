@@ -65,7 +65,7 @@ def _file_of(corpus: object) -> File:
 
 
 class _Tests(Mapping[str, "pd.DataFrame"]):
-    """Each table is read when it is first asked for."""
+    """A run's tables of test results, by name. Each is read when it is first asked for."""
 
     def __init__(self, saved: SavedRun, keeper: object) -> None:
         self._saved, self._keeper = saved, keeper
@@ -146,7 +146,7 @@ class Run(Shown):
                     verdict.variant,
                     *each.swept.values(),
                     *facts,
-                    verdict.control and verdict.control.as_control,
+                    verdict.control.as_control if verdict.control else None,
                 ]
             )
         return pd.DataFrame(
@@ -213,7 +213,7 @@ class Run(Shown):
     def _retest(
         self, items: OwnItems | None, subject: int | None, variant: str | None, update: int | None
     ) -> Retest:
-        wanted = variant and self._saved.group(variant).variant
+        wanted = self._saved.group(variant).variant if variant else variant
         groups = [group for group in self._saved.manifest.groups if wanted in (None, group.variant)]
         found = retest(self._saved, groups, subject, update, items)
         warn(found.warnings)

@@ -65,6 +65,8 @@ class Span:
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One error or warning, with its place and a hint at the remedy."""
+
     message: str
     span: Span | None = None
     hint: str | None = None
@@ -113,14 +115,18 @@ class Mistake(ConnlangError):
 
 
 class Diagnostics:
-    """Collects mistakes and warnings, so that the user gets all of a file's in one go."""
+    """A collection of mistakes and warnings, so that the user gets all of a file's in one go.
+
+    `failures` counts every error, also one that repeats another, so a step can tell whether it added any.
+    """
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], Diagnostic] = {}
         self.failures = 0
 
     def add(self, diagnostic: Diagnostic) -> None:
-        self.failures += diagnostic.severity == "error"
+        if diagnostic.severity == "error":
+            self.failures += 1
         self._found.setdefault((str(diagnostic.span), diagnostic.message), diagnostic)
 
     def error(self, message: str, span: Span | None = None, hint: str | None = None) -> None:
@@ -135,7 +141,8 @@ class Diagnostics:
         try:
             yield
         except Mistake as mistake:
-            self.failures += not mistake.diagnostics
+            if not mistake.diagnostics:  # already reported, but this block has failed too
+                self.failures += 1
             for diagnostic in mistake.diagnostics:
                 self.add(diagnostic)
 

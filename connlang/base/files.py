@@ -20,7 +20,7 @@ ENCODING_HINT = 'save the file as UTF-8, or name its encoding, such as encoding=
 
 @dataclass(frozen=True)
 class File:
-    """`name` is what messages call it; `key` is its file name in a snapshot."""
+    """The contents of one file. `name` is what messages call it; `key` is its file name in a snapshot."""
 
     name: str
     key: str
@@ -50,14 +50,17 @@ def text_source(name: str, text: str) -> Source:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Contents by key, and which key each mention led to: (key of the naming file, name, key)."""
+    """All the files that a `Files` has read.
+
+    `contents` are by key. `mentions` say to which file each name led: (key of the naming file, name, key).
+    """
 
     contents: tuple[tuple[str, bytes], ...] = field(repr=False)
     mentions: tuple[tuple[str, str, str], ...]
 
 
 class Files:
-    """Reads from disk or, given a snapshot, from that alone."""
+    """The reader of a simulation's files: from disk or, given a snapshot, from that alone."""
 
     def __init__(self, snapshot: Snapshot | None = None) -> None:
         self._sealed = snapshot is not None

@@ -14,7 +14,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Seed:
-    """`Seed(1).at("subject", 3).at("weights").stream()`."""
+    """A seed and a path of names, as in `Seed(1).at("subject", 3).at("weights").stream()`."""
 
     root: int
     names: tuple[str | int, ...] = ()

@@ -51,9 +51,10 @@ class Item:
 
 @dataclass(frozen=True)
 class Corpus:
-    """`columns` names every column that an item may have, in order; an item may lack some.
+    """A sequence of items.
 
-    `unknown` is the word that stands for all those outside the vocabulary, whether or not an item has it.
+    `columns` names every column that an item may have, in order; an item may lack some. `unknown` is the word
+    that stands for all those outside the vocabulary, whether or not an item has it.
     """
 
     items: tuple[Item, ...]

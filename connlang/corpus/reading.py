@@ -129,7 +129,7 @@ def _read_text(
     if format_ == "chat":
         return read_chat(source, keep_case, options.speakers, options.span_of("speakers"))
     corpus = _read_sentences(source, keep_case)
-    is_tabbed = corpus.items and all("\t" in line.strip() for line, _ in filled_lines(source))
+    is_tabbed = bool(corpus.items) and all("\t" in line.strip() for line, _ in filled_lines(source))
     if is_tabbed and options.format != "text":
         message = "every line has a tab, but no column is called `sentence`, so each line is one sentence"
         hint = "if this is a table, head the sentences' column `sentence`; if not, add format=text"

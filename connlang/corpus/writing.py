@@ -29,7 +29,9 @@ def corpus_rows(corpus: Corpus) -> tuple[tuple[str, ...], list[tuple[Cell, ...]]
     """The header and rows of a corpus table, without the columns that no item has a use for."""
     has_messages = any(item.message for item in corpus.items)
     has_words = any(item.words for item in corpus.items) or not corpus.items
-    header = ("sentence",) * has_words + ("message", "event") * has_messages
+    header: tuple[str, ...] = ("sentence",) if has_words else ()
+    if has_messages:
+        header += ("message", "event")
     columns = tuple(name for name in corpus.columns if name not in header)
     rows = [
         (

@@ -17,7 +17,10 @@ _SAMPLES = 4
 
 @dataclass(frozen=True)
 class LanguageDescription:
-    """`structures` are exact shares, largest first; sentences without a structure are under None."""
+    """One language at a glance.
+
+    `structures` are exact shares, largest first; sentences without a structure are under None.
+    """
 
     name: str
     words: int
@@ -27,9 +30,10 @@ class LanguageDescription:
 
 @dataclass(frozen=True)
 class Description:
-    """`messages` counts those that are drawn unasked, and is None for a grammar without any.
+    """A grammar at a glance.
 
-    `kinds` counts each message by its name, and `on_request` names those of frequency 0.
+    `messages` counts those that are drawn unasked, and is None for a grammar without any. `kinds` counts each
+    message by its name, and `on_request` names those of frequency 0.
     """
 
     name: str

@@ -13,23 +13,23 @@ from connlang.corpus.items import Cell, Inventories, Item, Message
 from connlang.language.cfg.compile import CfgCompiler
 from connlang.language.cfg.nodes import Nonterminal, Words
 from connlang.language.cfg.rule_index import RuleIndex
-from connlang.language.cfg.word_classes import Vocabulary
+from connlang.language.cfg.word_classes import SpokenWords
 from connlang.language.check.inheritance import LanguageDefinition
-from connlang.language.generate.realise import Realisation, Realisations, levelled
+from connlang.language.generate.realise import Realisation, RealisationLister, levelled
 from connlang.language.messages.builder import Kind, events_of, mixture
 from connlang.language.messages.case_split import Cases
-from connlang.language.messages.flatten import Encoder, Survey, numbered
+from connlang.language.messages.flatten import Flattener, Survey, numbered
 from connlang.language.messages.independence import independent
 from connlang.language.messages.sets import Node
-from connlang.language.messages.unflatten import decode
-from connlang.language.parse import error_types as mistakes
+from connlang.language.messages.unflatten import unflatten
+from connlang.language.parse import error_types
 from connlang.language.parse.next_word import Predictor, Vector, rows_among
 from connlang.language.parse.placement import Placement
-from connlang.language.parse.prefix_parser import Prefixes
+from connlang.language.parse.prefix_parser import PrefixParser
 
-_KEPT = 20_000  # messages whose readings and units are remembered
+_KEPT = 20_000  # messages whose readings and nonterminals are remembered
 _SMALL_LEXICON = 30
-_COMPARED = 5_000  # sayings with which a wrong output is compared
+_COMPARED = 5_000  # realisations with which a wrong output is compared
 
 
 @dataclass(frozen=True)
@@ -53,31 +53,42 @@ class Score:
 
 
 class Language:
-    """`kinds` are the messages that it says, and `spare` the words that it has units for but never says."""
+    """One compiled language of a grammar.
+
+    `kinds` are the kinds of message that it says, `slot` the set of those messages, and `root` the start
+    symbol of its context-free grammar. `spare` are words that are in its inventory but in no sentence.
+    """
 
     def __init__(
         self,
-        written: LanguageDefinition,
-        plan: RuleIndex,
+        definition: LanguageDefinition,
+        rule_index: RuleIndex,
         kinds: Sequence[Kind],
         survey: Survey,
-        encoder: Encoder,
+        flattener: Flattener,
         longest: int | None,
         spare: Iterable[str],
     ) -> None:
-        self.name, self.end, self.span = written.name, plan.speller.end, written.span
-        self.plan, self.kinds, self.encoder, self.longest = plan, kinds, encoder, longest
-        self.events = events_of(written.options.events)
-        self.conditions: Mapping[str, Cell] = written.options.conditions or {}
-        self.slot = mixture(plan.cases, [(kind.slot, kind.frequency) for kind in kinds]) if kinds else None
-        unfolding = CfgCompiler(plan, self.slot)
-        self.root, self.findings = unfolding.root, unfolding.findings
-        self._written, self._survey, self._spare = written, survey, tuple(spare)
+        self.name, self.end, self.span = definition.name, rule_index.speller.end, definition.span
+        self.rule_index, self.kinds, self.flattener, self.longest = rule_index, kinds, flattener, longest
+        self.events = events_of(definition.options.events)
+        self.conditions: Mapping[str, Cell] = definition.options.conditions or {}
+        self.slot = (
+            mixture(rule_index.cases, [(kind.slot, kind.frequency) for kind in kinds]) if kinds else None
+        )
+        compiler = CfgCompiler(rule_index, self.slot)
+        self.root, self.findings = compiler.root, compiler.findings
+        self._definition, self._survey, self._spare = definition, survey, tuple(spare)
         self._readings: dict[Message, list[Node]] = {}
-        self._units: dict[Node, Nonterminal | None] = {}
+        self._nonterminals: dict[Node, Nonterminal | None] = {}
 
     def __repr__(self) -> str:
         return f"<Language {self.name}>"
+
+    @property
+    def plan(self) -> RuleIndex:
+        """`rule_index`, under the name by which `connlang.model` reads it."""
+        return self.rule_index
 
     @cached_property
     def inventories(self) -> Inventories:
@@ -88,20 +99,20 @@ class Language:
         )
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._written, self.plan, self.findings)
+    def spoken_words(self) -> SpokenWords:
+        return SpokenWords(self._definition, self.rule_index, self.findings)
 
     @property
     def word_classes(self) -> Mapping[str, frozenset[str]]:
         """The spoken words of each class, category and `words` set."""
-        return self.vocabulary.classes
+        return self.spoken_words.classes
 
     def class_of(self, word: str) -> str | None:
         """The first class that lists the word's concept, or else the first `words` set that has it."""
-        return self.vocabulary.label(word, self.plan.cases.lexicon.first_class)
+        return self.spoken_words.label(word, self.rule_index.cases.lexicon.first_class)
 
     def category_of(self, word: str) -> str | None:
-        return self.vocabulary.label(word, self.plan.cases.lexicon.category)
+        return self.spoken_words.label(word, self.rule_index.cases.lexicon.category)
 
     def without_end(self, words: Sequence[str]) -> Words:
         length = len(words)
@@ -116,20 +127,23 @@ class Language:
         said, alike = self.without_end(words), _representatives(forgiven)
         outside_from, possible = self._parse(said)
         grammatical = outside_from is None
-        structure, begun = possible[0] if grammatical else None, possible[0] if len(possible) == 1 else None
-        readings = [(node, unit) for node in self.readings(meant) if (unit := self._unit(node))]
+        structure = possible[0] if grammatical else None
+        begun = possible[0] if len(possible) == 1 else None
+        readings = [
+            (node, nonterminal) for node in self.readings(meant) if (nonterminal := self._nonterminal(node))
+        ]
         if not readings:
             return Score(None, grammatical, structure, None, outside_from, begun_structure=begun)
-        sayings = Realisations(within=said)
-        if right := _match(readings, sayings, said):
+        matching = RealisationLister(within=said)
+        if right := _match(readings, matching, said):
             return Score(True, True, right.structure, begun_structure=right.structure)
         plain = levelled(said, alike)
-        if alike and (right := _match(readings, Realisations(within=plain, alike=alike), plain)):
+        if alike and (right := _match(readings, RealisationLister(within=plain, alike=alike), plain)):
             return Score(
                 True, grammatical, right.structure, None, outside_from, begun_structure=right.structure
             )
-        compared, is_all = _sayings_to_compare(readings)
-        mistake, near = self._mistake(readings[0][0], compared, said, sayings if grammatical else None)
+        compared, is_all = _realisations_to_compare(readings)
+        mistake, near = self._mistake(readings[0][0], compared, said, matching if grammatical else None)
         if near and (mistake == "feature" or not grammatical) and mistake != "omission":
             structure = near.structure
         if begun is None and is_all:
@@ -147,12 +161,12 @@ class Language:
         )
 
     @cached_property
-    def _parser(self) -> Prefixes:
-        return Prefixes(self.root, self.vocabulary.stand_ins)
+    def _parser(self) -> PrefixParser:
+        return PrefixParser(self.root, self.spoken_words.stand_ins)
 
     @cached_property
     def _placement(self) -> Placement:
-        return Placement(self.plan, self.findings)
+        return Placement(self.rule_index, self.findings)
 
     def _parse(self, words: Words) -> tuple[int | None, list[Any]]:
         """Where the words leave the grammar, if they do, and the structures that were open there."""
@@ -173,35 +187,42 @@ class Language:
         if message not in self._readings:
             if len(self._readings) > _KEPT:
                 self._readings = {}
-            self._readings[message] = decode(message, self.slot, self.encoder, self._survey.events)
+            self._readings[message] = unflatten(message, self.slot, self.flattener, self._survey.events)
         return self._readings[message]
 
-    def _unit(self, node: Node) -> Nonterminal | None:
-        """What says a message, which need not be one that the grammar draws; None if no rule can."""
+    def _nonterminal(self, node: Node) -> Nonterminal | None:
+        """The start symbol for a message, even one that the grammar never draws; None if no rule says it."""
         if self.slot is None or self.slot.probability(node) is not None:
             return self.root if self.slot else None
-        if node not in self._units:
-            if len(self._units) > _KEPT:
-                self._units = {}
+        if node not in self._nonterminals:
+            if len(self._nonterminals) > _KEPT:
+                self._nonterminals = {}
             try:
-                cases = Cases(self.plan.cases.lexicon)  # of its own, so that nothing piles up
-                unfolding = CfgCompiler(self.plan, cases.pool.only(node), cases)
-                self._units[node] = None if unfolding.findings.gaps else unfolding.root
+                cases = Cases(self.rule_index.cases.lexicon)  # of its own, so that nothing piles up
+                compiler = CfgCompiler(self.rule_index, cases.interner.only(node), cases)
+                self._nonterminals[node] = None if compiler.findings.gaps else compiler.root
             except Mistake:
-                self._units[node] = None
-        return self._units[node]
+                self._nonterminals[node] = None
+        return self._nonterminals[node]
 
     def _mistake(
-        self, meant: Node, sayings: Sequence[Realisation], words: Words, matching: Realisations | None
+        self,
+        meant: Node,
+        realisations: Sequence[Realisation],
+        words: Words,
+        matching: RealisationLister | None,
     ) -> tuple[str, Realisation | None]:
         """`matching` lists what is found in the words, if they are grammatical."""
-        mistake, near = mistakes.nearest(
-            words, sayings, self.vocabulary, lambda: matching is not None or self._placement.fits(words)
+        mistake, near = error_types.nearest(
+            words,
+            realisations,
+            self.spoken_words,
+            lambda: matching is not None or self._placement.fits(words),
         )
         # Exchanged pronouns leave no trace in the concepts that were said, so the exchange is also tried out.
         if matching and mistake in ("feature", "other"):
-            for node in mistakes.exchanges(meant, words, self.vocabulary):
-                exchanged = self._unit(node)
+            for node in error_types.exchanges(meant, words, self.spoken_words):
+                exchanged = self._nonterminal(node)
                 if exchanged and any(each.words == words for each in matching.of(exchanged, (node,))):
                     return "role_exchange", None
         return mistake, near
@@ -212,14 +233,14 @@ class Language:
 
     @cached_property
     def predictor(self) -> Predictor:
-        slot = self.slot and independent(self.slot, self.plan.cases)
-        root = self.root if slot is self.slot else CfgCompiler(self.plan, slot).root
+        slot = independent(self.slot, self.rule_index.cases) if self.slot else None
+        root = self.root if slot is self.slot else CfgCompiler(self.rule_index, slot).root
         return Predictor(root, self._index, self.end, self.longest)
 
     def structures(self) -> dict[str | None, float]:
         """The chance that a draw is kept and has each structure."""
         # Roles that must differ are cut apart only where that is quick; they seldom bear on the structure.
-        is_small = len(self.plan.cases.lexicon.declared) <= _SMALL_LEXICON
+        is_small = len(self.rule_index.cases.lexicon.declared) <= _SMALL_LEXICON
         return (self.predictor if is_small else Predictor(self.root, {}, (), self.longest)).structures()
 
     def next_words(self, words: Sequence[str], message: Item | Message | None = None) -> Vector:
@@ -235,18 +256,20 @@ class Language:
         events = dict(given.events) if given else {}
         sentences: dict[int, list[tuple[Words, float]]] = {}
         for node, prior in zip(nodes, priors if any(priors) else [1.0] * len(nodes), strict=True):
-            unit = self._unit(node)
-            for saying, weight in Realisations().of(unit, (node,)).items() if unit and prior else ():
-                if weight and len(saying.words) <= (self.longest or len(saying.words)):
-                    misfit = self._misfit(node, saying, events)
-                    sentences.setdefault(misfit, []).append((saying.words + self.end, prior * weight))
+            nonterminal = self._nonterminal(node)
+            for realisation, weight in (
+                RealisationLister().of(nonterminal, (node,)).items() if nonterminal and prior else ()
+            ):
+                if weight and len(realisation.words) <= (self.longest or len(realisation.words)):
+                    misfit = self._misfit(node, realisation, events)
+                    sentences.setdefault(misfit, []).append((realisation.words + self.end, prior * weight))
         return rows_among(sentences[min(sentences)] if sentences else [], words, self._index)
 
-    def _misfit(self, node: Node, saying: Realisation, events: Mapping[str, float]) -> int:
-        """In how many event features a saying's cues contradict those given."""
+    def _misfit(self, node: Node, realisation: Realisation, events: Mapping[str, float]) -> int:
+        """In how many event features a realisation's cues contradict those given."""
         if not self.findings.cues:
             return 0
-        own = dict(self.encoder.message(node, saying.notes).events)
+        own = dict(self.flattener.message(node, realisation.notes).events)
         return sum(abs(own.get(name, 0) - events.get(name, 0)) > 1e-6 for name in self.inventories.events)
 
 
@@ -262,37 +285,37 @@ def _representatives(sets: Sequence[Sequence[str]]) -> dict[str, str]:
 
 
 def _match(
-    readings: Sequence[tuple[Node, Nonterminal]], sayings: Realisations, words: Words
+    readings: Sequence[tuple[Node, Nonterminal]], lister: RealisationLister, words: Words
 ) -> Realisation | None:
-    """The likeliest saying that has those words."""
+    """The likeliest realisation that has those words."""
     found = [
         each
-        for node, unit in readings
-        for each in sayings.of(unit, (node,)).items()
+        for node, nonterminal in readings
+        for each in lister.of(nonterminal, (node,)).items()
         if each[0].words == words
     ]
     return max(found, key=lambda each: each[1])[0] if found else None
 
 
-def _followed_furthest(words: Words, sayings: Sequence[Realisation], alike: Mapping[str, str]) -> Any:
-    """The structure of the sayings that begin most like the words, if they all have one."""
+def _followed_furthest(words: Words, realisations: Sequence[Realisation], alike: Mapping[str, str]) -> Any:
+    """The structure of the realisations that begin most like the words, if they all have one."""
     by_length: dict[int, set[Any]] = {}
-    for saying in sayings:
-        pairs = zip(levelled(saying.words, alike), words, strict=False)
+    for realisation in realisations:
+        pairs = zip(levelled(realisation.words, alike), words, strict=False)
         shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-        by_length.setdefault(shared, set()).add(saying.structure)
+        by_length.setdefault(shared, set()).add(realisation.structure)
     furthest = max(by_length, default=0)
     return by_length[furthest].pop() if furthest and len(by_length[furthest]) == 1 else None
 
 
-def _sayings_to_compare(readings: Sequence[tuple[Node, Nonterminal]]) -> tuple[list[Realisation], bool]:
-    """The readings' sayings, as far as they can be listed, and whether those are all."""
-    listed, sayings, is_all = Realisations(most=_COMPARED), list[Realisation](), True
-    for node, unit in readings:
-        if len(sayings) > _COMPARED:
-            return sayings, False
+def _realisations_to_compare(readings: Sequence[tuple[Node, Nonterminal]]) -> tuple[list[Realisation], bool]:
+    """The readings' realisations, as far as they can be listed, and whether those are all."""
+    lister, realisations, is_all = RealisationLister(most=_COMPARED), list[Realisation](), True
+    for node, nonterminal in readings:
+        if len(realisations) > _COMPARED:
+            return realisations, False
         try:
-            sayings += listed.of(unit, (node,))
+            realisations += lister.of(nonterminal, (node,))
         except Mistake:
             is_all = False
-    return sayings, is_all
+    return realisations, is_all

@@ -12,7 +12,7 @@ from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Source, Span,
 from connlang.base.files import File, Files
 from connlang.base.gc_tuning import collector_paused
 from connlang.language.cfg.rule_index import RuleIndex
-from connlang.language.check import lint as checks
+from connlang.language.check import lint
 from connlang.language.check.context import Context
 from connlang.language.check.inheritance import (
     LanguageDefinition,
@@ -28,9 +28,9 @@ from connlang.language.check.spelling import Speller
 from connlang.language.language import Language
 from connlang.language.messages.builder import Kind, MessageBuilder, mixture
 from connlang.language.messages.case_split import Cases
-from connlang.language.messages.flatten import Encoder, Survey
+from connlang.language.messages.flatten import Flattener, Survey
 from connlang.semantics.expressions import Parameters
-from connlang.syntax import lang_nodes as nodes
+from connlang.syntax import lang_nodes
 from connlang.syntax.lang import Program, parse_lang
 from connlang.syntax.value_nodes import Expression, Name
 
@@ -42,13 +42,13 @@ def load_grammar(
 ) -> Grammar:
     """`settings` change the file's `param`s. Raises all of its mistakes at once.
 
-    `on_demand` is for a file that has passed this check before. A language is then unfolded and checked when
+    `on_demand` is for a file that has passed this check before. A language is then compiled and checked when
     it is first asked for, and nothing looks for rules and words that no language uses.
     """
     diagnostics = Diagnostics()
-    source, program, slips = _parsed(file)
-    for slip in slips:
-        diagnostics.add(slip)
+    source, program, syntax_errors = _parsed(file)
+    for diagnostic in syntax_errors:
+        diagnostics.add(diagnostic)
     if program is None:
         raise Mistake.of(diagnostics.errors)
     with diagnostics.gather():
@@ -81,7 +81,7 @@ def _parameters(
     program: Program, settings: Mapping[Name, Expression], file_name: str, diagnostics: Diagnostics
 ) -> Parameters:
     definitions: dict[str, Expression] = {}
-    for each in _all(program, nodes.Param):
+    for each in _all(program, lang_nodes.Param):
         if each.name in definitions:
             diagnostics.error(f"the parameter `{each.name}` is already defined", each.span)
         definitions[each.name] = each.value
@@ -95,27 +95,27 @@ def _parameters(
 
 
 class Grammar:
-    """What can be meant, and the languages that say it. Made by `load_grammar`."""
+    """A checked `.lang` file: its messages, and the languages that say them. Made by `load_grammar`."""
 
     def __init__(self, program: Program, span: Span, file: File, files: Files, context: Context) -> None:
         self.name, self._context = Path(file.name).stem, context
-        blocks, languages = _all(program, nodes.Block), _all(program, nodes.LanguageBlock)
+        blocks, languages = _all(program, lang_nodes.Block), _all(program, lang_nodes.LanguageBlock)
         given = [option for block in blocks if block.keyword == "grammar" for option in block.options]
         self.settings = context.options(GrammarOptions, given, span)
         tables = [block for block in blocks if block.keyword == "lexicon"]
         sheets = read_sheets(tables, [block.name for block in languages], file, files, context)
-        listings = [each for each in _all(program, nodes.Listing) if each.keyword != "words"]
+        listings = [each for each in _all(program, lang_nodes.Listing) if each.keyword != "words"]
         self.lexicon = build_lexicon(sheets.merged(listings), context)
-        self.cases, self.encoder = Cases(self.lexicon), Encoder(self.lexicon)
-        builder = MessageBuilder(_all(program, nodes.Definition), self.settings, self.cases, context)
+        self.cases, self.flattener = Cases(self.lexicon), Flattener(self.lexicon)
+        builder = MessageBuilder(_all(program, lang_nodes.Definition), self.settings, self.cases, context)
         self.messages, self._depth = builder.build(), builder.depth
         shared = [
             each
             for each in program.statements
-            if isinstance(each, nodes.Saying)
-            and not (isinstance(each, nodes.Listing) and each.keyword != "words")
+            if isinstance(each, lang_nodes.LanguageStatement)
+            and not (isinstance(each, lang_nodes.Listing) and each.keyword != "words")
         ]
-        self._written = resolve_languages(
+        self._definitions = resolve_languages(
             LanguageDefinition(self.name, span), shared, languages, sheets.spellings, context
         )
         self._rules = self._checked_rules(builder)
@@ -134,9 +134,9 @@ class Grammar:
             diagnostics.error(message, builder.definitions[0][0].span)
         has_sound_messages = not diagnostics.failures
         rules: dict[str, Rules] = {}
-        for written in self._written.values():
+        for definition in self._definitions.values():
             with diagnostics.gather():
-                rules[written.name] = check_rules(written, self.messages)
+                rules[definition.name] = check_rules(definition, self.messages)
         if not has_sound_messages:
             raise already_reported()
         return rules
@@ -145,44 +145,46 @@ class Grammar:
         diagnostics, languages = self._context.diagnostics, self._languages
         for name, own in self._rules.items():
             with diagnostics.gather():
-                languages[name] = self._unfold(self._written[name], own)
-        checks.check_languages(list(languages.values()), diagnostics)
+                languages[name] = self._compile(self._definitions[name], own)
+        lint.check_languages(list(languages.values()), diagnostics)
         if not diagnostics.failures:
-            checks.check_words(list(languages.values()), list(self._written.values()), self._context)
-            checks.check_depth(list(languages.values()), self.settings, diagnostics)
+            lint.check_words(list(languages.values()), list(self._definitions.values()), self._context)
+            lint.check_depth(list(languages.values()), self.settings, diagnostics)
 
     def _on_demand(self, name: str) -> Language:
         if name not in self._languages:
-            language, diagnostics = self._unfold(self._written[name], self._rules[name]), Diagnostics()
-            checks.check_languages([language], diagnostics)
+            language, diagnostics = self._compile(self._definitions[name], self._rules[name]), Diagnostics()
+            lint.check_languages([language], diagnostics)
             if not diagnostics.failures:
-                checks.check_depth([language], self.settings, diagnostics)
+                lint.check_depth([language], self.settings, diagnostics)
             diagnostics.raise_errors()
             for warning in diagnostics.warnings:
                 self._context.diagnostics.add(warning)
             self._languages[name] = language
         return self._languages[name]
 
-    def _unfold(self, written: LanguageDefinition, rules: Rules) -> Language:
-        speller = Speller(written, self.lexicon, self.settings.case == "keep")
-        plan = RuleIndex(written.name, rules, speller, self.messages, self.cases, self._depth)
+    def _compile(self, definition: LanguageDefinition, rules: Rules) -> Language:
+        speller = Speller(definition, self.lexicon, self.settings.case == "keep")
+        rule_index = RuleIndex(definition.name, rules, speller, self.messages, self.cases, self._depth)
         spare = [
             word
-            for each in written.word_sets.values()
+            for each in definition.word_sets.values()
             if self._context.options(WordsOptions, each.options, each.span).spare
             for member in each.members
             for word in speller.literal(member.name)
         ]
-        kinds = self.kinds(written.options.messages or ())
+        kinds = self.kinds(definition.options.messages or ())
         with collector_paused():
-            return Language(written, plan, kinds, self.survey, self.encoder, self.settings.longest, spare)
+            return Language(
+                definition, rule_index, kinds, self.survey, self.flattener, self.settings.longest, spare
+            )
 
     def __repr__(self) -> str:
         return f"<Grammar {self.name}: {', '.join(self.languages)}>"
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return tuple(self._written)
+        return tuple(self._definitions)
 
     @property
     def has_messages(self) -> bool:
@@ -216,15 +218,15 @@ class Grammar:
     ) -> Language:
         """With no name, the first. Moves, such as `("verb", "before object")`, come before swaps."""
         name = self.languages[0] if name is None else name
-        if name not in self._written:
+        if name not in self._definitions:
             raise Mistake(f"`{self.name}` has no language `{name}`", span, suggest(name, self.languages))
         if not moves and not swaps:
             return self._on_demand(name)
-        written = self._written[name]
+        definition = self._definitions[name]
         place = Span(Source("", ""), 0)
         try:
-            for order in typed_reorderings(moves, swaps, place):
-                written = reordered(written, order, self._context)
+            for reordering in typed_reorderings(moves, swaps, place):
+                definition = reordered(definition, reordering, self._context)
         except Mistake as mistake:
             raise Mistake.of([replace(each, span=span) for each in mistake.diagnostics]) from None
-        return self._unfold(written, check_rules(written, self.messages))
+        return self._compile(definition, check_rules(definition, self.messages))

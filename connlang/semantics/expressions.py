@@ -195,7 +195,7 @@ class Parameters:
     def __init__(
         self, definitions: Mapping[str, Expression], unreadable: frozenset[str] = frozenset()
     ) -> None:
-        """`unreadable` are names that a statement with a slip may have defined."""
+        """`unreadable` are names that a statement with a syntax error may have defined."""
         self._unreadable = unreadable
         self._held: dict[str, Expression] = {}
         self.names = tuple(definitions)

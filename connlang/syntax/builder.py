@@ -11,7 +11,7 @@ from lark.tree import Meta
 from lark.visitors import Transformer_NonRecursive
 
 from connlang.base.errors import Mistake, Source, Span
-from connlang.syntax import value_nodes as values
+from connlang.syntax import value_nodes
 from connlang.syntax.value_nodes import Argument, Expression
 
 _EXACT_INTEGERS = 2**53
@@ -23,6 +23,8 @@ def unquote(token: str) -> str:
 
 @v_args(inline=True, meta=True)
 class ValueBuilder(Transformer_NonRecursive[Token, Any]):
+    """The transformer from lark's trees to nodes. A method is named after its rule in the grammar."""
+
     def __init__(self, source: Source) -> None:
         super().__init__()
         self.source = source
@@ -40,44 +42,44 @@ class ValueBuilder(Transformer_NonRecursive[Token, Any]):
         if not math.isfinite(value):
             raise Mistake("this number is too large", self.span(token))
         whole = token.replace("_", "").isdigit() and value < _EXACT_INTEGERS
-        return values.Literal(self.span(token), int(value) if whole else value)
+        return value_nodes.Literal(self.span(token), int(value) if whole else value)
 
     def string(self, meta: Meta, token: Token) -> Expression:
-        return values.Literal(self.span(token), unquote(token))
+        return value_nodes.Literal(self.span(token), unquote(token))
 
     def name(self, meta: Meta, token: Token) -> Expression:
         if token in ("true", "false"):
-            return values.Literal(self.span(token), token == "true")
-        return values.Name(self.span(token), str(token))
+            return value_nodes.Literal(self.span(token), token == "true")
+        return value_nodes.Name(self.span(token), str(token))
 
-    def dotted(self, meta: Meta, *parts: Token | values.Call) -> Expression:
-        return values.Dotted(self.span(meta), tuple(map(str, parts)))
+    def dotted(self, meta: Meta, *parts: Token | value_nodes.Call) -> Expression:
+        return value_nodes.Dotted(self.span(meta), tuple(map(str, parts)))
 
     def set_name(self, meta: Meta, token: Token) -> Expression:
-        return values.SetName(self.span(token), token[1:])
+        return value_nodes.SetName(self.span(token), token[1:])
 
     def link_value(self, meta: Meta, source: Token, target: Token) -> Expression:
-        return values.LinkName(self.span(meta), str(source), str(target))
+        return value_nodes.LinkName(self.span(meta), str(source), str(target))
 
     def unary(self, meta: Meta, operator: Token, operand: Expression) -> Expression:
-        return values.Unary(self.span(meta), str(operator), operand)
+        return value_nodes.Unary(self.span(meta), str(operator), operand)
 
     def binary(self, meta: Meta, left: Expression, operator: Token, right: Expression) -> Expression:
-        return values.Binary(self.span(meta), str(operator), left, right)
+        return value_nodes.Binary(self.span(meta), str(operator), left, right)
 
     def not_in(self, meta: Meta, left: Expression, _not: Token, _in: Token, right: Expression) -> Expression:
-        return values.Binary(self.span(meta), "not in", left, right)
+        return value_nodes.Binary(self.span(meta), "not in", left, right)
 
     def call(self, meta: Meta, name: Token, *arguments: Argument) -> Expression:
-        return values.Call(self.span(name), str(name), arguments)
+        return value_nodes.Call(self.span(name), str(name), arguments)
 
     def bracketed(self, meta: Meta, *arguments: Argument) -> Expression:
         unnamed = [argument for argument in arguments if argument.name is None]
         if len(unnamed) == len(arguments):
-            return values.List(self.span(meta), tuple(argument.value for argument in arguments))
+            return value_nodes.List(self.span(meta), tuple(argument.value for argument in arguments))
         if unnamed:
             raise Mistake("in a list of settings, every entry is NAME=value", unnamed[0].span)
-        return values.Settings(self.span(meta), arguments)
+        return value_nodes.Settings(self.span(meta), arguments)
 
     def positional(self, meta: Meta, value: Expression) -> Argument:
         return Argument(value.span, None, value)

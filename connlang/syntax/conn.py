@@ -19,7 +19,7 @@ Options = tuple[Argument, ...]
 
 @dataclass(frozen=True)
 class Definition(Node):
-    """`KEYWORD NAME = value (options)`, with the span of the name."""
+    """A statement `KEYWORD NAME = value (options)`, with the span of the name."""
 
     keyword: str
     name: str
@@ -56,6 +56,8 @@ class Expect(Node):
 
 @dataclass(frozen=True)
 class Include(Node):
+    """An `include` statement."""
+
     name: str
 
 
@@ -69,6 +71,8 @@ class Drop(Node):
 
 @dataclass(frozen=True)
 class Variant(Node):
+    """A `variant` block, with the span of its name."""
+
     name: str
     statements: tuple[Statement, ...]
 
@@ -78,7 +82,10 @@ Statement = Definition | Connection | Block | Expect | Include | Drop | Variant
 
 @dataclass(frozen=True)
 class Program:
-    """`unreadable` holds each word of the statements that did not parse; it is empty for a sound file."""
+    """A parsed `.conn` file.
+
+    `unreadable` holds each word of the statements that did not parse; it is empty for a sound file.
+    """
 
     statements: tuple[Statement, ...]
     unreadable: frozenset[str]
@@ -86,7 +93,7 @@ class Program:
 
 @v_args(inline=True, meta=True)
 class _Builder(ValueBuilder):
-    """Each statement becomes a list, since a chain of links is a statement for each pair."""
+    """The builder of statements. Each becomes a list, since a chain of links is a statement for each pair."""
 
     def start(self, meta: Meta, *statements: list[Statement]) -> tuple[Statement, ...]:
         return tuple(statement for group in statements for statement in group)

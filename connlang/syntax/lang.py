@@ -10,7 +10,7 @@ from lark import Token, v_args
 from lark.tree import Meta
 
 from connlang.base.errors import Diagnostics, Source, Span, nearest, suggest
-from connlang.syntax import lang_nodes as nodes
+from connlang.syntax import lang_nodes
 from connlang.syntax.builder import ValueBuilder, unquote
 from connlang.syntax.lang_nodes import Filler, Options, Part, Statement
 from connlang.syntax.parser import Dialect, parse
@@ -19,7 +19,10 @@ from connlang.syntax.value_nodes import Argument, Expression, Literal, Name, Set
 
 @dataclass(frozen=True)
 class Program:
-    """`unreadable` holds each word of the statements that did not parse; it is empty for a sound file."""
+    """A parsed `.lang` file.
+
+    `unreadable` holds each word of the statements that did not parse; it is empty for a sound file.
+    """
 
     statements: tuple[Statement, ...]
     unreadable: frozenset[str]
@@ -31,7 +34,7 @@ def _text(token: Token) -> str:
 
 @v_args(inline=True, meta=True)
 class _Builder(ValueBuilder):
-    """Each statement becomes a list, since one line may hold several words or right sides."""
+    """The builder of statements. Each becomes a list, since a line may hold several words or right sides."""
 
     def start(self, meta: Meta, *statements: list[Any]) -> tuple[Any, ...]:
         return tuple(statement for group in statements for statement in group)
@@ -40,23 +43,23 @@ class _Builder(ValueBuilder):
         return Name(self.span(token), str(token))
 
     def param(self, meta: Meta, name: Token, value: Expression) -> list[Statement]:
-        return [nodes.Param(self.span(name), str(name), value)]
+        return [lang_nodes.Param(self.span(name), str(name), value)]
 
     def settings(self, meta: Meta, options: Options) -> list[Statement]:
-        return [nodes.Block(self.span(meta), "grammar", options)]
+        return [lang_nodes.Block(self.span(meta), "grammar", options)]
 
     def lexicon(self, meta: Meta, name: Token, options: Options | None) -> list[Statement]:
         file = Argument(self.span(name), None, self.string(meta, name))
-        return [nodes.Block(self.span(name), "lexicon", (file, *(options or ())))]
+        return [lang_nodes.Block(self.span(name), "lexicon", (file, *(options or ())))]
 
     def listing(self, meta: Meta, keyword: Token, name: Token, *rest: Any) -> list[Statement]:
-        return [nodes.Listing(self.span(name), str(keyword), str(name), rest[:-1], rest[-1] or ())]
+        return [lang_nodes.Listing(self.span(name), str(keyword), str(name), rest[:-1], rest[-1] or ())]
 
-    def member(self, meta: Meta, name: Token, weight: Expression | None) -> nodes.Member:
-        return nodes.Member(self.span(name), _text(name), name.type == "SET", (), weight)
+    def member(self, meta: Meta, name: Token, weight: Expression | None) -> lang_nodes.Member:
+        return lang_nodes.Member(self.span(name), _text(name), name.type == "SET", (), weight)
 
-    def described_member(self, meta: Meta, name: Token, *rest: Any) -> nodes.Member:
-        return nodes.Member(self.span(name), str(name), False, rest[:-1], rest[-1])
+    def described_member(self, meta: Meta, name: Token, *rest: Any) -> lang_nodes.Member:
+        return lang_nodes.Member(self.span(name), str(name), False, rest[:-1], rest[-1])
 
     def weight(self, meta: Meta, star: Token, value: Token | Expression) -> Expression:
         if not isinstance(value, Token):
@@ -66,7 +69,7 @@ class _Builder(ValueBuilder):
     def definition(
         self, meta: Meta, keyword: Token, name: Token, filler: Filler, options: Options | None
     ) -> list[Statement]:
-        return [nodes.Definition(self.span(name), str(keyword), str(name), filler, options or ())]
+        return [lang_nodes.Definition(self.span(name), str(keyword), str(name), filler, options or ())]
 
     def plain_filler(self, meta: Meta, token: Token) -> Name | SetName | Literal:
         if token.startswith("@"):
@@ -74,15 +77,15 @@ class _Builder(ValueBuilder):
         is_name = token.type in ("NAME", "CALLEE")
         return self._name(token) if is_name else Literal(self.span(token), _text(token))
 
-    def frame(self, meta: Meta, concept: Token | None, *fields: nodes.Field) -> Filler:
-        held: Any = concept and self.plain_filler(meta, concept)
-        return nodes.Fields(self.span(meta), held, fields)
+    def frame(self, meta: Meta, concept: Token | None, *fields: lang_nodes.Field) -> Filler:
+        held: Any = self.plain_filler(meta, concept) if concept else None
+        return lang_nodes.Fields(self.span(meta), held, fields)
 
-    def field(self, meta: Meta, name: Token, filler: Filler | None) -> nodes.Field:
-        return nodes.Field(self.span(name), str(name), filler)
+    def field(self, meta: Meta, name: Token, filler: Filler | None) -> lang_nodes.Field:
+        return lang_nodes.Field(self.span(name), str(name), filler)
 
     def alternatives(self, meta: Meta, *weighted: tuple[Filler, Expression | None]) -> Filler:
-        return nodes.Alternatives(self.span(meta), weighted)
+        return lang_nodes.Alternatives(self.span(meta), weighted)
 
     def alternative(self, meta: Meta, *children: Any) -> tuple[Any, ...]:
         return children
@@ -90,11 +93,11 @@ class _Builder(ValueBuilder):
     loops = alternative
 
     def language(
-        self, meta: Meta, name: Token, parent: Token | None, options: Options | None, *body: list[Any]
+        self, meta: Meta, name: Token, parent: Token | None, options: Options | None, *statements: list[Any]
     ) -> list[Statement]:
         extended = self._name(parent) if parent else None
-        block = nodes.LanguageBlock(
-            self.span(name), str(name), extended, options or (), self.start(meta, *body)
+        block = lang_nodes.LanguageBlock(
+            self.span(name), str(name), extended, options or (), self.start(meta, *statements)
         )
         return [block]
 
@@ -103,7 +106,9 @@ class _Builder(ValueBuilder):
         condition, otherwise = guard or (None, False)
         spans = [self.span(name), *(parts[0].span for parts, _ in sides[1:])]
         return [
-            nodes.Production(span, str(name), patterns, loops, condition, otherwise, parts, options, sides)
+            lang_nodes.RuleStatement(
+                span, str(name), patterns, loops, condition, otherwise, parts, options, sides
+            )
             for span, (parts, options) in zip(spans, sides, strict=True)
         ]
 
@@ -129,19 +134,19 @@ class _Builder(ValueBuilder):
         return list(spellings)
 
     def spelling(self, meta: Meta, name: Token, attribute: Token | None, text: Token) -> Statement:
-        return nodes.Spelling(self.span(name), _text(name), str(attribute or ""), unquote(text))
+        return lang_nodes.Spelling(self.span(name), _text(name), str(attribute or ""), unquote(text))
 
     def end(self, meta: Meta, *markers: Token) -> list[Statement]:
         words = [_text(marker) for marker in markers if marker != "none"]
-        return [nodes.End(self.span(meta), " ".join(words))]
+        return [lang_nodes.End(self.span(meta), " ".join(words))]
 
     def move(self, meta: Meta, part: Token, place: Token, other: Token | None) -> list[Statement]:
         beside = self._name(other) if other else None
-        return [nodes.Reordering(self.span(meta), self._name(part), self._name(place), beside)]
+        return [lang_nodes.Reordering(self.span(meta), self._name(part), self._name(place), beside)]
 
     def swap(self, meta: Meta, part: Token, other: Token) -> list[Statement]:
         span = self.span(meta)
-        return [nodes.Reordering(span, self._name(part), Name(span, "swap"), self._name(other))]
+        return [lang_nodes.Reordering(span, self._name(part), Name(span, "swap"), self._name(other))]
 
 
 _NAMING = ("param", "class", "feature", "message", "phrase", "words")

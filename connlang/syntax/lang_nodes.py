@@ -11,6 +11,8 @@ Options = tuple[Argument, ...]
 
 @dataclass(frozen=True)
 class Param(Node):
+    """A `param` statement, with the span of the name."""
+
     name: str
     value: Expression
 
@@ -25,7 +27,7 @@ class Block(Node):
 
 @dataclass(frozen=True)
 class Member(Node):
-    """`tea*6`, `@drink` or `owl(plural="owls")`."""
+    """One entry of a listing: `tea*6`, `@drink` or `owl(plural="owls")`."""
 
     name: str
     is_class: bool = False
@@ -35,7 +37,7 @@ class Member(Node):
 
 @dataclass(frozen=True)
 class Listing(Node):
-    """`class`, `feature` or `words`, with the span of the name."""
+    """A `class`, `feature` or `words` statement, with the span of the name."""
 
     keyword: str
     name: str
@@ -45,7 +47,7 @@ class Listing(Node):
 
 @dataclass(frozen=True)
 class Field(Node):
-    """`AGENT=Person`, or a feature alone."""
+    """One field of a clause or phrase: `AGENT=Person`, or a feature alone."""
 
     name: str
     filler: Filler | None
@@ -61,7 +63,7 @@ class Fields(Node):
 
 @dataclass(frozen=True)
 class Alternatives(Node):
-    """`[@adjective, nothing*3]`."""
+    """A weighted choice of fillers: `[@adjective, nothing*3]`."""
 
     weighted: tuple[tuple[Filler, Expression | None], ...]
 
@@ -71,7 +73,7 @@ Filler = Name | Literal | SetName | Fields | Alternatives
 
 @dataclass(frozen=True)
 class Definition(Node):
-    """`message` or `phrase`, with the span of the name."""
+    """A `message` or `phrase` statement, with the span of the name."""
 
     keyword: str
     name: str
@@ -88,8 +90,8 @@ class Part(Node):
 
 
 @dataclass(frozen=True)
-class Production(Node):
-    """One right side of a rule. `siblings` are all the sides that `|` joins, this one included."""
+class RuleStatement(Node):
+    """A rule with one right side. `siblings` are all the sides that `|` joins, this one included."""
 
     name: str
     patterns: Options
@@ -103,7 +105,7 @@ class Production(Node):
 
 @dataclass(frozen=True)
 class Spelling(Node):
-    """`dog = "犬"` or `dog.plural = "Hunde"`."""
+    """The word for a concept or for one of its forms: `dog = "犬"` or `dog.plural = "Hunde"`."""
 
     name: str
     attribute: str
@@ -112,6 +114,8 @@ class Spelling(Node):
 
 @dataclass(frozen=True)
 class End(Node):
+    """An `end` statement. `text` has its markers, and is empty for `end none`."""
+
     text: str
 
 
@@ -124,15 +128,17 @@ class Reordering(Node):
     other: Name | None
 
 
-Saying = Production | Spelling | Listing | End | Reordering
+LanguageStatement = RuleStatement | Spelling | Listing | End | Reordering
 
 
 @dataclass(frozen=True)
 class LanguageBlock(Node):
+    """A `language` block. `parent` is the language that it extends."""
+
     name: str
     parent: Name | None
     options: Options
-    statements: tuple[Saying, ...]
+    statements: tuple[LanguageStatement, ...]
 
 
-Statement = Param | Block | Definition | LanguageBlock | Saying
+Statement = Param | Block | Definition | LanguageBlock | LanguageStatement

@@ -22,7 +22,7 @@ _LOOK_ALIKES = (
     ("、", "an ideographic comma", ","),
 )
 
-# Habits from other languages: what stands at the slip, and the advice.
+# Habits from other languages: what stands at the error, and the advice.
 _HABITS = (
     (r"<-", "write `=` to give something a name"),
     (r"=>|-->|- >", "an arrow is written `->`"),
@@ -67,7 +67,7 @@ def unclosed(bracket: Token, source: Source) -> Diagnostic:
 
 
 def explain(error: UnexpectedInput, source: Source, keywords: Sequence[str]) -> Diagnostic:
-    """`keywords` are those that may start a statement, if the slip is at the start of one."""
+    """`keywords` are those that may start a statement, if the error is at the start of one."""
     number = min(max(error.line, 1), len(source.lines))
     line, column = source.lines[number - 1], max(error.column, 1)
     if at_end(error):
@@ -80,7 +80,8 @@ def explain(error: UnexpectedInput, source: Source, keywords: Sequence[str]) -> 
     if keywords and found.isidentifier() and not before.strip() and found not in keywords:
         return Diagnostic(f"no statement starts with `{found}`", span, suggest(found, keywords))
     expected = _expected(error)
-    what = f"`{found}`" if found else "the end of the file" if at_end(error) else "the end of the line"
+    ending = "the end of the file" if at_end(error) else "the end of the line"
+    what = f"`{found}`" if found else ending
     wanted = _in_words(expected, at_end(error))
     message = f"expected {wanted}, but found {what}" if wanted else f"did not expect {what} here"
     return Diagnostic(message, span, _advice(before, rest, expected))

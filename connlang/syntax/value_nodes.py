@@ -10,6 +10,8 @@ from connlang.base.errors import Span
 
 @dataclass(frozen=True)
 class Node:
+    """A piece of a parsed file, which knows its place."""
+
     span: Span = field(compare=False, repr=False)
 
 
@@ -27,6 +29,8 @@ class Literal(Node):
 
 @dataclass(frozen=True)
 class Name(Node):
+    """A bare name."""
+
     name: str
 
     def __str__(self) -> str:
@@ -35,6 +39,8 @@ class Name(Node):
 
 @dataclass(frozen=True)
 class Dotted(Node):
+    """Names joined by dots, as in `AGENT.number`."""
+
     parts: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -43,7 +49,7 @@ class Dotted(Node):
 
 @dataclass(frozen=True)
 class SetName(Node):
-    """`@words`; the name is without the sign."""
+    """The name of a set, as in `@words`, held without the sign."""
 
     name: str
 
@@ -53,6 +59,8 @@ class SetName(Node):
 
 @dataclass(frozen=True)
 class LinkName(Node):
+    """The name of a link, as in `input -> hidden`."""
+
     source: str
     target: str
 
@@ -62,7 +70,7 @@ class LinkName(Node):
 
 @dataclass(frozen=True)
 class Argument(Node):
-    """`name=value`, with the span of the name, or a value alone."""
+    """One argument: `name=value`, with the span of the name, or a value alone."""
 
     name: str | None
     value: Expression
@@ -73,6 +81,8 @@ class Argument(Node):
 
 @dataclass(frozen=True)
 class List(Node):
+    """Values in square brackets."""
+
     items: tuple[Expression, ...]
 
     def __str__(self) -> str:
@@ -81,7 +91,7 @@ class List(Node):
 
 @dataclass(frozen=True)
 class Settings(Node):
-    """`[NAME=value, ...]`."""
+    """Named values in square brackets: `[NAME=value, ...]`."""
 
     entries: tuple[Argument, ...]
 
@@ -91,7 +101,7 @@ class Settings(Node):
 
 @dataclass(frozen=True)
 class Call(Node):
-    """The span is that of the name."""
+    """A call, `name(arguments)`, with the span of the name."""
 
     name: str
     arguments: tuple[Argument, ...]
@@ -102,6 +112,8 @@ class Call(Node):
 
 @dataclass(frozen=True)
 class Unary(Node):
+    """An operator with one operand."""
+
     operator: str
     operand: Expression
 
@@ -112,6 +124,8 @@ class Unary(Node):
 
 @dataclass(frozen=True)
 class Binary(Node):
+    """An operator with two operands."""
+
     operator: str
     left: Expression
     right: Expression

@@ -18,6 +18,8 @@ _UNTRANSCRIBED = re.compile(r"\b(xxx|yyy|www)\b")
 
 
 class _Utterance(NamedTuple):
+    """One speaker's line of a transcript."""
+
     speaker: str
     text: str
     span: Span

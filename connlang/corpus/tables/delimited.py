@@ -18,14 +18,18 @@ SEARCHED = 40  # filled rows among which the header is sought
 
 
 class Row(NamedTuple):
-    """Cells are text without padding; an empty one is ``""``."""
+    """One row of a table. Cells are text without padding; an empty one is ``""``."""
 
     cells: tuple[str, ...]
     span: Span
 
 
 class Header(NamedTuple):
-    """`position` counts filled rows. `regular` is the number of rows below that are as wide, if over 1."""
+    """A row that may head a table.
+
+    `position` counts filled rows, and `found` are the expected names that it has. `regular` is the number of
+    rows below that are as wide, if over 1.
+    """
 
     position: int
     found: frozenset[str]

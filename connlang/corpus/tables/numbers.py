@@ -35,7 +35,9 @@ def is_number(text: str) -> bool:
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     """The mark that a column's clear cases show, or else the usual one. None leaves it open."""
     shown = {mark for cell in set(cells) if len(readings := _readings(cell)) == 1 for mark in readings}
-    return usual if not shown else shown.pop() if len(shown) == 1 else None
+    if not shown:
+        return usual
+    return shown.pop() if len(shown) == 1 else None
 
 
 def parse_number(text: str, mark: str | None, column: str, span: Span) -> float:

@@ -27,7 +27,10 @@ _SUMMARIES = ("total", "grand total", "sum", "mean", "average")
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` are as written, without padding; every row has a cell for each. `span` is the header's."""
+    """A table of text cells.
+
+    `columns` are as written, without padding; every row has a cell for each. `span` is the header's.
+    """
 
     columns: tuple[str, ...]
     rows: tuple[Row, ...]

@@ -1,4 +1,4 @@
-"""On which parts of a message the words of a unit depend."""
+"""On which parts of a message the words of a nonterminal depend."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from connlang.language.cfg.nodes import (
     Production,
     Symbol,
     Tree,
-    bodies,
+    productions,
 )
 from connlang.language.messages.case_split import ArgumentSets, Path, Split
 from connlang.language.messages.sets import Slot
 
-_FEW = 2_000  # possible arguments, up to which a unit's words are kept
+_FEW = 2_000  # possible arguments, up to which a nonterminal's words are kept
 
 
 def observe(observed: Observed, path: Path, seen: tuple[Slot, Any]) -> None:
@@ -29,18 +29,21 @@ def observe(observed: Observed, path: Path, seen: tuple[Slot, Any]) -> None:
         observed[path] = seen
 
 
-def observed_by(symbols: Sequence[Symbol], world: ArgumentSets) -> Observed:
+def observed_by(symbols: Sequence[Symbol], argument_sets: ArgumentSets) -> Observed:
     """What the symbols observe. If two observe one slot, as a subject and its verb do, it is split."""
     observed: Observed = {}
     shared = []
     for symbol in symbols:
         own: Observed = {}
         if isinstance(symbol, Call):
-            own = {symbol.paths[path[0]] + path[1:]: seen for path, seen in symbol.unit.observed.items()}
+            own = {
+                symbol.paths[path[0]] + path[1:]: seen for path, seen in symbol.nonterminal.observed.items()
+            }
         elif isinstance(symbol, Lexical) and symbol.path and len(symbol.slot.options) > 1:
             own = {symbol.path: (symbol.slot, None)}
         for path, seen in own.items():
-            shared += [path] * (path in observed)
+            if path in observed:
+                shared.append(path)
             observe(observed, path, seen)
     if not shared:
         return observed
@@ -52,7 +55,7 @@ def observed_by(symbols: Sequence[Symbol], world: ArgumentSets) -> Observed:
 def _can_finish(tree: Tree) -> bool:
     if isinstance(tree, Production):
         return not tree.is_too_deep and all(
-            each.unit.can_finish for each in tree.symbols if isinstance(each, Call)
+            each.nonterminal.can_finish for each in tree.symbols if isinstance(each, Call)
         )
     inner = (_can_finish(each) for weight, each in tree.weighted if weight or isinstance(tree, Branch))
     return all(inner) if isinstance(tree, Branch) else any(inner)
@@ -60,7 +63,7 @@ def _can_finish(tree: Tree) -> bool:
 
 def _is_fixed(tree: Tree) -> bool:
     if isinstance(tree, Production):
-        calls = all(each.unit.is_fixed for each in tree.symbols if isinstance(each, Call))
+        calls = all(each.nonterminal.is_fixed for each in tree.symbols if isinstance(each, Call))
         draws = any(
             isinstance(each, Lexical) and not each.path and len(each.forms) > 1 for each in tree.symbols
         )
@@ -69,16 +72,16 @@ def _is_fixed(tree: Tree) -> bool:
 
 
 def finished(tree: Tree, observed: Observed, roots: tuple[Slot, ...]) -> Nonterminal:
-    # A caller that must split a slot above another then unfolds the unit anew, so the upper one is enough.
+    # A caller that splits a slot above another compiles the nonterminal anew, so the upper one is enough.
     upper = {
         path: seen
         for path, seen in observed.items()
         if not any(path[:n] in observed for n in range(len(path)))
     }
     is_cued = any(
-        (body.note and body.note.path)
-        or any(isinstance(each, Call) and each.unit.is_cued for each in body.symbols)
-        for _, body in bodies(tree)
+        (production.note and production.note.path)
+        or any(isinstance(each, Call) and each.nonterminal.is_cued for each in production.symbols)
+        for _, production in productions(tree)
     )
     is_fixed = _is_fixed(tree)
     has_few = is_fixed and math.prod(root.count for root in roots) <= _FEW

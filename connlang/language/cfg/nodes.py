@@ -1,4 +1,4 @@
-"""A language unfolded into a finite, weighted context-free grammar without cycles.
+"""A language compiled into a finite, weighted context-free grammar without cycles.
 
 A `Nonterminal` is a rule's name with the sets of messages that its arguments come from. Its tree first looks
 at the message (`Branch`), then picks a rule (`Choice`), and ends in a right side (`Production`) whose symbols
@@ -24,7 +24,10 @@ CRITICAL = ""  # stands before the critical word; no word is empty
 
 @dataclass(eq=False, slots=True)
 class Lexical:
-    """The words for what is at `path` or, with no path, for a draw from the slot."""
+    """A symbol for the words of what is at `path` or, with no path, of a draw from the slot.
+
+    `steps` name the form, such as `plural`, and `forms` has the words for each option of the slot.
+    """
 
     path: Path | None
     slot: Slot
@@ -34,9 +37,9 @@ class Lexical:
 
 @dataclass(eq=False, slots=True)
 class Call:
-    """`paths` lead from the caller's arguments to those of the unit."""
+    """A symbol that stands for a nonterminal. `paths` lead from the caller's arguments to the callee's."""
 
-    unit: Nonterminal
+    nonterminal: Nonterminal
     paths: tuple[Path, ...]
 
 
@@ -58,6 +61,8 @@ class Note(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Production:
+    """A right side. One that `is_too_deep` stands for a rule past the depth limit, and never finishes."""
+
     symbols: tuple[Symbol, ...]
     note: Note | None = None
     is_too_deep: bool = False
@@ -65,6 +70,11 @@ class Production:
 
 @dataclass(eq=False, slots=True)
 class Branch:
+    """A fork that the message settles.
+
+    `by_key` has the subtree for each value at `path`, and `weighted` has each subtree with its probability.
+    """
+
     path: Path
     by_key: Mapping[object, Tree]
     weighted: tuple[tuple[float, Tree], ...]
@@ -72,6 +82,8 @@ class Branch:
 
 @dataclass(eq=False, slots=True)
 class Choice:
+    """A fork that chance settles, among the rules that apply. `bounds` are the weights' running sums."""
+
     weighted: tuple[tuple[float, Tree], ...]
     bounds: list[float] = field(init=False)
 
@@ -85,10 +97,11 @@ Observed = dict[Path, tuple[Slot, Groups | None]]
 
 @dataclass(eq=False, slots=True)
 class Nonterminal:
-    """`observed` are the slots on which its words depend, with the groups that it tells apart (None: all).
+    """A rule's name, compiled for the sets of messages that its arguments come from.
 
-    It `can_finish` if it does so for all of its arguments, and is `fixed` if they settle its words.
-    `known` keeps the words of a fixed unit that has few possible arguments.
+    `observed` are the slots on which its words depend, with the groups that it tells apart (None: all). It
+    `can_finish` if it does so for all of its arguments, `is_fixed` if they settle its words, and `is_cued` if
+    it may set a cue on one of them. `known` keeps the words of a fixed one that has few possible arguments.
     """
 
     tree: Tree
@@ -105,16 +118,16 @@ def bounds_of(weights: list[float] | tuple[float, ...]) -> list[float]:
     return [each / sums[-1] for each in sums]
 
 
-def bodies(tree: Tree, weight: float = 1.0) -> Iterator[tuple[float, Production]]:
+def productions(tree: Tree, weight: float = 1.0) -> Iterator[tuple[float, Production]]:
     if isinstance(tree, Production):
         yield weight, tree
     else:
         for share, inner in tree.weighted:
-            yield from bodies(inner, weight * share)
+            yield from productions(inner, weight * share)
 
 
-def structure_of(body: Production) -> Any:
-    return dict(body.note.conditions).get("structure") if body.note else None
+def structure_of(production: Production) -> Any:
+    return dict(production.note.conditions).get("structure") if production.note else None
 
 
 def value_at(arguments: tuple[Any, ...], path: Path) -> Any:

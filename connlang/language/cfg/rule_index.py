@@ -1,4 +1,4 @@
-"""A language's rules, ready to be unfolded, and what the unfolding finds out about them."""
+"""A language's rules, ready to be compiled, and what the compiler finds out about them."""
 
 from __future__ import annotations
 
@@ -21,19 +21,23 @@ from connlang.language.messages.sets import Shape
 
 
 class RuleIndex:
-    """What is known of a language's rules before any message is looked at."""
+    """What is known of a language's rules before any message is looked at.
+
+    `ranked` has each name's rules in groups of equal rank, the highest first. Every cycle of calls passes
+    through one of the `anchors`, and the `recursive` names are those that can reach one.
+    """
 
     def __init__(
         self, name: str, rules: Rules, speller: Speller, messages: Messages, cases: Cases, depth: int
     ):
         self.name, self.speller, self.messages, self.cases, self.depth = name, speller, messages, cases, depth
         self.rules = rules
-        self.accounts = RoleCoverage(rules, messages)
+        self.role_coverage = RoleCoverage(rules, messages)
         self.ranked = {
             name: [list(group) for _, group in groupby(sorted(each, key=_rank, reverse=True), _rank)]
             for name, each in rules.items()
         }
-        uses = {name: [use.name for rule in each for use in rule.uses()] for name, each in rules.items()}
+        uses = {name: [call.name for rule in each for call in rule.calls()] for name, each in rules.items()}
         self.anchors = anchors(uses)
         self.recursive = set(self.anchors)
         while more := {name for name in uses if not self.recursive.isdisjoint(uses[name])} - self.recursive:
@@ -46,9 +50,11 @@ def _rank(rule: Rule) -> tuple[int, bool]:
 
 @dataclass
 class Findings:
-    """What the unfolding came across. `gaps` are the calls that no rule answers.
+    """What the compiler came across.
 
-    `may_be_empty` are the parts of rules that stand for a concept, but may have no word.
+    `gaps` are the calls that no rule answers, `used` the rules that answer some, and `cut_off` the first rule
+    that met the depth limit. `feature_words` only mark a feature, as an auxiliary does. `may_be_empty` are
+    the parts of rules that stand for a concept, but may have no word.
     """
 
     gaps: dict[Span, Mistake] = field(default_factory=dict)

@@ -14,56 +14,62 @@ from connlang.language.cfg.nodes import (
 )
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.check.formulas import Formula
-from connlang.language.check.rules import Critical, Piece, Rule, Said, Text
+from connlang.language.check.rules import Critical, Piece, Rule, Text, WordsOf
 from connlang.language.messages.builder import class_slot
-from connlang.language.messages.case_split import ArgumentSets, Cases, Reading, Scope
+from connlang.language.messages.case_split import ArgumentSets, Cases, Scope, SlotAccess
 from connlang.language.messages.sets import Slot
 
 
-class Wording:
-    def __init__(self, plan: RuleIndex, cases: Cases, findings: Findings) -> None:
-        self.plan, self.cases, self.findings = plan, cases, findings
+class TerminalBuilder:
+    """The part of the compiler that makes symbols for the pieces of a rule that are not calls."""
+
+    def __init__(self, rule_index: RuleIndex, cases: Cases, findings: Findings) -> None:
+        self.rule_index, self.cases, self.findings = rule_index, cases, findings
         self._forms: dict[tuple[Slot, tuple[str, ...]], dict[Any, Words]] = {}
         self._wordless: set[tuple[Slot, tuple[str, ...]]] = set()
 
-    def symbols(self, piece: Piece, rule: Rule, scope: Scope, world: ArgumentSets) -> Sequence[Symbol]:
-        if isinstance(piece, Said):
-            return [self._say(piece.formula, scope, world)]
+    def symbols(
+        self, piece: Piece, rule: Rule, scope: Scope, argument_sets: ArgumentSets
+    ) -> Sequence[Symbol]:
+        if isinstance(piece, WordsOf):
+            return [self._lexical(piece.formula, scope, argument_sets)]
         if isinstance(piece, Critical):
             return [CRITICAL]
         assert isinstance(piece, Text)
-        words = self.plan.speller.literal(piece.text)
-        if marker := next((word for word in words if word in self.plan.speller.end), None):
+        words = self.rule_index.speller.literal(piece.text)
+        if marker := next((word for word in words if word in self.rule_index.speller.end), None):
             hint = "leave it out, or write `end none` and let the rules say it"
             raise Mistake(
                 f"`{marker}` is the end marker, which is added after the last word", piece.span, hint
             )
         self.findings.words.update(words)
-        if (rule.tests or rule.guard or not rule.rank[1]) and not self.plan.accounts.names_roles(rule):
+        if (rule.tests or rule.guard or not rule.rank[1]) and not self.rule_index.role_coverage.names_roles(
+            rule
+        ):
             self.findings.feature_words.update(words)
         return words
 
-    def _say(self, formula: Formula, scope: Scope, world: ArgumentSets) -> Lexical:
+    def _lexical(self, formula: Formula, scope: Scope, argument_sets: ArgumentSets) -> Lexical:
         steps: tuple[str, ...] = ()
         found: Any = formula.constant
         if formula.operator == "path":
             steps = formula.paths[0]
             length = max(n for n in range(1, len(steps) + 1) if n == 1 or not self._is_form(steps[n - 1]))
-            found, steps = world.read(steps[:length], scope), steps[length:]
-            if not isinstance(found, Reading) and isinstance(
-                world.follow(formula.paths[0][:length], scope), Reading
+            found, steps = argument_sets.read(steps[:length], scope), steps[length:]
+            if not isinstance(found, SlotAccess) and isinstance(
+                argument_sets.follow(formula.paths[0][:length], scope), SlotAccess
             ):
                 raise Mistake(
                     f"this is a clause (`{found}`), not a word", formula.span, "hand it to a rule for clauses"
                 )
         elif formula.operator != "constant":
-            found = world.value(formula, scope)
-        if isinstance(found, Reading):
-            path, slot, steps = found.path, world.at(found.path), found.steps + steps
+            found = argument_sets.value(formula, scope)
+        if isinstance(found, SlotAccess):
+            path, slot, steps = found.path, argument_sets.at(found.path), found.steps + steps
         elif isinstance(found, str) and found.startswith("@") and found[1:] in self.cases.lexicon.classes:
             path, slot = None, class_slot(self.cases, found[1:])
         else:
-            path, slot = None, self.cases.pool.only(None if found is None else str(found).lower())
+            path, slot = None, self.cases.interner.only(None if found is None else str(found).lower())
         if (slot, steps) not in self._forms:
             self._forms[slot, steps] = {each: self._form(each, steps, formula.span) for each in slot.options}
             if () in self._forms[slot, steps].values():
@@ -73,13 +79,15 @@ class Wording:
         return Lexical(path, slot, steps, self._forms[slot, steps])
 
     def _is_form(self, step: str) -> bool:
-        return step not in self.plan.messages.names.own
+        return step not in self.rule_index.messages.names.own
 
     def _form(self, value: Any, steps: tuple[str, ...], span: Span) -> Words:
-        if (words := self.plan.speller.words(value, steps)) is None:
+        if (words := self.rule_index.speller.words(value, steps)) is None:
             form = ".".join(steps)
             raise Mistake(
-                f"`{value}` has no `{form}` in `{self.plan.name}`", span, f'add `{value}.{form} = "..."`'
+                f"`{value}` has no `{form}` in `{self.rule_index.name}`",
+                span,
+                f'add `{value}.{form} = "..."`',
             )
         self.findings.words.update(words)
         self.findings.forms[value, steps] = words

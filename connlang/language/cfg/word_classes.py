@@ -9,16 +9,22 @@ from connlang.language.cfg.nodes import Lexical, Words
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.check.formulas import Formula
 from connlang.language.check.inheritance import LanguageDefinition
-from connlang.language.check.rules import Use
+from connlang.language.check.rules import RuleCall
 
 
-class Vocabulary:
-    def __init__(self, written: LanguageDefinition, plan: RuleIndex, findings: Findings) -> None:
-        self.lexicon, self.speller, self._plan = plan.cases.lexicon, plan.speller, plan
+class SpokenWords:
+    """An index of a language's words. `concepts` has those for which each word can stand."""
+
+    def __init__(self, definition: LanguageDefinition, rule_index: RuleIndex, findings: Findings) -> None:
+        self.lexicon, self.speller, self._rule_index = (
+            rule_index.cases.lexicon,
+            rule_index.speller,
+            rule_index,
+        )
         self.feature_words = findings.feature_words
         self.sets = {
             name: frozenset(word for member in each.members for word in self.speller.literal(member.name))
-            for name, each in written.word_sets.items()
+            for name, each in definition.word_sets.items()
         }
         self.concepts: dict[str, list[str]] = {}
         self._words: dict[str, set[str]] = {}
@@ -60,9 +66,11 @@ class Vocabulary:
     def _agreeing(self) -> list[Mapping[str, object]]:
         """The attributes, such as gender, that pick rules. Those that hold classes only select words."""
         formulas: list[Formula] = []
-        for rule in (rule for group in self._plan.rules.values() for rule in group):
+        for rule in (rule for group in self._rule_index.rules.values() for rule in group):
             formulas += filter(None, [rule.guard])
-            formulas += [each for piece in rule.pieces if isinstance(piece, Use) for each in piece.arguments]
+            formulas += [
+                each for piece in rule.pieces if isinstance(piece, RuleCall) for each in piece.arguments
+            ]
         tested = {step for formula in formulas for path in formula.paths for step in path[1:]}
         return [
             values
@@ -70,22 +78,22 @@ class Vocabulary:
             if name in tested and not any(str(value).startswith("@") for value in values.values())
         ]
 
-    def stand_ins(self, say: Lexical) -> Iterator[Words]:
+    def stand_ins(self, lexical: Lexical) -> Iterator[Words]:
         """The slot's own words, and those of their categories that do not clash with them in agreement."""
-        yield from say.forms.values()
+        yield from lexical.forms.values()
         category = (
-            self.lexicon.category | dict(say.slot.categories)
-            if say.slot.categories
+            self.lexicon.category | dict(lexical.slot.categories)
+            if lexical.slot.categories
             else self.lexicon.category
         )
         kinds = dict.fromkeys(
             (category[concept], tuple(values.get(concept) for values in self._agreeing))
-            for concept in say.forms
+            for concept in lexical.forms
             if concept in category
         )
         for name, own in kinds:
             for concept in self.lexicon.categories[name]:
                 pairs = zip(own, (values.get(concept) for values in self._agreeing), strict=True)
                 agrees = all(mine is None or theirs is None or mine == theirs for mine, theirs in pairs)
-                if agrees and (words := self.speller.words(concept, say.steps)) is not None:
+                if agrees and (words := self.speller.words(concept, lexical.steps)) is not None:
                     yield words

@@ -16,7 +16,10 @@ _Record = TypeVar("_Record", bound=Options)
 
 @dataclass(frozen=True)
 class Context:
-    """`unreadable` are the names that a statement with a slip may have defined."""
+    """The diagnostics and parameters of the file that is being checked.
+
+    `unreadable` are the names that a statement with a syntax error may have defined.
+    """
 
     diagnostics: Diagnostics
     parameters: Parameters

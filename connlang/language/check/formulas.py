@@ -31,10 +31,11 @@ MARKERS = {"head": HEAD, "nothing": None}
 
 @dataclass(frozen=True, eq=False)
 class Formula:
-    """`operator` is `constant`, `path`, `and`, `or`, `not`, `in`, `==`, `other`, `is` (head or nothing), or
-    `whole` for anything that has an `is` among its parts.
+    """An expression whose names are resolved, in the form in which sets of messages are tested against it.
 
-    A path is a variable and the steps from it. `paths` are all that the formula reads.
+    `operator` is `constant`, `path`, `and`, `or`, `not`, `in`, `==`, `other`, `is` (head or nothing), or
+    `whole` for anything that has an `is` among its parts. A path is a variable and the steps from it. `paths`
+    are all that the formula reads.
     """
 
     operator: str
@@ -103,7 +104,7 @@ def conjuncts(condition: Expression) -> Iterator[Expression]:
 
 @dataclass(frozen=True)
 class Names:
-    """What a name may mean. `steps` may follow a dot; `own` may also stand alone, for `self.NAME`."""
+    """The symbol table for formulas. `steps` may follow a dot; `own` may stand alone, for `self.NAME`."""
 
     lexicon: Lexicon
     context: Context

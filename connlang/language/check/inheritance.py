@@ -13,11 +13,11 @@ from connlang.language.check.signatures import LanguageOptions
 from connlang.syntax.lang_nodes import (
     End,
     LanguageBlock,
+    LanguageStatement,
     Listing,
     Part,
-    Production,
     Reordering,
-    Saying,
+    RuleStatement,
     Spelling,
 )
 from connlang.syntax.value_nodes import Name
@@ -27,9 +27,13 @@ _PLACES = ("first", "second", "last", "anywhere", "before", "after")
 
 
 class Entry(NamedTuple):
-    """A rule of a higher `level` sets aside those it inherits. `share` is its part of the frequency."""
+    """A rule statement as one language has it.
 
-    production: Production
+    A rule of a higher `level` sets aside those it inherits. `share` is its part of the frequency, where a
+    move has made several rules of one.
+    """
+
+    statement: RuleStatement
     level: int
     share: float = 1.0
 
@@ -50,7 +54,7 @@ class LanguageDefinition:
 
 def resolve_languages(
     base: LanguageDefinition,
-    shared: Sequence[Saying],
+    shared: Sequence[LanguageStatement],
     blocks: Sequence[LanguageBlock],
     from_sheets: Mapping[str, Sequence[Spelling]],
     context: Context,
@@ -89,9 +93,9 @@ def resolve_languages(
 
 
 def _extended(
-    written: LanguageDefinition,
+    definition: LanguageDefinition,
     from_sheets: Sequence[Spelling],
-    statements: Sequence[Saying],
+    statements: Sequence[LanguageStatement],
     context: Context,
 ) -> LanguageDefinition:
     spellings: dict[tuple[str, str], Spelling] = {}
@@ -107,24 +111,24 @@ def _extended(
         context.diagnostics.error(
             "the end marker is already given", each.span, 'for two, write `end "." "."`'
         )
-    written = replace(
-        written,
+    definition = replace(
+        definition,
         entries=(
-            *written.entries,
-            *(Entry(s, written.level) for s in statements if isinstance(s, Production)),
+            *definition.entries,
+            *(Entry(s, definition.level) for s in statements if isinstance(s, RuleStatement)),
         ),
-        spellings={**written.spellings, **spellings},
+        spellings={**definition.spellings, **spellings},
         word_sets={
-            **written.word_sets,
+            **definition.word_sets,
             **{each.name: each for each in statements if isinstance(each, Listing)},
         },
-        end=ends[0].text if ends else written.end,
+        end=ends[0].text if ends else definition.end,
     )
     for each in statements:
         if isinstance(each, Reordering):
             with context.diagnostics.gather():
-                written = reordered(written, each, context)
-    return written
+                definition = reordered(definition, each, context)
+    return definition
 
 
 def typed_reorderings(
@@ -140,41 +144,44 @@ def typed_reorderings(
         yield Reordering(span, Name(span, part.strip()), Name(span, "swap"), Name(span, other.strip()))
 
 
-def reordered(written: LanguageDefinition, order: Reordering, context: Context) -> LanguageDefinition:
-    _check(written, order, context)
+def reordered(definition: LanguageDefinition, reordering: Reordering, context: Context) -> LanguageDefinition:
+    _check(definition, reordering, context)
     entries = []
-    for entry in written.entries:
-        variants = _variants(entry.production.parts, order) or [entry.production.parts]
+    for entry in definition.entries:
+        variants = _variants(entry.statement.parts, reordering) or [entry.statement.parts]
         share = entry.share / len(variants)
-        entries += [Entry(replace(entry.production, parts=parts), entry.level, share) for parts in variants]
+        entries += [Entry(replace(entry.statement, parts=parts), entry.level, share) for parts in variants]
         if len(entries) > limits.GRAMMAR_CASES // 30:
             raise Mistake(
-                f"this makes more than {limits.GRAMMAR_CASES // 30:,} rules, which is the limit", order.span
+                f"this makes more than {limits.GRAMMAR_CASES // 30:,} rules, which is the limit",
+                reordering.span,
             )
-    return replace(written, entries=tuple(entries))
+    return replace(definition, entries=tuple(entries))
 
 
-def _check(written: LanguageDefinition, order: Reordering, context: Context) -> None:
-    place = order.place.name
+def _check(definition: LanguageDefinition, reordering: Reordering, context: Context) -> None:
+    place = reordering.place.name
     if place not in (*_PLACES, "swap"):
-        raise Mistake(f"a part cannot be moved `{place}`", order.place.span, suggest(place, _PLACES))
-    if (place in ("before", "after", "swap")) != bool(order.other):
-        form = f"move {order.part} {place}" + ("" if order.other else " PART")
-        raise Mistake(f"this move is written `{form}`", order.span)
-    if order.other == order.part:
-        raise Mistake("two different parts are needed here", order.span)
+        raise Mistake(f"a part cannot be moved `{place}`", reordering.place.span, suggest(place, _PLACES))
+    if (place in ("before", "after", "swap")) != bool(reordering.other):
+        form = f"move {reordering.part} {place}" + ("" if reordering.other else " PART")
+        raise Mistake(f"this move is written `{form}`", reordering.span)
+    if reordering.other == reordering.part:
+        raise Mistake("two different parts are needed here", reordering.span)
     tags = dict.fromkeys(
-        tag for entry in written.entries for part in walk(entry.production.parts) for tag in part.tags
+        tag for entry in definition.entries for part in walk(entry.statement.parts) for tag in part.tags
     )
-    for name in filter(None, (order.part, order.other)):
+    for name in filter(None, (reordering.part, reordering.other)):
         if name.name not in tags:
             if not tags and not context.unreadable:
                 raise Mistake(
                     f"no rule has a part `{name}`", name.span, f"tag it in the rules, as `{name}:...`"
                 )
             raise context.unknown("part", name.name, name.span, tags)
-    if not any(_variants(entry.production.parts, order) for entry in written.entries):
-        raise Mistake(f"no rule has both `{order.part}` and `{order.other}` side by side", order.span)
+    if not any(_variants(entry.statement.parts, reordering) for entry in definition.entries):
+        raise Mistake(
+            f"no rule has both `{reordering.part}` and `{reordering.other}` side by side", reordering.span
+        )
 
 
 def walk(parts: Parts) -> Iterator[Part]:
@@ -184,30 +191,32 @@ def walk(parts: Parts) -> Iterator[Part]:
             yield from walk(part.content)
 
 
-def _variants(parts: Parts, order: Reordering) -> list[Parts] | None:
+def _variants(parts: Parts, reordering: Reordering) -> list[Parts] | None:
     """The new orders, or None if the tags are not here. A part moves within its own square brackets."""
     variants: list[Parts] = [()]
     is_changed = False
     for part in parts:
-        inner = _variants(part.content, order) if isinstance(part.content, tuple) else None
+        inner = _variants(part.content, reordering) if isinstance(part.content, tuple) else None
         is_changed |= bool(inner)
         forms = [replace(part, content=content) for content in inner] if inner else [part]
         variants = [(*start, form) for start in variants for form in forms][: limits.GRAMMAR_CASES // 30]
-    moved = [_moved(variant, order) for variant in variants]
+    moved = [_moved(variant, reordering) for variant in variants]
     if moved[0]:
         return [each for group in moved for each in group]
     return variants if is_changed else None
 
 
-def _moved(parts: Parts, order: Reordering) -> list[Parts]:
+def _moved(parts: Parts, reordering: Reordering) -> list[Parts]:
     """Several parts with one tag move together."""
-    moving = tuple(part for part in parts if order.part.name in part.tags)
-    rest = tuple(part for part in parts if order.part.name not in part.tags)
-    others = [index for index, part in enumerate(rest) if order.other and order.other.name in part.tags]
-    if not moving or (order.other and not others):
+    moving = tuple(part for part in parts if reordering.part.name in part.tags)
+    rest = tuple(part for part in parts if reordering.part.name not in part.tags)
+    others = [
+        index for index, part in enumerate(rest) if reordering.other and reordering.other.name in part.tags
+    ]
+    if not moving or (reordering.other and not others):
         return []
-    if order.other and order.place.name == "swap":
-        tags = order.part.name, order.other.name
+    if reordering.other and reordering.place.name == "swap":
+        tags = reordering.part.name, reordering.other.name
         blocks = {tags[0]: tuple(rest[index] for index in others), tags[1]: moving}
         swapped: list[Part] = []
         for part in parts:
@@ -222,4 +231,4 @@ def _moved(parts: Parts, order: Reordering) -> list[Parts]:
         "before": others[:1],
         "after": [index + 1 for index in others[-1:]],
     }
-    return [(*rest[:index], *moving, *rest[index:]) for index in places[order.place.name]]
+    return [(*rest[:index], *moving, *rest[index:]) for index in places[reordering.place.name]]

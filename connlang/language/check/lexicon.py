@@ -22,7 +22,11 @@ Constant = str | int | float | bool | None
 
 @dataclass(frozen=True)
 class Feature:
-    """`bound` gives, for a value, the concept that is bound to a phrase's role and its strength."""
+    """A checked `feature` statement: its values, with their `weights`.
+
+    `bound` gives, for a value, the concept that is bound to a phrase's role and its strength. `weaken` gives
+    the strength of the phrase's own concept.
+    """
 
     weights: Mapping[str, float]
     bound: Mapping[str, tuple[str, float]]
@@ -32,6 +36,8 @@ class Feature:
 
 @dataclass
 class Lexicon:
+    """All concepts, classes and features of a grammar. A class has a weight for each of its concepts."""
+
     classes: dict[str, dict[str, float]] = field(default_factory=dict)
     features: dict[str, Feature] = field(default_factory=dict)
     attributes: dict[str, dict[str, Constant]] = field(default_factory=dict)  # attribute, then concept
@@ -135,7 +141,7 @@ def _inner_first(classes: Mapping[str, Listing], context: Context) -> list[Listi
 
 
 class _Class:
-    """Enters one `class` statement, once the classes inside it are known."""
+    """The checker of one `class` statement, which enters it once the classes inside it are known."""
 
     def __init__(self, statement: Listing, lexicon: Lexicon, context: Context) -> None:
         self.statement, self.lexicon, self.context = statement, lexicon, context

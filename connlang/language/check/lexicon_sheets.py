@@ -22,7 +22,7 @@ _NUMERIC = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
 
 @dataclass
 class Sheets:
-    """The members of each class, and the words of each language."""
+    """What the spreadsheets of a grammar hold: the members of each class, and the words of each language."""
 
     members: dict[str, list[Member]] = field(default_factory=dict)
     spellings: dict[str, list[Spelling]] = field(default_factory=dict)
@@ -62,6 +62,8 @@ def read_sheets(
 
 
 class _Reader:
+    """The reader of one spreadsheet's rows. It knows which column holds what."""
+
     def __init__(self, table: Table, languages: Collection[str], sheets: Sheets) -> None:
         self.table, self.sheets = table, sheets
         self.word, self.classes, self.frequency = map(self._column, _HEADERS)
@@ -94,8 +96,8 @@ class _Reader:
 
     def read(self, row: Row) -> None:
         word, span = row.cells[self.word], row.span
-        written = unicodedata.normalize("NFKC", row.cells[self.classes]).lower().replace("-", "_")
-        classes = re.findall(r"[^\s,;@]+", written)
+        cell = unicodedata.normalize("NFKC", row.cells[self.classes]).lower().replace("-", "_")
+        classes = re.findall(r"[^\s,;@]+", cell)
         if odd := next((each for each in classes if not each.isidentifier()), None):
             hint = "a name has letters, digits and `_`, and starts with a letter"
             raise Mistake(f"`{odd}` cannot be the name of a class", self.table.at(row, self.classes), hint)

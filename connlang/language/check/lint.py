@@ -1,4 +1,4 @@
-"""What shows only once the languages are unfolded: gaps, endless rules and words that never occur."""
+"""The checks that need a compiled language: gaps, endless rules and words that never occur."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def check_languages(languages: Sequence[Language], diagnostics: Diagnostics) -> 
         for span, gap in language.findings.gaps.items():
             gaps.setdefault(span, gap.diagnostics[0])  # once, however many languages inherit the rule
         if not language.root.can_finish:
-            message = f"this rule cannot finish within {language.plan.depth} levels of recursion"
+            message = f"this rule cannot finish within {language.rule_index.depth} levels of recursion"
             hint = "add a rule that ends the recursion, or raise the limit with `grammar (depth=...)`"
             diagnostics.error(message, language.findings.cut_off, hint)
     for each in gaps.values():
@@ -38,8 +38,8 @@ def lost_share(language: Language, longest: int | None = None) -> float:
 def check_depth(languages: Sequence[Language], settings: GrammarOptions, diagnostics: Diagnostics) -> None:
     hint, rarer = "state the limit with `grammar (depth=...)`", "make the recursive rule rarer"
     for language in languages:
-        span, depth = language.findings.cut_off, language.plan.depth
-        if (recursion := language.plan.messages.recursion) and settings.depth is None:
+        span, depth = language.findings.cut_off, language.rule_index.depth
+        if (recursion := language.rule_index.messages.recursion) and settings.depth is None:
             diagnostics.warn(
                 f"this can be inside itself; it is cut off at depth {DEFAULT_DEPTH}", recursion, hint
             )
@@ -59,34 +59,34 @@ def check_depth(languages: Sequence[Language], settings: GrammarOptions, diagnos
 
 
 def check_words(
-    languages: Sequence[Language], written: Sequence[LanguageDefinition], context: Context
+    languages: Sequence[Language], definitions: Sequence[LanguageDefinition], context: Context
 ) -> None:
     _check_concepts(languages, context.diagnostics)
-    _check_word_sets(languages, written, context.diagnostics)
+    _check_word_sets(languages, definitions, context.diagnostics)
     used = set().union(*(language.findings.used for language in languages))
-    for language, own in zip(languages, written, strict=True):
-        mentioned = set(language.plan.cases.lexicon.declared) | {
+    for language, definition in zip(languages, definitions, strict=True):
+        mentioned = set(language.rule_index.cases.lexicon.declared) | {
             str(each).lower() for each, _ in language.findings.forms
         }
-        for production in (entry.production for entry in own.entries):
-            for part in inheritance.walk(production.parts):
+        for statement in (entry.statement for entry in definition.entries):
+            for part in inheritance.walk(statement.parts):
                 mentioned.update(
                     str(part.content.value).lower().split() if isinstance(part.content, Literal) else ()
                 )
-            guard = walk(production.guard) if production.guard else ()
+            guard = walk(statement.guard) if statement.guard else ()
             is_switched = any(
                 isinstance(part, Name) and part.name in context.parameters.names for part in guard
             )
             if is_switched:
-                used.update(rule.span for group in language.plan.rules.values() for rule in group)
-        _check_spellings(own, mentioned | set(language.plan.messages.names.constants), context)
-    for production in (entry.production for own in written for entry in own.entries):
-        if production.span not in used:
-            context.diagnostics.warn(f"this rule for `{production.name}` is never used", production.span)
+                used.update(rule.span for group in language.rule_index.rules.values() for rule in group)
+        _check_spellings(definition, mentioned | set(language.rule_index.messages.names.constants), context)
+    for statement in (entry.statement for definition in definitions for entry in definition.entries):
+        if statement.span not in used:
+            context.diagnostics.warn(f"this rule for `{statement.name}` is never used", statement.span)
 
 
 def _check_concepts(languages: Sequence[Language], diagnostics: Diagnostics) -> None:
-    lexicon = languages[0].plan.cases.lexicon
+    lexicon = languages[0].rule_index.cases.lexicon
     spoken = {concept for language in languages for concept, _ in language.findings.forms}
     spoken |= {word.lower() for language in languages for word in language.inventories.words}
     meant = set(languages[0].inventories.concepts)
@@ -98,26 +98,26 @@ def _check_concepts(languages: Sequence[Language], diagnostics: Diagnostics) -> 
         diagnostics.warn(f"{listing(names)} can never occur: no message or rule has it", names[0].span)
 
 
-def _check_spellings(written: LanguageDefinition, mentioned: set[str], context: Context) -> None:
-    for (name, _), spelling in written.spellings.items():
+def _check_spellings(definition: LanguageDefinition, mentioned: set[str], context: Context) -> None:
+    for (name, _), spelling in definition.spellings.items():
         if name not in mentioned:
             message = f"`{spelling.name}` is neither a concept nor a word of any rule"
             context.diagnostics.error(message, spelling.span, suggest(name, sorted(mentioned)))
 
 
 def _check_word_sets(
-    languages: Sequence[Language], written: Sequence[LanguageDefinition], diagnostics: Diagnostics
+    languages: Sequence[Language], definitions: Sequence[LanguageDefinition], diagnostics: Diagnostics
 ) -> None:
     occurs: dict[Span, tuple[str, bool]] = {}
-    for language, own in zip(languages, written, strict=True):
+    for language, definition in zip(languages, definitions, strict=True):
         words = set(language.inventories.words)
-        for member in (member for each in own.word_sets.values() for member in each.members):
+        for member in (member for each in definition.word_sets.values() for member in each.members):
             if member.is_class or member.attributes or member.weight:
                 diagnostics.error("`words` lists plain words, in quotes", member.span)
             elif not occurs.get(member.span, ("", False))[1]:
                 occurs[member.span] = (
                     member.name,
-                    words.issuperset(language.plan.speller.literal(member.name)),
+                    words.issuperset(language.rule_index.speller.literal(member.name)),
                 )
     for span, (word, does) in occurs.items():
         if not does:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from connlang.language.check.rules import Rule, Rules, Said, Use
+from connlang.language.check.rules import Rule, RuleCall, Rules, WordsOf
 from connlang.language.messages.builder import Messages
 
 Roles = frozenset[str]
@@ -12,6 +12,12 @@ Place = tuple[int, int]  # the index of a call among a rule's pieces, and of one
 
 
 class RoleCoverage:
+    """The analysis of which roles each rule says.
+
+    `may_say` has, for a rule's name and one of its arguments, all the roles of that argument that may be
+    said.
+    """
+
     def __init__(self, rules: Rules, messages: Messages) -> None:
         self._rules, self._roles = rules, messages.roles
         self._features = messages.names.lexicon.features
@@ -37,9 +43,9 @@ class RoleCoverage:
         """`c.AGENT` uses the role, as does its form `c.AGENT.plural`; `Verb(c.AGENT.number)` only looks."""
         paths = [formula.paths[0] for formula in rule.omitted]
         for piece in rule.pieces:
-            if isinstance(piece, Said):
+            if isinstance(piece, WordsOf):
                 paths += [path for path in piece.formula.paths if path[-1] not in self._features]
-            elif isinstance(piece, Use):
+            elif isinstance(piece, RuleCall):
                 given = (each.paths[0] for each in piece.arguments if each.operator == "path")
                 paths += [path for path in given if path[-1] in self._roles]
         return (path[1] for path in paths if path[0] == variable and len(path) > 1 and path[1] in self._roles)
@@ -78,6 +84,10 @@ class RoleCoverage:
 
 def _handed(rule: Rule, variable: str) -> Iterator[tuple[str, Place]]:
     for index, piece in enumerate(rule.pieces):
-        for at, argument in enumerate(piece.arguments if isinstance(piece, Use) else ()):
-            if isinstance(piece, Use) and argument.operator == "path" and argument.paths[0] == (variable,):
+        for at, argument in enumerate(piece.arguments if isinstance(piece, RuleCall) else ()):
+            if (
+                isinstance(piece, RuleCall)
+                and argument.operator == "path"
+                and argument.paths[0] == (variable,)
+            ):
                 yield piece.name, (index, at)

@@ -14,40 +14,61 @@ from connlang.language.check.inheritance import Entry, LanguageDefinition
 from connlang.language.check.recursion import never_ending
 from connlang.language.check.signatures import RuleOptions
 from connlang.language.messages.builder import Messages
-from connlang.syntax import value_nodes as values
-from connlang.syntax.lang_nodes import Part, Production
-from connlang.syntax.value_nodes import Binary, Call, Dotted, Expression, List, Literal, Name, SetName
+from connlang.syntax.lang_nodes import Part, RuleStatement
+from connlang.syntax.value_nodes import (
+    Argument,
+    Binary,
+    Call,
+    Dotted,
+    Expression,
+    List,
+    Literal,
+    Name,
+    SetName,
+    Settings,
+    walk,
+)
 
 START = "Sentence"
 
 
 class Text(NamedTuple):
+    """Words in quotes."""
+
     text: str
     span: Span
 
 
-class Said(NamedTuple):
-    """A concept, a class or what a path leads to."""
+class WordsOf(NamedTuple):
+    """The words of a concept, of a member of a class, or of what a path leads to."""
 
     formula: Formula
 
 
-class Use(NamedTuple):
+class RuleCall(NamedTuple):
+    """A call of the rules of one name."""
+
     name: str
     arguments: tuple[Formula, ...]
     span: Span
 
 
 class Critical(NamedTuple):
+    """The mark before a critical word."""
+
     span: Span
 
 
-Piece = Text | Said | Use | Critical
+Piece = Text | WordsOf | RuleCall | Critical
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """A constant on the left is a nameless variable with a test. Where needed, `self` is the last one."""
+    """A checked rule, with one right side: its `pieces`.
+
+    A constant on the left is a nameless variable with one of the `tests`. Where it is needed, `self` is the
+    last variable. `loops` are its `for`s, and `guard` is its `if`.
+    """
 
     name: str
     span: Span
@@ -70,33 +91,34 @@ class Rule:
             each for _, each in (*self.loops, *self.conditions, *self.cue) if isinstance(each, Formula)
         )
         for piece in self.pieces:
-            yield from (
-                piece.arguments if isinstance(piece, Use) else piece[:1] if isinstance(piece, Said) else ()
-            )
+            if isinstance(piece, RuleCall):
+                yield from piece.arguments
+            elif isinstance(piece, WordsOf):
+                yield piece.formula
 
-    def uses(self) -> list[Use]:
-        return [piece for piece in self.pieces if isinstance(piece, Use)]
+    def calls(self) -> list[RuleCall]:
+        return [piece for piece in self.pieces if isinstance(piece, RuleCall)]
 
 
 Rules = Mapping[str, Sequence[Rule]]
 
 
-def check_rules(written: LanguageDefinition, messages: Messages) -> Rules:
+def check_rules(definition: LanguageDefinition, messages: Messages) -> Rules:
     """Raises if any is unsound; the mistakes are then in the context's diagnostics."""
     context = messages.names.context
     failures = context.diagnostics.failures
-    reader = _Reader(written, messages)
+    checker = _RuleChecker(definition, messages)
     rules = []
-    for entry in written.entries:
+    for entry in definition.entries:
         with context.diagnostics.gather():
-            rules.append(reader.rule(entry))
-    if START not in reader.arities and not context.unreadable:
-        near = nearest(START, reader.arities)
+            rules.append(checker.rule(entry))
+    if START not in checker.arities and not context.unreadable:
+        near = nearest(START, checker.arities)
         hint = f"rename `{near}` to `{START}`" if near else f"every sentence starts from `{START} -> ...`"
-        context.diagnostics.error(f"`{written.name}` has no rule for `{START}`", written.span, hint)
+        context.diagnostics.error(f"`{definition.name}` has no rule for `{START}`", definition.span, hint)
     if context.diagnostics.failures > failures or context.unreadable:
         raise already_reported()
-    for name in never_ending([(rule.name, [use.name for use in rule.uses()]) for rule in rules]):
+    for name in never_ending([(rule.name, [call.name for call in rule.calls()]) for rule in rules]):
         span = next(rule.span for rule in rules if rule.name == name)
         hint = f"add a rule for `{name}` that does without `{name}`"
         context.diagnostics.error(
@@ -115,11 +137,11 @@ def _with_self(rules: Sequence[Rule]) -> Iterator[Rule]:
     needing = {START} | {
         r.name for r in rules if any(path[0] == SELF for f in r.formulas() for path in f.paths)
     }
-    while more := {r.name for r in rules if any(use.name in needing for use in r.uses())} - needing:
+    while more := {r.name for r in rules if any(call.name in needing for call in r.calls())} - needing:
         needing |= more
 
     def handed(piece: Piece) -> Piece:
-        if isinstance(piece, Use) and piece.name in needing:
+        if isinstance(piece, RuleCall) and piece.name in needing:
             return piece._replace(arguments=(*piece.arguments, formula_of(Dotted(piece.span, (SELF,)))))
         return piece
 
@@ -132,44 +154,46 @@ def _expressions(parts: tuple[Part, ...]) -> Iterator[Expression]:
     return (part.content for part in inheritance.walk(parts) if not isinstance(part.content, tuple))
 
 
-def _mentions(production: Production) -> list[Expression]:
+def _mentions(statement: RuleStatement) -> list[Expression]:
     """Every value to the right of the rule's own name, in it and in its siblings."""
-    found = [domain for _, domain in production.loops] + ([production.guard] if production.guard else [])
-    for parts, options in production.siblings:
+    found = [domain for _, domain in statement.loops] + ([statement.guard] if statement.guard else [])
+    for parts, options in statement.siblings:
         found += _expressions(parts)
         found += [option.value for option in options if option.name != "structure"]
-    return [part for expression in found for part in values.walk(expression)]
+    return [part for expression in found for part in walk(expression)]
 
 
-def _names_in(production: Production) -> set[str]:
-    return {str(part).split(".")[0] for part in _mentions(production) if isinstance(part, Name | Dotted)}
+def _names_in(statement: RuleStatement) -> set[str]:
+    return {str(part).split(".")[0] for part in _mentions(statement) if isinstance(part, Name | Dotted)}
 
 
-class _Reader:
-    def __init__(self, written: LanguageDefinition, messages: Messages) -> None:
-        productions = [entry.production for entry in written.entries]
+class _RuleChecker:
+    """The checker of one language's rule statements. `arities` counts the arguments of each name."""
+
+    def __init__(self, definition: LanguageDefinition, messages: Messages) -> None:
+        statements = [entry.statement for entry in definition.entries]
         self.context, self.lexicon = messages.names.context, messages.names.lexicon
         self.arities: dict[str, int] = {}
-        for each in productions:
+        for each in statements:
             self.arities.setdefault(each.name, 0 if each.name == START else len(each.patterns))
         # A variable that one rule uses may stand unused in the same place of another: it is no misspelling.
         self.used = {
             (each.name, position, str(pattern.value))
-            for each in productions
+            for each in statements
             for position, pattern in enumerate(each.patterns)
             if str(pattern.value) in _names_in(each)
         }
-        self.words = {name for name, _ in written.spellings}
+        self.words = {name for name, _ in definition.spellings}
         known = messages.names
-        constants = dict.fromkeys((*known.constants, *self.words, *self._passed(productions, known)))
-        attributes = [attribute for _, attribute in written.spellings if attribute]
+        constants = dict.fromkeys((*known.constants, *self.words, *self._passed(statements, known)))
+        attributes = [attribute for _, attribute in definition.spellings if attribute]
         self.names = replace(
             known, constants=constants, steps=list(dict.fromkeys([*known.steps, *attributes]))
         )
 
-    def _passed(self, productions: Iterable[Production], names: Names) -> Iterator[str]:
+    def _passed(self, statements: Iterable[RuleStatement], names: Names) -> Iterator[str]:
         """Constants such as `nom` need no declaration: a call or a `for` that gives one brings it in."""
-        for each in productions:
+        for each in statements:
             bound = {str(pattern.value) for pattern in each.patterns} | {name.name for name, _ in each.loops}
             given = [
                 a.value for call in _expressions(each.parts) if isinstance(call, Call) for a in call.arguments
@@ -181,21 +205,21 @@ class _Reader:
                     yield name
 
     def rule(self, entry: Entry) -> Rule:
-        production = entry.production
+        statement = entry.statement
         failures = self.context.diagnostics.failures
-        variables, tests = self._left(production)
+        variables, tests = self._left(statement)
         scope = [*variables]
         loops = []
-        for name, domain in production.loops:
+        for name, domain in statement.loops:
             with self.context.diagnostics.gather():
                 loops.append((name.name, self._domain(domain, scope)))
-                self._check_variable(name, scope, name.name in _names_in(production))
+                self._check_variable(name, scope, name.name in _names_in(statement))
             scope.append(name.name)
-        pieces = tuple(self._pieces(production.parts, scope))
-        options = self.context.options(RuleOptions, production.options, production.span)
+        pieces = tuple(self._pieces(statement.parts, scope))
+        options = self.context.options(RuleOptions, statement.options, statement.span)
         guard = None
         with self.context.diagnostics.gather():
-            guard = self.names.formula(production.guard, scope) if production.guard else None
+            guard = self.names.formula(statement.guard, scope) if statement.guard else None
         frequency = self.names.formula(options.frequency, scope)
         if not frequency.paths:
             weight = checked_weight(self.context.parameters.value(frequency.expression), frequency.span)
@@ -205,16 +229,16 @@ class _Reader:
             raise already_reported()
         conditions: dict[str, Expression] = {}
         if options.structure:
-            conditions["structure"] = Literal(production.span, options.structure.name)
+            conditions["structure"] = Literal(statement.span, options.structure.name)
         conditions |= options.conditions or {}
         cue = {
             name.name.upper(): Literal(name.span, value) if isinstance(value, int | float) else value
             for name, value in (options.cue or {}).items()
         }
         return Rule(
-            production.name,
-            production.span,
-            (entry.level, not production.otherwise),
+            statement.name,
+            statement.span,
+            (entry.level, not statement.otherwise),
             variables,
             tests,
             tuple(loops),
@@ -228,17 +252,17 @@ class _Reader:
             omitted,
         )
 
-    def _left(self, production: Production) -> tuple[tuple[str, ...], tuple[Formula, ...]]:
-        error, name = self.context.diagnostics.error, production.name
+    def _left(self, statement: RuleStatement) -> tuple[tuple[str, ...], tuple[Formula, ...]]:
+        error, name = self.context.diagnostics.error, statement.name
         if name in self.names.own or name in MARKERS:
-            error(f"`{name}` already has a meaning in rules, so no rule can have that name", production.span)
-        if len(production.patterns) != self.arities[name]:
+            error(f"`{name}` already has a meaning in rules, so no rule can have that name", statement.span)
+        if len(statement.patterns) != self.arities[name]:
             takes = counted(self.arities[name], "argument")
-            error(f"`{name}` takes {takes}, but here it has {len(production.patterns)}", production.span)
-        dotted = {part.parts[0] for part in _mentions(production) if isinstance(part, Dotted)}
+            error(f"`{name}` takes {takes}, but here it has {len(statement.patterns)}", statement.span)
+        dotted = {part.parts[0] for part in _mentions(statement) if isinstance(part, Dotted)}
         variables: list[str] = []
         tests = []
-        for position, pattern in enumerate(production.patterns):
+        for position, pattern in enumerate(statement.patterns):
             value = pattern.value
             variables.append(f"#{position}")
             with self.context.diagnostics.gather():
@@ -316,16 +340,16 @@ class _Reader:
         if isinstance(content, Literal):
             return Text(str(content.value), content.span)
         if isinstance(content, Call):
-            return self._use(content.name, content.arguments, content.span, scope)
+            return self._call(content.name, content.arguments, content.span, scope)
         if isinstance(content, Name) and content.name not in scope:
             name = content.name
             if name in self.arities:
-                return self._use(name, (), content.span, scope)
+                return self._call(name, (), content.span, scope)
             is_word = name == name.lower() and (name in self.words or name in self.lexicon.declared)
             is_word |= str(self.lexicon.declared.get(name.lower())) == name
             if not (is_word or name in self.names.own or name in self.context.parameters.names):
                 raise self._unknown_word(content, scope)
-        return Said(self.names.formula(content, scope))
+        return WordsOf(self.names.formula(content, scope))
 
     def _unknown_word(self, word: Name, scope: Sequence[str]) -> Mistake:
         choices = [*scope, *self.arities, *self.names.own, *self.lexicon.declared]
@@ -338,7 +362,7 @@ class _Reader:
                 hint += f"; or {did_you_mean(near)}"
         return self.context.unknown("rule, role or concept", word.name, word.span, choices, hint)
 
-    def _use(self, name: str, given: Sequence[values.Argument], span: Span, scope: Sequence[str]) -> Use:
+    def _call(self, name: str, given: Sequence[Argument], span: Span, scope: Sequence[str]) -> RuleCall:
         if any(argument.name for argument in given):
             hint = "before a rule's options, put a space before the `(`"
             raise Mistake("the arguments of a rule have no names", span, hint)
@@ -350,6 +374,6 @@ class _Reader:
                 f"`{name}` takes {counted(self.arities[name], 'argument')}, not {len(given)}", span, advice
             )
         for argument in given:
-            if isinstance(self.context.parameters.resolve(argument.value), List | values.Settings):
+            if isinstance(self.context.parameters.resolve(argument.value), List | Settings):
                 raise Mistake("an argument is one value, not a list", argument.span)
-        return Use(name, tuple(self.names.formula(argument.value, scope) for argument in given), span)
+        return RuleCall(name, tuple(self.names.formula(argument.value, scope) for argument in given), span)

@@ -8,13 +8,16 @@ from connlang.language.check.lexicon import Constant, Lexicon
 
 
 class Speller:
-    """`folded` are the words that it has put into lower case, as they were written."""
+    """One language's mapping from concepts and quoted text to words.
 
-    def __init__(self, written: LanguageDefinition, lexicon: Lexicon, keep_case: bool) -> None:
-        self._texts = {key: spelling.text for key, spelling in written.spellings.items()}
+    `folded` are the words that it has put into lower case, as they were written.
+    """
+
+    def __init__(self, definition: LanguageDefinition, lexicon: Lexicon, keep_case: bool) -> None:
+        self._texts = {key: spelling.text for key, spelling in definition.spellings.items()}
         self._lexicon, self._keep_case = lexicon, keep_case
         self.folded: dict[str, None] = {}
-        self.end = self._split(written.end)
+        self.end = self._split(definition.end)
 
     def _split(self, text: str) -> Words:
         if self._keep_case or text == text.lower():

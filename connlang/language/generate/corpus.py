@@ -14,7 +14,7 @@ from connlang.base.gc_tuning import collector_paused
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell, Corpus, Item
 from connlang.language.cfg.nodes import CRITICAL, Note
-from connlang.language.generate.realise import Realisation, Realisations, Realiser, TooDeep, TooLong
+from connlang.language.generate.realise import Realisation, RealisationLister, Realiser, TooDeep, TooLong
 from connlang.language.generate.request import CheckedRequest, Request, sentences, too_few
 from connlang.language.generate.sample_messages import sample
 from connlang.language.language import Language
@@ -40,7 +40,7 @@ class Columns(Mapping[str, Cell]):
             cells: dict[str, Cell] = {"item": self._number, "language": language.name, "structure": None}
             cells |= language.conditions
             if self._node:
-                cells |= language.encoder.columns(self._node)
+                cells |= language.flattener.columns(self._node)
             for note in reversed(self._notes):
                 cells.update(note.conditions)
             self._cells = cells
@@ -67,7 +67,7 @@ def draw(grammar: Grammar, request: Request, seed: Seed, disjoint_from: Sequence
     drawing = _Drawing(CheckedRequest(grammar, request), seed, disjoint_from)
     with collector_paused():
         items = drawing.items()
-    return Corpus(tuple(items), drawing.design.columns, tuple(drawing.warnings()))
+    return Corpus(tuple(items), drawing.checked_request.columns, tuple(drawing.warnings()))
 
 
 def content(value: Any) -> Hashable:
@@ -82,11 +82,14 @@ def content(value: Any) -> Hashable:
 
 
 class _Drawing:
-    def __init__(self, design: CheckedRequest, seed: Seed, others: Sequence[Item]) -> None:
-        self.design, self.request, self.others = design, design.request, others
+    """The state of one corpus while it is drawn. `taken` are the messages or sentences that may not come."""
+
+    def __init__(self, checked_request: CheckedRequest, seed: Seed, others: Sequence[Item]) -> None:
+        self.checked_request, self.request, self.others = checked_request, checked_request.request, others
+        # A stream's name settles what is drawn from it, so these two can never change.
         self.stream = seed.at("messages").stream()
         self.random = random.Random(seed.at("sayings").number())
-        self.speaker = Realiser(self.random.random)
+        self.realiser = Realiser(self.random.random)
         self.is_unique = self.request.unique or self.request.items is None
         self.taken: set[Hashable] = {key for item in others for key in self._keys(item)}
         self.drawn: list[Item] = []
@@ -94,7 +97,7 @@ class _Drawing:
 
     def _keys(self, item: Item) -> list[Hashable]:
         language = self.request.languages[0]
-        if self.design.slot:
+        if self.checked_request.slot:
             return [content(node) for node in language.readings(item)]
         return [language.without_end(item.words)]
 
@@ -102,7 +105,7 @@ class _Drawing:
         wanted = self.request.items
         if wanted is None:
             self._take_listed(None)
-        elif self.is_unique and self.design.count <= min(_LISTED, 4 * (wanted + len(self.taken))):
+        elif self.is_unique and self.checked_request.count <= min(_LISTED, 4 * (wanted + len(self.taken))):
             self._take_listed(wanted)
         else:
             self._take_drawn(wanted)
@@ -112,7 +115,7 @@ class _Drawing:
 
     def _nothing_left(self) -> Mistake:
         where = self.request.where
-        if self.design.tests and where:
+        if self.checked_request.tests and where:
             return Mistake("no item, or hardly any, meets this condition", where.span)
         if self.others:
             return Mistake(
@@ -122,8 +125,8 @@ class _Drawing:
         return Mistake("hardly any draw keeps within the grammar's depth and length", self.request.span)
 
     def _messages(self, wanted: int) -> Iterator[Node | None]:
-        """Without end. The first `wanted` include those that the corpus has by design."""
-        slot, kinds = self.design.slot, self.design.kinds
+        """Without end. The first `wanted` include each kind's `at_least`."""
+        slot, kinds = self.checked_request.slot, self.checked_request.kinds
         nodes: list[Any] = []
         if not (self.is_unique or self.request.where) and sum(kind.at_least for kind in kinds) <= wanted:
             nodes = [
@@ -142,14 +145,14 @@ class _Drawing:
         while self.count < wanted:
             failures = 0 if self._take(next(messages)) else failures + 1
             if failures > _PATIENCE:
-                if self.is_unique and self.design.count <= limits.LISTED:
+                if self.is_unique and self.checked_request.count <= limits.LISTED:
                     return self._take_listed(wanted)
                 raise self._nothing_left()
         return None
 
     def _take_listed(self, wanted: int | None) -> None:
         """Every message in order or, for a number of them, a weighted draw without replacement."""
-        slot = self.design.slot
+        slot = self.checked_request.slot
         listed: list[tuple[Any, float]] = (
             slot.listing if slot else [*sentences(self.request.languages[0]).items()]
         )
@@ -159,40 +162,43 @@ class _Drawing:
         for each, _ in listed:
             if self.count == wanted:
                 return
-            if slot:
-                self._take(each) or self._take(each, self._passing(each))
-            else:
+            if not slot:
                 self._take(None, [each])
+            elif not self._take(each):
+                self._take(each, self._passing(each))
         if wanted is not None and self.count < wanted:
             proviso = " outside the other corpus" if self.others else ""
             raise too_few(wanted, self.count, "message" if slot else "sentence", self.request.span, proviso)
 
     def _passing(self, node: Node) -> list[Realisation]:
-        """For each language, a draw among the sayings that the request allows; none if one has none."""
+        """For each language, a draw among the realisations that the request allows; none if one has none."""
         chosen = []
         for language in self.request.languages if content(node) not in self.taken else ():
             allowed = {
-                saying: weight
-                for saying, weight in Realisations(marked=True).of(language.root, (node,)).items()
-                if weight and self._item(language, node, saying.words, saying.notes)
+                realisation: weight
+                for realisation, weight in RealisationLister(marked=True).of(language.root, (node,)).items()
+                if weight and self._item(language, node, realisation.words, realisation.notes)
             }
             if not allowed:
                 return []
             chosen += self.random.choices(list(allowed), list(allowed.values()))
         return chosen
 
-    def _take(self, node: Node | None, sayings: Sequence[Realisation] | None = None) -> bool:
+    def _take(self, node: Node | None, realisations: Sequence[Realisation] | None = None) -> bool:
         """Add a message in every language, or in none."""
         key: Hashable = None
         if node and (self.is_unique or self.taken) and (key := content(node)) in self.taken:
             return False
         languages = self.request.languages
-        if sayings is None and len(languages) == 1:
-            rows = [self._say(languages[0], node)]
-        elif sayings is None:
-            rows = self._say_alike(languages, node)
+        if realisations is None and len(languages) == 1:
+            rows = [self._realise(languages[0], node)]
+        elif realisations is None:
+            rows = self._realise_alike(languages, node)
         else:
-            rows = [self._item(each, node, *saying) for each, saying in zip(languages, sayings, strict=False)]
+            rows = [
+                self._item(each, node, *realisation)
+                for each, realisation in zip(languages, realisations, strict=False)
+            ]
         if not rows or not all(rows):
             return False
         if not node and (key := languages[0].without_end(rows[0].words)) in self.taken:  # type: ignore[union-attr]
@@ -203,21 +209,21 @@ class _Drawing:
         self.count += 1
         return True
 
-    def _say_alike(self, languages: Iterable[Language], node: Node | None) -> list[Item | None]:
+    def _realise_alike(self, languages: Iterable[Language], node: Node | None) -> list[Item | None]:
         """With the same random numbers, so that languages which share their rules make the same choices."""
         start = self.random.getrandbits(64)
         rows = []
         for language in languages:
             self.random.seed(start)
-            rows.append(self._say(language, node))
+            rows.append(self._realise(language, node))
         return rows
 
-    def _say(self, language: Language, node: Node | None) -> Item | None:
+    def _realise(self, language: Language, node: Node | None) -> Item | None:
         words: list[str] = []
         notes: list[Note] = []
-        self.speaker.steps = 0
+        self.realiser.steps = 0
         try:
-            self.speaker.speak(language.root, (node,), words, notes)
+            self.realiser.realise(language.root, (node,), words, notes)
         except TooDeep:
             self.too_deep += 1
             return None
@@ -240,14 +246,14 @@ class _Drawing:
             self.too_long += 1
             return None
         columns = Columns(self.count + 1, language, node, notes)
-        if self.design.tests and not self.design.passes(columns):
+        if self.checked_request.tests and not self.checked_request.passes(columns):
             return None
-        message = language.encoder.message(node, notes, language.events) if node else None
+        message = language.flattener.message(node, notes, language.events) if node else None
         return Item((*words, *language.end), message, columns, critical, None, node)
 
     def warnings(self) -> Iterator[Diagnostic]:
         language, span = self.request.languages[0], self.request.span
-        if self.design.slot and (bare := sum(item.message is None for item in self.others)):
+        if self.checked_request.slot and (bare := sum(item.message is None for item in self.others)):
             message = (
                 f"`disjoint_from` keeps messages out, so it passes over {counted(bare, 'item')} with none: "
                 "their sentences may be drawn"
@@ -255,7 +261,7 @@ class _Drawing:
             yield Diagnostic(message, span, "give those items a column `message`", "warning")
         if not language.longest:
             reasons = {
-                f"for passing depth {language.plan.depth}": self.too_deep,
+                f"for passing depth {language.rule_index.depth}": self.too_deep,
                 f"for having more than {limits.SENTENCE_WORDS:,} words": self.too_long,
             }
             for reason, count in reasons.items():

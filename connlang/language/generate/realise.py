@@ -1,4 +1,4 @@
-"""Says one message: one of its sayings by chance, or all of them."""
+"""Realises one message as a sentence: one of its realisations by chance, or all of them."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class TooLong(Exception):
 
 
 class Realisation(NamedTuple):
-    """`notes` are those of the rules that were used, outermost first."""
+    """One sentence for a message. `notes` are those of the rules that were used, outermost first."""
 
     words: Words
     notes: tuple[Note, ...] = ()
@@ -47,18 +47,21 @@ class Realisation(NamedTuple):
 
 
 class Realiser:
-    """`random` gives uniform draws. The caller sets `steps` to 0 before each sentence."""
+    """A sampler of realisations.
+
+    `random` gives uniform draws. The caller sets `steps` to 0 before each sentence.
+    """
 
     def __init__(self, random: Callable[[], float]) -> None:
         self.random = random
         self.steps = 0
         self._bounds: dict[Slot, list[float]] = {}
 
-    def speak(
-        self, unit: Nonterminal, arguments: tuple[Any, ...], words: list[str], notes: list[Note]
+    def realise(
+        self, nonterminal: Nonterminal, arguments: tuple[Any, ...], words: list[str], notes: list[Note]
     ) -> None:
-        """Add the unit's words and notes. Every item passes here, so the loops are written out."""
-        tree: Any = unit.tree
+        """Add the nonterminal's words and notes. Every item passes here, so the loops are written out."""
+        tree: Any = nonterminal.tree
         value: Any
         while (kind := type(tree)) is not Production:
             if kind is Branch:
@@ -80,7 +83,7 @@ class Realiser:
                     for position in path:
                         value = value[position]
                     given.append(value)
-                known = symbol.unit.known
+                known = symbol.nonterminal.known
                 if known is not None and (found := known.get(tuple(given))) is not None:
                     words += found
                 else:
@@ -93,16 +96,16 @@ class Realiser:
                 ]
 
     def _call(self, call: Call, arguments: tuple[Any, ...], words: list[str], notes: list[Note]) -> None:
-        unit, first_word, first_note = call.unit, len(words), len(notes)
+        nonterminal, first_word, first_note = call.nonterminal, len(words), len(notes)
         self.steps += 1
         if self.steps > limits.SENTENCE_STEPS:
             raise Mistake(f"one sentence takes more than {limits.SENTENCE_STEPS:,} steps, which is the limit")
-        self.speak(unit, arguments, words, notes)
+        self.realise(nonterminal, arguments, words, notes)
         if len(words) > 2 * limits.SENTENCE_WORDS:  # marks of critical words may be among them
             raise TooLong
-        if unit.known is not None:
-            unit.known[arguments] = tuple(words[first_word:])
-        elif unit.is_cued and call.paths != ((0,),):
+        if nonterminal.known is not None:
+            nonterminal.known[arguments] = tuple(words[first_word:])
+        elif nonterminal.is_cued and call.paths != ((0,),):
             notes[first_note:] = [note.seen_from(call) for note in notes[first_note:]]
 
     def _draw(self, slot: Slot) -> Any:
@@ -113,9 +116,10 @@ class Realiser:
         return slot.options[bisect(self._bounds[slot], self.random())]
 
 
-class Realisations:
-    """Lists sayings with their probabilities, 0 included. With `within`, only those inside these words.
+class RealisationLister:
+    """A lister of all realisations with their probabilities, 0 included.
 
+    With `within`, it lists only those inside these words. If `marked`, the marks of critical words stay in.
     `alike` gives the word that is listed in place of another.
     """
 
@@ -131,23 +135,23 @@ class Realisations:
         self._marked, self._most = marked, most
         self._found: dict[tuple[Nonterminal, tuple[Any, ...]], dict[Realisation, float]] = {}
 
-    def of(self, unit: Nonterminal, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
-        if (unit, arguments) not in self._found:
+    def of(self, nonterminal: Nonterminal, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
+        if (nonterminal, arguments) not in self._found:
             found: dict[Realisation, float] = {}
-            for weight, body in _open(unit.tree, arguments, 1.0):
-                for saying, share in self._body(body, arguments).items():
-                    found[saying] = found.get(saying, 0) + weight * share
+            for weight, production in _open(nonterminal.tree, arguments, 1.0):
+                for realisation, share in self._production(production, arguments).items():
+                    found[realisation] = found.get(realisation, 0) + weight * share
                 self._check(len(found))
-            self._found[unit, arguments] = found
-        return self._found[unit, arguments]
+            self._found[nonterminal, arguments] = found
+        return self._found[nonterminal, arguments]
 
     def _check(self, count: int) -> None:
         if count > self._most:
             raise Mistake(f"there are more than {self._most:,} sentences to list, which is the limit")
 
-    def _body(self, body: Production, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
-        starts = {Realisation((), (body.note,) if body.note else ()): 1.0}
-        for symbol in body.symbols:
+    def _production(self, production: Production, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
+        starts = {Realisation((), (production.note,) if production.note else ()): 1.0}
+        for symbol in production.symbols:
             endings = self._symbol(symbol, arguments) if starts else []
             if (alike := self._alike) and not isinstance(symbol, Call):
                 endings = [(Realisation(levelled(each.words, alike)), share) for each, share in endings]
@@ -158,8 +162,8 @@ class Realisations:
                     if max(len(words), len(start.notes) + len(ending.notes)) > limits.SENTENCE_WORDS:
                         continue
                     if self._within is None or not words or f" {' '.join(words)} " in self._within:
-                        saying = Realisation(words, start.notes + ending.notes)
-                        longer[saying] = longer.get(saying, 0) + weight * share
+                        realisation = Realisation(words, start.notes + ending.notes)
+                        longer[realisation] = longer.get(realisation, 0) + weight * share
                 self._check(len(longer))
             starts = longer
         return starts
@@ -174,8 +178,8 @@ class Realisations:
                 (Realisation(symbol.forms[o]), p)
                 for o, p in zip(symbol.slot.options, symbol.slot.weights, strict=True)
             ]
-        inner = self.of(symbol.unit, tuple(value_at(arguments, path) for path in symbol.paths))
-        if not symbol.unit.is_cued:
+        inner = self.of(symbol.nonterminal, tuple(value_at(arguments, path) for path in symbol.paths))
+        if not symbol.nonterminal.is_cued:
             return list(inner.items())
         return [
             (Realisation(s.words, tuple(note.seen_from(symbol) for note in s.notes)), p)

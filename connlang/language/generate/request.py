@@ -11,9 +11,9 @@ from functools import cache
 from connlang.base import limits
 from connlang.base.errors import Diagnostics, Mistake, Span, counted, suggest
 from connlang.corpus.items import Cell
-from connlang.language.cfg.nodes import Call, Lexical, Nonterminal, bodies
+from connlang.language.cfg.nodes import Call, Lexical, Nonterminal, productions
 from connlang.language.check.formulas import SELF, conjuncts, formula_of
-from connlang.language.generate.realise import Realisation, Realisations
+from connlang.language.generate.realise import Realisation, RealisationLister
 from connlang.language.language import Language
 from connlang.language.load import Grammar
 from connlang.language.messages.builder import Kind, mixture
@@ -26,7 +26,7 @@ _COUNTLESS = 10**15
 
 @dataclass(frozen=True)
 class Request:
-    """`items` counts messages, each said in all the languages; None asks for every one."""
+    """A request for a corpus. `items` counts messages, each said in all the languages; None asks for all."""
 
     languages: tuple[Language, ...]
     items: int | None
@@ -45,25 +45,25 @@ def derivations(root: Nonterminal) -> int:
     """Of a language without messages; no fewer than its sentences."""
 
     @cache
-    def of_unit(unit: Nonterminal) -> int:
-        open_bodies = (body for weight, body in bodies(unit.tree) if weight and not body.is_too_deep)
-        return min(_COUNTLESS, sum(math.prod(map(of_symbol, body.symbols)) for body in open_bodies))
+    def of_nonterminal(nonterminal: Nonterminal) -> int:
+        usable = (
+            production
+            for weight, production in productions(nonterminal.tree)
+            if weight and not production.is_too_deep
+        )
+        return min(_COUNTLESS, sum(math.prod(map(of_symbol, production.symbols)) for production in usable))
 
     def of_symbol(symbol: object) -> int:
-        return (
-            of_unit(symbol.unit)
-            if isinstance(symbol, Call)
-            else symbol.slot.count
-            if isinstance(symbol, Lexical)
-            else 1
-        )
+        if isinstance(symbol, Call):
+            return of_nonterminal(symbol.nonterminal)
+        return symbol.slot.count if isinstance(symbol, Lexical) else 1
 
-    return of_unit(root)
+    return of_nonterminal(root)
 
 
 def sentences(language: Language) -> dict[Realisation, float]:
     """All of a language without messages, with the marks of their critical words."""
-    found = Realisations(marked=True).of(language.root, ())
+    found = RealisationLister(marked=True).of(language.root, ())
     longest = language.longest or limits.SENTENCE_WORDS
     return {
         each: weight for each, weight in found.items() if weight and sum(map(bool, each.words)) <= longest
@@ -84,7 +84,7 @@ class CheckedRequest:
             pairs = language.findings.conditions
             for name, value in (*pairs, *language.conditions.items(), ("language", language.name)):
                 self._rule_values.setdefault(name, {})[value] = None
-        kind = ["kind"] * grammar.has_messages
+        kind = ["kind"] if grammar.has_messages else []
         self.columns = tuple(
             dict.fromkeys(
                 ["item", "language", *kind, "structure", *grammar.survey.columns, *self._rule_values]
@@ -182,7 +182,7 @@ class CheckedRequest:
             if not any(weight for _, weight in options):
                 hint = "a message of frequency 0 must be named in `messages`" if options else None
                 raise Mistake("no message meets this condition", part.span, hint)
-            self.slot = self.grammar.cases.pool.slot(options)
+            self.slot = self.grammar.cases.interner.slot(options)
 
     def passes(self, columns: Mapping[str, Cell]) -> bool:
         def lookup(part: Expression) -> Value:

@@ -13,7 +13,7 @@ from connlang.language.check.lexicon import Constant
 from connlang.language.check.recursion import anchors, never_ending
 from connlang.language.check.signatures import DEFAULT_DEPTH, GrammarOptions, MessageOptions, PhraseOptions
 from connlang.language.messages.case_split import Cases
-from connlang.language.messages.sets import CONCEPT, HEAD, Frame, Option, Shape, Slot
+from connlang.language.messages.sets import CONCEPT, HEAD, Frame, Shape, Slot, SlotOption
 from connlang.syntax.lang_nodes import Alternatives, Definition, Field, Fields, Filler
 from connlang.syntax.value_nodes import Binary, Expression, Literal, Name, SetName
 
@@ -23,7 +23,7 @@ DefinitionOptions = MessageOptions | PhraseOptions
 
 @dataclass(frozen=True)
 class Kind:
-    """One `message` statement."""
+    """A kind of message: one `message` statement, with the set of its messages in `slot`."""
 
     name: str
     slot: Slot
@@ -34,6 +34,12 @@ class Kind:
 
 @dataclass(frozen=True)
 class Messages:
+    """All that a grammar can mean.
+
+    `phrase_roles` are those of the `roles` that hang on a phrase. `recursion` is where the first definition
+    that can be inside itself stands.
+    """
+
     kinds: tuple[Kind, ...]
     names: Names
     roles: frozenset[str]
@@ -63,10 +69,12 @@ def _conditions_of(options: DefinitionOptions) -> Mapping[str, Constant]:
 
 
 class MessageBuilder:
+    """The checker of `message` and `phrase` statements, which builds a slot for each."""
+
     def __init__(
         self, definitions: Sequence[Definition], settings: GrammarOptions, cases: Cases, context: Context
     ):
-        self.cases, self.lexicon, self.pool, self.context = cases, cases.lexicon, cases.pool, context
+        self.cases, self.lexicon, self.interner, self.context = cases, cases.lexicon, cases.interner, context
         self.settings = settings
         self.depth = DEFAULT_DEPTH if settings.depth is None else settings.depth
         self.definitions = [(each, _options_of(each, context)) for each in definitions]
@@ -222,15 +230,15 @@ class MessageBuilder:
         if isinstance(held, SetName):
             return class_slot(self.cases, self.lexicon.class_named(held.name, held.span, self.context))
         if isinstance(held, Name) and held.name in MARKERS:
-            return self.pool.only(MARKERS[held.name])
+            return self.interner.only(MARKERS[held.name])
         if isinstance(held, Name | Literal):
-            return self.pool.only(str(held.value if isinstance(held, Literal) else held).lower())
+            return self.interner.only(str(held.value if isinstance(held, Literal) else held).lower())
         raise Mistake(f"`{filler}` holds `{held}`, which cannot fill a role", filler.span)
 
     def _feature(self, name: str, filler: Filler | None) -> Slot:
         weights = self.lexicon.features[name].weights
         if filler is None:
-            return self.pool.slot(weights.items())
+            return self.interner.slot(weights.items())
         if isinstance(filler, Alternatives):
             return mixture(
                 self.cases, [(self._feature(name, f), self.context.weight(w)) for f, w in filler.weighted]
@@ -241,7 +249,7 @@ class MessageBuilder:
         value = str(held.value if isinstance(held, Literal) else held)
         if value.lower() not in weights:
             raise self.context.unknown(f"value of `{name}` called", value, filler.span, weights)
-        return self.pool.only(value.lower())
+        return self.interner.only(value.lower())
 
     def _field(self, field: Field, owner: str, depths: Depths) -> Slot | None:
         if field.name in self.lexicon.features:
@@ -257,15 +265,15 @@ class MessageBuilder:
             raise Mistake(f"the role `{field.name}` needs a filler", field.span, f"write `{field.name}=...`")
         return self._slot(field.filler, owner, depths)
 
-    def _frames(self, written: Fields, owner: str, depths: Depths, options: DefinitionOptions) -> Slot | None:
+    def _frames(self, filler: Fields, owner: str, depths: Depths, options: DefinitionOptions) -> Slot | None:
         slots: dict[str, Slot | None] = {}
         failures = self.context.diagnostics.failures
-        if written.concept:
+        if filler.concept:
             with self.context.diagnostics.gather():
-                slots[CONCEPT] = concept = self._slot(written.concept, owner, depths)
+                slots[CONCEPT] = concept = self._slot(filler.concept, owner, depths)
                 if not concept or not concept.is_plain or None in concept.options:
-                    raise Mistake("features go on a class or a concept, as in `@noun(number)`", written.span)
-        for field in written.fields:
+                    raise Mistake("features go on a class or a concept, as in `@noun(number)`", filler.span)
+        for field in filler.fields:
             with self.context.diagnostics.gather():
                 if field.name in slots:
                     raise Mistake(f"`{field.name}` is given twice", field.span)
@@ -275,15 +283,15 @@ class MessageBuilder:
         filled = tuple(filter(None, slots.values()))
         if len(filled) < len(slots):
             return None
-        if written.concept and any(HEAD in slot.options for slot in filled):
-            raise Mistake("`head` fills a role of a clause inside a phrase, not of the phrase", written.span)
+        if filler.concept and any(HEAD in slot.options for slot in filled):
+            raise Mistake("`head` fills a role of a clause inside a phrase, not of the phrase", filler.span)
         if sum(slot.largest for slot in filled) >= limits.MESSAGE_PARTS:
             message = (
                 f"this can have more than {limits.MESSAGE_PARTS} clauses and phrases, which is the limit"
             )
-            raise Mistake(message, written.span, "lower the limit on recursion with `grammar (depth=...)`")
-        frame = self.pool.frame(self._shape(owner, tuple(slots), written.span, options), filled)
-        return self._where(frame, options.where) if options.where else self.pool.slot([(frame, 1)])
+            raise Mistake(message, filler.span, "lower the limit on recursion with `grammar (depth=...)`")
+        frame = self.interner.frame(self._shape(owner, tuple(slots), filler.span, options), filled)
+        return self._where(frame, options.where) if options.where else self.interner.slot([(frame, 1)])
 
     def _shape(self, name: str, fields: tuple[str, ...], span: Span, options: DefinitionOptions) -> Shape:
         roles = frozenset(field for field in fields if field and field not in self.lexicon.features)
@@ -332,19 +340,21 @@ class MessageBuilder:
                 f"more than {limits.DISTINCT_PAIRS} pairs of roles must differ, which is the limit",
                 condition.span,
             )
-        frame = self.pool.frame(frame.shape, frame.slots, tuple(pairs))
-        options: list[tuple[Option, float]] = [(frame, 1.0)] if frame.count else []
+        frame = self.interner.frame(frame.shape, frame.slots, tuple(pairs))
+        options: list[tuple[SlotOption, float]] = [(frame, 1.0)] if frame.count else []
         for formula in rest:
-            options = self.cases.restrict(self.pool.slot(options), formula) if options else []
+            options = self.cases.restrict(self.interner.slot(options), formula) if options else []
         if not options:
             raise Mistake(f"no `{frame.shape.name}` meets this condition", condition.span)
         # A node must show which of the frames it came from, so each has a shape of its own.
         cut = [(each, weight) for each, weight in options if isinstance(each, Frame)]
-        return self.pool.slot((self.pool.frame(replace(f.shape), f.slots, f.distinct), w) for f, w in cut)
+        return self.interner.slot(
+            (self.interner.frame(replace(f.shape), f.slots, f.distinct), w) for f, w in cut
+        )
 
 
-def events_of(written: Mapping[Name, float] | None) -> tuple[tuple[str, float], ...]:
-    return tuple((name.name.upper(), value) for name, value in (written or {}).items())
+def events_of(strengths: Mapping[Name, float] | None) -> tuple[tuple[str, float], ...]:
+    return tuple((name.name.upper(), value) for name, value in (strengths or {}).items())
 
 
 def mixture(cases: Cases, weighted: Sequence[tuple[Slot, float]]) -> Slot:
@@ -353,7 +363,7 @@ def mixture(cases: Cases, weighted: Sequence[tuple[Slot, float]]) -> Slot:
     options = (
         (o, weight * p) for slot, weight in weighted for o, p in zip(slot.options, slot.weights, strict=True)
     )
-    return cases.pool.slot(options, (pair for slot, _ in weighted for pair in slot.categories))
+    return cases.interner.slot(options, (pair for slot, _ in weighted for pair in slot.categories))
 
 
 def class_slot(cases: Cases, name: str) -> Slot:
@@ -361,4 +371,4 @@ def class_slot(cases: Cases, name: str) -> Slot:
     if not lexicon.classes[name]:
         raise already_reported()
     unusual = (pair for pair in lexicon.category_in[name].items() if pair[1] != lexicon.category.get(pair[0]))
-    return cases.pool.slot(lexicon.classes[name].items(), unusual)
+    return cases.interner.slot(lexicon.classes[name].items(), unusual)

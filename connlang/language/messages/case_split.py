@@ -13,7 +13,7 @@ from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.language.check.formulas import SELF, Formula
 from connlang.language.check.lexicon import Constant, Lexicon
-from connlang.language.messages.sets import HEAD, Frame, Interner, Option, Slot
+from connlang.language.messages.sets import HEAD, Frame, Interner, Slot, SlotOption
 from connlang.semantics.expressions import as_number, equal, evaluate, rewrite
 from connlang.syntax.value_nodes import Dotted, Expression, Literal
 
@@ -24,28 +24,28 @@ Groups = tuple[tuple[int, ...], ...]
 
 
 class Split(Exception):
-    """The options of the slot at `path` must be considered in these groups."""
+    """A demand to consider the options of the slot at `path` in these `groups`."""
 
     def __init__(self, path: Path, groups: Groups) -> None:
         self.path, self.groups = path, groups
 
 
-class Reading(NamedTuple):
-    """What a slot holds or, with steps, an attribute of that."""
+class SlotAccess(NamedTuple):
+    """A reference to what the slot at `path` holds or, with `steps`, to an attribute of that."""
 
     path: Path
     steps: tuple[str, ...] = ()
 
 
 class Cases:
-    """What all evaluations for one grammar share."""
+    """What all evaluations for one grammar share: its lexicon, its slots, and the groups found so far."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon, self.pool = lexicon, Interner()
+        self.lexicon, self.interner = lexicon, Interner()
         self._groups: dict[Hashable, dict[Any, tuple[int, ...]]] = {}
 
     def grouped(
-        self, slot: Slot, question: Hashable, answer: Callable[[Option], Any]
+        self, slot: Slot, question: Hashable, answer: Callable[[SlotOption], Any]
     ) -> dict[Any, tuple[int, ...]]:
         """The indices of a slot's options, by their answer to a question."""
         if (slot, question) not in self._groups:
@@ -55,20 +55,20 @@ class Cases:
             self._groups[slot, question] = {key: tuple(indices) for key, indices in found.items()}
         return self._groups[slot, question]
 
-    def restrict(self, slot: Slot, condition: Formula) -> list[tuple[Option, float]]:
+    def restrict(self, slot: Slot, condition: Formula) -> list[tuple[SlotOption, float]]:
         """The options that meet a condition on `self`, with their probabilities."""
-        found: list[tuple[Option, float]] = []
+        found: list[tuple[SlotOption, float]] = []
         waiting = [(1.0, ArgumentSets(self, (slot,)))]
         for _ in range(limits.GRAMMAR_CASES):
             if not waiting:
                 return found
-            share, world = waiting.pop()
+            share, argument_sets = waiting.pop()
             try:
-                if world.holds(condition, {SELF: (0,)}):
-                    part = world.roots[0]
+                if argument_sets.holds(condition, {SELF: (0,)}):
+                    part = argument_sets.roots[0]
                     found += [(each, share * p) for each, p in zip(part.options, part.weights, strict=True)]
             except Split as split:
-                waiting += reversed([(share * p, part) for _, p, part in world.divided(split)])
+                waiting += reversed([(share * p, part) for _, p, part in argument_sets.divided(split)])
         message = f"this condition tells more than {limits.GRAMMAR_CASES:,} cases apart, which is the limit"
         raise Mistake(message, condition.span)
 
@@ -88,14 +88,14 @@ class ArgumentSets:
     def divided(self, split: Split) -> Iterator[tuple[tuple[int, ...], float, ArgumentSets]]:
         root = split.path[0]
         for group in split.groups:
-            if part := self.cases.pool.narrow(self.roots[root], split.path[1:], group):
+            if part := self.cases.interner.narrow(self.roots[root], split.path[1:], group):
                 yield (
                     group,
                     part[0],
                     ArgumentSets(self.cases, (*self.roots[:root], part[1], *self.roots[root + 1 :])),
                 )
 
-    def settle(self, path: Path, question: Hashable, answer: Callable[[Option], Any]) -> Any:
+    def settle(self, path: Path, question: Hashable, answer: Callable[[SlotOption], Any]) -> Any:
         """The answer that all options of a slot give."""
         groups = self.cases.grouped(self.at(path), question, answer)
         if len(groups) > 1:
@@ -114,7 +114,7 @@ class ArgumentSets:
                 return self.frame(path[:length])
         return path, None
 
-    def follow(self, steps: tuple[str, ...], scope: Scope) -> Reading | Constant:
+    def follow(self, steps: tuple[str, ...], scope: Scope) -> SlotAccess | Constant:
         """Where a variable and the steps from it lead."""
         value = scope[steps[0]]
         for index in range(1, len(steps)):
@@ -122,25 +122,25 @@ class ArgumentSets:
                 return self.cases.lexicon.attribute(value, steps[index:])
             path, frame = self.frame(value)
             if frame is None:
-                return Reading(path, steps[index:])
+                return SlotAccess(path, steps[index:])
             shape, step = frame.shape, steps[index]
             if step in shape.positions:
                 value = (*path, shape.positions[step])
             elif step in shape.labels or not shape.is_phrase or step not in self.cases.lexicon.attributes:
                 value = shape.labels.get(step)
             else:
-                return Reading((*path, 1), steps[index:])
-        return Reading(value) if isinstance(value, tuple) else value
+                return SlotAccess((*path, 1), steps[index:])
+        return SlotAccess(value) if isinstance(value, tuple) else value
 
-    def read(self, steps: tuple[str, ...], scope: Scope) -> Reading | Constant:
+    def read(self, steps: tuple[str, ...], scope: Scope) -> SlotAccess | Constant:
         """As `follow`, but a phrase stands for its concept and a clause for its kind."""
         found = self.follow(steps, scope)
-        if not isinstance(found, Reading) or found.steps:
+        if not isinstance(found, SlotAccess) or found.steps:
             return found
         path, frame = self.frame(found.path)
         if frame is None:
-            return Reading(path)
-        return Reading((*path, 1)) if frame.shape.is_phrase else frame.shape.name
+            return SlotAccess(path)
+        return SlotAccess((*path, 1)) if frame.shape.is_phrase else frame.shape.name
 
     def holds(self, formula: Formula, scope: Scope) -> bool:
         value = self.value(formula, scope)
@@ -168,28 +168,28 @@ class ArgumentSets:
                 }
                 return evaluate(rewrite(formula.expression, values.get), lambda _: None)
         found = {steps: self.read(steps, scope) for steps in formula.paths}
-        if not any(isinstance(each, Reading) for each in found.values()):
+        if not any(isinstance(each, SlotAccess) for each in found.values()):
             return _computed(formula, found, self.cases.lexicon)
         return self._decide(formula, found)
 
     def _is(self, operand: Formula, marker: Constant, scope: Scope) -> bool:
         found = self.follow(operand.paths[0], scope) if operand.operator == "path" else None
-        if isinstance(found, Reading) and not found.steps:
+        if isinstance(found, SlotAccess) and not found.steps:
             return bool(self.settle(found.path, ("is", marker), lambda option: option == marker))
         return bool(self.value(operand, scope) == marker)
 
-    def _decide(self, formula: Formula, found: dict[tuple[str, ...], Reading | Constant]) -> Any:
+    def _decide(self, formula: Formula, found: dict[tuple[str, ...], SlotAccess | Constant]) -> Any:
         lexicon = self.cases.lexicon
-        readings = {steps: each for steps, each in found.items() if isinstance(each, Reading)}
+        accesses = {steps: each for steps, each in found.items() if isinstance(each, SlotAccess)}
         known: dict[tuple[str, ...], Any] = dict(found)
         unsettled = {}
-        for steps, reading in readings.items():
-            values = self._values(reading)
+        for steps, access in accesses.items():
+            values = self._values(access)
             if len(values) == 1:
                 known[steps] = next(iter(values))
             else:
-                unsettled[steps] = reading
-        paths = {reading.path for reading in unsettled.values()}
+                unsettled[steps] = access
+        paths = {access.path for access in unsettled.values()}
         if not paths:
             return _computed(formula, known, lexicon)
         if len(paths) > 1:
@@ -199,27 +199,27 @@ class ArgumentSets:
             values = {steps: lexicon.attribute(option, each.steps) for steps, each in unsettled.items()}
             return _computed(formula, known | values, lexicon)
 
-        given = tuple(each.steps if isinstance(each, Reading) else each for each in known.values())
+        given = tuple(each.steps if isinstance(each, SlotAccess) else each for each in known.values())
         return self.settle(paths.pop(), (formula, given), answer)
 
-    def _values(self, reading: Reading) -> dict[Any, tuple[int, ...]]:
+    def _values(self, access: SlotAccess) -> dict[Any, tuple[int, ...]]:
         attribute: Any = self.cases.lexicon.attribute
-        return self.cases.grouped(self.at(reading.path), reading.steps, lambda o: attribute(o, reading.steps))
+        return self.cases.grouped(self.at(access.path), access.steps, lambda o: attribute(o, access.steps))
 
-    def _compare(self, formula: Formula, readings: list[Reading]) -> bool:
+    def _compare(self, formula: Formula, accesses: list[SlotAccess]) -> bool:
         """Halve the slot with the most values, so that comparing two of n words makes about 2n cases."""
-        values = [self._values(reading) for reading in readings]
+        values = [self._values(access) for access in accesses]
         if formula.operator == "==" and all(part.operator == "path" for part in formula.parts):
             first, second = ({str(value).casefold() for value in each} for each in values)
             if first.isdisjoint(second):
                 return False
-        reading, most = max(zip(readings, values, strict=True), key=lambda pair: len(pair[1]))
+        access, most = max(zip(accesses, values, strict=True), key=lambda pair: len(pair[1]))
         groups = [most[value] for value in sorted(most, key=str)]
         halves = groups[: len(groups) // 2], groups[len(groups) // 2 :]
-        raise Split(reading.path, tuple(tuple(sorted(i for group in half for i in group)) for half in halves))
+        raise Split(access.path, tuple(tuple(sorted(i for group in half for i in group)) for half in halves))
 
 
-def _frame_or_head(option: Option) -> Option:
+def _frame_or_head(option: SlotOption) -> SlotOption:
     return option if isinstance(option, Frame) or option == HEAD else None
 
 

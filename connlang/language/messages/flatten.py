@@ -33,7 +33,9 @@ class Head(NamedTuple):
     node: Node
 
 
-class Encoder:
+class Flattener:
+    """The converter from nested messages to bindings, event features and columns."""
+
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self._fields: dict[tuple[Shape, int], list[dict[Any, tuple[tuple[Binding, ...], Events]]]] = {}
@@ -93,15 +95,16 @@ class Encoder:
         self, shape: Shape, name: str, number: int, value: Any, head: Head | None
     ) -> tuple[tuple[Binding, ...], Events]:
         if name not in shape.roles:
-            is_event = self.lexicon.features[name].is_event
-            return (), ((numbered(value.upper(), number), 1.0),) * is_event
+            if not self.lexicon.features[name].is_event:
+                return (), ()
+            return (), ((numbered(value.upper(), number), 1.0),)
         role = numbered(name, number)
         bound = (
             {}
             if name in shape.unbound
             else dict(self.concepts(head.node if head and value == HEAD else value))
         )
-        events = ((role, 1.0),) * (value is not None and name in shape.role_events)
+        events: Events = ((role, 1.0),) if value is not None and name in shape.role_events else ()
         events += tuple((numbered(event, number), strength) for event, strength in _phrase_events(value))
         return tuple(Binding(role, concept, strength) for concept, strength in bound.items()), events
 

@@ -6,13 +6,13 @@ from functools import cache
 
 from connlang.language.check.formulas import SELF, formula_of
 from connlang.language.messages.case_split import Cases
-from connlang.language.messages.sets import Frame, Option, Slot
+from connlang.language.messages.sets import Frame, Slot, SlotOption
 from connlang.syntax.value_nodes import Binary, Dotted
 
 
 def independent(slot: Slot, cases: Cases) -> Slot:
     """The same messages with the same probabilities; the slot itself if no roles in it must differ."""
-    pool = cases.pool
+    interner = cases.interner
 
     @cache
     def of_slot(slot: Slot) -> Slot:
@@ -22,14 +22,14 @@ def independent(slot: Slot, cases: Cases) -> Slot:
             for part, share in (of_frame(option) if isinstance(option, Frame) else [(option, 1.0)])
         ]
         is_same = tuple(option for option, _ in weighted) == slot.options
-        return slot if is_same else pool.slot(weighted, slot.categories)
+        return slot if is_same else interner.slot(weighted, slot.categories)
 
-    def of_frame(frame: Frame) -> list[tuple[Option, float]]:
+    def of_frame(frame: Frame) -> list[tuple[SlotOption, float]]:
         shape = frame.shape
-        parts = pool.slot([(pool.frame(shape, tuple(map(of_slot, frame.slots))), 1.0)])
+        parts = interner.slot([(interner.frame(shape, tuple(map(of_slot, frame.slots))), 1.0)])
         for pair in frame.distinct:
             first, second = (Dotted(shape.span, (SELF, shape.fields[index])) for index in pair)
-            parts = pool.slot(cases.restrict(parts, formula_of(Binary(shape.span, "!=", first, second))))
+            parts = interner.slot(cases.restrict(parts, formula_of(Binary(shape.span, "!=", first, second))))
         return list(zip(parts.options, parts.weights, strict=True))
 
     return of_slot(slot)

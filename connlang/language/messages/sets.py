@@ -49,7 +49,10 @@ class Shape:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`distinct` are pairs of slots that never hold the same concept."""
+    """A set of clauses or phrases of one shape, with a slot for each field.
+
+    `distinct` are pairs of slots that never hold the same concept.
+    """
 
     shape: Shape
     slots: tuple[Slot, ...]
@@ -91,17 +94,18 @@ class Frame:
         return [entry for entry in found if self.allows(entry[0])] if self.distinct else found
 
 
-Option = str | Frame | None
+SlotOption = str | Frame | None
 
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    """Weights sum to 1. An option of weight 0 can be said and scored, but is never drawn or counted.
+    """A weighted choice among concepts, feature values and frames.
 
+    Weights sum to 1. An option of weight 0 can be said and scored, but is never drawn or counted.
     `categories` are those of concepts that here have another category than their usual one.
     """
 
-    options: tuple[Option, ...]
+    options: tuple[SlotOption, ...]
     weights: tuple[float, ...]
     categories: tuple[tuple[str, str], ...] = ()
 
@@ -114,7 +118,7 @@ class Slot:
         return not self.frames and HEAD not in self.options
 
     @cached_property
-    def drawable(self) -> list[tuple[Option, float]]:
+    def drawable(self) -> list[tuple[SlotOption, float]]:
         return [(option, weight) for option, weight in zip(self.options, self.weights, strict=True) if weight]
 
     @cached_property
@@ -147,7 +151,7 @@ class Slot:
         counts: dict[str, float] = {}
         masses: dict[str, float] = {}
         for option, weight in self.drawable:
-            shares: list[tuple[Option, float]] = [(option, 1.0)]
+            shares: list[tuple[SlotOption, float]] = [(option, 1.0)]
             each = 1
             if isinstance(option, Frame):
                 shares = option.slots[0].drawable if option.shape.is_phrase else []
@@ -202,7 +206,7 @@ def _joined(pairs: Iterable[tuple[int, int]], size: int) -> list[tuple[int, ...]
 
 
 class Interner:
-    """Makes each slot and frame once, so that equal sets of messages are one object."""
+    """The table that makes each slot and frame once, so that equal sets of messages are one object."""
 
     def __init__(self) -> None:
         self._slots: dict[tuple[Any, ...], Slot] = {}
@@ -210,10 +214,10 @@ class Interner:
         self._parts: dict[tuple[Slot, tuple[int, ...]], tuple[float, Slot]] = {}
 
     def slot(
-        self, weighted: Iterable[tuple[Option, float]], categories: Iterable[tuple[str, str]] = ()
+        self, weighted: Iterable[tuple[SlotOption, float]], categories: Iterable[tuple[str, str]] = ()
     ) -> Slot:
         """Options that all have weight 0 are equally likely, for whoever asks for them."""
-        weights: dict[Option, float] = {}
+        weights: dict[SlotOption, float] = {}
         for option, weight in weighted:
             weights[option] = weights.get(option, 0) + weight
         total = sum(weights.values())

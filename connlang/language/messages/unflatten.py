@@ -7,20 +7,25 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from connlang.corpus.items import Message
-from connlang.language.messages.flatten import Encoder, numbered
+from connlang.language.messages.flatten import Flattener, numbered
 from connlang.language.messages.sets import HEAD, Frame, Node, Slot
 
 _MOST = 20_000  # readings that are looked at, where a message leaves much unbound
 
 
 class _Place(NamedTuple):
-    """`role` is None where nothing is bound. `is_core` is false for what only hangs on a phrase."""
+    """Where a filler stands in the flat message.
+
+    `role` is None where nothing is bound. `is_core` is false for what only hangs on a phrase.
+    """
 
     role: str | None
     is_core: bool = True
 
 
-def decode(message: Message, slot: Slot, encoder: Encoder, known_events: Collection[str]) -> list[Node]:
+def unflatten(
+    message: Message, slot: Slot, flattener: Flattener, known_events: Collection[str]
+) -> list[Node]:
     """What the message leaves open, such as an unbound role or the tense, takes every value.
 
     A message that the grammar would never draw, such as a cake that eats, is read with the grammar's frames
@@ -34,9 +39,9 @@ def decode(message: Message, slot: Slot, encoder: Encoder, known_events: Collect
         return round(strengths, 6), len(events.symmetric_difference(name for name, _ in own.events))
 
     for is_strict in (True, False):
-        search = _Search(wanted, events, encoder, is_strict)
+        search = _Search(wanted, events, flattener, is_strict)
         nodes = (node for frame in slot.frames for node, _ in search.clause(frame, 0))
-        flat = ((node, encoder.message(node)) for node in islice(nodes, _MOST))
+        flat = ((node, flattener.message(node)) for node in islice(nodes, _MOST))
         fitting = [
             (node, distance(own)) for node, own in flat if {b[:2] for b in own.bindings} == wanted.keys()
         ]
@@ -47,12 +52,17 @@ def decode(message: Message, slot: Slot, encoder: Encoder, known_events: Collect
 
 
 class _Search:
-    """Yields values that bind just what is wanted, each with the number of the next clause."""
+    """A search for the values that bind just what is wanted, each with the number of the next clause."""
 
     def __init__(
-        self, wanted: Mapping[tuple[str, str], float], events: set[str], encoder: Encoder, is_strict: bool
+        self, wanted: Mapping[tuple[str, str], float], events: set[str], flattener: Flattener, is_strict: bool
     ):
-        self.encoder, self.lexicon, self.events, self.is_strict = encoder, encoder.lexicon, events, is_strict
+        self.flattener, self.lexicon, self.events, self.is_strict = (
+            flattener,
+            flattener.lexicon,
+            events,
+            is_strict,
+        )
         self.by_role: dict[str, dict[str, float]] = {}
         for (role, concept), strength in wanted.items():
             self.by_role.setdefault(role, {})[concept] = strength
@@ -74,8 +84,8 @@ class _Search:
         if name and name not in shape.roles:
             values = ((value, following) for value in self._feature(name, slot, number, place))
         else:
-            role = None if name in shape.unbound else place.role if place else numbered(name, number)
-            inner = _Place(role, not place or (place.is_core and not name))
+            role = place.role if place else numbered(name, number)
+            inner = _Place(None if name in shape.unbound else role, not place or (place.is_core and not name))
             values = (self._filler if place else self._whole)(slot, inner, number, following)
         for value, after in values:
             yield from self._fields(frame, (*start, value), number, place, after)
@@ -105,7 +115,7 @@ class _Search:
             self._found[key] = [
                 (value, after)
                 for value, after in islice(self._filler(*key), _MOST)
-                if not place.role or value == HEAD or dict(self.encoder.concepts(value)).keys() == wanted
+                if not place.role or value == HEAD or dict(self.flattener.concepts(value)).keys() == wanted
             ]
         return self._found[key]
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from connlang.language.cfg.nodes import Words, value_at
-from connlang.language.cfg.word_classes import Vocabulary
+from connlang.language.cfg.word_classes import SpokenWords
 from connlang.language.generate.realise import Realisation
 from connlang.language.messages.case_split import Path
 from connlang.language.messages.sets import HEAD, Node, concept_of
@@ -16,13 +16,13 @@ from connlang.language.messages.sets import HEAD, Node, concept_of
 MISTAKES = ("role_exchange", "wrong_word", "feature", "omission", "other")
 
 
-def exchanges(node: Node, words: Words, vocabulary: Vocabulary) -> Iterator[Node]:
+def exchanges(node: Node, words: Words, spoken_words: SpokenWords) -> Iterator[Node]:
     """The message with two fillers exchanged, whole or as concepts, if that may explain the words."""
     meant = set(_values(node))
-    if any(meant.isdisjoint(vocabulary.concepts[word]) for word in words if word in vocabulary.concepts):
+    if any(meant.isdisjoint(spoken_words.concepts[word]) for word in words if word in spoken_words.concepts):
         return
     for first, second in combinations(_fillers(node, ()), 2):
-        if not vocabulary.share_category(
+        if not spoken_words.share_category(
             *(str(concept_of(value_at(node, path))) for path in (first, second))
         ):
             continue
@@ -52,39 +52,44 @@ def _with(node: Node, path: Path, value: Any) -> Any:
 
 
 def nearest(
-    words: Words, sayings: Sequence[Realisation], vocabulary: Vocabulary, is_well_placed: Callable[[], bool]
+    words: Words,
+    realisations: Sequence[Realisation],
+    spoken_words: SpokenWords,
+    is_well_placed: Callable[[], bool],
 ) -> tuple[str, Realisation | None]:
-    """The mistake, and the saying that the output is a near miss of.
+    """The mistake, and the realisation that the output is a near miss of.
 
     Both are first reduced to their skeletons, without the words and forms that only mark a feature. That
     counts only if the output `is_well_placed`, since any number of such words, anywhere, leave no trace.
     """
-    said = _skeleton(words, vocabulary)
-    skeletons = [(saying, _skeleton(saying.words, vocabulary)) for saying in sayings]
+    said = _skeleton(words, spoken_words)
+    skeletons = [(realisation, _skeleton(realisation.words, spoken_words)) for realisation in realisations]
 
     def is_substitution(own: Words) -> bool:
         pairs = zip(own, said, strict=False)
-        return len(own) == len(said) and all(a == b or vocabulary.share_category(a, b) for a, b in pairs)
+        return len(own) == len(said) and all(a == b or spoken_words.share_category(a, b) for a, b in pairs)
 
     found = {
-        "feature": [saying for saying, own in skeletons if own == said and words],
+        "feature": [realisation for realisation, own in skeletons if own == said and words],
         "role_exchange": [
             s for s, own in skeletons if own != said and sorted(own) == sorted(said) and is_substitution(own)
         ],
-        "wrong_word": [saying for saying, own in skeletons if own != said and is_substitution(own)],
+        "wrong_word": [realisation for realisation, own in skeletons if own != said and is_substitution(own)],
     }
     if any(found.values()) and not is_well_placed():
         found.clear()
-    found["omission"] = [saying for saying in sayings if _is_part(words, saying.words)]
+    found["omission"] = [realisation for realisation in realisations if _is_part(words, realisation.words)]
     for mistake, near in found.items():
         if near:
-            return mistake, max(near, key=lambda saying: SequenceMatcher(None, saying.words, words).ratio())
+            return mistake, max(
+                near, key=lambda realisation: SequenceMatcher(None, realisation.words, words).ratio()
+            )
     return "other", None
 
 
-def _skeleton(words: Words, vocabulary: Vocabulary) -> Words:
-    concepts = vocabulary.concepts
-    kept = (word for word in words if word in concepts or word not in vocabulary.feature_words)
+def _skeleton(words: Words, spoken_words: SpokenWords) -> Words:
+    concepts = spoken_words.concepts
+    kept = (word for word in words if word in concepts or word not in spoken_words.feature_words)
     return tuple(concepts[word][0] if word in concepts else word for word in kept)
 
 

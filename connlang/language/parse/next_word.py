@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from connlang.language.cfg.nodes import Nonterminal, Words
-from connlang.language.parse.prefix_parser import Element, ParserState, Prefixes, Stack, Terminal
+from connlang.language.parse.prefix_parser import Element, ParserState, PrefixParser, Stack, Terminal
 
 Vector = NDArray[np.float64]
 Places = Mapping[
@@ -23,11 +23,14 @@ _KEPT = 300_000  # stacks whose lengths are remembered
 
 
 class Predictor:
-    """`index` gives each word's column. With no `longest`, lengths do not matter and all count as 0."""
+    """The exact next-word model of a context-free grammar.
+
+    `index` gives each word's column. With no `longest`, lengths do not matter and all count as 0.
+    """
 
     def __init__(self, root: Nonterminal, index: Mapping[str, int], end: Words, longest: int | None) -> None:
         self._root, self._index, self._end, self._longest = root, index, end, longest
-        self._prefixes = Prefixes(root)
+        self._parser = PrefixParser(root)
         self._size = (longest or 0) + 1
         self._empty = np.eye(1, self._size)[0]
         self._structures: dict[Element, dict[Any, Vector]] = {}
@@ -44,7 +47,7 @@ class Predictor:
             found: dict[Any, Vector] = {}
             if isinstance(element, Terminal):
                 found[None] = sum(element.words.values()) * np.roll(self._empty, 1)
-            for weight, stack, named in self._prefixes.expansions(element):
+            for weight, stack, named in self._parser.expansions(element):
                 starts = {named: weight * self._empty}
                 for inner in stack:
                     starts = self._joined(starts, self._by_structure(inner))
@@ -77,7 +80,7 @@ class Predictor:
         if len(self._lengths) > _KEPT:
             self._lengths = {}
         rows = np.zeros((len(words), len(self._index)))
-        state: ParserState | None = self._prefixes.start()
+        state: ParserState | None = self._parser.start()
         for position, word in enumerate(words):
             if state is None:
                 break
@@ -87,7 +90,7 @@ class Predictor:
             if self._end and word == self._end[0]:
                 fill_end(rows, words, position, self._end, self._index)
                 break
-            state = self._prefixes.step(state, word)
+            state = self._parser.step(state, word)
         return rows
 
     def stream(self, words: Sequence[str], places: Places) -> tuple[Vector, Places]:
@@ -95,7 +98,7 @@ class Predictor:
 
         A listener is not told where sentences begin: P(w | past) = Σ P(place | past) P(w | place).
         """
-        rows, start = np.zeros((len(words), len(self._index))), (self._prefixes.start(), 0)
+        rows, start = np.zeros((len(words), len(self._index))), (self._parser.start(), 0)
         if not any(
             self._choices(*place)[1] for place in places
         ):  # nothing, or no whole sentence, came before
@@ -109,7 +112,7 @@ class Predictor:
                 joint = chance * self._choices(state, position)[0]
                 row += joint
                 fit = joint[self._index[word]] if word in self._index else 0
-                if fit and (following := self._prefixes.step(state, word)):
+                if fit and (following := self._parser.step(state, word)):
                     place = following, position + 1 if self._longest else 1
                     after[place] = after.get(place, 0) + fit
             row /= row.sum() or 1
@@ -122,7 +125,7 @@ class Predictor:
         if not ending:
             return row
         if position and not alone:
-            row = row + ending * self._row(self._prefixes.start(), 0, alone)
+            row = row + ending * self._row(self._parser.start(), 0, alone)
         return row / (row.sum() or 1)
 
     def _choices(self, state: ParserState, position: int) -> tuple[Vector, float]:
@@ -141,7 +144,7 @@ class Predictor:
             if self._end:
                 row[self._index[self._end[0]]] += whole
             state.rows[room] = row / total, 0.0 if self._end else whole / total
-            self._prefixes.kept += len(row) // 8
+            self._parser.kept += len(row) // 8
         return state.rows[room]  # type: ignore[no-any-return]
 
     def _columns_of(self, terminal: Terminal) -> tuple[NDArray[np.intp], Vector]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from connlang.language.cfg.nodes import Words
 from connlang.language.cfg.rule_index import Findings, RuleIndex
-from connlang.language.check.rules import START, Piece, Said, Text, Use
+from connlang.language.check.rules import START, Piece, RuleCall, Text, WordsOf
 
 _KEPT = 20_000  # verdicts
 
@@ -22,7 +22,10 @@ class _Symbol(NamedTuple):
 
 
 class _Edge(NamedTuple):
-    """A rule of this `name` has said the words from `start` to `end`, and has yet to say the `rest`."""
+    """An item of Earley's algorithm: a rule of this `name` has said the words from `start` to `end`.
+
+    It has yet to say the `rest`.
+    """
 
     name: str
     rest: tuple[_Symbol, ...]
@@ -37,13 +40,13 @@ class Placement:
     or missing auxiliary fits, but a second one, or one in the wrong place, does not.
     """
 
-    def __init__(self, plan: RuleIndex, findings: Findings) -> None:
-        self._plan, self._findings = plan, findings
+    def __init__(self, rule_index: RuleIndex, findings: Findings) -> None:
+        self._rule_index, self._findings = rule_index, findings
         self._sides = {
             name: {
                 tuple(symbol for piece in rule.pieces for symbol in self._symbols(piece)) for rule in rules
             }
-            for name, rules in plan.rules.items()
+            for name, rules in rule_index.rules.items()
         }
         self._forms = set(findings.forms.values()) - {()}
         self._longest_form = max(map(len, self._forms), default=0)
@@ -54,12 +57,12 @@ class Placement:
         self._verdicts: dict[Words, bool] = {}
 
     def _symbols(self, piece: Piece) -> Iterator[_Symbol]:
-        if isinstance(piece, Use):
+        if isinstance(piece, RuleCall):
             yield _Symbol(rule=piece.name)
-        elif isinstance(piece, Said):
+        elif isinstance(piece, WordsOf):
             yield _Symbol(is_optional=piece.formula.span in self._findings.may_be_empty)
         elif isinstance(piece, Text):
-            for word in self._plan.speller.literal(piece.text):
+            for word in self._rule_index.speller.literal(piece.text):
                 yield _Symbol(word=word, is_optional=word in self._findings.feature_words)
 
     def fits(self, words: Words) -> bool:

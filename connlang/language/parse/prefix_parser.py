@@ -20,7 +20,7 @@ from connlang.language.cfg.nodes import (
     Nonterminal,
     Symbol,
     Words,
-    bodies,
+    productions,
     structure_of,
 )
 
@@ -48,15 +48,22 @@ Entry = tuple[Stack, Any]  # with the first structure that has been named
 
 @dataclass(eq=False)
 class ParserState:
-    """`moves` has, for each terminal, the stacks that remain after it; under None, the sentence is whole."""
+    """All parses of one beginning of a sentence.
+
+    `moves` has, for each terminal, the stacks that remain after it; under None, the sentence is whole.
+    `after` keeps the state that follows each word, and `rows` the predictor's results.
+    """
 
     moves: dict[Terminal | None, dict[Entry, float]]
     after: dict[str, ParserState | None] = field(default_factory=dict)
     rows: dict[int | None, Any] = field(default_factory=dict)
 
 
-class Prefixes:
-    """With `stand_ins` for each slot's words, weights are set aside and structures are kept."""
+class PrefixParser:
+    """A top-down parser that takes one word at a time, and keeps every parse.
+
+    With `stand_ins` for each slot's words, weights are set aside and structures are kept.
+    """
 
     def __init__(
         self, root: Nonterminal, stand_ins: Callable[[Lexical], Iterable[Words]] | None = None
@@ -139,29 +146,31 @@ class Prefixes:
             self._expansions[element] = [
                 (
                     weight,
-                    tuple(self._element(each) for each in body.symbols if each != CRITICAL),
-                    structure_of(body),
+                    tuple(self._element(each) for each in production.symbols if each != CRITICAL),
+                    structure_of(production),
                 )
-                for weight, body in bodies(element.tree)
-                if not body.is_too_deep and (weight or self._stand_ins)
+                for weight, production in productions(element.tree)
+                if not production.is_too_deep and (weight or self._stand_ins)
             ]
         return self._expansions[element]
 
     def _element(self, symbol: Symbol) -> Element:
         if isinstance(symbol, Call):
-            return symbol.unit
+            return symbol.nonterminal
         key = symbol if isinstance(symbol, str) else (symbol.slot, symbol.steps)
         if key not in self._elements:
-            self._elements[key] = Terminal({symbol: 1.0}) if isinstance(symbol, str) else self._said(symbol)
+            self._elements[key] = (
+                Terminal({symbol: 1.0}) if isinstance(symbol, str) else self._lexical_element(symbol)
+            )
         return self._elements[key]
 
-    def _said(self, say: Lexical) -> Element:
+    def _lexical_element(self, lexical: Lexical) -> Element:
         forms: dict[Words, float] = {}
         if self._stand_ins:
-            forms = dict.fromkeys(self._stand_ins(say), 1.0)
+            forms = dict.fromkeys(self._stand_ins(lexical), 1.0)
         else:
-            for option, weight in say.slot.drawable:
-                forms[say.forms[option]] = forms.get(say.forms[option], 0) + weight
+            for option, weight in lexical.slot.drawable:
+                forms[lexical.forms[option]] = forms.get(lexical.forms[option], 0) + weight
         if (key := frozenset(forms.items())) not in self._elements:
             single = Terminal({words[0]: weight for words, weight in forms.items() if len(words) == 1})
             others = [(p, tuple(map(self._element, words))) for words, p in forms.items() if len(words) != 1]

@@ -36,7 +36,10 @@ _ONE_TICK = {"max": 1, "grace": 0}
 
 @dataclass
 class Event:
-    """`runs` holds the inputs under "I" and the targets under "T"."""
+    """One tick of an example.
+
+    `levels` are its default and active values. `runs` holds the inputs under "I" and the targets under "T".
+    """
 
     levels: dict[str, float]
     runs: dict[str, tuple[Run, ...]] = field(default_factory=dict)
@@ -44,6 +47,8 @@ class Event:
 
 @dataclass
 class Example:
+    """One trial of an example file: a sequence of events."""
+
     span: Span
     name: str | None = None
     frequency: float = 1.0
@@ -52,7 +57,7 @@ class Example:
 
 
 class ExampleFile:
-    """Reads the header at once, and the examples one by one."""
+    """The parser of an example file. It reads the header at once, and the examples one by one."""
 
     def __init__(self, source: Source) -> None:
         self._source = source

@@ -32,7 +32,9 @@ def pattern_table(examples: Sequence[Example], expected: Sequence[str]) -> Table
 
 def _stem(group: _Group) -> str:
     side, layer = group
-    return f"{layer}_" if layer else "in" if side == "I" else "out"
+    if layer:
+        return f"{layer}_"
+    return "in" if side == "I" else "out"
 
 
 def _sizes(examples: Sequence[Example], expected: Sequence[str]) -> dict[_Group, int]:

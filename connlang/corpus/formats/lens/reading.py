@@ -32,7 +32,9 @@ def _labelled(corpus: Corpus, examples: Sequence[Example]) -> Corpus:
     pairs = list(zip(corpus.items, examples, strict=True))
     is_named = any(each.name and each.name.lower() != " ".join(item.words).lower() for item, each in pairs)
     weighted = next((each for each in examples if each.frequency != 1), None)
-    added = ("name",) * is_named + ("freq",) * bool(weighted)
+    added: tuple[str, ...] = ("name",) if is_named else ()
+    if weighted:
+        added += ("freq",)
     if not added:
         return corpus
 
