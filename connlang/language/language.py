@@ -11,10 +11,11 @@ from typing import Any
 from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell, Inventories, Item, Message
 from connlang.language.cfg.compile import CfgCompiler
-from connlang.language.cfg.nodes import Nonterminal, Words
+from connlang.language.cfg.nodes import Nonterminal
 from connlang.language.cfg.rule_index import RuleIndex
 from connlang.language.cfg.word_classes import SpokenWords
 from connlang.language.check.inheritance import LanguageDefinition
+from connlang.language.check.spelling import Words
 from connlang.language.generate.realise import Realisation, RealisationLister, levelled
 from connlang.language.messages.builder import Kind, events_of, mixture
 from connlang.language.messages.case_split import Cases

@@ -9,18 +9,7 @@ from typing import Any, NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, listing
 from connlang.language.cfg.dependence import finished, observe, observed_by
-from connlang.language.cfg.nodes import (
-    Branch,
-    Call,
-    Choice,
-    Events,
-    Nonterminal,
-    Note,
-    Observed,
-    Production,
-    Symbol,
-    Tree,
-)
+from connlang.language.cfg.nodes import Branch, Call, Choice, Nonterminal, Observed, Production, Symbol, Tree
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.cfg.terminals import TerminalBuilder
 from connlang.language.check.context import checked_weight
@@ -38,6 +27,7 @@ from connlang.language.messages.case_split import (
     Value,
     members,
 )
+from connlang.language.messages.notes import Events, Note
 from connlang.language.messages.sets import Frame, Shape, Slot
 from connlang.semantics.expressions import as_number
 

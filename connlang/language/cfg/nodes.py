@@ -11,14 +11,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
-from connlang.language.check.lexicon import Constant
+from connlang.language.check.spelling import Words
 from connlang.language.messages.case_split import Groups, Path
+from connlang.language.messages.notes import Note
 from connlang.language.messages.sets import Slot
 
-Words = tuple[str, ...]
-Events = tuple[tuple[str, float], ...]
 CRITICAL = ""  # stands before the critical word; no word is empty
 
 
@@ -44,19 +43,6 @@ class Call:
 
 
 Symbol = str | Lexical | Call
-
-
-class Note(NamedTuple):
-    """What a rule adds to its item. `cue` is for the clause at `path`, or else for the main clause."""
-
-    conditions: tuple[tuple[str, Constant], ...]
-    cue: Events
-    path: Path | None
-
-    def seen_from(self, call: Call) -> Note:
-        return (
-            Note(self.conditions, self.cue, call.paths[self.path[0]] + self.path[1:]) if self.path else self
-        )
 
 
 @dataclass(eq=False, slots=True)

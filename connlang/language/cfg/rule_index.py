@@ -7,14 +7,11 @@ from itertools import groupby
 from typing import Any
 
 from connlang.base.errors import Mistake, Span
-from connlang.language.cfg.nodes import (
-    Words,
-)
 from connlang.language.check.lexicon import Constant
 from connlang.language.check.recursion import anchors
 from connlang.language.check.role_coverage import RoleCoverage
 from connlang.language.check.rules import Rule, Rules
-from connlang.language.check.spelling import Speller
+from connlang.language.check.spelling import Speller, Words
 from connlang.language.messages.builder import Messages
 from connlang.language.messages.case_split import Cases
 from connlang.language.messages.sets import Shape

@@ -6,15 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from connlang.base.errors import Mistake, Span
-from connlang.language.cfg.nodes import (
-    CRITICAL,
-    Lexical,
-    Symbol,
-    Words,
-)
+from connlang.language.cfg.nodes import CRITICAL, Lexical, Symbol
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.check.formulas import Formula
 from connlang.language.check.rules import Critical, Piece, Rule, Text, WordsOf
+from connlang.language.check.spelling import Words
 from connlang.language.messages.builder import class_slot
 from connlang.language.messages.case_split import ArgumentSets, Cases, Scope, SlotAccess
 from connlang.language.messages.sets import Slot

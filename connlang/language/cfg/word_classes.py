@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from connlang.language.cfg.nodes import Lexical, Words
+from connlang.language.cfg.nodes import Lexical
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.check.formulas import Formula
 from connlang.language.check.inheritance import LanguageDefinition
 from connlang.language.check.rules import RuleCall
+from connlang.language.check.spelling import Words
 
 
 class SpokenWords:

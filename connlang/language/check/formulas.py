@@ -9,8 +9,7 @@ from typing import Any
 
 from connlang.base.errors import Mistake, Span, already_reported
 from connlang.language.check.context import Context
-from connlang.language.check.lexicon import Lexicon
-from connlang.language.messages.sets import HEAD
+from connlang.language.check.lexicon import HEAD, Lexicon
 from connlang.semantics.expressions import references, rewrite
 from connlang.syntax.value_nodes import (
     Binary,

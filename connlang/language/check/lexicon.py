@@ -18,6 +18,7 @@ from connlang.syntax.lang_nodes import Listing, Member, Options
 from connlang.syntax.value_nodes import Name
 
 Constant = str | int | float | bool | None
+HEAD = "HEAD"  # fills a role with the enclosing phrase; no concept is held in upper case
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from connlang.language.cfg.nodes import Words
 from connlang.language.check.inheritance import LanguageDefinition
 from connlang.language.check.lexicon import Constant, Lexicon
+
+Words = tuple[str, ...]
 
 
 class Speller:

@@ -13,12 +13,13 @@ from connlang.base.errors import Diagnostic, Mistake, counted
 from connlang.base.gc_tuning import collector_paused
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell, Corpus, Item
-from connlang.language.cfg.nodes import CRITICAL, Note
+from connlang.language.cfg.nodes import CRITICAL
 from connlang.language.generate.realise import Realisation, RealisationLister, Realiser, TooDeep, TooLong
 from connlang.language.generate.request import CheckedRequest, Request, sentences, too_few
 from connlang.language.generate.sample_messages import sample
 from connlang.language.language import Language
 from connlang.language.load import Grammar
+from connlang.language.messages.notes import Note
 from connlang.language.messages.sets import Node
 
 _PATIENCE = 20_000  # draws in a row that may be rejected

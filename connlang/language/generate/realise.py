@@ -14,14 +14,14 @@ from connlang.language.cfg.nodes import (
     Call,
     Lexical,
     Nonterminal,
-    Note,
     Production,
     Symbol,
     Tree,
-    Words,
     bounds_of,
     value_at,
 )
+from connlang.language.check.spelling import Words
+from connlang.language.messages.notes import Note
 from connlang.language.messages.sets import Slot, key_of
 
 
@@ -106,7 +106,7 @@ class Realiser:
         if nonterminal.known is not None:
             nonterminal.known[arguments] = tuple(words[first_word:])
         elif nonterminal.is_cued and call.paths != ((0,),):
-            notes[first_note:] = [note.seen_from(call) for note in notes[first_note:]]
+            notes[first_note:] = [note.for_caller(call.paths) for note in notes[first_note:]]
 
     def _draw(self, slot: Slot) -> Any:
         if len(slot.options) == 1:
@@ -182,7 +182,7 @@ class RealisationLister:
         if not symbol.nonterminal.is_cued:
             return list(inner.items())
         return [
-            (Realisation(s.words, tuple(note.seen_from(symbol) for note in s.notes)), p)
+            (Realisation(s.words, tuple(note.for_caller(symbol.paths) for note in s.notes)), p)
             for s, p in inner.items()
         ]
 

@@ -9,11 +9,11 @@ from connlang.base import limits
 from connlang.base.errors import Mistake, Span, already_reported, listing, nearest
 from connlang.language.check.context import Context
 from connlang.language.check.formulas import MARKERS, SELF, Names, conjuncts
-from connlang.language.check.lexicon import Constant
+from connlang.language.check.lexicon import HEAD, Constant
 from connlang.language.check.recursion import anchors, never_ending
 from connlang.language.check.signatures import DEFAULT_DEPTH, GrammarOptions, MessageOptions, PhraseOptions
 from connlang.language.messages.case_split import Cases
-from connlang.language.messages.sets import CONCEPT, HEAD, Frame, Shape, Slot, SlotOption
+from connlang.language.messages.sets import CONCEPT, Frame, Shape, Slot, SlotOption
 from connlang.syntax.lang_nodes import Alternatives, Definition, Field, Fields, Filler
 from connlang.syntax.value_nodes import Binary, Expression, Literal, Name, SetName
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.language.check.formulas import SELF, Formula
-from connlang.language.check.lexicon import Constant, Lexicon
-from connlang.language.messages.sets import HEAD, Frame, Interner, Slot, SlotOption
+from connlang.language.check.lexicon import HEAD, Constant, Lexicon
+from connlang.language.messages.sets import Frame, Interner, Slot, SlotOption
 from connlang.semantics.expressions import as_number, equal, evaluate, rewrite
 from connlang.syntax.value_nodes import Dotted, Expression, Literal
 

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from connlang.corpus.items import Binding, Cell, Inventories, Message
-from connlang.language.cfg.nodes import Events, Note
-from connlang.language.check.lexicon import Lexicon
+from connlang.language.check.lexicon import HEAD, Lexicon
 from connlang.language.messages.case_split import Path
-from connlang.language.messages.sets import HEAD, Frame, Node, Shape, Slot
+from connlang.language.messages.notes import Events, Note
+from connlang.language.messages.sets import Frame, Node, Shape, Slot
 
 _KEPT = 200_000  # fillers whose bindings are remembered
 

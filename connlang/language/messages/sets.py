@@ -15,12 +15,11 @@ from itertools import combinations, product
 from typing import Any, Literal
 
 from connlang.base.errors import Span
-from connlang.language.check.lexicon import Constant
+from connlang.language.check.lexicon import HEAD, Constant
 
 Node = tuple[Any, ...]
 Measure = Literal["count", "mass"]
 
-HEAD = "HEAD"  # a role that the enclosing phrase fills; no concept is held in upper case
 CONCEPT = ""  # the first field of every phrase
 
 

@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from connlang.corpus.items import Message
+from connlang.language.check.lexicon import HEAD
 from connlang.language.messages.flatten import Flattener, numbered
-from connlang.language.messages.sets import HEAD, Frame, Node, Slot
+from connlang.language.messages.sets import Frame, Node, Slot
 
 _MOST = 20_000  # readings that are looked at, where a message leaves much unbound
 

@@ -7,11 +7,13 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Any
 
-from connlang.language.cfg.nodes import Words, value_at
+from connlang.language.cfg.nodes import value_at
 from connlang.language.cfg.word_classes import SpokenWords
+from connlang.language.check.lexicon import HEAD
+from connlang.language.check.spelling import Words
 from connlang.language.generate.realise import Realisation
 from connlang.language.messages.case_split import Path
-from connlang.language.messages.sets import HEAD, Node, concept_of
+from connlang.language.messages.sets import Node, concept_of
 
 MISTAKES = ("role_exchange", "wrong_word", "feature", "omission", "other")
 

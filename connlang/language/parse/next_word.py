@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from connlang.language.cfg.nodes import Nonterminal, Words
+from connlang.language.cfg.nodes import Nonterminal
+from connlang.language.check.spelling import Words
 from connlang.language.parse.prefix_parser import Element, ParserState, PrefixParser, Stack, Terminal
 
 Vector = NDArray[np.float64]

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from connlang.language.cfg.nodes import Words
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.check.rules import START, Piece, RuleCall, Text, WordsOf
+from connlang.language.check.spelling import Words
 
 _KEPT = 20_000  # verdicts
 

@@ -19,10 +19,10 @@ from connlang.language.cfg.nodes import (
     Lexical,
     Nonterminal,
     Symbol,
-    Words,
     productions,
     structure_of,
 )
+from connlang.language.check.spelling import Words
 
 _KEPT = 2_000_000  # stacks and probabilities that are remembered between sentences
 
