@@ -33,9 +33,9 @@ def aligned(rows: Sequence[Sequence[object]], right: Collection[int] = (), inden
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from wcwidth import wcswidth
+    from rich.cells import cell_len
 
-    return max(int(wcswidth(text)), 0) or len(text)
+    return cell_len(text) or len(text)
 
 
 def outline(simulation: Simulation) -> dict[str, Any]:

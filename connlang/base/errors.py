@@ -51,7 +51,7 @@ class Span:
 
     def excerpt(self) -> list[str]:
         """The line, and carets under the span."""
-        from wcwidth import wcswidth
+        from rich.cells import cell_len
 
         if not 0 < self.line <= len(self.source.lines) or not self.source.lines[self.line - 1]:
             return []
@@ -59,8 +59,8 @@ class Span:
         line = self.source.lines[self.line - 1][skipped : skipped + _EXCERPT]
         line = "".join(character if character.isprintable() else " " for character in line)
         start = self.column - 1 - skipped
-        carets = "^" * max(1, wcswidth(line[start : start + self.length]))
-        return [line.rstrip(), " " * wcswidth(line[:start]) + carets]
+        carets = "^" * max(1, cell_len(line[start : start + self.length]))
+        return [line.rstrip(), " " * cell_len(line[:start]) + carets]
 
 
 @dataclass(frozen=True)
