@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 import click
-from CONNLANG import language
 
 import connlang
+from connlang import language
 from connlang.base import limits
 from connlang.cli.main import application
 from connlang.model import option_types, signatures

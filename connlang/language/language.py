@@ -86,11 +86,6 @@ class Language:
     def __repr__(self) -> str:
         return f"<Language {self.name}>"
 
-    @property
-    def plan(self) -> RuleIndex:
-        """`rule_index`, under the name by which `connlang.model` reads it."""
-        return self.rule_index
-
     @cached_property
     def inventories(self) -> Inventories:
         numbers = self._survey.numbers

@@ -60,7 +60,7 @@ def _read_points(expression: Expression, parameters: Parameters) -> Schedule:
         raise o.WrongType
     if any(later[0] <= earlier[0] for earlier, later in pairwise(points)):
         raise Mistake("the updates of a schedule must rise", expression.span)
-    return points
+    return tuple((update, rate) for update, rate in points)
 
 
 _POINTS = Type("pairs of an update and a rate, such as `[0, 0.2], [2000, 0.05]`", _read_points)

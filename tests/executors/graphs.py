@@ -29,7 +29,7 @@ def pick(rng, options):
 
 
 class _RandomGraph:
-    """Layers that read one another, some with a delay, and take fields of every kind as inputs and targets."""
+    """Layers that read one another, some with a delay, with inputs and targets of every kind."""
 
     def __init__(self, rng):
         self.rng, self.builder, self.word = rng, Builder(), word_field(max(2, pick(rng, SIZES)))
