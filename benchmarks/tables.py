@@ -1,12 +1,14 @@
 """The tables that connlang and its peers both train on, each with a table to test on."""
 
 import csv
-import gzip
 import itertools
 
 import numpy as np
 
-VOCABULARY, SENTENCE_WORDS = 5000, 8
+import connlang
+
+PAIR = "sentence", "message", "event"
+SENTENCE_WORDS = 8
 
 
 def _write(path, header, rows):
@@ -15,24 +17,31 @@ def _write(path, header, rows):
     return path
 
 
-def erp(authors, folder):
-    return authors / "erp-train.tsv.gz", authors / "erp-test.tsv"
+def _pairs(count, seed):
+    """Sentences of the bundled Fitz & Chang language, each with its message and event features."""
+    drawn = connlang.generate("fitz2019", items=count, seed=seed).frame
+    events = (" ".join(name if "=" in name else f"{name}=1" for name in cell.split()) for cell in drawn.event)
+    return list(zip(drawn.sentence, drawn.message, events, strict=True))
 
 
-def erp_501(authors, folder):
+def erp(folder):
+    """As in the paper, 70% of the training sentences have no message. All of the test's have one."""
+    is_bare = np.random.default_rng(1).random(20_000) < 0.7
+    rows = [(row[0], "", "") if bare else row for row, bare in zip(_pairs(20_000, 1), is_bare, strict=True)]
+    return _write(folder / "erp.tsv", PAIR, rows), _write(folder / "erp-test.tsv", PAIR, _pairs(200, 2))
+
+
+def erp_501(folder):
     """As many pairs as Chang (2002) has, all with a message, as there. The test is on the same pairs."""
-    with gzip.open(authors / "erp-train.tsv.gz", "rt", encoding="utf-8", newline="") as file:
-        header, *rows = csv.reader(file, delimiter="\t")
-    pairs = [row for row in rows if row[header.index("message")]][:501]
-    return (_write(folder / "erp-501.tsv", header, pairs),) * 2
+    return (_write(folder / "erp-501.tsv", PAIR, _pairs(501, 1)),) * 2
 
 
-def xor(authors, folder):
+def xor(folder):
     rows = [(a, b, 0.9 if a != b else -0.9) for a, b in itertools.product((0.9, -0.9), repeat=2)]
     return (_write(folder / "xor.tsv", ("a", "b", "out"), rows),) * 2
 
 
-def animals(authors, folder):
+def animals(folder):
     """Every message of the tutorial's Japanese, three times in the canonical order and once scrambled."""
     animate, rows = ("boy", "girl", "dog", "cat"), []
     for action, patients in ("chases", animate), ("eats", ("apple", "cake")):
@@ -43,10 +52,10 @@ def animals(authors, folder):
     return (_write(folder / "animals.tsv", ("sentence", "message"), rows),) * 2
 
 
-def words(authors, folder):
+def words(vocabulary, folder):
     """Each place in a sentence has its own words, by Zipf's law. All are as long, so no peer has to pad."""
     rng, columns = np.random.default_rng(1), []
-    for own in np.array_split(np.arange(VOCABULARY - 1), SENTENCE_WORDS - 1):
+    for own in np.array_split(np.arange(vocabulary - 1), SENTENCE_WORDS - 1):
         shares = 1 / np.arange(1, len(own) + 1)
         columns.append(rng.permutation([*own, *rng.choice(own, 10_000 - len(own), p=shares / shares.sum())]))
     rows = [(" ".join(f"w{word}" for word in row) + " .",) for row in zip(*columns, strict=True)]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from connlang.ir.arrays import Indices, Reals
+from connlang.ir.arrays import Flags, Indices, Reals
 
 
 @dataclass(frozen=True)
@@ -69,3 +69,12 @@ class Dataset:
     def lengths(self, items: Indices) -> Indices:
         lengths: Indices = self.tick_starts[items + 1] - self.tick_starts[items]
         return lengths
+
+    def with_message(self, fields: Iterable[Field]) -> Flags:
+        """For each item, whether it has any entry in those of the fields that are `in_message`."""
+        found = np.zeros(len(self), bool)
+        for each in fields:
+            if each.in_message:
+                starts = self.fields[each.name].starts
+                found |= np.diff(starts if each.per == "item" else starts[self.tick_starts]) > 0
+        return found

@@ -148,7 +148,9 @@ class _Maker:
                 hint = "add `case=keep`, and spell the words as training does"
                 found += folded_in_spite_of_training(name, written, words, source.span, hint)
             elif is_kept and arguments.kind == "generate":
-                written = (word for each in source.speakers for word in each.language.rule_index.speller.folded)
+                written = (
+                    word for each in source.speakers for word in each.language.rule_index.speller.folded
+                )
                 hint = "write `grammar (case=keep)` in its grammar"
                 found += folded_in_spite_of_training(name, written, words, source.span, hint)
         for warning in found:
