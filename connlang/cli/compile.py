@@ -9,6 +9,7 @@ import click
 import connlang
 from connlang.api.common import as_path, path_text, warn
 from connlang.api.display import model_text, outline
+from connlang.api.forms import FORMS
 from connlang.base.errors import Mistake
 from connlang.base.files import Files
 from connlang.cli import arguments
@@ -25,12 +26,19 @@ from connlang.model.includes import BASE
 @click.option("--variant", metavar="V", default=BASE, help="Which variant to show; all are checked.")
 @click.option("--diagram", "picture", metavar="FILE", help="Draw the network: PNG, SVG or PDF.")
 @click.option("--json", "as_json", is_flag=True, help="Print for a program to read.")
-def command(model: str, settings: Many, variant: str, picture: str | None, as_json: bool) -> None:
+@click.option(
+    "--show", "form", type=click.Choice(list(FORMS)), help="Print a form of the network's arithmetic."
+)
+def command(
+    model: str, settings: Many, variant: str, picture: str | None, as_json: bool, form: str | None
+) -> None:
     """Check a model or a grammar, and print what it holds."""
     parameters = assignments(settings, "--set")
+    if form and as_json:
+        raise Mistake("--show prints for people and --json for programs, so give just one")
     if names_grammar(model):
-        if picture or variant != BASE:
-            raise Mistake(f"`{model}` is a grammar, but --diagram and --variant are for models")
+        if picture or form or variant != BASE:
+            raise Mistake(f"`{model}` is a grammar, but --diagram, --show and --variant are for models")
         grammar = connlang.load_grammar(model, **parameters)
         print(json.dumps(grammar.describe(), indent=1, ensure_ascii=False) if as_json else grammar)
         return
@@ -46,4 +54,7 @@ def command(model: str, settings: Many, variant: str, picture: str | None, as_js
         title = study.name if variant == BASE else f"{study.name}: {variant}"
         save(diagram(study.simulation(variant).network, title), as_path(picture))
         tell(f"Wrote {picture}.")
-    print(json.dumps(facts, indent=1, ensure_ascii=False) if as_json else model_text(study, variant))
+    if form:
+        print(FORMS[form](study.simulation(variant)))
+    else:
+        print(json.dumps(facts, indent=1, ensure_ascii=False) if as_json else model_text(study, variant))

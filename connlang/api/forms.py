@@ -1,0 +1,54 @@
+"""The forms that a network takes on its way to being run, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from connlang.base.errors import Mistake
+from connlang.ir.autodiff import differentiate
+from connlang.ir.optimisers import UpdateRule, update_graph
+from connlang.ir.printing import graph_text, program_text
+from connlang.ir.program import learning_program
+from connlang.model.check import Simulation
+
+
+def _rule(simulation: Simulation) -> UpdateRule:
+    if not simulation.stages:
+        raise Mistake("this model has no `train`, so it has no backward pass", hint="try `--show forward`")
+    return simulation.stages[0].rule
+
+
+def _forward(simulation: Simulation) -> str:
+    return graph_text(simulation.network.ir)
+
+
+def _backward(simulation: Simulation) -> str:
+    rule = _rule(simulation)
+    newest_only = rule.per_word and rule.through_time > 0
+    return graph_text(differentiate(simulation.network.ir, rule.learning, (), rule.through_time, newest_only))
+
+
+def _update(simulation: Simulation) -> str:
+    return graph_text(update_graph(_rule(simulation)))
+
+
+def _schedule(simulation: Simulation) -> str:
+    return program_text(learning_program(simulation.network.ir, _rule(simulation)))
+
+
+def _llvm(simulation: Simulation) -> str:
+    try:
+        from connlang.executors.native import NativeExecutor
+    except (ImportError, OSError):
+        raise Mistake("llvmlite cannot be loaded here, so there is no native code") from None
+    return NativeExecutor(simulation.network.ir).learning_text(_rule(simulation))
+
+
+# In the order in which they are made. All but the first are those of the first stage of training.
+FORMS: Mapping[str, Callable[[Simulation], str]] = {
+    "forward": _forward,
+    "backward": _backward,
+    "update": _update,
+    "schedule": _schedule,
+    "llvm": _llvm,
+}
