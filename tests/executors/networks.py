@@ -65,11 +65,13 @@ def every_operation():
         b.previous(word).one_hot(13) * (1 - b.flag("producing")),
         b.input(Field("features", "sparse", (14,), "item", in_message=True)),
         b.input(pairs),
+        b.previous(word).one_hot(13),
         b.input(pattern_field(2)) + b.flag("first_tick") + b.draws(2, 0.25),
     ]
     net = sum(link(x, f"input{n}>hidden", 12) for n, x in enumerate(given))
     net += link(b.delay("hidden", 12, 1, 0.5), "hidden>hidden", 12) + b.delay("hidden", 12, 3) * 0.3
-    hidden = b.name("hidden", tanh(net + vector(b, "bias>hidden", 12)))
+    # Kept from saturating, where rounding would decide the comparisons below.
+    hidden = b.name("hidden", tanh((net + vector(b, "bias>hidden", 12)) / 8))
     p, q, r, s = hidden.split(4)
     roles = softmax(sqrt(exp(p) + abs(q)) - log(r * r + 1) / (2 + expm1(s)) + sign(s) * (q < r))
     concepts = b.name("concepts", ACTIVATIONS["logistic"](b.bind(roles, pairs, 2.0) - 1))
