@@ -192,7 +192,7 @@ class _SubjectJob:
             csv_rows(leading, table, self.spec.columns[path]),
             {column: kind_of(cells) for column, cells in table.items()},
             measures(test, rows),
-            {tally.key: summed(rows, tally.measure, tally.conditions) for tally in tallies},
+            {tally.key: summed(rows, tally.measure, tally.conditions, tally.throughout) for tally in tallies},
             dict(prepared.notices),
         )
 

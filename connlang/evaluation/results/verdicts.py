@@ -158,7 +158,7 @@ class _Reading:
         return estimate(map(own, self._subjects(expression)), bounds(expression, self._bounds))
 
     def _bounds(self, call: Expression) -> Bounds:
-        is_mean = isinstance(call, Call) and call.name == "mean"
+        is_mean = isinstance(call, Call) and call.name in ("mean", "throughout")
         return measure_bounds(self.means[call].tally.measure) if is_mean else UNBOUNDED
 
     def _first(self, call: Call) -> float | None:

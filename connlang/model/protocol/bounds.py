@@ -17,6 +17,16 @@ def column_bounds(name: str) -> Bounds:
     return (0, 1) if name in SHARES + _OTHER_SHARES or name.startswith("mass(") else UNBOUNDED
 
 
+def is_yes_or_no(measure: Expression) -> bool:
+    """Whether a measure of a word is always 1 or 0."""
+    match measure:
+        case Name(name=name):
+            return name in ("correct", "critical", "unknown")
+        case Unary(operator=operator) | Binary(operator=operator):
+            return operator in ("not", "and", "or", "in", "not in", *COMPARISONS)
+    return False
+
+
 def measure_bounds(measure: Expression) -> Bounds:
     return bounds(measure, lambda part: column_bounds(part.name) if isinstance(part, Name) else UNBOUNDED)
 

@@ -11,6 +11,7 @@ from connlang.model.data.letter_case import merged_by_condition
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.includes import BASE
 from connlang.model.option_types import ON_COLUMNS
+from connlang.model.protocol.bounds import is_yes_or_no
 from connlang.model.protocol.columns import ColumnScope
 from connlang.model.protocol.effects import FACTORS, as_means
 from connlang.model.protocol.published import PUBLISHED, Published
@@ -48,6 +49,13 @@ STATISTICS: Mapping[str, Signature] = {
     for signature in (
         Signature("mean", "The mean over subjects of each one's mean over the rows.", _OF_ROWS, 1, True),
         Signature("count", "The mean over subjects of the number of rows with a value.", _OF_ROWS, 1, True),
+        Signature(
+            "throughout",
+            "The mean over subjects of the share of sentences in which a claim holds at every word.",
+            (replace(_OF_ROWS[0], doc="a claim about a word, then any conditions"), *_OF_ROWS[1:]),
+            1,
+            True,
+        ),
         Signature(
             "effect",
             "The mean at a factor's first level, less that at its second.",
@@ -93,15 +101,20 @@ EXPECT = Signature(
 
 @dataclass(frozen=True)
 class Tally:
-    """A measure over the rows of a test that meet the conditions."""
+    """A measure over the rows of a test that meet the conditions.
+
+    With `throughout`, each sentence counts once: as 1 if the measure is 1 in all of its rows, and else as 0.
+    """
 
     test: str
     measure: Expression
     conditions: tuple[Expression, ...] = ()
+    throughout: bool = False
 
     @property
     def key(self) -> str:
-        return f"{self.test}: {', '.join(map(str, (self.measure, *self.conditions)))}"
+        key = f"{self.test}: {', '.join(map(str, (self.measure, *self.conditions)))}"
+        return f"throughout {key}" if self.throughout else key
 
 
 @dataclass(frozen=True)
@@ -267,6 +280,8 @@ class _Checker:
         for mean in means.values():
             tested = self._tested(mean.variant)
             test = tested.scope.find(Name(span, mean.tally.test), "test", tested.tests)
+            if mean.tally.throughout:
+                _throughout(mean.tally, test, span)
             for column in (
                 c for each in (mean.tally.measure, *mean.tally.conditions) for c in references(each)
             ):
@@ -335,7 +350,10 @@ class _Checker:
         if arguments["epoch"]:
             self._require_epochs(variant, arguments.at("epoch"))
         update, epoch = (self._checkpoints(arguments[unit], unit) for unit in ("update", "epoch"))
-        return Mean(self._tested(variant).tally(measure, tuple(conditions)), variant, update, epoch)
+        tally = self._tested(variant).tally(measure, tuple(conditions))
+        if call.name == "throughout":
+            tally = _throughout(tally, self._tested(variant).tests[tally.test], call.span)
+        return Mean(tally, variant, update, epoch)
 
     def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:
         if written is None:
@@ -352,6 +370,16 @@ class _Checker:
     def _require_epochs(self, variant: str, span: Span) -> None:
         if not self._tested(variant).counts_epochs:
             raise Mistake("no stage counts epochs", span, "train with `epochs=`, or `test_every=epochs(1)`")
+
+
+def _throughout(tally: Tally, test: Test, span: Span) -> Tally:
+    if test.columns.get("position") != "number":
+        message = f"`throughout` is about the words of a sentence, but `{test.name}` has no row for each word"
+        raise Mistake(message, span, "use `mean`")
+    if not is_yes_or_no(tally.measure):
+        hint = f"compare it with something, as in `{test.name}.probability > 0.5`"
+        raise Mistake(f"`throughout` needs a claim, and `{tally.measure}` is a number", span, hint)
+    return replace(tally, throughout=True)
 
 
 def _is_number(expression: Expression, lookup: Callable[[Expression], Value]) -> None:

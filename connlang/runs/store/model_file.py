@@ -139,7 +139,8 @@ def test_data(simulation: Simulation, test: Test) -> Data:
 def _tally_data(tally: Tally | None) -> Data | None:
     if tally is None:
         return None
-    return {"test": tally.test, "measure": encoded(tally.measure), "conditions": encoded(tally.conditions)}
+    data = {"test": tally.test, "measure": encoded(tally.measure), "conditions": encoded(tally.conditions)}
+    return data | {"throughout": True} if tally.throughout else data
 
 
 @dataclass(frozen=True)
@@ -266,4 +267,6 @@ def _stage(data: Data, decoder: Decoder) -> Stage:
 
 
 def _tally(data: Data, decoder: Decoder) -> Tally:
-    return Tally(data["test"], decoder.value(data["measure"]), decoder.value(data["conditions"]))
+    return Tally(
+        data["test"], decoder.value(data["measure"]), decoder.value(data["conditions"]), "throughout" in data
+    )
