@@ -149,3 +149,7 @@ def update_graph(rule: UpdateRule) -> Graph:
 
 def counts_steps(update: Graph) -> bool:
     return any(node.op == ops.Input("steps") for node in update.nodes)
+
+
+def changed_moments(rule: UpdateRule) -> list[str]:
+    return [name for name in update_graph(rule).named if name != "weight"]

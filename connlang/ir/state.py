@@ -104,8 +104,9 @@ class State:
     def clear_optimiser(self) -> None:
         self.moment1[:] = self.moment2[:] = self.counters[LAST_WORD + 1 :] = 0
 
-    def restore(self, other: State) -> None:
-        for name in ("weights", "moment1", "moment2", "carried", "counters"):
+    def restore(self, other: State, moments: Iterable[str] = ("moment1", "moment2")) -> None:
+        """Takes the other's numbers; of the moments, only those that may differ need be named."""
+        for name in ("weights", *moments, "carried", "counters"):
             np.copyto(getattr(self, name), getattr(other, name))
 
     def copy(self) -> State:

@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 
+from connlang.ir.optimisers import changed_moments
 from connlang.ir.state import State
 from connlang.model.protocol.expectations import Tally
 from connlang.training.batches import BatchSchedule, Block
@@ -211,10 +212,10 @@ class _Learner:
         state, batches = self.subject.state, self.batches
         first, last = map(int, np.searchsorted(block.made, [made, min(until, block.made[-1])]))
         chunk = block.chunk(first, last)
-        self._sound.restore(state)
+        self._sound.restore(state, moments := changed_moments(block.stage.rule))
         losses = self.subject.executor.learn(state, batches.dataset, chunk, block.stage.rule)
         if not is_finite(state):
-            state.restore(self._sound)
+            state.restore(self._sound, moments)
             raise find_divergence(self.subject, batches, block, range(first, last), before)
         self.log.add(losses, int(chunk.trials.ticks[chunk.measured].sum()))
         return int(block.made[last])

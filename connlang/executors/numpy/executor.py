@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from connlang.executors.checks import Checks
 from connlang.executors.numpy.batch import Batch
@@ -22,6 +23,8 @@ from connlang.ir.state import NO_WORD, State
 from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
 
 _BATCH_NUMBERS = 4_000_000  # the values of the trials that run side by side; more trials take several turns
+# SciPy has a BLAS of its own, which may have been loaded after the caller limited the threads.
+_THREAD_POOLS = ThreadpoolController()
 
 
 class NumpyExecutor:
@@ -55,9 +58,12 @@ class NumpyExecutor:
         most = max((before[at.stop] - before[at.start] for at in stretches), default=0)
         return ((at, part(at)) for at in stretches), most
 
-    @np.errstate(all="ignore")
     def learn(self, state: State, dataset: Dataset, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
         self._checks.learning(state, dataset, chunk, rule)
+        with np.errstate(all="ignore"), _THREAD_POOLS.limit(limits=1):
+            return self._learn(state, dataset, chunk, rule)
+
+    def _learn(self, state: State, dataset: Dataset, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
         optimiser, total = Optimiser(state, rule), np.zeros(len(self.graph.losses))
         rates = (dict(zip(rule.learning, row.tolist(), strict=True)) for row in chunk.rates)
         ends = dict.fromkeys([len(chunk.trials)] if rule.per_word else chunk.ends.tolist())

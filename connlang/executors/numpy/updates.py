@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas
 
 from connlang.executors.numpy.interpreter import Interpreter
 from connlang.ir.arithmetic import Formula
@@ -80,6 +81,7 @@ def _add_term(into: Array, values: Interpreter, term: Gradient, rows: slice, sca
         units = np.array(sorted(set(x[:, 0].tolist()) - {-1}), np.intp)
         into[units] += scale * (units[:, None] == x.T).astype(d.dtype).dot(d)
         return
-    x = x if scale == 1 else scale * x
-    for part in _in_parts(into):
-        into[part] += x.T[part].dot(d)
+    # BLAS adds the product in place. It takes matrices by columns, so it is given intoᵀ += scale × dᵀ x.
+    assert into.flags.c_contiguous
+    gemm = blas.sgemm if into.dtype == np.float32 else blas.dgemm
+    gemm(scale, d.T, x.T, beta=1.0, c=into.T, trans_b=True, overwrite_c=True)
