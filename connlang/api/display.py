@@ -75,7 +75,7 @@ def model_text(study: Study, variant: str) -> str:
         count = sum(network.learned_weights(each.name) for each in network.weights if each.layer == name)
         links = [link for link in graph.links if link.target == name]
         sources = [_source_text(link) for link in links]
-        origin = ", ".join(sources) or layer.source or ""
+        origin = ", ".join(sources or layer.sources)
         rows.append(
             (number, name, layer.arguments.kind, f"{layer.size:,}", f"{count:,}" if count else "", origin)
         )

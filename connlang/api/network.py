@@ -123,7 +123,7 @@ class Trace(Shown):
         self.targets: Mapping[str, Reals] = ByName(ticks.targets)
         self.losses: Mapping[str, Reals] = ByName(ticks.losses)
         self.labels: Mapping[str, tuple[str, ...]] = ByName(
-            {name: graph.labels(name) for name in graph.layers}
+            {name: graph.labels(name) for name in graph.recordable}
         )
 
     def frame(self, layer: str) -> pd.DataFrame:
@@ -167,7 +167,7 @@ class Network(Shown):
     def labels(self) -> Mapping[str, tuple[str, ...]]:
         """The names of each layer's units, with the layers in their order of computation."""
         graph = self._subject.simulation.network.graph
-        return ByName({name: graph.labels(name) for name in graph.layers})
+        return ByName({name: graph.labels(name) for name in graph.recordable})
 
     def train(self) -> Network:
         """Goes through the file's stages, from the present weights."""
@@ -210,5 +210,6 @@ class Network(Shown):
 
     def __str__(self) -> str:
         subject = self._subject
-        sizes = ", ".join(f"{name} {len(labels):,}" for name, labels in self.labels.items())
-        return f"subject {subject.number}'s network of {counted(len(self.labels), 'layer')}: {sizes}"
+        layers = subject.simulation.network.graph.layers
+        sizes = ", ".join(f"{name} {layer.size:,}" for name, layer in layers.items())
+        return f"subject {subject.number}'s network of {counted(len(layers), 'layer')}: {sizes}"

@@ -137,7 +137,7 @@ def trace(subject: Subject, item: Item, producing: bool = False, *, warn: bool =
     network = subject.simulation.network
     if producing and network.output is None:
         raise Mistake("this network has no words of its own to hear", hint=NO_OUTPUT)
-    dataset, names = subject.simulation.encoder.encode([item]), tuple(network.graph.layers)
+    dataset, names = subject.simulation.encoder.encode([item]), tuple(network.graph.recordable)
     test_network = TestNetwork(subject)
     net_inputs = test_network.net_inputs(dataset, _ONE, message=True, producing=producing)
     seen = test_network.observe(dataset, _ONE, names, names, producing=producing)

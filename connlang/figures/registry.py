@@ -19,6 +19,7 @@ from connlang.figures.plots import (
     states,
     surface,
     surprisal,
+    timecourse,
     weights,
 )
 from connlang.figures.selection import Options, Selection
@@ -45,6 +46,7 @@ KINDS: Mapping[str, Kind] = {
     "learning": Kind(curves.learning, "test measure layer subject"),
     "weight_change": Kind(curves.weight_change, "layer subject"),
     "activations": Kind(activations.activations, "sentence message event test layer subject update"),
+    "timecourse": Kind(timecourse.timecourse, "sentence message event test layer subject update"),
     "weights": Kind(weights.weights, "layer subject update"),
     "error_surface": Kind(surface.error_surface, "weights subject update"),
     "boundary": Kind(patterns.boundary, "test subject update"),

@@ -129,8 +129,8 @@ class Selection:
     def layer(self, simulation: Simulation) -> str:
         """The one asked for, or the hidden one."""
         graph, name = simulation.network.graph, self.options.layer
-        if name is not None and name not in graph.layers:
-            raise Mistake(f"there is no layer `{name}`", hint=suggest(name, graph.layers))
+        if name is not None and name not in graph.recordable:
+            raise Mistake(f"there is no layer `{name}`", hint=suggest(name, graph.recordable))
         if (name := name or hidden_layer(graph)) is None:
             raise DoesNotApply("this network has no hidden layer", hint="name another with `layer`")
         return name

@@ -19,13 +19,19 @@ from connlang.model.data.gathering import gather_vocabulary
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
 from connlang.model.includes import BASE, IncludeResolver, Statements
-from connlang.model.network.graph import GraphChecker
+from connlang.model.network.graph import GraphChecker, LayerGraph
 from connlang.model.network.lowering import LoweredNetwork, lower, warn_of_idle_layers
 from connlang.model.option_types import CORPUS
 from connlang.model.protocol.checkpoints import warn_of_missed_updates
 from connlang.model.protocol.expectations import Expectation, Tally, Tested, check_expectation
 from connlang.model.protocol.stages import Stage, check_options, check_stage
-from connlang.model.protocol.tests import Test, TestChecker, check_file_name, require_sentences
+from connlang.model.protocol.tests import (
+    Test,
+    TestChecker,
+    check_file_name,
+    find_recordable,
+    require_sentences,
+)
 from connlang.model.scope import Scope
 from connlang.model.settings import Settings, read_setting
 from connlang.model.signatures import PROCEDURES, SOURCES, START, SUBJECTS, TRAIN
@@ -246,7 +252,7 @@ class _VariantChecker:
         before = diagnostics.failures
         graph = graphs.check(vocabulary, start)
         if not (sound and vocabulary.complete and diagnostics.failures == before):
-            self._check_names(test_calls, graph.layers)
+            self._check_names(test_calls, graph)
             return
         with diagnostics.gather():
             self.network = lower(graph, vocabulary)
@@ -305,7 +311,7 @@ class _VariantChecker:
             complete &= len(training) == len(outline.definitions["corpus"])
         return gather_vocabulary(self.scope, training, self.corpora.values(), columns, complete)
 
-    def _check_names(self, test_calls: Mapping[str, Arguments], layers: Mapping[str, object]) -> None:
+    def _check_names(self, test_calls: Mapping[str, Arguments], graph: LayerGraph) -> None:
         """What a test names can be looked up even if the network cannot be built."""
         for call in test_calls.values():
             with self.scope.diagnostics.gather():
@@ -313,7 +319,7 @@ class _VariantChecker:
             for use in (call, *call.get("record", ())):
                 if "layer" in use:
                     with self.scope.diagnostics.gather():
-                        self.scope.find(use["layer"], "layer", layers)
+                        find_recordable(self.scope, use["layer"], graph)
 
     def _check_uses(self, stage_calls: Sequence[Arguments], test_calls: Mapping[str, Arguments]) -> None:
         scope, gather = self.scope, self.scope.diagnostics.gather

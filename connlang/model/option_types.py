@@ -9,7 +9,7 @@ from connlang.base.errors import Mistake
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import REQUIRED, Option, Signature, Type
-from connlang.syntax.value_nodes import Dotted, Expression, LinkName, List, Literal, SetName
+from connlang.syntax.value_nodes import Dotted, Expression, LinkName, List, Literal, Name, SetName
 
 Schedule = tuple[tuple[float, float], ...]  # (update, rate)
 
@@ -45,6 +45,12 @@ def _read_located_text(expression: Expression, parameters: Parameters) -> Litera
     return Literal(expression.span, o.TEXT.read(expression, parameters))
 
 
+def _read_recordable(expression: Expression, parameters: Parameters) -> Name:
+    held = parameters.resolve(expression)
+    return Name(held.span, str(held)) if isinstance(held, Dotted) else LAYER.read(expression, parameters)
+
+
+RECORDABLE = Type(LAYER.description, _read_recordable)  # a layer, or an inner value such as `hidden.cell`
 PATH = Type("a file name in quotes", _read_path)
 LOCATED_TEXT = Type("text in quotes", _read_located_text)
 

@@ -276,7 +276,7 @@ SUBJECTS = Signature(
 
 # Tests
 
-_OF_LAYER = (Option("layer", t.LAYER, REQUIRED, "the layer"),)
+_OF_LAYER = (Option("layer", t.RECORDABLE, REQUIRED, "the layer, or `L.cell` for the cells of an LSTM"),)
 RECORDS = _table(
     Signature("activation", "The layer's value: a column for each unit.", _OF_LAYER, 1),
     Signature("error", "The summed absolute derivative of the loss by the layer's net input.", _OF_LAYER, 1),
@@ -294,7 +294,7 @@ LESIONS = _table(
     Signature(
         "silence",
         "Holds a random share of a layer's units at 0.",
-        (*_OF_LAYER, Option("share", o.SHARE, "1", "how many units")),
+        (Option("layer", t.LAYER, REQUIRED, "the layer"), Option("share", o.SHARE, "1", "how many units")),
         positional=1,
     ),
 )
@@ -382,7 +382,7 @@ PROCEDURES = _table(
         "Clusters a layer's mean activations by the word just heard: a row for each word.",
         (
             _ITEMS,
-            Option("layer", t.LAYER, REQUIRED, "the layer"),
+            *_OF_LAYER,
             Option(
                 "groups", o.whole_number(1, limits.LAYER_UNITS), "2", "how many groups the tree is cut into"
             ),

@@ -153,7 +153,7 @@ def _of_units(old: LayerGraph, new: LayerGraph) -> Iterator[Change]:
         if (
             name in old.layers
             and old.layers[name].arguments.kind == layer.arguments.kind
-            and not layer.source
+            and not layer.sources
         ):
             before, now = old.labels(name), new.labels(name)
             if before != now and not isinstance(layer.arguments.get("size"), int):

@@ -82,5 +82,6 @@ def _initial(weights: Weights, start: Initialiser, seed: Seed) -> Reals:
         values = seed.stream().normal(0, start.spread, weights.shape)
     else:
         values = np.full(weights.shape, start.spread)
+    values += start.added
     values[list(weights.omitted)] = 0
     return values

@@ -15,7 +15,7 @@ from tests.support import command
 # matplotlib warns of a glyph that no font has, and of a layout that does not fit.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
-OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal"}
+OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal", "timecourse"}
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
 
 

@@ -15,6 +15,7 @@ PAIRS = [
     ("fox hoots .", "ACTION=HOOTS AGENT=FOX", "AGENT"),
 ]
 SMOOTH = ["linear", "logistic", "tanh", "softmax", "relu"]
+GATED = ["lstm", "gru"]
 INPUTS = ["previous_word(on=0.9, off=-0.2)", "heard_word(reset=0.5)", "event()", "slots()"]
 CORPUS = f"""
 corpus pairs = table(columns=["sentence", "message", "event"], rows={[list(pair) for pair in PAIRS]})
@@ -34,6 +35,8 @@ def graphs(draw):
     hidden = [f"h{n}" for n in range(len(sizes))]
     for n, (name, size) in enumerate(zip(hidden, sizes, strict=True)):
         kind, bias = draw(st.sampled_from(SMOOTH)), draw(st.sampled_from(["learned", "learned", "0.2", "-1"]))
+        if through_time and size in ("2", "3") and draw(st.booleans()):
+            kind = draw(st.sampled_from(GATED))
         lines.append(f"layer {name} = {kind}({size}, bias={bias}, reset=0.25)")
         bound = [hidden[m] for m in range(n) if {sizes[m], size} == {"@roles", "@concepts"}][:1]
         lines += [f"bind {source} -> {name} (weight=1.5)" for source in bound]
@@ -112,11 +115,13 @@ def test_random_graphs_in_native_code(text):
 def test_every_kind(kind):
     """A step has no slope, and columns belong to patterns; tests/training covers both."""
     signature = LAYER_KINDS[kind].signature
-    argument = {"size": "3", "layer": "below"}.get(signature.options[0].name, "")
+    argument = {"size": "3", "layer": "below", "first": "below, gate"}.get(signature.options[0].name, "")
     text = f"""{CORPUS}
         param through_time = all
         layer heard = previous_word()
         layer below = tanh(3)
+        layer gate = logistic(3)
+        link heard -> gate -> out
         layer tested = {kind}({argument})
         layer out = softmax(@words)
         link heard -> below -> {"tested -> " * LAYER_KINDS[kind].computes} out

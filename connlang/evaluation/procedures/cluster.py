@@ -66,7 +66,7 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
 
     @np.errstate(all="ignore")
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[tuple[Reals, Indices]]:
-        layer, words = self.network.graph.layers[self.arguments["layer"].name], self.network.words
+        layer, words = self.network.graph.recordable[self.arguments["layer"].name], self.network.words
         sums, counts = np.zeros((words, layer.size)), np.zeros(words, np.int64)
         for part in in_parts(
             items, self.dataset.lengths(items), layer.size + test_network.executor.graph.draws

@@ -26,7 +26,7 @@ class Prediction(Procedure[Table]):
         rate = self.arguments["rate"]
         if rate is None:
             layers = self._activations + self.test.recorded("error")
-            width = sum(self.network.graph.layers[name].size for name in layers)
+            width = sum(self.network.graph.recordable[name].size for name in layers)
             parts = in_parts(items, self.dataset.lengths(items), width + test_network.executor.graph.draws)
             return [self._record(test_network, part) for part in parts]
         records = []

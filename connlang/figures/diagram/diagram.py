@@ -48,6 +48,7 @@ _PENS = {
     "bind (the message)": Pen(4, double=True),
     "copy of the last tick": Pen(1.2, (3, 2)),
     "units and their products": Pen(1, (6, 2, 1, 2)),
+    "factor of a product": Pen(1.6, (2, 1), GREY),
     "copy-target link": Pen(1.9, (1, 1.4)),
     "target": Pen(0.9, (1, 1.6), GREY),
 }
@@ -70,20 +71,24 @@ def arrows_of(graph: LayerGraph) -> list[Arrow]:
     """A target that comes from the data has a box of its own, whose name no layer can have."""
     arrows = [Arrow(link.source, link.target, _kind(link)) for link in graph.links]
     for name, layer in graph.layers.items():
-        if layer.source:
-            kind = "units and their products" if layer.kind.same_tick else "copy of the last tick"
-            arrows.append(Arrow(layer.source, name, kind))
+        arrows += [Arrow(source, name, _made_by(layer)) for source in dict.fromkeys(layer.sources)]
     for name, target in graph.targets.items():
         source = target.source
         arrows.append(Arrow(source or f"target {name}", name, "copy-target link" if source else "target"))
     return arrows
 
 
+def _made_by(layer: Layer) -> str:
+    if not layer.kind.same_tick:
+        return "copy of the last tick"
+    return "units and their products" if layer.source else "factor of a product"
+
+
 def _kind(link: Link) -> str:
     if link.is_bind:
         return "bind (the message)"
     kind = "learned link" if link.arguments["fixed"] is None else "fixed link"
-    return kind + " from the last tick" * bool(link.delay)
+    return f"{kind} from the last tick" if link.delay else kind
 
 
 def _detail(layer: Layer) -> str:

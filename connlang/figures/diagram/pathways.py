@@ -25,7 +25,8 @@ def _flow(graph: LayerGraph) -> nx.DiGraph[str]:
     flow: nx.DiGraph[str] = nx.DiGraph()
     flow.add_nodes_from(graph.layers)
     flow.add_edges_from((link.source, link.target) for link in graph.links if not link.delay)
-    flow.add_edges_from((k.source, name) for name, k in graph.layers.items() if k.source and k.kind.same_tick)
+    for name, layer in graph.layers.items():
+        flow.add_edges_from((source, name) for source in layer.sources if layer.kind.same_tick)
     return flow
 
 

@@ -46,8 +46,9 @@ class Weight(NamedTuple):
 
 def _axes(network: LoweredNetwork, matrix: str) -> list[Sequence[str]]:
     """The labels along each of a matrix's axes."""
-    shape = next(each.shape for each in network.weights if each.name == matrix)
-    return [network.graph.labels(layer) for layer in matrix.split("->")[-len(shape) :]]
+    weights, graph = network.ir.weights_named[matrix], network.graph
+    columns = graph.net_labels(weights.layer)
+    return [columns] if len(weights.shape) == 1 else [graph.labels(matrix.partition("->")[0]), columns]
 
 
 def _named(text: str, network: LoweredNetwork, example: str) -> list[Weight]:

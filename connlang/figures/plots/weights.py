@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -52,7 +53,7 @@ def _tile(subject: Subject, weights: Weights, most: int, with_numbers: bool) -> 
     graph, source = subject.simulation.network.graph, weights.name.partition("->")[0]
     values = np.atleast_2d(subject.state.view(weights.name))
     senders = graph.labels(source) if len(weights.shape) == 2 else ["bias" if source == "bias" else "each"]
-    receivers, sizes = graph.labels(weights.layer), np.abs(values)
+    receivers, sizes = graph.net_labels(weights.layer), np.abs(values)
     rows, columns = _kept(senders, sizes.max(1), most), _kept(receivers, sizes.max(0), most)
     limit = reach(values) or 1
     notes = [f"scale ±{number(limit) if limit >= 0.1 else format(limit, '.2g')}"]
@@ -64,7 +65,9 @@ def _tile(subject: Subject, weights: Weights, most: int, with_numbers: bool) -> 
 
 
 def _kept(labels: Sequence[str], strengths: Reals, most: int) -> Indices:
-    return strongest(strengths, len(labels) if numbered(labels) else most)
+    """All numbered units, also in the blocks of a gated layer; of named ones, the strongest."""
+    is_numbered = numbered(list(dict.fromkeys(re.sub(r"^[a-z]\.", "", label) for label in labels)))
+    return strongest(strengths, len(labels) if is_numbered else most)
 
 
 def _is_tiny(graph: LayerGraph) -> bool:

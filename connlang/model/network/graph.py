@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import networkx as nx
 
@@ -21,7 +22,7 @@ _DEFAULT_LOSS = {"softmax": "divergence", "logistic": "cross_entropy", "step": "
 _SUITED = {
     "divergence": ("softmax",),
     "cross_entropy": ("logistic", "tanh", "softmax"),
-    "squared": ("linear", "logistic", "tanh", "relu", "softmax"),
+    "squared": ("linear", "logistic", "tanh", "relu", "softmax", "lstm", "gru"),
     "perceptron": ("step",),
 }
 
@@ -43,12 +44,26 @@ class Layer:
 
     @property
     def is_input(self) -> bool:
-        return not self.kind.computes and self.source is None
+        return not self.kind.computes and not self.sources
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The layers that this one is made from, such as a context's hidden layer."""
+        return tuple(self.arguments[option].name for option in self.kind.sources)
 
     @property
     def source(self) -> str | None:
-        """The layer that this one is made from, such as a context's hidden layer."""
-        return self.arguments["layer"].name if "layer" in self.arguments else None
+        """The layer that this one is made from, if there is just one."""
+        return self.sources[0] if len(self.sources) == 1 else None
+
+    @property
+    def blocks(self) -> tuple[str, ...]:
+        """The parts of a gated layer's net input, each as large as the layer. Other layers have none."""
+        return self.kind.gates.blocks if self.kind.gates else ()
+
+    @property
+    def net_size(self) -> int:
+        return self.size * max(1, len(self.blocks))
 
 
 @dataclass(frozen=True)
@@ -93,9 +108,28 @@ class LayerGraph:
     targets: Mapping[str, Target]
     defaults: Arguments
 
+    @cached_property
+    def recordable(self) -> Mapping[str, Layer]:
+        """All that a test can record: each layer, after its inner values such as `hidden.cell`."""
+        found = {}
+        for name, layer in self.layers.items():
+            for inner in layer.kind.gates.inner if layer.kind.gates else ():
+                found[f"{name}.{inner}"] = replace(layer, name=f"{name}.{inner}")
+            found[name] = layer
+        return found
+
+    def is_recurrence(self, link: Link) -> bool:
+        """Whether it is a gated layer's link to itself."""
+        return link.source == link.target and self.layers[link.target].kind.gates is not None
+
+    def net_labels(self, name: str) -> tuple[str, ...]:
+        """Those of the units that links end at. A gated layer has `i.1`, `i.2`, ..., `f.1`, and so on."""
+        labels, blocks = self.labels(name), self.layers[name].blocks
+        return tuple(f"{block}.{label}" for block in blocks for label in labels) or labels
+
     def labels(self, name: str) -> tuple[str, ...]:
         """Plain numbered units take the names of the columns that they are trained on."""
-        layer, target = self.layers[name], self.targets.get(name)
+        layer, target = self.recordable[name], self.targets.get(name)
         if target and "names" in target.arguments and layer.units.inventory is None:
             return tuple(target.arguments["names"])
         return layer.units.labels
@@ -138,6 +172,7 @@ class GraphChecker:
         for connection in self.scope.outline.connections.values():
             with gather():
                 links.append(self._link(connection))
+        links += self._recurrences(links)
         for name, call in self._target_calls.items():
             with gather():
                 targets[name] = self._target(Name(declared["target"][name].span, name), call)
@@ -188,6 +223,8 @@ class GraphChecker:
         arguments = bind(signature, connection.options, self.scope.parameters, connection.span)
         if diagnostics.failures > failures:
             raise already_reported()
+        if target.kind.gates:
+            arguments = _into_gates(arguments, source, target)
         if connection.keyword == "bind":
             if {source.units.inventory, target.units.inventory} != {"roles", "concepts"}:
                 message = "a bind runs between a layer sized @roles and one sized @concepts"
@@ -198,6 +235,15 @@ class GraphChecker:
         if arguments["one_to_one"]:
             self._same_size(source, target.name, target.size, arguments.at("one_to_one"))
         return Link(source.name, target.name, arguments, self._omitted(source, arguments))
+
+    def _recurrences(self, links: list[Link]) -> list[Link]:
+        """A gated layer has a link from itself, whether or not the file writes one."""
+        written, found = {link.source for link in links if link.source == link.target}, []
+        for layer in self.layers.values():
+            if layer.kind.gates and layer.name not in written:
+                plain = bind(LINK, (), self.scope.parameters, layer.span)
+                found.append(Link(layer.name, layer.name, _into_gates(plain, layer, layer)))
+        return found
 
     def _computing(self, name: Name, refusal: str) -> Layer:
         layer = self._layer(name)
@@ -246,8 +292,8 @@ class GraphChecker:
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(name for name in self._layer_calls if name in self.layers)
         for layer in self.layers.values():
-            if layer.kind.same_tick and layer.source:
-                graph.add_edge(layer.source, layer.name, span=layer.span)
+            for source in layer.sources if layer.kind.same_tick else ():
+                graph.add_edge(source, layer.name, span=layer.span)
         for link in links:
             if not link.delay:
                 graph.add_edge(link.source, link.target, span=link.arguments.span)
@@ -263,3 +309,16 @@ class GraphChecker:
             graph.remove_edge(source, target)
         place = {name: index for index, name in enumerate(self._layer_calls)}
         return list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
+
+
+def _into_gates(arguments: Arguments, source: Layer, target: Layer) -> Arguments:
+    """The options of a link into a gated layer. One from the layer itself always reads the last tick."""
+    if arguments.kind == "bind" or arguments["one_to_one"]:
+        what = "a bind" if arguments.kind == "bind" else "a one-to-one link"
+        message = f"{what} cannot end at `{target.name}`, whose units each have {len(target.blocks)} inputs"
+        raise Mistake(message, arguments.span, "end it at a `linear` layer, and link that one onward")
+    if source.name != target.name:
+        return arguments
+    if "delay" in arguments.given and not arguments["delay"]:
+        raise Mistake(f"`{target.name}` can read only its own last tick", arguments.at("delay"))
+    return replace(arguments, held={**arguments.held, "delay": 1})

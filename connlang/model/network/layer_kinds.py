@@ -9,10 +9,11 @@ from itertools import combinations
 from typing import Protocol
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, suggest
+from connlang.base.errors import Mistake, counted, suggest
 from connlang.ir.builder import Value, join, where
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.activations import ACTIVATIONS
+from connlang.model.network.gated import GATES, Gates
 from connlang.model.network.wiring import Wiring, coded
 from connlang.model.option_types import BELOW_ONE, BIAS, INIT, LAYER, RESET
 from connlang.semantics import options as o
@@ -38,13 +39,19 @@ class Surroundings(Protocol):
 
 @dataclass(frozen=True)
 class LayerKind:
-    """Links may end only at a kind that `computes`. `same_tick` says that its `layer` must run first."""
+    """A kind of layer. Links may end only at one that `computes`.
+
+    `sources` are its options that name the layers it is made from, and `same_tick` says that those must run
+    first. A kind with `gates` has a link from itself.
+    """
 
     signature: Signature
     units: Callable[[Arguments, Surroundings], UnitLabels]
     lower: Callable[[Arguments, Wiring], Value]
     computes: bool = False
+    sources: tuple[str, ...] = ()
     same_tick: bool = False
+    gates: Gates | None = None
 
 
 def reset_value(arguments: Arguments, size: int) -> float:
@@ -88,6 +95,22 @@ def _with_products(arguments: Arguments, around: Surroundings) -> UnitLabels:
     labels = around.units_of(arguments["layer"]).labels
     check_size(len(labels) * (len(labels) + 1) // 2, arguments)
     return UnitLabels(labels + tuple(f"{first}×{second}" for first, second in combinations(labels, 2)))
+
+
+def _like_factors(arguments: Arguments, around: Surroundings) -> UnitLabels:
+    """Named units keep their names, unless they meet units of other names."""
+    names = arguments["first"], arguments["second"]
+    factors = [around.units_of(name) for name in names]
+    sizes = [len(each.labels) for each in factors]
+    if around.vocabulary.complete and sizes[0] != sizes[1] and 1 not in sizes:
+        message = f"`{names[0]}` has {counted(sizes[0], 'unit')}, but `{names[1]}` has {sizes[1]:,}"
+        raise Mistake(
+            message, arguments.span, "a product needs layers of one size, or one with a single unit"
+        )
+    named = [each for each in factors if each != numbered_units(len(each.labels))]
+    if len(named) == 2 and sizes[0] == sizes[1] and named[0].labels != named[1].labels:
+        return numbered_units(sizes[0])
+    return max([*named, *factors], key=lambda each: len(each.labels))
 
 
 def _previous_word(arguments: Arguments, wiring: Wiring) -> Value:
@@ -150,6 +173,11 @@ def _interactions(arguments: Arguments, wiring: Wiring) -> Value:
     return join(x, x.gather(firsts) * x.gather(seconds))
 
 
+def _product(arguments: Arguments, wiring: Wiring) -> Value:
+    # y_i = a_i b_i
+    return wiring.builder.named(arguments["first"].name) * wiring.builder.named(arguments["second"].name)
+
+
 def _coding(on: str, off: str) -> tuple[Option, ...]:
     return (
         Option("on", o.NUMBER, on, "the value of a unit that is on"),
@@ -180,6 +208,14 @@ def _computing(activation: str, doc: str) -> LayerKind:
     return LayerKind(Signature(activation, doc, COMPUTING_OPTIONS, 1), _sized, lower, computes=True)
 
 
+def _gated(name: str, doc: str) -> LayerKind:
+    forget_bias = Option(
+        "forget_bias", o.NUMBER, "0", "added to the starting biases of the gate that keeps the memory"
+    )
+    signature, gates = Signature(name, doc, (*COMPUTING_OPTIONS, forget_bias), 1), GATES[name]
+    return LayerKind(signature, _sized, lambda _, wiring: gates.lower(wiring), computes=True, gates=gates)
+
+
 COLUMN_NAMES = Option("names", o.list_of(o.TEXT, "names of columns in quotes"), REQUIRED, "the columns")
 
 _KINDS = (
@@ -189,6 +225,8 @@ _KINDS = (
     _computing("relu", "max(net, 0)."),
     _computing("softmax", "exp(net) / Σ exp(net): probabilities that sum to 1."),
     _computing("step", "1 where net ≥ 0, and -1 elsewhere: a perceptron."),
+    _gated("lstm", "Long short-term memory: each unit has a cell, and gates that write, keep and show it."),
+    _gated("gru", "Gated recurrent units: each blends its last value with a new one, as its gates say."),
     LayerKind(
         Signature(
             "previous_word",
@@ -240,6 +278,7 @@ _KINDS = (
         ),
         _like_source,
         _copy,
+        sources=("layer",),
     ),
     LayerKind(
         Signature(
@@ -255,11 +294,25 @@ _KINDS = (
         ),
         _like_source,
         _history,
+        sources=("layer",),
     ),
     LayerKind(
         Signature("interactions", "L's units, then their pairwise products.", (_source("the layer L"),), 1),
         _with_products,
         _interactions,
+        sources=("layer",),
+        same_tick=True,
+    ),
+    LayerKind(
+        Signature(
+            "product",
+            "Two layers multiplied unit by unit, so that one gates the other. One unit can gate many.",
+            (Option("first", LAYER, REQUIRED, "a layer"), Option("second", LAYER, REQUIRED, "another")),
+            positional=2,
+        ),
+        _like_factors,
+        _product,
+        sources=("first", "second"),
         same_tick=True,
     ),
 )

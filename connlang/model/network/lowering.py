@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostics, Mistake
+from connlang.ir import ops
 from connlang.ir.autodiff import reached_by_error
 from connlang.ir.builder import Builder, Value
 from connlang.ir.graph import Graph, Weights
@@ -19,16 +20,20 @@ from connlang.model.network.activations import winner
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
 from connlang.model.network.layer_kinds import reset_value
 from connlang.model.network.losses import Columns, Copied, Loss, NextWord, loss_value
-from connlang.model.network.wiring import Wiring, coded, net_name, output_name
+from connlang.model.network.wiring import Wiring, coded, net_name, output_name, state_name
 from connlang.model.option_types import Schedule
 from connlang.semantics.options import Arguments
 
 
 class Initialiser(NamedTuple):
-    """How weights begin: within ±spread, with that deviation, or all at that value."""
+    """How weights begin: within ±spread, with that deviation, or all at that value.
+
+    `added` is then added to them: one number, or one for each receiving unit.
+    """
 
     distribution: Literal["uniform", "normal", "fixed"]
     spread: float
+    added: tuple[float, ...] | float = 0.0
 
 
 class NoiseSpec(NamedTuple):
@@ -94,8 +99,11 @@ class LoweredNetwork:
         return [self.vocabulary.columns[place] for place in dict.fromkeys(places)]
 
     def error_site(self, layer: str) -> str:
-        """The value whose error is a layer's: its net input or, if it has none, its output."""
-        return net_name(layer) if net_name(layer) in self.ir.named else output_name(layer)
+        """The value whose error is a layer's: its net input or, if it has none or has gates, its output."""
+        if layer not in self.graph.layers:  # an inner value
+            return layer
+        kind = self.graph.layers[layer].kind
+        return net_name(layer) if kind.computes and not kind.gates else output_name(layer)
 
     def learned_weights(self, name: str) -> int:
         weights = self.ir.weights_named[name]
@@ -144,12 +152,19 @@ class _Lowering:
     def _layer(self, layer: Layer) -> None:
         # What others read is winner((output + noise) × dropout × mask). Losses and slopes see the output.
         builder, arguments = self.builder, layer.arguments
-        wiring = Wiring(
-            layer.name, layer.size, builder, self.vocabulary, self.fields, partial(self._net, layer)
+        net, recurrence = partial(self._net, layer), partial(self._recurrence, layer)
+        wiring = Wiring(layer.name, layer.size, builder, self.vocabulary, self.fields, net, recurrence)
+        output = builder.name(
+            output_name(layer.name), layer.kind.lower(arguments, wiring).widened(layer.size)
         )
-        y = builder.name(output_name(layer.name), layer.kind.lower(arguments, wiring).widened(layer.size))
-        y = (y + self._drawn("noise", arguments, layer.size)) * self._drawn("dropout", arguments, layer.size)
-        y *= self._mask(layer)
+        noise, dropout = (
+            self._drawn("noise", arguments, layer.size),
+            self._drawn("dropout", arguments, layer.size),
+        )
+        mask = self._mask(layer)
+        y = (output + noise) * dropout * mask
+        if layer.kind.gates:
+            builder.name(state_name(layer.name), output * mask)
         builder.name(layer.name, winner(y) if arguments.get("winner") else y)
 
     def _drawn(self, kind: Literal["noise", "dropout"], arguments: Arguments, size: int) -> Value | float:
@@ -167,8 +182,17 @@ class _Lowering:
 
     def _net(self, layer: Layer) -> Value:
         # net = bias + Σ terms
-        terms = [self._term(link, layer) for link in self.graph.links if link.target == layer.name]
+        links = [each for each in self._links_into(layer) if not self.graph.is_recurrence(each)]
+        terms = [self._term(link, self._read(link.source, link.delay)) for link in links]
         return self.builder.name(net_name(layer.name), sum(terms, self._bias(layer)))
+
+    def _recurrence(self, layer: Layer) -> tuple[Value, Value]:
+        (link,) = filter(self.graph.is_recurrence, self._links_into(layer))
+        last = self.builder.delay(state_name(layer.name), layer.size)
+        return last, self._term(link, last)
+
+    def _links_into(self, layer: Layer) -> list[Link]:
+        return [link for link in self.graph.links if link.target == layer.name]
 
     def _read(self, name: str, delay: int) -> Value:
         layer = self.graph.layers[name]
@@ -176,14 +200,17 @@ class _Lowering:
             return self.builder.named(name)
         return self.builder.delay(name, layer.size, delay, reset_value(layer.arguments, layer.size))
 
-    def _term(self, link: Link, target: Layer) -> Value:
-        source, arguments = self.graph.layers[link.source], link.arguments
-        x = self._read(link.source, link.delay)
+    def _term(self, link: Link, x: Value) -> Value:
+        source, target, arguments = (
+            self.graph.layers[link.source],
+            self.graph.layers[link.target],
+            link.arguments,
+        )
         if link.is_bind:
             # weight × x B from roles to concepts, or weight × x Bᵀ the other way, where B is the message
             from_concepts = source.units.inventory != "roles"
             return self.builder.bind(x, self.fields.bindings, arguments["weight"], transposed=from_concepts)
-        shape = (target.size,) if arguments["one_to_one"] else (source.size, target.size)
+        shape = (target.size,) if arguments["one_to_one"] else (source.size, target.net_size)
         learned = arguments["fixed"] is None
         weights = Weights(link.name, target.name, shape, learned, link.omitted)
         fixed = None if learned else Initialiser("fixed", arguments["fixed"])
@@ -193,12 +220,14 @@ class _Lowering:
 
     def _bias(self, layer: Layer) -> Value:
         bias = layer.arguments["bias"] if "bias" in layer.arguments.given else self.graph.defaults["bias"]
+        added = _forget_biases(layer)
         if bias != "learned":
             self.biases[layer.name] = value = 0.0 if bias == "none" else float(bias)
-            return self.builder.const(value, layer.size)
+            fixed = self.builder.const(value, layer.net_size)
+            return fixed + self.builder.add(ops.Table(added), [], len(added)) if added else fixed
         self.biases[layer.name] = name = f"bias->{layer.name}"
-        self.starts[name] = self._start(layer, None)
-        return self.builder.param(Weights(name, layer.name, (layer.size,)))
+        self.starts[name] = self._start(layer, None)._replace(added=added or 0.0)
+        return self.builder.param(Weights(name, layer.name, (layer.net_size,)))
 
     def _start(self, layer: Layer, own: Arguments | str | None) -> Initialiser:
         init = own or layer.arguments["init"] or self.graph.defaults["init"]
@@ -208,7 +237,7 @@ class _Lowering:
                 if init.kind == "uniform"
                 else Initialiser("normal", init["sd"])
             )
-        sources = [link.source for link in self.graph.links if link.target == layer.name and not link.is_bind]
+        sources = [link.source for link in self._links_into(layer) if not link.is_bind]
         return Initialiser("uniform", 1 / max(1, sum(self.graph.layers[name].size for name in sources)))
 
     def _loss(self, target: Target) -> Loss:
@@ -232,14 +261,25 @@ class _Lowering:
         return loss
 
 
+def _forget_biases(layer: Layer) -> tuple[float, ...]:
+    """What `forget_bias` adds to each unit of the net input, or nothing if it is 0."""
+    gates, amount = layer.kind.gates, layer.arguments.get("forget_bias")
+    if gates is None or not amount:
+        return ()
+    return tuple(
+        amount if block == gates.forget else 0.0 for block in gates.blocks for _ in range(layer.size)
+    )
+
+
 def warn_of_idle_layers(
     network: LoweredNetwork, through_time: int, recorded: set[str], found: Diagnostics
 ) -> None:
     """`recorded` are the layers that tests look at."""
     graph = network.graph
     read = {link.source for link in graph.links if link.source != link.target}
-    read |= {layer.source for layer in graph.layers.values() if layer.source and layer.source != layer.name}
+    read |= {source for name, layer in graph.layers.items() for source in layer.sources if source != name}
     read |= {target.source for target in graph.targets.values() if target.source}
+    recorded = {name.partition(".")[0] for name in recorded}
     learning = {weights.layer for weights in network.weights if weights.learned}
     nodes = reached_by_error(network.ir, through_time)
     reached = {name for name in graph.layers if network.ir.named[network.error_site(name)] in nodes}

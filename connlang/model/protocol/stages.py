@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, Span, suggest
+from connlang.base.errors import Mistake, Span, listing, suggest
 from connlang.ir.graph import ALL_TICKS
 from connlang.ir.optimisers import UpdateRule
 from connlang.model.network.lowering import LoweredNetwork
@@ -107,6 +107,8 @@ def check_stage(scope: Scope, arguments: Arguments, network: LoweredNetwork) -> 
         through_time=ALL_TICKS if arguments["through_time"] == "all" else arguments["through_time"],
         per_word=arguments["batch"] == "word",
     )
+    if not rule.through_time:
+        _warn_of_gates(scope, network, learning, arguments.at("through_time"))
     rate, stop = arguments["rate"] or ((0, _RATE[method]),), arguments["stop"]
     test_every, test_epochs = _spacing(arguments["test_every"])
     return Stage(
@@ -123,6 +125,13 @@ def check_stage(scope: Scope, arguments: Arguments, network: LoweredNetwork) -> 
         stop=EarlyStop(stop["measure"], stop["patience"]) if stop else None,
         span=arguments.span,
     )
+
+
+def _warn_of_gates(scope: Scope, network: LoweredNetwork, learning: tuple[str, ...], span: Span) -> None:
+    layers = dict.fromkeys(network.ir.weights_named[name].layer for name in learning)
+    if gated := [name for name in layers if network.graph.layers[name].kind.gates]:
+        message = f"no error goes back in time, so {listing(gated)} cannot learn what to remember"
+        scope.diagnostics.warn(message, span, "add `through_time=all`")
 
 
 NO_OUTPUT = "give a layer the target `next_word()`"

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, Span, counted
+from connlang.base.errors import Mistake, Span, counted, suggest
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.network.graph import LayerGraph
 from connlang.model.network.losses import Copied, Loss
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.protocol.columns import Columns, ColumnScope, Role, carried_names, unit_column
@@ -167,7 +168,7 @@ class TestChecker:
         else:
             layer = arguments["layer"]
             is_gone = layer.name in self.scope.outline.dropped and layer.name not in self.network.graph.layers
-            place = None if is_gone else self._layer(layer)
+            place = None if is_gone else self.scope.find(layer, "layer", self.network.graph.layers).name
         if not place:
             return None
         lesion = Lesion(arguments.kind, place, arguments["share"])
@@ -180,11 +181,11 @@ class TestChecker:
             self.scope.diagnostics.warn(message, arguments.at("share"), "raise `share`")
         return lesion
 
-    def _layer(self, name: Name) -> str:
-        return self.scope.find(name, "layer", self.network.graph.layers).name
+    def _recordable(self, name: Name) -> str:
+        return find_recordable(self.scope, name, self.network.graph)
 
     def _units(self, layer: Name) -> dict[str, Role]:
-        labels = self.network.graph.labels(self._layer(layer))
+        labels = self.network.graph.labels(self._recordable(layer))
         return {unit_column(layer.name, label): "number" for label in labels}
 
     def _need_output(self, arguments: Arguments, option: str, purpose: str) -> None:
@@ -214,7 +215,7 @@ class TestChecker:
             if record.kind == "activation":
                 columns |= self._units(record["layer"])
             elif record.kind == "error":
-                columns[f"error({self._layer(record['layer'])})"] = "loss"
+                columns[f"error({self._recordable(record['layer'])})"] = "loss"
             else:
                 self._need_output(record, "words", "to sum over")
                 masses[f"mass({record['words']})"] = self.vocabulary.word_numbers(record["words"])
@@ -260,6 +261,16 @@ class TestChecker:
         where = arguments["where"] and pairs.condition(arguments["where"])
         priming = Priming(arguments, carried, where, tuple(map(pairs.value, arguments["each"])))
         return replace(test, columns={**test.columns, **of_primes}, priming=priming)
+
+
+def find_recordable(scope: Scope, name: Name, graph: LayerGraph) -> str:
+    """The name of a layer or of an inner value, once it is known to be there."""
+    owner, _, inner = name.name.partition(".")
+    layer = scope.find(Name(name.span, owner), "layer", graph.layers)
+    if name.name not in graph.recordable:
+        message = f"the `{layer.arguments.kind}` layer `{owner}` has no `{inner}`"
+        raise Mistake(message, name.span, suggest(name.name, graph.recordable))
+    return name.name
 
 
 def check_file_name(test: str, others: Iterable[str], span: Span) -> None:

@@ -1,0 +1,61 @@
+"""`timecourse`: a line for each unit of one layer, along a sentence."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from connlang.base.errors import counted
+from connlang.evaluation.tracing import trace
+from connlang.figures.drawing.style import GREY, Picture, legend, look, name_ticks, panels, short, wrapped
+from connlang.figures.drawing.tiles import strongest
+from connlang.figures.plots.activations import cut_short, message_text
+from connlang.figures.selection import DoesNotApply, Selection
+from connlang.ir.arrays import Indices, Reals
+
+_MOST_NAMED, _MOST_LINES, _MOST_PANELS, _LARGEST = 3, 200, 6, 1e100
+_WIDEST = 9.0  # inches
+
+
+def timecourse(chosen: Selection) -> Picture:
+    if not chosen.simulation(chosen.group).network.hears_words:
+        raise DoesNotApply("this network hears no words", hint="for its patterns, plot `activations`")
+    subject = chosen.subject(chosen.group)
+    layer, asked = chosen.layer(subject.simulation), chosen.items(subject, 1, "predict")
+    items, labels = asked[:_MOST_PANELS], subject.simulation.network.graph.labels(layer)
+    courses = [trace(subject, item, warn=False).activations[layer].astype(float) for item in items]
+    courses = [np.where(np.abs(each) < _LARGEST, each, np.nan) for each in courses]
+    ranges = np.ptp(np.nan_to_num(np.vstack(courses)), axis=0)
+    shown, named = strongest(ranges, _MOST_LINES), np.argsort(-ranges, kind="stable")[:_MOST_NAMED]
+
+    notes = ["Each point is the tick at which its word is predicted."]
+    if len(labels) > len(named):
+        notes.append(f"The {len(named)} units that move furthest are in colour.")
+    if len(labels) > len(shown):
+        notes.append(f"Left out: {counted(len(labels) - len(shown), 'unit')} that move least.")
+    if len(asked) > len(items):
+        notes.append(f"Left out: {counted(len(asked) - len(items), 'more sentence')}.")
+    if lost := sum(int(np.isnan(each).sum()) for each in courses):
+        notes.append(f"Left out: {counted(lost, 'value')} that diverged.")
+    notes.append(f"From {chosen.whose(chosen.group, subject.number)}.")
+    note = " ".join(notes) + cut_short(chosen, subject.simulation, items)
+
+    width = min(_WIDEST, max(4.8, 0.8 + 0.24 * max(len(item.words) for item in items)))
+    title = f"{chosen.name}: {layer}, word by word"
+    picture, all_axes = panels(len(items), title, note, (width, 2.6), 1, len(named))
+    for axes, item, values in zip(all_axes, items, courses, strict=True):
+        _draw_lines(axes, values, shown, named)
+        name_ticks(axes, item.words, width - 0.7)
+        axes.set(title=wrapped(message_text(item), width - 0.7, 8.5, 2), ylabel="activation")
+    key = {f"unit {short(labels[unit])}": Line2D([], [], **look(n)) for n, unit in enumerate(named)}
+    legend(picture, key)
+    return picture
+
+
+def _draw_lines(axes: Axes, values: Reals, shown: Indices, named: Indices) -> None:
+    """`values` is [ticks, units]."""
+    for unit in np.setdiff1d(shown, named):
+        axes.plot(values[:, unit], color=GREY, linewidth=0.6, alpha=0.6)
+    for order, unit in enumerate(named):
+        axes.plot(values[:, unit], **look(order, markersize=2.5))
