@@ -1,8 +1,8 @@
 """Times connlang beside hand-written JAX, PyTorch and NumPy on one core; prints docs/speed.md's table.
 
-    python benchmarks/run.py ../shared/benchmark/yardstick.py --peers PYTHON
+    python benchmarks/run.py --peers PYTHON
 
-The authors' corpus lies beside the yardstick. PYTHON is an interpreter that has JAX and PyTorch.
+PYTHON is an interpreter that has JAX and PyTorch. Every corpus is generated.
 The exit status is 1 if anything failed to learn.
 """
 
@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,9 +62,27 @@ CASES = {
     "tutorial": Case(
         "Tutorial Dual-path, 5 sentences", "tutorial", tables.animals, Course(40_000, 0.2), Course(4000, 0.2)
     ),
-    "srn": Case("SRN, 5,000 words, one sentence", "srn", tables.words, Course(6000, 5.5), Course(1000, 6)),
+    "srn": Case(
+        "SRN, 5,000 words, one sentence",
+        "srn",
+        partial(tables.words, 5000),
+        Course(6000, 5.5),
+        Course(1000, 6),
+    ),
     "srn_through_time": Case(
-        "The same, through time", "srn", tables.words, Course(6000, 5.5), Course(1000, 6), {"depth": "all"}
+        "The same, through time",
+        "srn",
+        partial(tables.words, 5000),
+        Course(6000, 5.5),
+        Course(1000, 6),
+        {"depth": "all"},
+    ),
+    "lstm": Case(
+        "LSTM, 32 units, 100 words, one sentence",
+        "lstm",
+        partial(tables.words, 100),
+        Course(100_000, 2.1),
+        Course(4000, 2.2),
     ),
 }
 
@@ -107,17 +126,19 @@ def answer_of(*command):
 def measure(name, runner, updates, paths, arguments):
     if runner in OURS:
         return measure_connlang(CASES[name], "native" if runner == "native" else "numpy", updates, *paths)
-    if name == "fitz" and runner != "pytorch":
-        answer = answer_of(arguments.peers, arguments.yardstick, runner, updates)
-        return Result(answer["us_per_sentence"], answer["cross_entropy"])
-    answer = answer_of(arguments.peers, HERE / "peers" / "train.py", runner, name, updates, *paths)
-    return Result(answer["seconds"] / updates * 1e6, answer["loss"])
+    commands = [("train.py", runner, name)]
+    if (name, runner) == ("lstm", "pytorch"):  # the faster of gradients by hand and its own `nn.LSTM`
+        commands.append(("torch_lstm.py",))
+    answers = [
+        answer_of(arguments.peers, HERE / "peers" / file, *rest, updates, *paths) for file, *rest in commands
+    ]
+    return min(Result(answer["seconds"] / updates * 1e6, answer["loss"]) for answer in answers)
 
 
 def run_case(name, arguments, folder):
     """Each runner's best time, over rounds in which they take turns, and whether all of them learned."""
     case, times, learned = CASES[name], {}, True
-    paths = case.tables(arguments.yardstick.resolve().parent, folder)
+    paths = case.tables(folder)
     for runner in ["native", *PEERS, "reference"] * arguments.rounds:
         updates, limit = case.long if runner in COMPILED else case.short
         result = measure(name, runner, updates, paths, arguments)
@@ -145,14 +166,10 @@ def parsed_arguments():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("yardstick", type=Path)
     parser.add_argument("--peers", default=sys.executable, metavar="PYTHON")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--rounds", type=int, choices=range(1, 10), default=1, metavar="N")
-    arguments = parser.parse_args()
-    if not arguments.yardstick.is_file():
-        parser.error(f"there is no file {arguments.yardstick}")
-    return arguments
+    return parser.parse_args()
 
 
 def main():

@@ -135,6 +135,60 @@ class LargeSrnThroughTime(LargeSrn):
     through_time = True
 
 
+class Lstm(Network):
+    hidden = 32
+
+    def shapes(self):
+        words, gates = self.words, 4 * self.hidden
+        into_gates = {"input": (words, gates), "hidden": (self.hidden, gates), "hidden bias": (gates,)}
+        return into_gates | {"output": (self.hidden, words), "bias": (words,)}
+
+    def spread(self, name):
+        return 0.1
+
+    def forward(self, w, items):
+        xp, size, words = self.xp, self.hidden, items["words"].T
+        previous = xp.roll(words, 1, 0)
+
+        def tick(last, heard):
+            net = heard + last[0] @ w["hidden"]
+            gates, g = self.library.logistic(net), xp.tanh(net[:, 2 * size : 3 * size])
+            i, f, o = gates[:, :size], gates[:, size : 2 * size], gates[:, 3 * size :]
+            cell = f * last[1] + i * g
+            squashed = xp.tanh(cell)
+            return (o * squashed, cell), (*last, i, f, g, o, squashed)
+
+        zeros = self.full(words.shape[1], size, 0)
+        record = self.library.ticks(tick, (zeros, zeros), w["input"][previous] + w["hidden bias"])
+        hidden = record[-2] * record[-1]
+        output = self.library.softmax(flat(hidden) @ w["output"] + w["bias"])
+        return output.reshape(*words.shape, -1), hidden, previous, record
+
+    def update(self, state, items):
+        xp, w, library = self.xp, state[0], self.library
+        output, hidden, previous, (last_hidden, last_cell, i, f, g, o, squashed) = self.forward(w, items)
+        d_output = -self.rate * flat(output - self.one_hot(items["words"].T))
+        from_output = (d_output @ w["output"].T).reshape(hidden.shape)
+        of_gates = [g * i * (1 - i), last_cell * f * (1 - f), i * (1 - g * g), squashed * o * (1 - o)]
+        slopes = xp.stack([from_output, o * (1 - squashed * squashed), f, *of_gates], 1)
+
+        def back(later, own):
+            d_hidden = own[0] + later[0] @ w["hidden"].T
+            d_cell = later[1] + d_hidden * own[1]
+            d = xp.concatenate([d_cell * own[3], d_cell * own[4], d_cell * own[5], d_hidden * own[6]], -1)
+            return (d, d_cell * own[2]), (d,)
+
+        start = self.full(hidden.shape[1], 4 * self.hidden, 0), 0 * hidden[0]
+        d = flat(library.reversed(library.ticks(back, start, library.reversed(slopes))[0]))
+        return {
+            "input": library.add_rows(w["input"], previous.ravel(), d),
+            "hidden": library.add_product(w["hidden"], flat(last_hidden), d),
+            "hidden bias": w["hidden bias"] + d.sum(0),
+            "output": library.add_product(w["output"], flat(hidden), d_output),
+            "bias": w["bias"] + d_output.sum(0),
+        }, state[1]
+
+
 class Tutorial(Network):
     rate, momentum, batch, hidden, compress = 0.003, 0.9, 5, 10, 3
 
@@ -205,8 +259,11 @@ class Fitz(Network):
         def tick(last, heard):
             cword = last["heard"] + last["word"]
             if self.has_winner:
-                cword = logistic(cword) * self.one_hot(cword.argmax(-1))
-            net = cword @ w["cwhat"]
+                winner, cword = cword.argmax(-1), logistic(cword)
+                cword = cword * self.one_hot(winner)
+                net = cword.sum(-1)[:, None] * w["cwhat"][winner]
+            else:
+                net = cword @ w["cwhat"]
             cwhat = logistic(net[:, :concepts] - 3)
             cwhere = softmax(bound(cwhat, reverse))
             lexical = [logistic(net[:, concepts:])] if self.ccompress else [cword, last["cwords"]]
@@ -277,4 +334,5 @@ NETWORKS = {
     "tutorial": Tutorial,
     "srn": LargeSrn,
     "srn_through_time": LargeSrnThroughTime,
+    "lstm": Lstm,
 }

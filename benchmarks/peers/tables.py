@@ -1,7 +1,6 @@
 """Corpus tables as the dense arrays that an array library wants."""
 
 import csv
-import gzip
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,7 @@ NO_WORD = -1
 
 
 def rows_of(path):
-    with (
-        gzip.open(path, "rt", encoding="utf-8")
-        if Path(path).suffix == ".gz"
-        else Path(path).open(encoding="utf-8") as file
-    ):
+    with Path(path).open(encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t"))
 
 
