@@ -11,7 +11,7 @@ from tests.support import command
         ("forward", "@ `input->hidden`", "gradient of"),
         ("backward", "gradient of input->hidden +=", "tick by tick"),
         ("update", "`moment1`", "input->hidden"),
-        ("schedule", "backward, all ticks at once:", "no gradient"),
+        ("schedule", "backward, once a trial:", "no gradient"),
         ("llvm", "define void @kernel", "input->hidden"),
     ],
 )
