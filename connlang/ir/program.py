@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from connlang.ir import ops
 from connlang.ir.analyse import steady_nodes
 from connlang.ir.autodiff import differentiate, error_name
 from connlang.ir.graph import ALL_TICKS, Gradient, Graph, closure
@@ -39,6 +41,36 @@ class Program:
         for step in (step for stages in passes for stage in stages for step in stage):
             stored |= {source for number in step for source in graph.nodes[number].inputs} - set(step)
         return frozenset(stored)
+
+    @cached_property
+    def overwritten(self) -> dict[int, int]:
+        """Nodes that can lie where a later one will, since the step that makes that one reads them last."""
+        graph, found = self.graph, dict[int, int]()
+        stages = [stage for each in (self.forward, self.backward, self.measuring) for stage in each]
+        reading = defaultdict(set)
+        for step in (step for stage in stages for step in stage):
+            for source in {source for number in step for source in graph.nodes[number].inputs} - set(step):
+                reading[source].add(step)
+        kept = {number for _, number in graph.names} | {
+            n for term in graph.gradients for n in (term.x, term.d)
+        }
+        for stage in stages:
+            for number in (number for step in stage for number in step):
+                op, _, width = graph.nodes[number]
+                if number in kept or len(reading[number]) != 1 or not isinstance(op, ops.Map | ops.MatMul):
+                    continue
+                (step,) = reading[number]
+                maps = [each for each in step if isinstance(graph.nodes[each].op, ops.Map)]
+                readers = [each for each in step if number in graph.nodes[each].inputs]
+                results = [each for each in maps if each in self.stored and each not in found.values()]
+                if (
+                    step in stage
+                    and results
+                    and set(readers) <= set(maps)
+                    and graph.nodes[maps[0]].width == width
+                ):
+                    found[number] = results[0]
+        return found
 
     def reaches_back(self, term: Gradient) -> bool:
         """Whether a term of a gradient gets any of one tick's error at earlier ticks."""

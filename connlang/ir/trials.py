@@ -74,6 +74,12 @@ class TrainingChunk:
     rates: Reals
     measured: Flags
 
+    def part(self, first: int, last: int) -> TrainingChunk:
+        """The updates from `first` to before `last`, if they are not word by word."""
+        start, stop = int(self.ends[first - 1]) if first else 0, int(self.ends[last - 1])
+        trials, measured = self.trials.part(start, stop), self.measured[start:stop]
+        return TrainingChunk(trials, self.ends[first:last] - start, self.rates[first:last], measured)
+
 
 @dataclass(frozen=True)
 class Recording:

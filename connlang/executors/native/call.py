@@ -25,6 +25,7 @@ _ARRAYS: dict[str, Type | None] = {
     "rates": DOUBLE,
     "measured": I8,
     "total": DOUBLE,
+    "block": _REAL,  # room for a thread to copy part of a matrix to
     # Observing: `records` has the offset, stride and size of each column to copy out, and an address.
     "records": I64,
     # Producing: `final` has a flag for each word.
@@ -35,6 +36,8 @@ _ARRAYS: dict[str, Type | None] = {
 }
 _OF_FIELD = {"indices": I32, "values": DOUBLE, "starts": I64}
 _GIVEN = ("first_trial", "last_trial", "continuous", "record_count", "longest")
+# Learning from a batch: `round_ticks` are those of all the trials, and `first_row` those before them.
+_OF_ROUND = ("phase", "first_row", "round_ticks", "part", "parts")
 _PROGRESS = ("update", "row")  # they start at 0, and go on from one stretch of trials to the next
 # `item_row` and `tick_row` are the trial's first rows in the fields. An `Advance` reads 0 from `horizon` on.
 _OF_TRIAL = ("ticks", "fresh", "is_producing", "has_message", "item_row", "tick_row", "horizon")
@@ -43,7 +46,10 @@ _OF_TRIAL = ("ticks", "fresh", "is_producing", "has_message", "item_row", "tick_
 def slots(graph: Graph) -> dict[str, int]:
     """The place of each number in the array."""
     of_fields = (f"{field.name}.{array}" for field in graph.fields for array in _OF_FIELD)
-    return {name: place for place, name in enumerate((*_ARRAYS, *_GIVEN, *_PROGRESS, *_OF_TRIAL, *of_fields))}
+    return {
+        name: place
+        for place, name in enumerate((*_ARRAYS, *_GIVEN, *_OF_ROUND, *_PROGRESS, *_OF_TRIAL, *of_fields))
+    }
 
 
 class Call:

@@ -60,9 +60,7 @@ def _learn(tape: Tape, trial: Index, rule: UpdateRule) -> None:
             passes.run_pass(tape, program.measuring)
         optimiser.after_trial(trial)
     with code.when(measured):
-        for t in code.range(0, call["ticks"]):
-            for index, name in enumerate(tape.graph.losses):
-                call.array("total")[index] += tape.named(name)[t][0]
+        passes.add_losses(tape)
     passes.leave_stream(tape)
 
 

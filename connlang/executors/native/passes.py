@@ -20,9 +20,13 @@ def run_pass(tape: Tape, stages: Stages) -> None:
 def _after_once(tape: Tape, stages: Stages) -> None:
     ticks = tape.call["ticks"]
     run_steps(tape, stages.before, 0, ticks)
-    for t in tape.code.range(0, ticks) if stages.loop else ():
-        run_steps(tape, stages.loop, t)
+    forward_loop(tape, stages)
     run_steps(tape, stages.after, 0, ticks)
+
+
+def forward_loop(tape: Tape, stages: Stages) -> None:
+    for t in tape.code.range(0, tape.call["ticks"]) if stages.loop else ():
+        run_steps(tape, stages.loop, t)
 
 
 def run_tick(tape: Tape, stages: Stages, t: Index) -> None:
@@ -59,11 +63,17 @@ def pass_word_on(tape: Tape, t: Index) -> None:
 
 
 def backward(tape: Tape) -> None:
-    code, call, reach = tape.code, tape.call, tape.program.through_time
-    once, before, loop, after = tape.program.backward
-    call["horizon"] = ticks = call["ticks"]
+    once, before, _, after = tape.program.backward
+    tape.call["horizon"] = ticks = tape.call["ticks"]
     run_steps(tape, once, 0)
     run_steps(tape, before, 0, ticks)
+    backward_loop(tape)
+    run_steps(tape, after, 0, ticks)
+
+
+def backward_loop(tape: Tape) -> None:
+    code, call, reach = tape.code, tape.call, tape.program.through_time
+    loop, ticks = tape.program.backward.loop, call["ticks"]
     if loop:
         with code.when(ticks <= reach + 1):
             for t in code.backwards(0, ticks):
@@ -74,7 +84,6 @@ def backward(tape: Tape) -> None:
                 call["horizon"] = code.cast(done, I64).equals(0).where(0, ticks)
                 for t in code.range(0, ticks):
                     run_steps(tape, loop, t)
-    run_steps(tape, after, 0, ticks)
 
 
 def earliest_reached(tape: Tape, t: Index) -> Value:
@@ -93,6 +102,12 @@ def backward_tick(tape: Tape, t: Index) -> None:
     for earlier in tape.code.backwards(earliest, t + 1):
         run_steps(tape, stages.loop, earlier)
     run_steps(tape, stages.after, earliest, t + 1)
+
+
+def add_losses(tape: Tape) -> None:
+    for t in tape.code.range(0, tape.call["ticks"]):
+        for index, name in enumerate(tape.graph.losses):
+            tape.call.array("total")[index] += tape.named(name)[t][0]
 
 
 def leave_stream(tape: Tape) -> None:

@@ -35,6 +35,8 @@ class Tape:
         op, inputs, width = self.graph.nodes[number]
         if isinstance(op, ops.Sparse):
             return self.rows(inputs[0])
+        if number in self.program.overwritten:
+            return self.rows(self.program.overwritten[number])
         # The last part of a join may begin anywhere, and is written as whole vectors.
         room = self.code.lanes if isinstance(op, ops.Join) else 0
         return self.column(number, width, number in self.program.steady, room)

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import accumulate
 
 from connlang.executors.native import maths, matrices
-from connlang.executors.native.code import Code
+from connlang.executors.native.code import Code, Ticks
 from connlang.executors.native.elementwise import FUNCTIONS, Row
 from connlang.executors.native.passes import earliest_reached
 from connlang.executors.native.tape import Tape
@@ -18,12 +19,28 @@ from connlang.executors.native.values import I1, Index, Operand, Pointer, Value,
 from connlang.ir import ops
 from connlang.ir.graph import Gradient, Graph, Weights
 from connlang.ir.optimisers import UpdateRule, counts_steps, update_graph
+from connlang.ir.state import Layout
+
+_MANY_ROWS = 1000
+
+
+def row_offsets(layout: Layout) -> dict[str, int]:
+    """For each matrix with many rows, how many rows those before it have."""
+    rows = {name: region.rows for name, region in layout.weights.items() if region.rows >= _MANY_ROWS}
+    return dict(zip(rows, accumulate(rows.values(), initial=0), strict=False))
+
+
+def gradient_count(layout: Layout) -> int:
+    return layout.weight_count + sum(layout.weights[name].rows for name in row_offsets(layout))
 
 
 class Optimiser:
     def __init__(self, tape: Tape, rule: UpdateRule) -> None:
         self.tape, self.rule, self.update = tape, rule, update_graph(rule)
         self.frame, self.code, self.call = tape.frame, tape.code, tape.call
+        # The gradient of an embedding is a few rows, and the others need not be read.
+        dense = {term.weights for term in tape.graph.gradients if not term.by_index}
+        self._by_rows = set(row_offsets(self.frame.layout)) - dense
 
     def after_trial(self, trial: Index) -> None:
         code, call = self.code, self.call
@@ -33,10 +50,10 @@ class Optimiser:
         alone = is_last & (update > 0).where(ends[(update - 1).at_least(0)], 0).equals(trial)
         direct = alone & self.rule.is_plain
         for term in self.tape.graph.gradients:
-            self._add_term(term, direct, 0, call["ticks"])
+            self.add_term(term, direct, 0, call["ticks"])
         with code.when(is_last):
             with code.when(~direct):
-                self._apply_stored()
+                self.apply_stored()
             call["update"] += 1
 
     def after_word(self, t: Index) -> None:
@@ -44,9 +61,9 @@ class Optimiser:
         if rule.is_plain or rule.bound != "none" or rule.through_time:
             for term in tape.graph.gradients:
                 bounds = (earliest_reached(tape, t), t + 1) if tape.program.reaches_back(term) else (t,)
-                self._add_term(term, self.code.cast(rule.is_plain, I1), *bounds)
+                self.add_term(term, self.code.cast(rule.is_plain, I1), *bounds)
             if not rule.is_plain:
-                self._apply_stored()
+                self.apply_stored()
         else:
             for name in rule.learning:
                 self.code.call((tape, "update", name), partial(self._apply_word, name), t)
@@ -58,7 +75,7 @@ class Optimiser:
 
     # G = Σ xᵀ d
 
-    def _add_term(self, term: Gradient, direct: Value, *bounds: Index) -> None:
+    def add_term(self, term: Gradient, direct: Value, *bounds: Index) -> None:
         """Add it to the stored sums or, if `direct`, times -rate to the weights."""
         tape, frame, code = self.tape, self.frame, self.code
         among = self.call.at(direct.where(self.call["weights"], self.call["gradients"]), code.real)
@@ -80,6 +97,16 @@ class Optimiser:
             if isinstance(tape.graph.nodes[term.x].op, ops.Sparse):
                 add, rows = matrices.add_sparse_outer, [*rows, tape.listing(term.x)]
         frame.call_product(add, [into, *rows], [scale], bounds)
+        if term.weights in self._by_rows and term.x is not None:
+            for t in Ticks(code, *bounds):
+                is_row, row = matrices.indexed(tape.rows(term.x)[t][0], into.count)
+                with code.when(is_row & ~direct):
+                    self._touched(term.weights)[row] = 1
+
+    def _touched(self, name: str) -> Pointer:
+        """For each row of an embedding, whether its G may be other than 0. The flags follow all of G."""
+        layout = self.frame.layout
+        return self.call.array("gradients") + (layout.weight_count + row_offsets(layout)[name])
 
     def _of_tick(self, term: Gradient, t: Index, row: Index) -> Row:
         """One row of one tick's term."""
@@ -102,7 +129,7 @@ class Optimiser:
 
         self._apply(name, gradient, 0)
 
-    def _apply_stored(self) -> None:
+    def apply_stored(self) -> None:
         for number, group in enumerate(self.rule.groups(self.tape.graph)):
             self.code.call(("update", number), partial(self._apply_group, group))
 
@@ -112,7 +139,8 @@ class Optimiser:
             squared_length = maths.in_pairs([self._squared_length(weights.name) for weights in group])
         for weights in group:
             gradient = partial(self._take_stored, weights.name, self.call.array("gradients"))
-            self._apply(weights.name, gradient, squared_length)
+            touched = self._touched(weights.name) if weights.name in self._by_rows else None
+            self._apply(weights.name, gradient, squared_length, touched)
 
     def _squared_length(self, name: str) -> Value:
         region = self.frame.layout.weights[name]
@@ -129,7 +157,14 @@ class Optimiser:
 
         return take
 
-    def _apply(self, name: str, gradient: Callable[[Index], Row], squared_length: Operand) -> None:
+    def _apply(
+        self,
+        name: str,
+        gradient: Callable[[Index], Row],
+        squared_length: Operand,
+        touched: Pointer | None = None,
+    ) -> None:
+        """Rows that are not `touched` have a gradient of 0, which leaves them alone under a plain rule."""
         code, region = self.code, self.frame.layout.weights[name]
         given = {"rate": self._rate(name), "squared_length": squared_length}
         if counts_steps(self.update):
@@ -141,14 +176,26 @@ class Optimiser:
             "moment1": self.call.array("moment1"),
             "moment2": self.call.array("moment2"),
         }
-        for row in code.range(0, region.rows):
+
+        def step(row: Index, of_row: Row) -> None:
             rows = {key: self.frame.weights(name, array)[row] for key, array in arrays.items()}
-            of_row = gradient(row)
             for span in code.spans(region.size):
                 own = {key: each[span] for key, each in rows.items()} | {"gradient": of_row(span)}
                 values = _evaluated(code, self.update, own, shared)
                 for key, number in self.update.names:
                     rows[key][span] = values[number]
+
+        for row in code.range(0, region.rows):
+            if touched is None:
+                step(row, gradient(row))
+                continue
+            is_touched = touched[row].differs(0)
+            with code.when(is_touched):
+                step(row, gradient(row))
+                touched[row] = 0
+            if not self.rule.is_plain:
+                with code.when(~is_touched):
+                    step(row, lambda span: code.cast(0, code.vector))
 
 
 def _evaluated(

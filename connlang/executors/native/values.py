@@ -192,6 +192,11 @@ class Pointer:
     def holding(self, kind: Type) -> Pointer:
         return Pointer(self.code, kind, self.address.name)
 
+    def prefetch(self) -> None:
+        """Asks for its line in the second-level cache. Any address will do."""
+        self.code.declare("void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+        self.code.write(f"call void @llvm.prefetch.p0({self.address}, i32 0, i32 2, i32 1)")
+
     def fill(self, size: int, number: Operand) -> None:
         for span in self.code.spans(size):
             self[span] = number
