@@ -8,7 +8,6 @@ import numpy as np
 import connlang
 
 PAIR = "sentence", "message", "event"
-SENTENCE_WORDS = 8
 
 
 def _write(path, header, rows):
@@ -52,10 +51,10 @@ def animals(folder):
     return (_write(folder / "animals.tsv", ("sentence", "message"), rows),) * 2
 
 
-def words(vocabulary, folder):
+def words(vocabulary, folder, length=8):
     """Each place in a sentence has its own words, by Zipf's law. All are as long, so no peer has to pad."""
     rng, columns = np.random.default_rng(1), []
-    for own in np.array_split(np.arange(vocabulary - 1), SENTENCE_WORDS - 1):
+    for own in np.array_split(np.arange(vocabulary - 1), length - 1):
         shares = 1 / np.arange(1, len(own) + 1)
         columns.append(rng.permutation([*own, *rng.choice(own, 10_000 - len(own), p=shares / shares.sum())]))
     rows = [(" ".join(f"w{word}" for word in row) + " .",) for row in zip(*columns, strict=True)]
