@@ -14,10 +14,7 @@ import connlang
 from connlang import language
 from connlang.base import limits
 from connlang.cli.main import application
-from connlang.model import option_types, signatures
-from connlang.model.network.layer_kinds import LAYER_KINDS
-from connlang.model.protocol.expectations import EXPECT, RESULT, STATISTICS
-from connlang.model.protocol.published import QUALIFIERS
+from connlang.model.reference import RECORDS
 from connlang.semantics.options import REQUIRED
 
 DOCS = Path(__file__).parent
@@ -53,18 +50,8 @@ def family(title, members):
 
 
 def model_signatures():
-    s, t = signatures, option_types
-    families = {
-        "Corpora": s.SOURCES.values(),
-        "Layers": [kind.signature for kind in LAYER_KINDS.values()],
-        "Links and initial weights": [s.LINK, s.BIND, s.DEFAULTS, t.UNIFORM, t.NORMAL],
-        "Targets": s.TARGETS.values(),
-        "Training": [s.TRAIN, t.SCHEDULE, s.EVERY, s.EPOCHS, s.EARLY, s.SUBJECTS, s.START],
-        "Tests": s.PROCEDURES.values(),
-        "Within a test": [s.PRIME, *s.RECORDS.values(), *s.LESIONS.values()],
-        "In `result` and `expect`": [RESULT, EXPECT, *STATISTICS.values(), *QUALIFIERS],
-    }
-    return "\n\n".join(family(*each) for each in families.items())
+    parts = (family(title, [each.signature for each in records]) for title, records in RECORDS.items())
+    return "\n\n".join(parts)
 
 
 def commands():

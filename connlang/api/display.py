@@ -44,12 +44,12 @@ def outline(simulation: Simulation) -> dict[str, Any]:
     shapes = {weights.name: weights.shape for weights in network.weights}
     return {
         "layers": [
-            {"name": name, "kind": layer.arguments.kind, "size": layer.size, "source": layer.source}
+            {"name": name, "kind": layer.kind, "size": layer.size, "source": layer.source}
             for name, layer in graph.layers.items()
         ],
         "order": list(graph.layers),
         "links": [
-            {"source": link.source, "target": link.target, "kind": link.arguments.kind, "delay": link.delay}
+            {"source": link.source, "target": link.target, "kind": link.options.kind, "delay": link.delay}
             for link in graph.links
         ],
         "weights": {
@@ -57,7 +57,7 @@ def outline(simulation: Simulation) -> dict[str, Any]:
         },
         "learned_weights": sum(map(network.learned_weights, shapes)),
         "targets": [
-            {"layer": name, "kind": target.arguments.kind, "source": target.source, "loss": target.loss}
+            {"layer": name, "kind": target.options.kind, "source": target.source, "loss": target.loss}
             for name, target in graph.targets.items()
         ],
         "inventories": vars(simulation.vocabulary.units),
@@ -76,12 +76,10 @@ def model_text(study: Study, variant: str) -> str:
         links = [link for link in graph.links if link.target == name]
         sources = [_source_text(link) for link in links]
         origin = ", ".join(sources or layer.sources)
-        rows.append(
-            (number, name, layer.arguments.kind, f"{layer.size:,}", f"{count:,}" if count else "", origin)
-        )
+        rows.append((number, name, layer.kind, f"{layer.size:,}", f"{count:,}" if count else "", origin))
     total = outline(simulation)["learned_weights"]
     facts = [
-        ("target", f"{name} = {target.arguments.kind}({target.source or ''}), {target.loss} loss")
+        ("target", f"{name} = {target.options.kind}({target.source or ''}), {target.loss} loss")
         for name, target in graph.targets.items()
     ]
     facts += [("train", _stage_text(stage)) for stage in simulation.stages]

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake
 from connlang.evaluation.language_cues import uncued_warnings
-from connlang.evaluation.procedures.cluster import Clustering
-from connlang.evaluation.procedures.predict_patterns import PatternPrediction
-from connlang.evaluation.procedures.predict_words import WordPrediction
 from connlang.evaluation.procedures.prime import PrimedTrials
-from connlang.evaluation.procedures.procedure import DIVERGED, Procedure
-from connlang.evaluation.procedures.produce import Production
+from connlang.evaluation.procedures.procedure import DIVERGED
+from connlang.evaluation.procedures.registry import PROCEDURE_OF
 from connlang.evaluation.results.item_columns import item_columns, overlap
 from connlang.evaluation.results.table import Coded, Rows, Sum, Table, cells, joined, summed
 from connlang.evaluation.test_network import TestNetwork
@@ -38,13 +34,7 @@ class PreparedTest:
     def __init__(self, test: Test, subject: Subject) -> None:
         self.test, self.subject = test, subject
         self.notices: Counter[str] = Counter()
-        predicting = WordPrediction if subject.executor.graph.output else PatternPrediction
-        kinds: dict[str, type[Procedure[Any]]] = {
-            "predict": predicting,
-            "produce": Production,
-            "cluster": Clustering,
-        }
-        self.procedure = kinds[test.arguments.kind](test, subject)
+        self.procedure = PROCEDURE_OF[type(test.options)](test, subject)
         items, simulation = self.procedure.sample.items, subject.simulation
         self.of_items = item_columns(items, test.carried) if "item" in test.columns else {}
         kept = subject.saved_presentation(test)
@@ -59,9 +49,9 @@ class PreparedTest:
             if self.primed
             else np.arange(len(items))
         )
-        if (size := self.procedure.cells(self._presented) * test.arguments["repeats"]) > limits.TEST_CELLS:
+        if (size := self.procedure.cells(self._presented) * test.options.repeats) > limits.TEST_CELLS:
             message = f"this test has {size:,} cells at a checkpoint; the limit is {limits.TEST_CELLS:,}"
-            raise Mistake(message, test.arguments.span, "use fewer items or `repeats`, or record less")
+            raise Mistake(message, test.options.span, "use fewer items or `repeats`, or record less")
 
     def presentation(self) -> Presentation:
         seen = {name: cells(self.of_items[name]) for name in _SEEN if name in self.of_items}
@@ -69,7 +59,7 @@ class PreparedTest:
 
     def run(self) -> Table:
         self.notices = self.procedure.notices = Counter()
-        table = joined([self._repeat(number) for number in range(1, self.test.arguments["repeats"] + 1)])
+        table = joined([self._repeat(number) for number in range(1, self.test.options.repeats + 1)])
         return {name: table[name] for name in self.test.columns}
 
     def _repeat(self, number: int) -> Table:
@@ -112,10 +102,10 @@ class PreparedTest:
     def _of_presented(self) -> Iterator[Diagnostic]:
         """Warnings of items that the network does not take as they are meant."""
         simulation, priming = self.subject.simulation, self.test.priming
-        names = (priming.arguments["corpus"], priming.arguments["fillers"]) if priming else ()
+        names = (priming.options.corpus, priming.options.fillers) if priming else ()
         corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
         meant = [self.test.corpus] * self.procedure.gives_message
-        meant += corpora[1:2] if priming and priming.arguments["produced"] else []
+        meant += corpora[1:2] if priming and priming.options.produced else []
         for corpus in dict.fromkeys(corpora):
             items, owner = self.subject.sample(corpus).items, f"`{corpus.name}`"
             yield from unknown_word_warnings(items, simulation.vocabulary, owner, corpus.span)
@@ -124,13 +114,13 @@ class PreparedTest:
                 if not any(item.message for item in items):
                     message = f"the network is to be given the messages of {owner}, but it has none"
                     hint = "a table holds them in the column `message`"
-                    yield Diagnostic(message, self.test.arguments.span, hint, "warning")
+                    yield Diagnostic(message, self.test.options.span, hint, "warning")
 
 
 def measures(test: Test, rows: Rows) -> dict[str, Sum]:
     """The sum of each of the test's measures over all its rows."""
     names = [name for name, role in test.columns.items() if role in ("measure", "loss")]
-    return {name: summed(rows, Name(test.arguments.span, name)) for name in names}
+    return {name: summed(rows, Name(test.options.place, name)) for name in names}
 
 
 class TestRunner:

@@ -16,7 +16,7 @@ from connlang.ir.dataset import Dataset
 from connlang.ir.optimisers import UpdateRule
 from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
 from connlang.model.network.wiring import net_name
-from connlang.model.protocol.tests import Lesion
+from connlang.model.protocol.lesions import Lesion
 from connlang.training.subject import Subject
 
 

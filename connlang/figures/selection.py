@@ -139,7 +139,7 @@ class Selection:
         """The one asked for, or the first of the preferred kind, or the first."""
         if self.options.test is not None:
             return simulation.tests[self.options.test]
-        return min(simulation.tests.values(), key=lambda test: test.arguments.kind != preferred, default=None)
+        return min(simulation.tests.values(), key=lambda test: test.options.kind != preferred, default=None)
 
     def items(self, subject: Subject, count: int, preferred: str = "produce") -> list[Item]:
         """The items that were typed, or else the first few different ones of a test or of training."""
@@ -217,8 +217,8 @@ def _written(cell: object) -> str:
 
 def gives_messages(simulation: Simulation, test: Test | None) -> bool:
     """As the test says; or else only to a network that has never been without one, and would be lost."""
-    if test is not None and test.arguments.get("message") is not None:
-        return bool(test.arguments["message"])
+    if test is not None and test.options.stated_message is not None:
+        return test.options.stated_message
     return simulation.network.takes_messages and not any(stage.no_message for stage in simulation.stages)
 
 

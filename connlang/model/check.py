@@ -13,9 +13,10 @@ from connlang.base import limits
 from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Span, suggest
 from connlang.base.files import File, Files
 from connlang.language import Grammar
-from connlang.model.data.corpora import CorpusCache, check_corpora, variations
+from connlang.model.data.corpora import CorpusCache, check_corpora, grammar_uses
 from connlang.model.data.encoding import Encoder
 from connlang.model.data.gathering import gather_vocabulary
+from connlang.model.data.source_options import SOURCES, SourceOptions
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
 from connlang.model.includes import BASE, IncludeResolver, Statements
@@ -24,20 +25,22 @@ from connlang.model.network.lowering import LoweredNetwork, lower, warn_of_idle_
 from connlang.model.option_types import CORPUS
 from connlang.model.protocol.checkpoints import warn_of_missed_updates
 from connlang.model.protocol.expectations import Expectation, Tally, Tested, check_expectation
+from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.stages import Stage, check_options, check_stage
 from connlang.model.protocol.tests import (
     Test,
     TestChecker,
+    TestOptions,
     check_file_name,
     find_recordable,
     require_sentences,
 )
+from connlang.model.protocol.training_options import Epochs, Start, Subjects, Train
 from connlang.model.scope import Scope
 from connlang.model.settings import Settings, read_setting
-from connlang.model.signatures import PROCEDURES, SOURCES, START, SUBJECTS, TRAIN
 from connlang.semantics.expressions import Parameters
-from connlang.semantics.options import Arguments, bind, read_value
-from connlang.syntax.value_nodes import Expression, Name
+from connlang.semantics.options import bind_options, read_value
+from connlang.syntax.value_nodes import Expression, Literal, Name
 
 
 class GrammarFile(NamedTuple):
@@ -51,8 +54,14 @@ class GrammarFile(NamedTuple):
 class Origin:
     """A `start` statement, and the folder of the file in which it stands."""
 
-    arguments: Arguments
+    options: Start
     folder: Path
+
+    @property
+    def run(self) -> str:
+        """The other run's folder, as it is written."""
+        written = self.options.from_
+        return str(written.value) if isinstance(written, Literal) else written
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +83,7 @@ class Simulation:
     subjects: int
     same_weights: bool
     test_checker: TestChecker
-    definitions: Mapping[str, Arguments] = field(default_factory=dict)
+    definitions: Mapping[str, SourceOptions] = field(default_factory=dict)
     grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict)
     origin: Origin | None = None
 
@@ -179,7 +188,7 @@ def _check_shared_files(simulations: Iterable[Simulation]) -> None:
     """Variants write their tests of one name into one file."""
     tests = {name: test for simulation in simulations for name, test in simulation.tests.items()}
     for index, (name, test) in enumerate(tests.items()):
-        check_file_name(name, islice(tests, index), test.arguments.span)
+        check_file_name(name, islice(tests, index), test.options.span)
 
 
 def _outlines(resolver: IncludeResolver, file: File) -> dict[str, Statements]:
@@ -239,7 +248,7 @@ class _VariantChecker:
         self.stages: list[Stage] = []
         self.tests: dict[str, Test] = {}
         self.monitors: dict[int, Tally] = {}
-        self.subjects = scope.block(SUBJECTS, start)
+        self.subjects = scope.block(Subjects, start)
         self.origin = self._origin()
         stage_calls, test_calls = self._stage_calls(), self._test_calls()
         before = diagnostics.failures
@@ -257,28 +266,28 @@ class _VariantChecker:
         with diagnostics.gather():
             self.network = lower(graph, vocabulary)
             self.encoder = Encoder(vocabulary, self.network.ir.field)
-            self.test_checker = TestChecker(scope, self.network, vocabulary, self.corpora)
+            self.test_checker = TestChecker(scope, self.network, self.corpora)
             self._check_uses(stage_calls, test_calls)
 
     def _origin(self) -> Origin | None:
-        if block := self.scope.outline.blocks.get(START.name):
+        if block := self.scope.outline.blocks.get(Start.signature.name):
             with self.scope.diagnostics.gather():
-                arguments = bind(START, block.options, self.scope.parameters, block.span)
-                if arguments["from"] != "none":
-                    file = self.scope.resolver.file_of.get(arguments["from"].span.source)
-                    return Origin(arguments, file.path.parent if file and file.path else Path())
+                options = bind_options(Start, block.options, self.scope.parameters, block.span)
+                if isinstance(options.from_, Literal):
+                    file = self.scope.resolver.file_of.get(options.from_.span.source)
+                    return Origin(options, file.path.parent if file and file.path else Path())
         return None
 
-    def _counts_epochs(self, calls: Sequence[Arguments]) -> bool:
+    def _counts_epochs(self, calls: Sequence[Train]) -> bool:
         """A stage that could not be read may count them."""
-        counting = (call["epochs"] is not None or isinstance(call["test_every"], Arguments) for call in calls)
+        counting = (call.epochs is not None or isinstance(call.test_every, Epochs) for call in calls)
         return any(counting) or len(calls) < len(self.scope.outline.stages)
 
-    def _stage_calls(self) -> list[Arguments]:
+    def _stage_calls(self) -> list[Train]:
         calls = []
         for block in self.scope.outline.stages:
             with self.scope.diagnostics.gather():
-                calls.append(bind(TRAIN, block.options, self.scope.parameters, block.span))
+                calls.append(bind_options(Train, block.options, self.scope.parameters, block.span))
                 check_options(calls[-1])
         return calls
 
@@ -291,8 +300,8 @@ class _VariantChecker:
                     names.append(read_value("on", CORPUS, option.value, self.scope.parameters))
         return names
 
-    def _test_calls(self) -> dict[str, Arguments]:
-        calls: dict[str, Arguments] = {}
+    def _test_calls(self) -> dict[str, TestOptions]:
+        calls: dict[str, TestOptions] = {}
         for name, definition in self.scope.outline.definitions["test"].items():
             with self.scope.diagnostics.gather():
                 check_file_name(name, calls, definition.span)
@@ -311,17 +320,16 @@ class _VariantChecker:
             complete &= len(training) == len(outline.definitions["corpus"])
         return gather_vocabulary(self.scope, training, self.corpora.values(), columns, complete)
 
-    def _check_names(self, test_calls: Mapping[str, Arguments], graph: LayerGraph) -> None:
+    def _check_names(self, test_calls: Mapping[str, TestOptions], graph: LayerGraph) -> None:
         """What a test names can be looked up even if the network cannot be built."""
         for call in test_calls.values():
             with self.scope.diagnostics.gather():
-                self.scope.find(call["corpus"], "corpus", self.corpora)
-            for use in (call, *call.get("record", ())):
-                if "layer" in use:
-                    with self.scope.diagnostics.gather():
-                        find_recordable(self.scope, use["layer"], graph)
+                self.scope.find(call.corpus, "corpus", self.corpora)
+            for layer in call.layers:
+                with self.scope.diagnostics.gather():
+                    find_recordable(self.scope, layer, graph)
 
-    def _check_uses(self, stage_calls: Sequence[Arguments], test_calls: Mapping[str, Arguments]) -> None:
+    def _check_uses(self, stage_calls: Sequence[Train], test_calls: Mapping[str, TestOptions]) -> None:
         scope, gather = self.scope, self.scope.diagnostics.gather
         for name, call in test_calls.items():
             with gather():
@@ -329,10 +337,10 @@ class _VariantChecker:
                     self.tests[name] = test
                 else:
                     del scope.outline.definitions["test"][name]
-        for index, call in enumerate(stage_calls):
+        for index, train in enumerate(stage_calls):
             with gather():
-                require_sentences(self.corpora[call["on"].name], self.network, call["on"])
-                self.stages.append(stage := check_stage(scope, call, self.network))
+                require_sentences(self.corpora[train.on.name], self.network, train.on)
+                self.stages.append(stage := check_stage(scope, train, self.network))
                 if stage.stop:
                     self.monitors[index] = self.tested.tally(stage.stop.measure)
         for name in self._corpora_in_use():
@@ -340,8 +348,7 @@ class _VariantChecker:
                 self._check_units(self.corpora[name])
         if not scope.diagnostics.failures:
             through_time = max((stage.rule.through_time for stage in self.stages), default=0)
-            uses = [use for call in test_calls.values() for use in (call, *call.get("record", ()))]
-            recorded = {use["layer"].name for use in uses if "layer" in use}
+            recorded = {layer.name for call in test_calls.values() for layer in call.layers}
             warn_of_idle_layers(self.network, through_time, recorded, scope.diagnostics)
 
     def _corpora_in_use(self) -> list[str]:
@@ -359,14 +366,16 @@ class _VariantChecker:
         parameters, definitions = self.scope.parameters, self.scope.outline.definitions["param"]
         corpora = self.scope.outline.definitions["corpus"]
         calls = {name: self.scope.call(corpora[name], SOURCES) for name in self.corpora}
-        grammars = {
-            grammar: GrammarFile(self.scope.open(call["grammar"], ".lang").key, each["set"])
-            for name, call in calls.items()
-            if call.get("grammar")
-            for grammar, each in zip(
-                dict.fromkeys(s.grammar for s in self.corpora[name].speakers), variations(call), strict=True
-            )
-        }
+        grammars: dict[Grammar, GrammarFile] = {}
+        for name, call in calls.items():
+            files = [
+                GrammarFile(self.scope.open(each.grammar, ".lang").key, each.set)
+                for each in grammar_uses(call)
+                if each.grammar
+            ]
+            if files:
+                loaded = dict.fromkeys(each.grammar for each in self.corpora[name].speakers)
+                grammars.update(zip(loaded, files, strict=True))
         return Simulation(
             variant,
             {name: str(parameters.held(name)) for name in definitions},
@@ -376,8 +385,8 @@ class _VariantChecker:
             tuple(self.stages),
             self.monitors,
             self.tests,
-            self.subjects["count"],
-            self.subjects["same_weights"],
+            self.subjects.count,
+            self.subjects.same_weights,
             self.test_checker,
             calls,
             grammars,

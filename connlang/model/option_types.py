@@ -8,18 +8,21 @@ from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters
-from connlang.semantics.options import REQUIRED, Option, Signature, Type
+from connlang.semantics.options import Options, Type, option
 from connlang.syntax.value_nodes import Dotted, Expression, LinkName, List, Literal, Name, SetName
 
 Schedule = tuple[tuple[float, float], ...]  # (update, rate)
 
 LAYER = o.name_of("a layer")
 CORPUS = o.name_of("a corpus")
+LANGUAGE = o.name_of("a language")
+COLUMN_NAMES = o.list_of(o.TEXT, "names of columns in quotes")
 LINK = o.node(LinkName, "a link, such as `a -> b`")
 SET = o.node(SetName, "a set, such as `@food`")
 MEASURE = o.node(Dotted, "a test's measure, such as `held_out.loss`")
 UPDATES = o.whole_number(0, limits.UPDATES)
 ITEMS = o.whole_number(1, limits.CORPUS_ITEMS)
+WORDS = o.whole_number(1, limits.SENTENCE_WORDS)
 RESET = o.keyword("uniform") | o.NUMBER
 BIAS = o.keyword("learned", "none") | o.NUMBER
 BELOW_ONE = o.number("a share from 0 to below 1", 0, 1 - 1e-12)
@@ -27,13 +30,18 @@ BELOW_ONE = o.number("a share from 0 to below 1", 0, 1 - 1e-12)
 # A condition on columns is kept as written, since a column hides a parameter of the same name.
 ON_COLUMNS = Type("a condition", lambda expression, parameters: expression)
 
-UNIFORM = Signature(
-    "uniform", "Uniform within ±r.", (Option("r", o.NOT_NEGATIVE, "1", "the largest size"),), positional=1
-)
-NORMAL = Signature(
-    "normal", "Normal around 0.", (Option("sd", o.NOT_NEGATIVE, REQUIRED, "the standard deviation"),), 1
-)
-INIT = o.keyword("fan_in") | o.call_of(UNIFORM, NORMAL)
+
+class Uniform(Options, name="uniform", doc="Uniform within ±r.", positional=1):
+    r: float = option(o.NOT_NEGATIVE, default="1", doc="the largest size")
+
+
+class Normal(Options, name="normal", doc="Normal around 0.", positional=1):
+    sd: float = option(o.NOT_NEGATIVE, doc="the standard deviation")
+
+
+Init = str | Uniform | Normal  # the text is `fan_in`
+_DISTRIBUTION: Type[Uniform | Normal] = o.record_of(Uniform, Normal)
+INIT: Type[Init] = o.keyword("fan_in") | _DISTRIBUTION
 
 
 def _read_path(expression: Expression, parameters: Parameters) -> Literal:
@@ -70,19 +78,21 @@ def _read_points(expression: Expression, parameters: Parameters) -> Schedule:
 
 
 _POINTS = Type("pairs of an update and a rate, such as `[0, 0.2], [2000, 0.05]`", _read_points)
-SCHEDULE = Signature(
-    "schedule",
-    "A rate that is linear between the given updates of its stage, and flat outside them.",
-    (Option("points", _POINTS, REQUIRED, "pairs of an update and a rate"),),
+
+
+class RateSchedule(
+    Options,
+    name="schedule",
+    doc="A rate that is linear between the given updates of its stage, and flat outside them.",
     positional=1,
     repeated=True,
-)
+):
+    points: Schedule = option(_POINTS, doc="pairs of an update and a rate")
 
 
 def _read_rate(expression: Expression, parameters: Parameters) -> Schedule:
-    rate = (o.call_of(SCHEDULE) | o.NOT_NEGATIVE).read(expression, parameters)
-    points: Schedule = ((0, rate),) if isinstance(rate, float) else rate["points"]
-    return points
+    rate = (o.record_of(RateSchedule) | o.NOT_NEGATIVE).read(expression, parameters)
+    return rate.points if isinstance(rate, RateSchedule) else ((0, rate),)
 
 
 RATE = Type("a number, 0 or more, or `schedule(...)`", _read_rate, ("schedule",))

@@ -10,11 +10,12 @@ from connlang.base.errors import Diagnostics, Mistake, Span, already_reported, s
 from connlang.base.files import File
 from connlang.model.includes import IncludeResolver, Statements
 from connlang.semantics.expressions import Parameters
-from connlang.semantics.options import Arguments, Signature, bind
+from connlang.semantics.options import Options, bind_options
 from connlang.syntax.conn import Definition
 from connlang.syntax.value_nodes import Call, Literal, Name
 
 T = TypeVar("T")
+Record = TypeVar("Record", bound=Options)
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Scope:
     parameters: Parameters
     diagnostics: Diagnostics
 
-    def call(self, definition: Definition, kinds: Mapping[str, Signature]) -> Arguments:
+    def call(self, definition: Definition, kinds: Mapping[str, type[Record]]) -> Record:
         """The checked right side of `KEYWORD NAME = kind(...)`."""
         call, what = self.parameters.resolve(definition.value), definition.keyword
         if isinstance(call, Name) and call.name in kinds:
@@ -34,14 +35,14 @@ class Scope:
             raise Mistake(f"a {what} is defined by its kind, as in `{example}`", definition.value.span)
         if call.name not in kinds:
             raise Mistake(f"there is no kind of {what} `{call.name}`", call.span, suggest(call.name, kinds))
-        return bind(kinds[call.name], call.arguments + definition.options, self.parameters, call.span)
+        return bind_options(kinds[call.name], call.arguments + definition.options, self.parameters, call.span)
 
-    def block(self, signature: Signature, span: Span) -> Arguments:
+    def block(self, record: type[Record], span: Span) -> Record:
         """The options of `defaults` or `subjects`; their defaults if they are absent or mistaken."""
-        if block := self.outline.blocks.get(signature.name):
+        if block := self.outline.blocks.get(record.signature.name):
             with self.diagnostics.gather():
-                return bind(signature, block.options, self.parameters, block.span)
-        return bind(signature, (), self.parameters, span)
+                return bind_options(record, block.options, self.parameters, block.span)
+        return bind_options(record, (), self.parameters, span)
 
     def find(self, name: Name, keyword: str, checked: Mapping[str, T]) -> T:
         """What a name stands for. If its definition was mistaken, that has been said already."""

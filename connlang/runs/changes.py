@@ -11,11 +11,12 @@ import numpy as np
 from connlang.base.errors import Span, counted, listing
 from connlang.model.check import Simulation
 from connlang.model.network.graph import LayerGraph
+from connlang.model.network.layer_kinds import Computing
 from connlang.model.option_types import Schedule
 from connlang.model.protocol.stages import Stage
 from connlang.runs.store.model_file import stage_data
 from connlang.runs.store.values_json import as_written
-from connlang.semantics.options import Arguments
+from connlang.semantics.options import Options, to_arguments
 
 _UPDATES_AT_A_TIME = 1_000_000
 _COMPARED_APART = ("updates", "epochs", "test_every", "test_epochs", "rates", "stop")
@@ -68,14 +69,14 @@ class Comparison:
         if old.same_weights != new.same_weights:
             yield Change(f"the subjects had `same_weights={as_written(old.same_weights)}`")
         if old.origin and not new.origin:
-            yield Change(f"the run had `{as_written(old.origin.arguments)}`")
+            yield Change(f"the run had `{as_written(old.origin.options)}`")
         if new.origin and not old.origin:
-            yield Change("the run had no `start`", new.origin.arguments.span)
+            yield Change("the run had no `start`", new.origin.options.span)
         for stage, monitor in new.monitors.items():
             if stage < len(self.done):
-                before, now = old.tests[monitor.test].arguments, new.tests[monitor.test].arguments
+                before, now = old.tests[monitor.test].options, new.tests[monitor.test].options
                 what = f"the test `{monitor.test}`, which early stopping watched,"
-                yield from _of_arguments(what, before, now, free=("at", "record"))
+                yield from _of_options(what, before, now, free=("at", "record"))
         for name in new.corpora_trained_on(len(self.done)):
             if not self.has_same_items(name):
                 yield from self._of_corpus(name)
@@ -121,7 +122,7 @@ class Comparison:
         if self.old.vocabulary.columns != self.new.vocabulary.columns:
             yield from _of_parts(_parts(self.old.network.graph), _parts(self.new.network.graph))
         if name in self.old.definitions:
-            yield from _of_arguments(
+            yield from _of_options(
                 f"the corpus `{name}`", self.old.definitions[name], self.new.definitions[name]
             )
         hint = "its grammar or file has changed, or this version of NumPy or connlang draws other items"
@@ -150,13 +151,10 @@ def _of_rates(old: Mapping[str, Schedule], new: Mapping[str, Schedule], made: in
 def _of_units(old: LayerGraph, new: LayerGraph) -> Iterator[Change]:
     """Changes to the words, concepts, roles or columns that units stand for."""
     for name, layer in new.layers.items():
-        if (
-            name in old.layers
-            and old.layers[name].arguments.kind == layer.arguments.kind
-            and not layer.sources
-        ):
+        if name in old.layers and old.layers[name].kind == layer.kind and not layer.sources:
             before, now = old.labels(name), new.labels(name)
-            if before != now and not isinstance(layer.arguments.get("size"), int):
+            is_numbered = isinstance(layer.options, Computing) and isinstance(layer.options.size, int)
+            if before != now and not is_numbered:
                 gained, lost = sorted({*now} - {*before}), sorted({*before} - {*now})
                 text = (
                     f"had no unit for {listing(gained, 'or', most=3)}"
@@ -169,28 +167,26 @@ def _of_units(old: LayerGraph, new: LayerGraph) -> Iterator[Change]:
                 yield Change(f"the layer `{name}` {text}", layer.span, hint)
 
 
-def _parts(graph: LayerGraph) -> dict[str, Arguments]:
+def _parts(graph: LayerGraph) -> dict[str, Options]:
     return {
-        **{f"the layer `{name}`": layer.arguments for name, layer in graph.layers.items()},
-        **{
-            f"the {link.arguments.kind} `{link.source} -> {link.target}`": link.arguments
-            for link in graph.links
-        },
-        **{f"the target of `{name}`": target.arguments for name, target in graph.targets.items()},
+        **{f"the layer `{name}`": layer.options for name, layer in graph.layers.items()},
+        **{f"the {link.options.kind} `{link.source} -> {link.target}`": link.options for link in graph.links},
+        **{f"the target of `{name}`": target.options for name, target in graph.targets.items()},
         "`defaults`": graph.defaults,
     }
 
 
-def _of_parts(old: Mapping[str, Arguments], new: Mapping[str, Arguments]) -> Iterator[Change]:
-    for what, arguments in new.items():
+def _of_parts(old: Mapping[str, Options], new: Mapping[str, Options]) -> Iterator[Change]:
+    for what, options in new.items():
         if what in old:
-            yield from _of_arguments(what, old[what], arguments, free=("rate",))
+            yield from _of_options(what, old[what], options, free=("rate",))
         else:
-            yield Change(f"{what} was not in the network", arguments.span)
+            yield Change(f"{what} was not in the network", options.span)
     yield from (Change(f"{what} was in the network") for what in old if what not in new)
 
 
-def _of_arguments(what: str, old: Arguments, new: Arguments, free: tuple[str, ...] = ()) -> Iterator[Change]:
+def _of_options(what: str, before: Options, after: Options, free: tuple[str, ...] = ()) -> Iterator[Change]:
+    old, new = to_arguments(before), to_arguments(after)
     if old.kind != new.kind:
         yield Change(f"{what} was `{old.kind}`, and is now `{new.kind}`", new.span)
         return
@@ -205,6 +201,6 @@ def _of_arguments(what: str, old: Arguments, new: Arguments, free: tuple[str, ..
 
 def _plain(value: Any) -> Any:
     """A value, whether its options were given or left at their defaults."""
-    if isinstance(value, Arguments):
-        return value.kind, {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, Options):
+        return value.kind, {name: _plain(each) for name, each in to_arguments(value).items()}
     return [_plain(each) for each in value] if isinstance(value, tuple | list) else as_written(value)

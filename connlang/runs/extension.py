@@ -34,7 +34,7 @@ def extended_groups(spec: RunSpec, run: SavedRun) -> dict[str, EarlierGroup]:
             if change := next(_changes(old, new, comparison), None):
                 changes.append(change)
             else:
-                start = as_written(origin.arguments) if (origin := comparison.old.origin) else None
+                start = as_written(origin.options) if (origin := comparison.old.origin) else None
                 has_records = run.manifest.format > 1
                 found[new.folder] = EarlierGroup(
                     old.folder, old.subjects, has_records, comparison.is_lengthened, start

@@ -87,7 +87,7 @@ def run_subject(
 def _scored_otherwise(test: Test, measure: str) -> Mistake:
     return Mistake(
         f"cannot extend: early stopping watched `{measure}` of the test `{test.name}`, which now differs",
-        test.arguments.span,
+        test.options.span,
         "its grammar has changed, or a new last stage gives it another `restart` or way of learning",
     )
 

@@ -19,7 +19,7 @@ from connlang.training.transfer import Transfer
 
 def origin_folder(origin: Origin) -> Path | None:
     """The run folder beside the model's file or else, since runs are saved there, in the working folder."""
-    name = origin.arguments["from"].value
+    name = origin.run
     paths = (path for folder in (origin.folder, Path()) for path in spelt_paths(folder, name))
     return next((path for path in paths if RunFolder(path).holds_run()), None)
 
@@ -29,11 +29,11 @@ class OriginRun:
 
     def __init__(self, simulation: Simulation) -> None:
         assert simulation.origin is not None
-        self._arguments, self._network = simulation.origin.arguments, simulation.network
-        self._name = str(self._arguments["from"].value)
+        self._options, self._network = simulation.origin.options, simulation.network
+        self._name = simulation.origin.run
         if (path := origin_folder(simulation.origin)) is None:
             hint = "train that run first, with `--out` to name its folder"
-            raise Mistake(f"there is no run folder `{self._name}`", self._arguments.at("from"), hint)
+            raise Mistake(f"there is no run folder `{self._name}`", self._options.span_of("from"), hint)
         with self._at("from"):
             self._run = SavedRun(path)
             self._failures = self._run.outcome.failures
@@ -50,17 +50,19 @@ class OriginRun:
             yield
         except Mistake as mistake:
             found = mistake.diagnostics[0]
-            raise Mistake(f"cannot start: {found.message}", self._arguments.at(option), found.hint) from None
+            raise Mistake(
+                f"cannot start: {found.message}", self._options.span_of(option), found.hint
+            ) from None
 
     def _chosen_group(self, own_variant: str) -> Group:
-        manifest, named = self._run.manifest, self._arguments["variant"]
+        manifest, named = self._run.manifest, self._options.variant
         variants = list(dict.fromkeys(group.variant for group in manifest.groups))
         fitting = [name for name in (own_variant, BASE) if name in variants] or variants
         with self._at("variant"):
             if not named and fitting is variants and len(variants) > 1:
                 raise Mistake(f"`{self._name}` has {listing(variants)}", hint="choose one with `variant=`")
             variant = self._run.group(named.name if named else fitting[0]).variant
-        swept = {name.name: str(value) for name, value in self._arguments["swept"].items()}
+        swept = {name.name: str(value) for name, value in self._options.swept.items()}
         with self._at("swept"):
             group = self._run.group(variant, swept)
             for name, values in manifest.sweep.items():
@@ -71,7 +73,7 @@ class OriginRun:
 
     def update(self, subject: int) -> int:
         """The checkpoint from which that subject starts."""
-        group, wanted = self._group, self._arguments["update"]
+        group, wanted = self._group, self._options.update
         with self._at("from"):
             if subject > group.subjects:
                 hint = f"give it more, with `--extend --subjects {subject}`, or train fewer here"

@@ -18,8 +18,8 @@ from connlang.evaluation.runner import PreparedTest, measures
 from connlang.model.check import Simulation
 from connlang.model.data.letter_case import in_case_of
 from connlang.model.data.sources import FileCorpus
+from connlang.model.protocol.procedures import Predict
 from connlang.model.protocol.tests import Test
-from connlang.model.signatures import PROCEDURES
 from connlang.runs.environment import agree
 from connlang.runs.job import single_threaded_blas
 from connlang.runs.spec import key_names, keys
@@ -28,7 +28,7 @@ from connlang.runs.store.manifest import Average, Group
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.stored_corpus import CorpusLost, StoredCorpus
 from connlang.semantics.expressions import Parameters
-from connlang.semantics.options import bind
+from connlang.semantics.options import bind_options
 from connlang.syntax.parser import parse_value
 from connlang.syntax.value_nodes import Argument
 from connlang.training.subject import Presentation, Subject
@@ -52,7 +52,7 @@ class OwnItems:
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
         corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
         checker = replace(simulation.test_checker, corpora={"items": FileCorpus("items", span, corpus, None)})
-        test = checker.check("items", bind(PROCEDURES["predict"], arguments, Parameters({}), span))
+        test = checker.check("items", bind_options(Predict, arguments, Parameters({}), span))
         assert test is not None
         return test
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from connlang.evaluation.runner import PreparedTest
+from connlang.model.protocol.procedures import Predict
 from connlang.model.protocol.stages import Stage
 from connlang.model.protocol.tests import Test
 from connlang.runs.environment import versions_here
@@ -71,7 +72,7 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
 
 def _of_last_stage(stage: Stage, test: Test) -> list[object]:
     """What a test takes from it: the stream, the reach through time and, if the test learns, the rule."""
-    learns = test.priming is not None or bool(test.arguments.get("rate"))
+    learns = test.priming is not None or (isinstance(test.options, Predict) and bool(test.options.rate))
     return [stage.continuous, stage.rule if learns else stage.rule.through_time]
 
 

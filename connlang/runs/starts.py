@@ -46,7 +46,7 @@ class Starts:
         assert simulation.origin is not None
         path = origin_folder(simulation.origin)
         is_gone = path is None or (self._folder.holds_run() and path.samefile(self._folder.path))
-        if earlier and is_gone and earlier.start == as_written(simulation.origin.arguments):
+        if earlier and is_gone and earlier.start == as_written(simulation.origin.options):
             taken = read_taken(self._folder.store, earlier.folder)
             if group.subjects <= earlier.subjects:
                 return None, taken
@@ -72,7 +72,7 @@ class Starts:
             )
             raise Mistake(
                 f"cannot extend: `start` now gives subject {subject} other weights than it began with",
-                origin.arguments.span if origin else None,
+                origin.options.span if origin else None,
                 f"those were from update {taken.updates[subject - 1]} of `{taken.run}`, as that run was then"
                 "; name that checkpoint with `update=`, or move that run away to go on with the kept weights",
             )

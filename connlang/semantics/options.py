@@ -14,6 +14,7 @@ reference pages all read the same `LexiconOptions.signature`.
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -45,6 +46,7 @@ else:
 _T = TypeVar("_T")
 _Node = TypeVar("_Node", bound=Expression)
 _Record = TypeVar("_Record", bound="Options")
+_Word = TypeVar("_Word", bound=str)
 
 REQUIRED = "required"
 _NOWHERE = Span(Source("default", ""), 1)
@@ -124,15 +126,19 @@ class Arguments(Mapping[str, Any]):
 
 
 @overload
-def option(type_: Type[_T], *, default: None, doc: str) -> _T | None: ...
+def option(type_: Type[_T], *, default: None, doc: str, last: bool = False) -> _T | None: ...
 @overload
-def option(type_: Type[_T], *, default: str = REQUIRED, doc: str) -> _T: ...
-def option(type_: Type, *, default: str | None = REQUIRED, doc: str) -> Any:
-    """Declares a field of an `Options` class. `default` is written as in a file, or is None for no value."""
+def option(type_: Type[_T], *, default: str = REQUIRED, doc: str, last: bool = False) -> _T: ...
+def option(type_: Type, *, default: str | None = REQUIRED, doc: str, last: bool = False) -> Any:
+    """Declares a field of an `Options` class. `default` is written as in a file, or is None for no value.
+
+    With `last`, the option comes after those that subclasses add.
+    """
     declared = Option("", type_, default, doc)
+    metadata = {"option": declared, "last": last}
     if default == REQUIRED:
-        return field(metadata={"option": declared})
-    return field(default_factory=lambda: default_of(declared, _NOWHERE), metadata={"option": declared})
+        return field(metadata=metadata)
+    return field(default_factory=lambda: default_of(declared, _NOWHERE), metadata=metadata)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(option,))
@@ -148,21 +154,37 @@ class Options(_MakesDataclasses):
 
     `span` is where the statement or call stands, and `given` where each option that it states does. A record
     that is made in Python has neither. An option called `from`, `span` or the like is the field `from_` or
-    `span_`. Inherited options come first.
+    `span_`. Inherited options come first, unless they are marked `last`. A class with no `name` is only a
+    base for the options that several kinds share.
     """
 
     signature: ClassVar[Signature]
+    _by_field: ClassVar[Mapping[str, Option]]
     span: Span | None = field(default=None, compare=False, repr=False)
     given: Mapping[str, Span] = field(default_factory=dict, compare=False, repr=False)
 
-    def __init_subclass__(cls, *, name: str, doc: str, positional: int = 0, repeated: bool = False) -> None:
+    def __init_subclass__(
+        cls, *, name: str = "", doc: str = "", positional: int = 0, repeated: bool = False
+    ) -> None:
         for attribute in cls.__annotations__:
             if attribute in Options.__annotations__ or attribute in vars(Options):
                 raise TypeError(f"every record has `{attribute}`: call the field `{attribute}_`")
-            if "option" not in getattr(vars(cls).get(attribute), "metadata", ()):
-                raise TypeError(f"`{cls.__name__}.{attribute}` must be declared with `option(...)`")
         super().__init_subclass__()
-        cls.signature = Signature(name, doc, tuple(_options_by_field(cls).values()), positional, repeated)
+        for each in fields(cls):
+            if each.name in cls.__annotations__ and "option" not in each.metadata:
+                raise TypeError(f"`{cls.__name__}.{each.name}` must be declared with `option(...)`")
+        cls._by_field = _options_by_field(cls)
+        cls.signature = Signature(name, doc, tuple(cls._by_field.values()), positional, repeated)
+
+    @property
+    def kind(self) -> str:
+        """The name by which a file calls it."""
+        return self.signature.name
+
+    @property
+    def place(self) -> Span:
+        """`span`, for code that needs one. A record that is made in Python gets an empty one."""
+        return self.span or _NOWHERE
 
     def span_of(self, name: str) -> Span | None:
         """Where an option stands or, if it is not given, where the statement does."""
@@ -172,11 +194,16 @@ class Options(_MakesDataclasses):
 
 
 def _options_by_field(record: type[Options]) -> dict[str, Option]:
-    return {
-        each.name: replace(each.metadata["option"], name=each.name.removesuffix("_"))
-        for each in fields(record)
-        if "option" in each.metadata
-    }
+    declared = {each.name: each.metadata for each in fields(record) if "option" in each.metadata}
+    upwards = [name for base in record.__mro__ for name in inspect.get_annotations(base) if name in declared]
+    names = [name for name in declared if not declared[name]["last"]]
+    names += [name for name in upwards if declared[name]["last"]]
+    return {name: replace(declared[name]["option"], name=name.removesuffix("_")) for name in names}
+
+
+def by_kind(*records: type[_Record]) -> Mapping[str, type[_Record]]:
+    """The records, by the names that a file calls them."""
+    return {record.signature.name: record for record in records}
 
 
 def bind_options(
@@ -188,7 +215,7 @@ def bind_options(
 
 def from_arguments(record: type[_Record], arguments: Arguments) -> _Record:
     """The record's own options, out of arguments that may have others too."""
-    options = _options_by_field(record)
+    options = record._by_field
     values = {attribute: arguments[each.name] for attribute, each in options.items()}
     names = {each.name for each in options.values()}
     given = {name: span for name, span in arguments.given.items() if name in names}
@@ -197,9 +224,8 @@ def from_arguments(record: type[_Record], arguments: Arguments) -> _Record:
 
 def to_arguments(options: Options) -> Arguments:
     """A record as a mapping, for code that treats all options alike, as storing them does."""
-    declared = _options_by_field(type(options))
-    values = {each.name: getattr(options, attribute) for attribute, each in declared.items()}
-    return Arguments(options.signature.name, values, options.span or _NOWHERE, options.given)
+    values = {each.name: getattr(options, attribute) for attribute, each in options._by_field.items()}
+    return Arguments(options.kind, values, options.place, options.given)
 
 
 def bind(signature: Signature, given: Sequence[Argument], parameters: Parameters, span: Span) -> Arguments:
@@ -333,12 +359,13 @@ def _read_name(expression: Expression, parameters: Parameters) -> Name:
     raise WrongType
 
 
-def keyword(*keywords: str) -> Type[str]:
-    def read(expression: Expression, parameters: Parameters) -> str:
+def keyword(*keywords: _Word) -> Type[_Word]:
+    def read(expression: Expression, parameters: Parameters) -> _Word:
         name = _read_name(expression, parameters).name
-        if name not in keywords:
-            raise WrongType
-        return name
+        for each in keywords:
+            if each == name:
+                return each
+        raise WrongType
 
     return Type(listing(keywords, "or"), read, keywords)
 
@@ -391,29 +418,17 @@ def settings(value: Type[_T], description: str) -> Type[Mapping[Name, _T]]:
     return Type(description, read)
 
 
-def call_of(*signatures: Signature) -> Type[Arguments]:
-    """A call of one of the signatures, as `Arguments`."""
-    by_name = {signature.name: signature for signature in signatures}
-
-    def read(expression: Expression, parameters: Parameters) -> Arguments:
-        held = parameters.resolve(expression)
-        if not isinstance(held, Call) or held.name not in by_name:
-            raise WrongType
-        return bind(by_name[held.name], held.arguments, parameters, held.span)
-
-    return Type(listing([f"{name}(...)" for name in by_name], "or"), read, tuple(by_name))
-
-
 def record_of(*records: type[_Record]) -> Type[_Record]:
     """A call of one of the records' signatures, as that record."""
-    by_name = {record.signature.name: record for record in records}
-    call = call_of(*(record.signature for record in records))
+    kinds = by_kind(*records)
 
     def read(expression: Expression, parameters: Parameters) -> _Record:
-        arguments = call.read(expression, parameters)
-        return from_arguments(by_name[arguments.kind], arguments)
+        held = parameters.resolve(expression)
+        if not isinstance(held, Call) or held.name not in kinds:
+            raise WrongType
+        return bind_options(kinds[held.name], held.arguments, parameters, held.span)
 
-    return Type(call.description, read, call.keywords)
+    return Type(listing([f"{name}(...)" for name in kinds], "or"), read, tuple(kinds))
 
 
 def _read_any(expression: Expression, parameters: Parameters) -> Expression:

@@ -1,38 +1,38 @@
 """The default of every option of both languages, as the checkers' signatures state it."""
 
 from connlang import language
-from connlang.model import option_types, signatures
+from connlang.model.data.source_options import SOURCES
 from connlang.model.network.layer_kinds import LAYER_KINDS
-from connlang.model.protocol.expectations import EXPECT, RESULT, STATISTICS
+from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
+from connlang.model.network.target_options import TARGETS
+from connlang.model.option_types import Normal, RateSchedule, Uniform
+from connlang.model.protocol.claim_options import STATISTICS, Expected, Result
+from connlang.model.protocol.lesions import Cut, Silence
+from connlang.model.protocol.priming import Prime
+from connlang.model.protocol.procedures import PROCEDURES, Activation, Error, Mass
 from connlang.model.protocol.published import QUALIFIERS
+from connlang.model.protocol.training_options import Early, Epochs, Every, Start, Subjects, Train
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
 FAMILIES = {
-    "corpus": signatures.SOURCES.values(),
-    "layer": [kind.signature for kind in LAYER_KINDS.values()],
-    "target": signatures.TARGETS.values(),
-    "test": signatures.PROCEDURES.values(),
-    "statement": [
-        signatures.LINK,
-        signatures.BIND,
-        signatures.DEFAULTS,
-        signatures.TRAIN,
-        signatures.SUBJECTS,
-        signatures.START,
-        RESULT,
-        EXPECT,
-    ],
+    "corpus": SOURCES.values(),
+    "layer": LAYER_KINDS.values(),
+    "target": TARGETS.values(),
+    "test": PROCEDURES.values(),
+    "statement": [LinkOptions, BindOptions, Defaults, Train, Subjects, Start, Result, Expected],
     "value": [
-        *(option_types.UNIFORM, option_types.NORMAL, option_types.SCHEDULE),
-        *(signatures.EVERY, signatures.EPOCHS, signatures.EARLY, signatures.PRIME),
-        *QUALIFIERS,
-        *signatures.RECORDS.values(),
-        *signatures.LESIONS.values(),
+        *(Uniform, Normal, RateSchedule, Every, Epochs, Early, Prime),
+        *QUALIFIERS.values(),
+        *(Activation, Error, Mass, Cut, Silence),
     ],
     "statistic": STATISTICS.values(),
-    "lang": language.SIGNATURES.values(),
 }
-SIGNATURES = {f"{family} {each.name}": each for family, members in FAMILIES.items() for each in members}
+SIGNATURES = {
+    f"{family} {each.signature.name}": each.signature
+    for family, records in FAMILIES.items()
+    for each in records
+}
+SIGNATURES |= {f"lang {each.name}": each for each in language.SIGNATURES.values()}
 
 
 def names():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from connlang.model import option_types, signatures
-from connlang.semantics.options import Signature
+from connlang.model.reference import RECORDS
+from connlang.semantics.options import Options
 from tests.pins import defaults, grammars, models, stored
 from tests.pins.renew import KINDS
 
@@ -22,12 +22,17 @@ def test_a_signature_keeps_its_defaults(name):
     assert kept == pinned, "files that leave these options out would change their meaning"
 
 
+def subclasses(base):
+    return {found for each in base.__subclasses__() for found in (each, *subclasses(each))}
+
+
 def test_no_signature_is_overlooked():
-    defined = [each for module in (option_types, signatures) for each in vars(module).values()]
-    defined += [member for each in defined if isinstance(each, dict) for member in each.values()]
+    records = {each for each in subclasses(Options) if each.__module__.startswith("connlang.model.")}
+    named = {each for each in records if each.signature.name}
     listed = list(defaults.SIGNATURES.values())
-    missing = [each.name for each in defined if isinstance(each, Signature) and each not in listed]
+    missing = [each.__name__ for each in named if each.signature not in listed]
     assert not missing, "add these to `FAMILIES` in tests/pins/defaults.py"
+    assert named == {each for group in RECORDS.values() for each in group}, "see connlang/model/reference.py"
 
 
 def test_new_options_are_pinned():

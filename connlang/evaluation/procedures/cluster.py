@@ -16,7 +16,8 @@ from connlang.evaluation.test_network import TestNetwork, in_parts, ticks_of
 from connlang.ir.arrays import Indices, Reals
 from connlang.model.data.fields import WORD
 from connlang.model.protocol.columns import unit_column
-from connlang.model.protocol.tests import COMPONENTS, Test
+from connlang.model.protocol.procedures import COMPONENTS, Cluster
+from connlang.model.protocol.tests import Test
 from connlang.training.subject import Subject
 
 _LARGEST = 1e100  # beyond this, squared distances could overflow
@@ -24,6 +25,8 @@ _LARGEST = 1e100  # beyond this, squared distances could overflow
 
 class Clustering(Procedure[tuple[Reals, Indices]]):
     """A record holds, for each word, the sum of the layer's values and the number of times it was heard."""
+
+    options: Cluster
 
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
@@ -34,13 +37,13 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         )
         if not 2 <= (count := len(self._heard)) <= limits.CLUSTERED_WORDS:
             message = f"clustering takes 2 to {limits.CLUSTERED_WORDS:,} words, but here it has {count:,}"
-            raise Mistake(message, self.arguments.span)
+            raise Mistake(message, self.options.span)
 
     def warnings(self) -> list[Diagnostic]:
         found, count, labels = [], len(self._heard), self.vocabulary.units.words
-        if self.arguments["groups"] > count:
+        if self.options.groups > count:
             message = f"only {count:,} words are heard, so there are {count:,} groups of one word each"
-            found.append(Diagnostic(message, self.arguments.at("groups"), "lower `groups`", "warning"))
+            found.append(Diagnostic(message, self.options.span_of("groups"), "lower `groups`", "warning"))
         asked_for = self._classes() if self.test.masses else {}
         foreign = self._replacements_elsewhere()
         if unheard := [
@@ -50,7 +53,7 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
                 f"the clusters leave out {counted(len(unheard), 'word')} of these classes: {listing(unheard)}"
             )
             hint = f"a word takes part only if another follows it in `{self.test.corpus.name}`"
-            found.append(Diagnostic(message, self.arguments.at("classes"), hint, "warning"))
+            found.append(Diagnostic(message, self.options.span_of("classes"), hint, "warning"))
         return found
 
     def _replacements_elsewhere(self) -> set[str]:
@@ -66,12 +69,12 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
 
     @np.errstate(all="ignore")
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[tuple[Reals, Indices]]:
-        layer, words = self.network.graph.recordable[self.arguments["layer"].name], self.network.words
+        layer, words = self.network.graph.recordable[self.options.layer.name], self.network.words
         sums, counts = np.zeros((words, layer.size)), np.zeros(words, np.int64)
         for part in in_parts(
             items, self.dataset.lengths(items), layer.size + test_network.executor.graph.draws
         ):
-            seen = test_network.observe(self.dataset, part, (layer.name,), message=self.arguments["message"])
+            seen = test_network.observe(self.dataset, part, (layer.name,), message=self.options.message)
             owner, position = ticks_of(self.dataset, part)
             token = self.dataset.tick_starts[part][owner] + position
             follows = token > 0 if test_network.continuous else position > 0
@@ -94,7 +97,7 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         from scipy.cluster import hierarchy
         from scipy.spatial import distance
 
-        (sums, counts), classes, layer = records[0], self._classes(), self.arguments["layer"].name
+        (sums, counts), classes, layer = records[0], self._classes(), self.options.layer.name
         words = np.array([word for word in sorted(classes) if counts[word]], np.int64)
         means, names = sums[words] / counts[words, None], [classes[word] for word in words]
         # Every word's group and components depend on all the others, so one lost word spoils them all.
@@ -102,8 +105,8 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         self.notice(DIVERGED, diverged)
         points = np.zeros_like(means) if diverged.any() else means
         apart = distance.pdist(points)
-        tree = hierarchy.linkage(apart, self.arguments["linkage"])
-        groups = hierarchy.cut_tree(tree, min(self.arguments["groups"], len(words)))[:, 0] + 1
+        tree = hierarchy.linkage(apart, self.options.linkage)
+        groups = hierarchy.cut_tree(tree, min(self.options.groups, len(words)))[:, 0] + 1
         nearest = (distance.squareform(apart) + np.diag(np.full(len(words), np.inf))).argmin(1)
         table: Table = {
             "group": groups,

@@ -14,18 +14,21 @@ from connlang.evaluation.results.table import Table
 from connlang.evaluation.test_network import TestNetwork, in_parts, ticks_of
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
+from connlang.model.network.layer_kinds import Computing
 from connlang.model.protocol.columns import unit_column
+from connlang.model.protocol.procedures import Activation, Error, Predict
 
 
 class Prediction(Procedure[Table]):
     """A record has a row for each tick. Its column `diverged` marks those that have no sound numbers."""
 
+    options: Predict
     watched: tuple[str, ...]
 
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Table]:
-        rate = self.arguments["rate"]
+        rate = self.options.rate
         if rate is None:
-            layers = self._activations + self.test.recorded("error")
+            layers = self._activations + self.options.recorded(Error)
             width = sum(self.network.graph.recordable[name].size for name in layers)
             parts = in_parts(items, self.dataset.lengths(items), width + test_network.executor.graph.draws)
             return [self._record(test_network, part) for part in parts]
@@ -33,20 +36,22 @@ class Prediction(Procedure[Table]):
         for item in items[:, None]:
             with test_network.aside():
                 records.append(self._record(test_network, item))
-            test_network.learn(self.dataset, item, rate, self.gives_message, self.arguments["producing"])
+            test_network.learn(self.dataset, item, rate, self.gives_message, self.options.producing)
         return records
 
     @property
     def _activations(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.watched + self.test.recorded("activation")))
+        return tuple(dict.fromkeys(self.watched + self.options.recorded(Activation)))
 
     @np.errstate(all="ignore")
     def _record(self, test_network: TestNetwork, items: Indices) -> Table:
-        how = self.gives_message, self.arguments["producing"]
+        how = self.gives_message, self.options.producing
         net_inputs = test_network.net_inputs(self.dataset, items, *how)
-        seen = test_network.observe(self.dataset, items, self._activations, self.test.recorded("error"), *how)
+        seen = test_network.observe(
+            self.dataset, items, self._activations, self.options.recorded(Error), *how
+        )
         record = self._measures(seen, items, partial(output_of, test_network, seen, net_inputs))
-        for layer in self.test.recorded("activation"):
+        for layer in self.options.recorded(Activation):
             labels = self.network.graph.labels(layer)
             record |= {
                 unit_column(layer, label): seen.activations[layer][:, n] for n, label in enumerate(labels)
@@ -58,7 +63,7 @@ class Prediction(Procedure[Table]):
     def _diverged(self, seen: Observation, items: Indices) -> Flags:
         arrays = [*seen.activations.values(), *seen.errors.values(), seen.losses]
         ticks: Flags = ~np.logical_and.reduce([np.isfinite(array).all(1) for array in arrays])
-        if self.arguments["producing"] and ticks.any():  # what follows rests on a word that was never chosen
+        if self.options.producing and ticks.any():  # what follows rests on a word that was never chosen
             owner, position = ticks_of(self.dataset, items)
             first = np.full(len(items), np.inf)
             np.minimum.at(first, owner[ticks], position[ticks])
@@ -73,5 +78,6 @@ def output_of(
     test_network: TestNetwork, seen: Observation, net_inputs: Callable[[str], Reals], name: str
 ) -> Output:
     layer, y = test_network.layers[name], seen.activations[name].astype(np.float64)
-    zeroed = y == 0 if layer.arguments["winner"] else np.broadcast_to(test_network.silenced(name), y.shape)
-    return Output(layer.arguments.kind, y, partial(net_inputs, name), zeroed)
+    has_winner = isinstance(layer.options, Computing) and layer.options.winner
+    zeroed = y == 0 if has_winner else np.broadcast_to(test_network.silenced(name), y.shape)
+    return Output(layer.kind, y, partial(net_inputs, name), zeroed)

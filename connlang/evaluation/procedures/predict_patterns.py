@@ -95,11 +95,11 @@ class PatternPrediction(Prediction):
         return table | {name: column[unit] for name, column in names.items()}, owner
 
     def _has_no_winner(self, layer: str, t: Reals) -> Flags:
-        is_softmax = self.network.graph.layers[layer].arguments.kind == "softmax"
+        is_softmax = self.network.graph.layers[layer].kind == "softmax"
         return np.broadcast_to(is_softmax & ~t.any(1, keepdims=True), t.shape)
 
     def _correct(self, layer: str, y: Reals, t: Reals) -> Reals:
-        kind = self.network.graph.layers[layer].arguments.kind
+        kind = self.network.graph.layers[layer].kind
         if kind == "softmax":
             of_winner = t[np.arange(len(t)), y.argmax(1)]
             agree: Reals = np.repeat((of_winner == t.max(1))[:, None], y.shape[1], 1)

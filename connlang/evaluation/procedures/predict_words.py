@@ -74,7 +74,7 @@ class WordPrediction(Prediction):
         q, log_q = word_distribution(output, coding.off, is_word if truth is None else is_word | (truth > 0))
         best, miss = output.y.argmax(1), output.y - coding.off
         miss[ticks, words] -= coding.on - coding.off
-        if (threshold := self.arguments["threshold"]) is not None:
+        if (threshold := self.options.threshold) is not None:
             best = np.where(output.y.max(1) >= threshold, best, self.network.words)
         targets = np.where(is_word, coding.on, coding.off)
         measures: Table = {
@@ -114,7 +114,7 @@ class WordPrediction(Prediction):
         return truth
 
     def _next_words(self, speaker: CorpusLanguage, index: int) -> Reals:
-        item, with_message = self.sample.items[index], bool(self.arguments["message"])
+        item, with_message = self.sample.items[index], bool(self.options.message)
         if not self._is_stream or speaker.end or (with_message and item.message):
             return speaker.next_words(item, with_message)
         rows, places = speaker.next_in_stream(item, self._places.get((speaker, index), {}))

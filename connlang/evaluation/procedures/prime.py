@@ -13,7 +13,8 @@ from connlang.evaluation.results.item_columns import item_columns
 from connlang.evaluation.results.table import Column, Rows, Table, as_compared, distinct
 from connlang.evaluation.test_network import TestNetwork
 from connlang.ir.arrays import Indices
-from connlang.model.protocol.tests import Priming, Test
+from connlang.model.protocol.priming import Priming
+from connlang.model.protocol.tests import Test
 from connlang.training.subject import Pairs, Subject
 
 _MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the primes and items
@@ -23,9 +24,9 @@ class PrimedTrials:
     """The pairs are the same at each checkpoint and, where primes and items are shared, for each subject."""
 
     def __init__(self, test: Test, priming: Priming, subject: Subject, of_items: Table) -> None:
-        self.arguments, self.lags = priming.arguments, sorted(set(priming.arguments["lag"]))
+        self.options, self.lags = priming.options, sorted(set(priming.options.lag))
         corpora = subject.simulation.corpora
-        primes, fillers = corpora[self.arguments["corpus"].name], self.arguments["fillers"]
+        primes, fillers = corpora[self.options.corpus.name], self.options.fillers
         self._primes = subject.dataset(primes)
         self._fillers = subject.dataset(corpora[fillers.name]) if fillers else self._primes
         self._of_primes = item_columns(subject.sample(primes).items, priming.carried, prefix="prime.")
@@ -34,7 +35,7 @@ class PrimedTrials:
         self.pairs = (kept and kept.pairs) or self._drawn(priming, of_items, origin.at("test", test.name))
 
     def _drawn(self, priming: Priming, of_items: Table, seed: Seed) -> Pairs:
-        _check_count(self.arguments["items"] or len(of_items["item"]), priming)
+        _check_count(self.options.items or len(of_items["item"]), priming)
         chosen = _paired(priming, self._of_primes, of_items, seed.at("pairs"))
         shape = len(chosen[0]), self.lags[-1]
         return Pairs(*chosen, seed.at("fillers").stream().integers(len(self._fillers), size=shape))
@@ -44,7 +45,7 @@ class PrimedTrials:
         if not (repeated := len(pairs) - len(np.unique(pairs, axis=0))):
             return []
         message = f"there are too few pairs of prime and item, so {repeated:,} of {len(pairs):,} are repeats"
-        return [Diagnostic(message, self.arguments.at("items"), "lower `items`, or add some", "warning")]
+        return [Diagnostic(message, self.options.span_of("items"), "lower `items`, or add some", "warning")]
 
     def columns(self) -> Table:
         """A row for each pair and lag, in the order of `run`."""
@@ -54,12 +55,12 @@ class PrimedTrials:
 
     def run(self, test_network: TestNetwork) -> Iterator[Indices]:
         """Yields each item when the network on the bench is ready for it."""
-        adult, rate, pairs = test_network.state.copy(), self.arguments["rate"], self.pairs
+        adult, rate, pairs = test_network.state.copy(), self.options.rate, self.pairs
         for prime, item, fillers in zip(
             pairs.primes[:, None], pairs.items[:, None], pairs.fillers, strict=True
         ):
             test_network.learn(self._primes, prime, rate, message=False)
-            if self.arguments["produced"]:
+            if self.options.produced:
                 test_network.learn(self._primes, prime, rate, message=True)
             for heard, lag in zip([0, *self.lags], self.lags, strict=False):
                 if lag > heard:
@@ -70,7 +71,7 @@ class PrimedTrials:
 
 
 def _check_count(pairs: int, priming: Priming) -> None:
-    lags, span = set(priming.arguments["lag"]), priming.arguments.span
+    lags, span = set(priming.options.lag), priming.options.span
     if pairs * len(lags) > limits.TRIALS:
         raise Mistake(f"this makes more than {limits.TRIALS:,} trials, which is the limit", span)
     if pairs * max(lags) > limits.FILLERS:
@@ -79,7 +80,7 @@ def _check_count(pairs: int, priming: Priming) -> None:
 
 def _paired(priming: Priming, of_primes: Table, of_items: Table, seed: Seed) -> tuple[Indices, Indices]:
     """All cells take the items in one order, so that they differ in little but their primes."""
-    random, wanted = seed.stream(), priming.arguments["items"]
+    random, wanted = seed.stream(), priming.options.items
     primes, items = (
         random.permutation(len(of_primes["prime.item"])),
         random.permutation(len(of_items["item"])),
@@ -93,12 +94,12 @@ def _paired(priming: Priming, of_primes: Table, of_items: Table, seed: Seed) -> 
         allowed = _rows(of_primes, prime, of_items, items[rank]).mask(priming.where)
         prime, rank = prime[allowed], rank[allowed]
     if not len(prime):
-        raise Mistake("no prime may go with any item", priming.arguments.at("where"))
+        raise Mistake("no prime may go with any item", priming.options.span_of("where"))
     rows = _rows(of_primes, prime, of_items, items[rank])
     dataset, cell = distinct([as_compared(rows.values(factor)) for factor in priming.each], len(prime))
     if len(dataset) > limits.PRIMING_CELLS:
         message = f"these factors make {len(dataset):,} cells; the limit is {limits.PRIMING_CELLS:,}"
-        raise Mistake(message, priming.arguments.at("each"))
+        raise Mistake(message, priming.options.span_of("each"))
     _check_count(len(dataset) * (wanted or 1), priming)
     by_cell = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
     chosen = np.concatenate([_spread(pairs, rank[pairs], wanted) for pairs in by_cell])

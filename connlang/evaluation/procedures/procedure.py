@@ -28,18 +28,19 @@ DIVERGED = (
 class Procedure(Generic[Record]):
     """One test of one subject. It lasts through all checkpoints, and so keeps what they have in common.
 
-    `notices` counts, for each thing that the user must be told, the rows that it is about.
+    `notices` counts, for each thing that the user must be told, the rows that it is about. A subclass
+    narrows `options` to its own record.
     """
 
     def __init__(self, test: Test, subject: Subject) -> None:
-        self.test, self.arguments, self.subject = test, test.arguments, subject
+        self.test, self.options, self.subject = test, test.options, subject
         self.network, self.vocabulary = subject.simulation.network, subject.simulation.vocabulary
         self.sample, self.dataset = subject.sample(test.corpus), subject.dataset(test.corpus)
         self.notices: Counter[str] = Counter()
 
     @property
     def gives_message(self) -> bool:
-        return self.arguments.get("message") is not False
+        return self.options.stated_message is not False
 
     def notice(self, text: str, rows: Flags) -> None:
         if count := int(np.count_nonzero(rows)):

@@ -16,6 +16,7 @@ from connlang.evaluation.results.table import Coded, Table, cells
 from connlang.evaluation.test_network import TestNetwork, in_parts
 from connlang.ir.arrays import Indices
 from connlang.ir.trials import Speech
+from connlang.model.protocol.procedures import Produce
 from connlang.model.protocol.tests import BEGUN, Test
 from connlang.training.subject import Subject
 
@@ -48,6 +49,10 @@ _UNCOMPARED = (
 
 
 class Production(Procedure[Speech]):
+    """The procedure of `produce`. A record holds the words that were said, and their strengths."""
+
+    options: Produce
+
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
         self._scores: dict[tuple[int, tuple[int, ...]], tuple[Cell, ...]] = {}
@@ -56,12 +61,12 @@ class Production(Procedure[Speech]):
         self._forgiven = tuple(tuple(self._labels[n] for n in numbers) for numbers in test.masses.values())
 
     def cells(self, items: Indices) -> int:
-        return len(items) * (len(self.test.columns) + int(self.arguments["limit"]))
+        return len(items) * (len(self.test.columns) + self.options.limit)
 
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Speech]:
-        limit, width = self.arguments["limit"], test_network.executor.graph.draws + 2
+        limit, width = self.options.limit, test_network.executor.graph.draws + 2
         parts = [items] if len(items) == 1 else in_parts(items, np.full(len(items), limit), width)
-        random = seed.at("choices").stream() if self.arguments["choose"] == "sample" else None
+        random = seed.at("choices").stream() if self.options.choose == "sample" else None
         records = [
             test_network.produce(self.dataset, p, limit, random.random((len(p), limit)) if random else None)
             for p in parts
@@ -71,7 +76,7 @@ class Production(Procedure[Speech]):
         return records
 
     def warnings(self) -> list[Diagnostic]:
-        limit, ends = self.arguments["limit"], self.vocabulary.ends
+        limit, ends = self.options.limit, self.vocabulary.ends
         sentences = [self._to_first_end(item.words) for item in self.sample.items if item.words]
         too_long = [words for words in sentences if len(words) > limit]
         unmarked = [
@@ -90,7 +95,7 @@ class Production(Procedure[Speech]):
                     f"the network can never say {counted(len(lost), 'sentence')} "
                     f"of `{self.test.corpus.name}` exactly, such as `{' '.join(lost[0])}`: {reason}"
                 )
-                found.append(Diagnostic(message, self.arguments.span, hint, "warning"))
+                found.append(Diagnostic(message, self.options.span, hint, "warning"))
         return found
 
     @cached_property
@@ -106,11 +111,11 @@ class Production(Procedure[Speech]):
         strengths = np.concatenate([speech.strengths for speech in records])
         lengths, diverged = (words >= 0).sum(1), ~np.isfinite(strengths).all(1)
         self.notice(DIVERGED, diverged)
-        if self.arguments["choose"] == "sample":
+        if self.options.choose == "sample":
             undrawn = (words >= 0) & (strengths <= 0)
             self.notice(_NOTHING_TO_DRAW, undrawn.any(1) & ~diverged)
             words = np.where(undrawn, len(self._labels) - 1, words)
-        if (threshold := self.arguments["threshold"]) is not None:
+        if (threshold := self.options.threshold) is not None:
             words = np.where(strengths >= threshold, words, len(self._labels) - 1)
         if len(self._scores) > _KEPT_SCORES:
             self._scores.clear()

@@ -31,6 +31,7 @@ from connlang.figures.drawing.style import (
 )
 from connlang.model.network.graph import Layer, LayerGraph, Link
 from connlang.model.network.lowering import LoweredNetwork
+from connlang.model.network.target_options import ColumnsTarget
 
 
 class Pen(NamedTuple):
@@ -79,7 +80,7 @@ def arrows_of(graph: LayerGraph) -> list[Arrow]:
 
 
 def _made_by(layer: Layer) -> str:
-    if not layer.kind.same_tick:
+    if not layer.options.same_tick:
         return "copy of the last tick"
     return "units and their products" if layer.source else "factor of a product"
 
@@ -87,21 +88,23 @@ def _made_by(layer: Layer) -> str:
 def _kind(link: Link) -> str:
     if link.is_bind:
         return "bind (the message)"
-    kind = "learned link" if link.arguments["fixed"] is None else "fixed link"
+    kind = "fixed link" if link.is_fixed else "learned link"
     return f"{kind} from the last tick" if link.delay else kind
 
 
 def _detail(layer: Layer) -> str:
     units = layer.units.inventory
     size = f"{layer.size:,} @{units}" if units else counted(layer.size, "unit")
-    return f"{layer.arguments.kind}, {short(size)}"
+    return f"{layer.kind}, {short(size)}"
 
 
 def _labels(graph: LayerGraph) -> dict[str, tuple[str, str]]:
     labels = {name: (short(name, 30), _detail(layer)) for name, layer in graph.layers.items()}
     for name, target in graph.targets.items():
         if not target.source:
-            signal = ", ".join(target.arguments.get("names", ["next word"]))
+            signal = (
+                ", ".join(target.options.names) if isinstance(target.options, ColumnsTarget) else "next word"
+            )
             labels[f"target {name}"] = short(signal, 30), f"{target.loss.replace('_', '-')} loss"
     return labels
 

@@ -26,7 +26,7 @@ def _flow(graph: LayerGraph) -> nx.DiGraph[str]:
     flow.add_nodes_from(graph.layers)
     flow.add_edges_from((link.source, link.target) for link in graph.links if not link.delay)
     for name, layer in graph.layers.items():
-        flow.add_edges_from((source, name) for source in layer.sources if layer.kind.same_tick)
+        flow.add_edges_from((source, name) for source in layer.sources if layer.options.same_tick)
     return flow
 
 
@@ -74,7 +74,7 @@ def hidden_layer(graph: LayerGraph) -> str | None:
     inner = [
         layer
         for layer in graph.layers.values()
-        if (layer.kind.computes or layer.kind.same_tick) and layer.name not in graph.targets
+        if (layer.options.computes or layer.options.same_tick) and layer.name not in graph.targets
     ]
     best = max(inner, key=lambda k: (k.name in remembered, not k.units.inventory, k.size), default=None)
     return best.name if best else None

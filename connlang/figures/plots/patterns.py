@@ -45,7 +45,7 @@ class _Task:
         self.output, indices = _answers(self.simulation)[-1]
         targets, kind = (
             self.dataset.fields[PATTERN].values[:, indices],
-            self.graph.layers[self.output].arguments.kind,
+            self.graph.layers[self.output].kind,
         )
         self.middle = _MIDDLES.get(kind, (targets.min() + targets.max()) / 2)
         self.spread = float(np.abs(targets - self.middle).max()) or 1
@@ -66,7 +66,7 @@ class _Task:
         if not self.single or sources != [(layer, 0)]:
             return None, 0
         bias = float(state.view(bias)[0]) if isinstance(bias, str) else bias
-        net = 0 if self.graph.layers[self.output].arguments.kind in _MIDDLES else self.middle
+        net = 0 if self.graph.layers[self.output].kind in _MIDDLES else self.middle
         return state.view(f"{layer}->{self.output}").ravel().astype(np.float64), net - bias
 
     def scatter(self, axes: Axes, points: Reals) -> Key:
@@ -165,9 +165,9 @@ def _boundary(axes: Axes, task: _Task) -> Key:
     for margin in margins:
         key |= _level(axes, grid, margin, 0, "decision boundary")
     for name, layer in task.graph.layers.items():
-        if name != task.output and layer.arguments.kind in _MIDDLES and layer.size <= _MOST_LINES:
+        if name != task.output and layer.kind in _MIDDLES and layer.size <= _MOST_LINES:
             for unit in task.seen(plane, name).T:
-                key |= _level(axes, grid, unit, _MIDDLES[layer.arguments.kind], "a hidden unit at half range")
+                key |= _level(axes, grid, unit, _MIDDLES[layer.kind], "a hidden unit at half range")
     axes.set(xlabel=short(names[0]), ylabel=short(names[1]))
     return key
 

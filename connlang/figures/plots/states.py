@@ -24,11 +24,9 @@ from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.ir.arrays import Reals
 from connlang.model.check import Simulation
 from connlang.model.protocol.columns import unit_column
+from connlang.model.protocol.procedures import Cluster
 from connlang.model.protocol.tests import Test
-from connlang.model.signatures import PROCEDURES
-from connlang.semantics.expressions import Parameters
-from connlang.semantics.options import bind
-from connlang.syntax.value_nodes import Argument, Literal, Name
+from connlang.syntax.value_nodes import Name
 
 _MOST_WORDS, _MOST_ITEMS, _SENTENCES = 60, 2000, 2
 _NO_CLASS = "no class"
@@ -42,7 +40,8 @@ class _Words:
             raise DoesNotApply("this network hears no words", hint="for its patterns, plot `recoding`")
         self.subject = subject = chosen.subject(chosen.group)
         self.test = test = _cluster_test(chosen, subject.simulation)
-        self.layer, procedure = test.arguments["layer"].name, Clustering(test, subject)
+        procedure = Clustering(test, subject)
+        self.options, self.layer = procedure.options, procedure.options.layer.name
         total, seed = len(procedure.dataset), subject.seed.at("test", test.name, 1)
         items = np.arange(total if test.name in subject.simulation.tests else min(total, _MOST_ITEMS))
         ((sums, counts),) = procedure.present(TestNetwork(subject, test.lesions, seed), items, seed)
@@ -66,7 +65,7 @@ class _Words:
             f"The mean state of {self.layer} on hearing each word"
             + f" (the {len(self.words)} commonest of {heard:,})" * (heard > len(self.words))
             + f" in {f'{len(items):,} items of ' * (len(items) < total)}{test.corpus.name}"
-            + (", with messages." if test.arguments["message"] else ".")
+            + (", with messages." if self.options.message else ".")
             + f" From {chosen.whose(chosen.group, subject.number)}."
         )
 
@@ -81,16 +80,20 @@ def _finite(values: Reals) -> Reals:
 def _cluster_test(chosen: Selection, simulation: Simulation) -> Test:
     """The file's own or else a plain one, on the items of the test that was asked for or of training."""
     test, layer = chosen.test(simulation, "cluster"), chosen.options.layer
-    if test and test.arguments.kind == "cluster" and layer in (None, test.arguments["layer"].name):
+    if test and isinstance(test.options, Cluster) and layer in (None, test.options.layer.name):
         return test
     corpora = [test.corpus.name] if test and chosen.options.test else [s.corpus for s in simulation.stages]
     if not (corpora := corpora or list(simulation.corpora)):
         raise DoesNotApply("this model has no sentences to hear")
-    span, given = Span(Source("figure", ""), 1), {"corpus": corpora[-1], "layer": chosen.layer(simulation)}
-    arguments = [Argument(span, option, Name(span, name)) for option, name in given.items()]
-    arguments.append(Argument(span, "message", Literal(span, gives_messages(simulation, None))))
+    span = Span(Source("figure", ""), 1)
+    options = Cluster(
+        span=span,
+        corpus=Name(span, corpora[-1]),
+        layer=Name(span, chosen.layer(simulation)),
+        message=gives_messages(simulation, None),
+    )
     try:
-        made = simulation.test_checker.check("", bind(PROCEDURES["cluster"], arguments, Parameters({}), span))
+        made = simulation.test_checker.check("", options)
     except Mistake:
         raise DoesNotApply(f"`{corpora[-1]}` has items with no sentence to hear") from None
     assert made is not None
@@ -99,7 +102,7 @@ def _cluster_test(chosen: Selection, simulation: Simulation) -> Test:
 
 def clusters(chosen: Selection) -> Picture:
     found = _Words(chosen)
-    method, key = found.test.arguments["linkage"], found.key()
+    method, key = found.options.linkage, found.key()
     tree = hierarchy.dendrogram(hierarchy.linkage(distance.pdist(found.means), method), no_plot=True)
     size = 5.4, 0.7 + 0.15 * len(found.words)
     picture, (axes,) = panels(1, f"{chosen.name}: clusters", found.note, size, keys=len(key))
@@ -138,7 +141,7 @@ def components(chosen: Selection) -> Picture:
     visited, heard, colours = [], [], []
     for number, item in enumerate(items):
         # Words' means are taken with no message unless the test gives it, and so are the sentences.
-        keeps = chosen.options.message or found.test.arguments["message"]
+        keeps = chosen.options.message or found.options.message
         # A word is heard at the tick after its own, so a sentence with no end marker needs one tick more.
         ends = item.words[-1] in found.subject.simulation.vocabulary.ends
         words = item.words if ends else (*item.words, item.words[0])

@@ -27,6 +27,7 @@ from connlang.figures.plots.curves import main_measures
 from connlang.figures.registry import plot
 from connlang.figures.report.stepper import stepper
 from connlang.figures.selection import GROUP, DoesNotApply, Options, Selection
+from connlang.model.protocol.procedures import Produce
 from connlang.runs.job import single_threaded_blas
 from connlang.runs.outputs import make_way, refuse_to_replace, signed
 from connlang.runs.store.folder import table_path
@@ -150,7 +151,7 @@ def _productions(chosen: Selection) -> Iterator[dict[str, Any]]:
     for test in chosen.run.tests:
         held = chosen.outcome.tables[table_path(test)]
         tests = [chosen.simulation(group).tests.get(test) for group in chosen.groups]
-        if not any(each and each.arguments.kind == "produce" for each in tests):
+        if not any(each and isinstance(each.options, Produce) for each in tests):
             continue
         frame = chosen.at_checkpoint(chosen.table(table_path(test), [name for name in _SAID if name in held]))
         for place, rows in islice(frame.groupby(GROUP), _MOST_SAMPLED_GROUPS):

@@ -21,11 +21,19 @@ from connlang.model.data.letter_case import (
     has_capitals,
     kept_in_spite_of_grammar,
 )
+from connlang.model.data.source_options import (
+    SOURCES,
+    Generate,
+    Mix,
+    Read,
+    SourceOptions,
+    TypedTable,
+    Written,
+)
 from connlang.model.data.sources import CorpusSource, Cued, FileCorpus, Generated, Mixed, Reworded, Varied
 from connlang.model.scope import Scope
-from connlang.model.signatures import SOURCES
 from connlang.semantics.expressions import references
-from connlang.semantics.options import Arguments
+from connlang.semantics.options import to_arguments
 from connlang.syntax.value_nodes import Expression, List, Name
 
 T = TypeVar("T")
@@ -48,7 +56,7 @@ def check_corpora(
     scope: Scope, corpus_cache: CorpusCache, numeric: tuple[str, ...], trained: Sequence[str]
 ) -> dict[str, CorpusSource]:
     """`numeric` are the columns that the network reads, and `trained` the corpora that it learns from."""
-    calls: dict[str, Arguments] = {}
+    calls: dict[str, SourceOptions] = {}
     for name, definition in scope.outline.definitions["corpus"].items():
         with scope.diagnostics.gather():
             calls[name] = scope.call(definition, SOURCES)
@@ -57,12 +65,16 @@ def check_corpora(
         with scope.diagnostics.gather():
             maker.add(name, calls[name])
     maker.check_letter_case(calls, trained or list(calls))
-    mixes = [name for name in trained if name in maker.sources and calls[name].get("cue")]
+    mixes = [name for name in trained if name in maker.sources and _has_cue(calls[name])]
     spoken = [{speaker.language.name for speaker in maker.sources[name].speakers} for name in mixes]
     cued = frozenset(name for languages in spoken if len(languages) > 1 for name in languages)
     for name in mixes:
         _check_cues(scope, maker.sources[name], cued)
     return {name: Cued(source, cued) if cued else source for name, source in maker.sources.items()}
+
+
+def _has_cue(options: SourceOptions) -> bool:
+    return isinstance(options, Mix) and options.cue
 
 
 def _check_cues(scope: Scope, mix: CorpusSource, cued: frozenset[str]) -> None:
@@ -76,27 +88,31 @@ def _check_cues(scope: Scope, mix: CorpusSource, cued: frozenset[str]) -> None:
                 scope.diagnostics.error(message, mix.span, "give the language another name")
 
 
-def variations(arguments: Arguments) -> list[Arguments]:
-    """A source's arguments with each combination of the values in `each` put into its `set`."""
-    if not (each := arguments.get("each")):
-        return [arguments]
+def variations(options: Generate) -> list[Generate]:
+    """The options with each combination of the values in `each` put into their `set`."""
+    if not (each := options.each):
+        return [options]
     for name, values in each.items():
-        if name in arguments["set"] or not values:
+        if name in options.set or not values:
             raise Mistake(f"`{name}` is in `set` too" if values else f"`{name}` needs some values", name.span)
     if math.prod(map(len, each.values())) > limits.VARIANTS:
         raise Mistake(
-            f"these make more than {limits.VARIANTS:,} combinations, which is the limit", arguments.at("each")
+            f"these make more than {limits.VARIANTS:,} combinations, which is the limit",
+            options.span_of("each"),
         )
-    settings = (arguments["set"] | dict(zip(each, values, strict=True)) for values in product(*each.values()))
-    return [replace(arguments, held={**arguments, "set": own}) for own in settings]
+    chosen = (dict(zip(each, values, strict=True)) for values in product(*each.values()))
+    return [replace(options, set={**options.set, **own}) for own in chosen]
 
 
-def _used(arguments: Arguments) -> tuple[Name, ...]:
-    return (*arguments.get("corpora", ()), *arguments.get("disjoint_from", ()))
+def grammar_uses(options: SourceOptions) -> Sequence[Generate | Written]:
+    """The options once for each grammar that they may load. A mix loads none."""
+    if isinstance(options, Generate):
+        return variations(options)
+    return [options] if isinstance(options, Written) else []
 
 
-def _in_order(scope: Scope, calls: Mapping[str, Arguments]) -> list[str]:
-    uses = {name: [used.name for used in _used(call) if used.name in calls] for name, call in calls.items()}
+def _in_order(scope: Scope, calls: Mapping[str, SourceOptions]) -> list[str]:
+    uses = {name: [used.name for used in call.used if used.name in calls] for name, call in calls.items()}
     try:
         return list(graphlib.TopologicalSorter(uses).static_order())
     except graphlib.CycleError as error:
@@ -113,41 +129,42 @@ class _Maker:
         self._depths: dict[str, int] = {}
         self._sizes: dict[str, int] = {}
 
-    def add(self, name: str, arguments: Arguments) -> None:
-        used = [self.scope.find(each, "corpus", self.sources) for each in _used(arguments)]
-        self._check_extent(name, arguments)
-        grammar = self._grammar(variations(arguments)[0])
-        file = self.scope.open(arguments["file"]).key if "file" in arguments else None
-        rows = self._rows(arguments)
+    def add(self, name: str, options: SourceOptions) -> None:
+        used = [self.scope.find(each, "corpus", self.sources) for each in options.used]
+        self._check_extent(name, options)
+        uses = grammar_uses(options)
+        grammar = self._grammar(uses[0]) if uses else None
+        file = self.scope.open(options.file).key if isinstance(options, Read) else None
+        rows = self._rows(options)
         cells = [row for row, _ in rows]
-        definition = name, arguments, file, cells, self.numeric, [id(each) for each in (grammar, *used)]
+        located = to_arguments(options)  # unlike the record's, its repr says where the options stand
+        definition = name, located, file, cells, self.numeric, [id(each) for each in (grammar, *used)]
         self.sources[name] = self.corpus_cache.get(
-            definition, lambda: _reworded(self._source(name, arguments, grammar, used, rows), arguments)
+            definition, lambda: _reworded(self._source(name, options, grammar, used, rows), options)
         )
-        for speaker in self.sources[name].speakers if arguments["replace"] else ():
+        for speaker in self.sources[name].speakers if options.replace else ():
             for word in speaker.merged:
                 message = (
                     f"`{word}` now stands for several words of the grammar, which scores it as one of them"
                 )
-                self.scope.diagnostics.warn(message, arguments.at("replace"))
+                self.scope.diagnostics.warn(message, options.span_of("replace"))
         for warning in grammar.warnings if grammar else ():
             self.scope.diagnostics.add(warning)
 
-    def check_letter_case(self, calls: Mapping[str, Arguments], trained: Sequence[str]) -> None:
+    def check_letter_case(self, calls: Mapping[str, SourceOptions], trained: Sequence[str]) -> None:
         training = [self.sources[name] for name in trained if name in self.sources]
         words = {word for each in training for word in each.inventories.words if word != each.unknown}
         is_kept, found = has_capitals(words), list[Diagnostic]()
         for name, source in self.sources.items():
-            arguments = calls[name]
-            if "case" in arguments:
+            options = calls[name]
+            if isinstance(options, Written):
                 found += kept_in_spite_of_grammar(source)
-            if is_kept and arguments.get("case") == "lower":
-                keeping = replace(arguments, held={**arguments, "case": "keep"})
-                items = self._written(keeping, self._rows(arguments)).items
+            if is_kept and isinstance(options, Written) and options.case == "lower":
+                items = self._written(replace(options, case="keep"), self._rows(options)).items
                 written = (word for item in items for word in item.written_words)
                 hint = "add `case=keep`, and spell the words as training does"
                 found += folded_in_spite_of_training(name, written, words, source.span, hint)
-            elif is_kept and arguments.kind == "generate":
+            elif is_kept and isinstance(options, Generate):
                 written = (
                     word for each in source.speakers for word in each.language.rule_index.speller.folded
                 )
@@ -156,81 +173,86 @@ class _Maker:
         for warning in found:
             self.scope.diagnostics.add(warning)
 
-    def _check_extent(self, name: str, arguments: Arguments) -> None:
+    def _check_extent(self, name: str, options: SourceOptions) -> None:
         """Mixes of mixes could otherwise outgrow the memory, or the stack."""
-        used, items = [each.name for each in _used(arguments)], arguments.get("items")
+        used = [each.name for each in options.used]
         self._depths[name] = 1 + max((self._depths[each] for each in used), default=0)
-        merged = sum(self._sizes[each] or len(self.sources[each].written) for each in used) * (
-            arguments.kind == "mix"
-        )
-        self._sizes[name] = max(merged, items if isinstance(items, int) else int(items == "all"))
-        self._sizes[name] *= len(variations(arguments))
+        self._sizes[name] = 0
+        if isinstance(options, Mix):
+            merged = sum(self._sizes[each] or len(self.sources[each].written) for each in used)
+            self._sizes[name] = max(merged, options.items or 0)
+        elif isinstance(options, Generate):
+            items = options.items if isinstance(options.items, int) else 1
+            self._sizes[name] = items * len(variations(options))
         if self._depths[name] > limits.NESTING:
             raise Mistake(
-                f"corpora are built on one another past the limit of {limits.NESTING}", arguments.span
+                f"corpora are built on one another past the limit of {limits.NESTING}", options.span
             )
         if self._sizes[name] > limits.CORPUS_ITEMS:
             raise Mistake(
-                f"this corpus has more items than the limit of {limits.CORPUS_ITEMS:,}", arguments.span
+                f"this corpus has more items than the limit of {limits.CORPUS_ITEMS:,}", options.span
             )
 
-    def _grammar(self, arguments: Arguments) -> Grammar | None:
-        if arguments.get("grammar") is None:
-            for option in {"language", "set"} & set(arguments.given):
-                raise Mistake(f"`{option}` needs a `grammar`", arguments.at(option))
+    def _grammar(self, options: Generate | Written) -> Grammar | None:
+        if options.grammar is None:
+            for option in {"language", "set"} & set(options.given):
+                raise Mistake(f"`{option}` needs a `grammar`", options.span_of(option))
             return None
-        file, settings = self.scope.open(arguments["grammar"], ".lang"), arguments["set"]
+        file, settings = self.scope.open(options.grammar, ".lang"), options.set
         files = self.scope.resolver.files
         return self.corpus_cache.get(
             (file.key, settings), lambda: load_grammar(file, files, settings, on_demand=files.is_vetted(file))
         )
 
-    def _rows(self, arguments: Arguments) -> list[tuple[list[Cell], Span]]:
-        return [self._row(row.items, row.span, arguments) for row in arguments.get("rows", ())]
+    def _rows(self, options: SourceOptions) -> list[tuple[list[Cell], Span]]:
+        if not isinstance(options, TypedTable):
+            return []
+        return [self._row(row.items, row.span, options) for row in options.rows]
 
-    def _row(self, cells: Sequence[Any], span: Span, arguments: Arguments) -> tuple[list[Cell], Span]:
-        if len(cells) != (width := len(arguments["columns"])):
+    def _row(self, cells: Sequence[Any], span: Span, options: TypedTable) -> tuple[list[Cell], Span]:
+        if len(cells) != (width := len(options.columns)):
             raise Mistake(f"this row has {counted(len(cells), 'cell')} for {counted(width, 'column')}", span)
         return [self.scope.parameters.literal(cell).value for cell in cells], span
 
     def _source(
         self,
         name: str,
-        arguments: Arguments,
+        options: SourceOptions,
         grammar: Grammar | None,
         used: list[CorpusSource],
         rows: list[tuple[list[Cell], Span]],
     ) -> CorpusSource:
-        if arguments.kind == "mix":
-            return _mixed(name, arguments, used)
-        if arguments.get("each"):
-            return self._varied(name, arguments, used)
-        if arguments.kind == "generate":
+        if isinstance(options, Mix):
+            return _mixed(name, options, used)
+        if isinstance(options, Generate) and options.each:
+            return self._varied(name, options, used)
+        if isinstance(options, Generate):
             assert grammar is not None
-            return _generated(name, arguments, grammar, used)
-        corpus = self._written(arguments, rows)
+            return _generated(name, options, grammar, used)
+        assert isinstance(options, Written)
+        corpus = self._written(options, rows)
         for warning in corpus.warnings:
             self.scope.diagnostics.add(warning)
         if not corpus.items:
-            raise Mistake(f"the corpus `{name}` has no items", arguments.span)
-        speaker = _speaker(grammar, arguments["language"], arguments.span) if grammar else None
-        return FileCorpus(name, arguments.span, corpus, speaker)
+            raise Mistake(f"the corpus `{name}` has no items", options.span)
+        speaker = _speaker(grammar, options.language, options.place) if grammar else None
+        return FileCorpus(name, options.place, corpus, speaker)
 
-    def _varied(self, name: str, arguments: Arguments, avoided: list[CorpusSource]) -> Varied:
+    def _varied(self, name: str, options: Generate, avoided: list[CorpusSource]) -> Varied:
         parts, cells = [], list[dict[str, Cell]]()
-        for each in variations(arguments):
+        for each in variations(options):
             grammar = self._grammar(each)
             assert grammar is not None
-            cells.append({key.name: self._cell(each["set"][key]) for key in arguments["each"]})
+            cells.append({key.name: self._cell(each.set[key]) for key in options.each})
             parts.append(_generated(f"{name}, {len(cells)}", each, grammar, avoided))
         if len(set(map(repr, cells))) < len(parts):
-            raise Mistake("`each` has a value twice", arguments.at("each"))
-        for key in arguments["each"]:
+            raise Mistake("`each` has a value twice", options.span_of("each"))
+        for key in options.each:
             if key.name.casefold() in map(str.casefold, parts[0].columns):
                 raise Mistake(
                     f"the items already have a column `{key}`", key.span, "rename the grammar's parameter"
                 )
-        return Varied(name, arguments.span, parts, cells)
+        return Varied(name, options.place, parts, cells)
 
     def _cell(self, value: Expression) -> Cell:
         """Twelve digits spare a column such values as 0.30000000000000004."""
@@ -241,13 +263,13 @@ class _Maker:
         )
         return float(f"{found:.12g}") if isinstance(found, float) else found
 
-    def _written(self, arguments: Arguments, rows: list[tuple[list[Cell], Span]]) -> Corpus:
-        if arguments.kind == "read":
-            return read_corpus(self.scope.open(arguments["file"]), arguments, self.numeric)
-        keep_case = arguments["case"] == "keep"
-        if arguments.kind == "table":
-            return corpus_from_rows(arguments["columns"], rows, keep_case, self.numeric)
-        sentences = [([sentence.value], sentence.span) for sentence in arguments["sentences"]]
+    def _written(self, options: Written, rows: list[tuple[list[Cell], Span]]) -> Corpus:
+        if isinstance(options, Read):
+            return read_corpus(self.scope.open(options.file), options, self.numeric)
+        keep_case = options.case == "keep"
+        if isinstance(options, TypedTable):
+            return corpus_from_rows(options.columns, rows, keep_case, self.numeric)
+        sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
         return corpus_from_rows(["sentence"], sentences, keep_case)
 
 
@@ -256,44 +278,44 @@ def _speaker(grammar: Grammar, language: Name | None, span: Span) -> CorpusLangu
     return CorpusLanguage(grammar, grammar.language(*named))
 
 
-def _generated(name: str, arguments: Arguments, grammar: Grammar, avoided: list[CorpusSource]) -> Generated:
-    named = dict.fromkeys(arguments["language"] or [None])
-    speakers = tuple(_speaker(grammar, language, arguments.span) for language in named)
-    if arguments["shared"] and (own := [source.name for source in avoided if not source.shared]):
+def _generated(name: str, options: Generate, grammar: Grammar, avoided: list[CorpusSource]) -> Generated:
+    named: list[Name | None] = list(dict.fromkeys(options.language)) if options.language else [None]
+    speakers = tuple(_speaker(grammar, language, options.place) for language in named)
+    if options.shared and (own := [source.name for source in avoided if not source.shared]):
         message = f"a shared corpus cannot be kept apart from `{own[0]}`, which differs by subject"
-        raise Mistake(message, arguments.at("shared"), "leave out `shared`, or share both")
+        raise Mistake(message, options.span_of("shared"), "leave out `shared`, or share both")
     request = Request(
         languages=tuple(speaker.language for speaker in speakers),
-        items=None if arguments["items"] == "all" else arguments["items"],
-        messages=arguments["messages"],
-        where=arguments["where"],
-        unique=arguments["unique"],
-        span=arguments.span,
+        items=options.items if isinstance(options.items, int) else None,
+        messages=options.messages,
+        where=options.where,
+        unique=options.unique,
+        span=options.span,
     )
-    return Generated(name, speakers, request, check_request(grammar, request), avoided, arguments["shared"])
+    return Generated(name, speakers, request, check_request(grammar, request), avoided, options.shared)
 
 
-def _mixed(name: str, arguments: Arguments, parts: list[CorpusSource]) -> Mixed:
-    shares = arguments["shares"]
+def _mixed(name: str, options: Mix, parts: list[CorpusSource]) -> Mixed:
+    shares = options.shares
     if not parts:
-        raise Mistake("a mix needs at least one corpus", arguments.span)
+        raise Mistake("a mix needs at least one corpus", options.span)
     if shares is not None and len(shares) != len(parts):
         message = (
             f"{counted(len(shares), 'share')} cannot be given to {counted(len(parts), 'corpus', 'corpora')}"
         )
-        raise Mistake(message, arguments.at("shares"))
+        raise Mistake(message, options.span_of("shares"))
     if shares is not None and not math.isclose(sum(shares), 1, abs_tol=0.011):
-        raise Mistake(f"these shares sum to {sum(shares):g}, not to 1", arguments.at("shares"))
-    return Mixed(name, arguments.span, parts, shares, arguments["items"], arguments["order"])
+        raise Mistake(f"these shares sum to {sum(shares):g}, not to 1", options.span_of("shares"))
+    return Mixed(name, options.place, parts, shares, options.items, options.order)
 
 
-def _reworded(source: CorpusSource, arguments: Arguments) -> CorpusSource:
+def _reworded(source: CorpusSource, options: SourceOptions) -> CorpusSource:
     known, words = source.inventories.words, {}
-    for old, new in arguments["replace"].items():
+    for old, new in options.replace.items():
         word = old.name if old.name in known else fold_words(old.name)
         if word not in known:
             raise Mistake(f"`{old}` is not a word of this corpus", old.span, suggest(word, known))
         if len(new.split()) != 1:
             raise Mistake(f"`{old}` must be replaced by one word", old.span)
-        words[word] = fold_words(new.strip(), arguments.get("case") == "keep")
+        words[word] = fold_words(new.strip(), isinstance(options, Written) and options.case == "keep")
     return Reworded(source, words) if words else source

@@ -11,10 +11,12 @@ import networkx as nx
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
 from connlang.model.data.vocabulary import Vocabulary, column_key
-from connlang.model.network.layer_kinds import LAYER_KINDS, LayerKind, UnitLabels, check_size
-from connlang.model.scope import Scope
-from connlang.model.signatures import BIND, DEFAULTS, LINK, TARGETS
-from connlang.semantics.options import Arguments, bind
+from connlang.model.network.layer_kinds import LAYER_KINDS, ColumnsLayer, LayerOptions, UnitLabels, check_size
+from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
+from connlang.model.network.target_options import TARGETS, ColumnsTarget, CopyTarget, TargetOptions
+from connlang.model.option_types import Schedule
+from connlang.model.scope import Record, Scope
+from connlang.semantics.options import bind_options
 from connlang.syntax.conn import Connection
 from connlang.syntax.value_nodes import Name
 
@@ -29,14 +31,16 @@ _SUITED = {
 
 @dataclass(frozen=True)
 class Layer:
+    """A layer, checked."""
+
     name: str
-    arguments: Arguments
+    options: LayerOptions
     units: UnitLabels
     span: Span
 
     @property
-    def kind(self) -> LayerKind:
-        return LAYER_KINDS[self.arguments.kind]
+    def kind(self) -> str:
+        return self.options.kind
 
     @property
     def size(self) -> int:
@@ -44,12 +48,12 @@ class Layer:
 
     @property
     def is_input(self) -> bool:
-        return not self.kind.computes and not self.sources
+        return not self.options.computes and not self.sources
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The layers that this one is made from, such as a context's hidden layer."""
-        return tuple(self.arguments[option].name for option in self.kind.sources)
+        return tuple(source.name for source in self.options.sources)
 
     @property
     def source(self) -> str | None:
@@ -59,7 +63,7 @@ class Layer:
     @property
     def blocks(self) -> tuple[str, ...]:
         """The parts of a gated layer's net input, each as large as the layer. Other layers have none."""
-        return self.kind.gates.blocks if self.kind.gates else ()
+        return self.options.gates.blocks if self.options.gates else ()
 
     @property
     def net_size(self) -> int:
@@ -72,7 +76,7 @@ class Link:
 
     source: str
     target: str
-    arguments: Arguments
+    options: LinkOptions | BindOptions
     omitted: tuple[int, ...] = ()
 
     @property
@@ -81,46 +85,61 @@ class Link:
 
     @property
     def is_bind(self) -> bool:
-        return self.arguments.kind == "bind"
+        return isinstance(self.options, BindOptions)
 
     @property
     def delay(self) -> int:
-        return int(self.arguments.get("delay", 0))
+        return self.options.delay if isinstance(self.options, LinkOptions) else 0
+
+    @property
+    def is_one_to_one(self) -> bool:
+        return isinstance(self.options, LinkOptions) and self.options.one_to_one
+
+    @property
+    def is_fixed(self) -> bool:
+        return isinstance(self.options, LinkOptions) and self.options.fixed is not None
+
+    @property
+    def rate(self) -> Schedule | None:
+        """Its own learning rate, if it has one."""
+        return self.options.rate if isinstance(self.options, LinkOptions) else None
 
 
 @dataclass(frozen=True)
 class Target:
+    """A layer's target, checked, with the name of its loss function."""
+
     layer: str
-    arguments: Arguments
+    options: TargetOptions
     loss: str
 
     @property
     def source(self) -> str | None:
-        return self.arguments["layer"].name if "layer" in self.arguments else None
+        return self.options.layer.name if isinstance(self.options, CopyTarget) else None
 
 
 @dataclass(frozen=True)
 class LayerGraph:
-    """`layers` are in their order of computation."""
+    """A network's layers, links and targets. `layers` are in their order of computation."""
 
     layers: Mapping[str, Layer]
     links: tuple[Link, ...]
     targets: Mapping[str, Target]
-    defaults: Arguments
+    defaults: Defaults
 
     @cached_property
     def recordable(self) -> Mapping[str, Layer]:
         """All that a test can record: each layer, after its inner values such as `hidden.cell`."""
         found = {}
         for name, layer in self.layers.items():
-            for inner in layer.kind.gates.inner if layer.kind.gates else ():
+            for inner in layer.options.gates.inner if layer.options.gates else ():
                 found[f"{name}.{inner}"] = replace(layer, name=f"{name}.{inner}")
             found[name] = layer
         return found
 
     def is_recurrence(self, link: Link) -> bool:
         """Whether it is a gated layer's link to itself."""
-        return link.source == link.target and self.layers[link.target].kind.gates is not None
+        return link.source == link.target and self.layers[link.target].options.gates is not None
 
     def net_labels(self, name: str) -> tuple[str, ...]:
         """Those of the units that links end at. A gated layer has `i.1`, `i.2`, ..., `f.1`, and so on."""
@@ -130,25 +149,29 @@ class LayerGraph:
     def labels(self, name: str) -> tuple[str, ...]:
         """Plain numbered units take the names of the columns that they are trained on."""
         layer, target = self.recordable[name], self.targets.get(name)
-        if target and "names" in target.arguments and layer.units.inventory is None:
-            return tuple(target.arguments["names"])
+        if target and isinstance(target.options, ColumnsTarget) and layer.units.inventory is None:
+            return target.options.names
         return layer.units.labels
 
 
 class GraphChecker:
-    """The calls are checked first, since the corpora must know which columns the network reads."""
+    """The checker of a `LayerGraph`.
+
+    The calls are checked first, since the corpora must know which columns the network reads.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.layers: dict[str, Layer] = {}
         self._sizing: list[str] = []
         self._units = 0
-        self._layer_calls = self._calls("layer", {name: k.signature for name, k in LAYER_KINDS.items()})
+        self._layer_calls = self._calls("layer", LAYER_KINDS)
         self._target_calls = self._calls("target", TARGETS)
         calls = [*self._layer_calls.values(), *self._target_calls.values()]
-        self.columns = tuple(dict.fromkeys(column_key(n) for call in calls for n in call.get("names", ())))
+        names = (n for call in calls if isinstance(call, ColumnsLayer | ColumnsTarget) for n in call.names)
+        self.columns = tuple(dict.fromkeys(map(column_key, names)))
 
-    def _calls(self, keyword: str, kinds: Mapping) -> dict[str, Arguments]:  # type: ignore[type-arg]
+    def _calls(self, keyword: str, kinds: Mapping[str, type[Record]]) -> dict[str, Record]:
         definitions, calls = self.scope.outline.definitions[keyword], {}
         if len(definitions) > limits.LAYERS:
             last = list(definitions.values())[-1]
@@ -180,13 +203,13 @@ class GraphChecker:
             hint = "`connlang new NAME --from xor` gives a small model to start from"
             self.scope.diagnostics.error("this model has no layers", start, hint)
         layers = {name: self.layers[name] for name in self._schedule(links)}
-        return LayerGraph(layers, tuple(links), targets, self.scope.block(DEFAULTS, start))
+        return LayerGraph(layers, tuple(links), targets, self.scope.block(Defaults, start))
 
     def units_of(self, layer: Name) -> UnitLabels:
         return self._layer(layer).units
 
     def _layer(self, name: Name) -> Layer:
-        arguments = self.scope.find(name, "layer", self._layer_calls)
+        options = self.scope.find(name, "layer", self._layer_calls)
         if name.name in self._sizing:
             raise Mistake(f"`{name}` is made from itself, so it has no size", name.span)
         if len(self._sizing) > limits.NESTING:
@@ -198,105 +221,105 @@ class GraphChecker:
                 raise already_reported()
             self._sizing.append(name.name)
             try:
-                units = LAYER_KINDS[arguments.kind].units(arguments, self)
+                units = options.units(self)
             finally:
                 self._sizing.pop()
             if not units.labels:
-                raise Mistake("this layer has no units", arguments.span)
-            check_size(len(units.labels), arguments)
+                raise Mistake("this layer has no units", options.span)
+            check_size(len(units.labels), options)
             self._units += len(units.labels)
             if self._units > limits.NETWORK_UNITS:
                 message = f"with this layer the network is past the limit of {limits.NETWORK_UNITS:,} units"
-                raise Mistake(message, arguments.span)
+                raise Mistake(message, options.span)
             span = self.scope.outline.definitions["layer"][name.name].span
-            self.layers[name.name] = Layer(name.name, arguments, units, span)
+            self.layers[name.name] = Layer(name.name, options, units, span)
         return self.layers[name.name]
 
     def _link(self, connection: Connection) -> Link:
         """The two ends and the options are checked apart, so that all their mistakes are told."""
         diagnostics = self.scope.diagnostics
-        failures, signature = diagnostics.failures, LINK if connection.keyword == "link" else BIND
+        failures = diagnostics.failures
+        record: type[LinkOptions | BindOptions] = LinkOptions if connection.keyword == "link" else BindOptions
         with diagnostics.gather():
             source = self._layer(connection.source)
         with diagnostics.gather():
             target = self._computing(connection.target, f"a {connection.keyword} cannot end at")
-        arguments = bind(signature, connection.options, self.scope.parameters, connection.span)
+        options = bind_options(record, connection.options, self.scope.parameters, connection.span)
         if diagnostics.failures > failures:
             raise already_reported()
-        if target.kind.gates:
-            arguments = _into_gates(arguments, source, target)
-        if connection.keyword == "bind":
+        if target.options.gates:
+            options = _into_gates(options, source, target)
+        if isinstance(options, BindOptions):
             if {source.units.inventory, target.units.inventory} != {"roles", "concepts"}:
                 message = "a bind runs between a layer sized @roles and one sized @concepts"
                 raise Mistake(message, connection.span, "a plain `link` has learned weights")
-            return Link(source.name, target.name, arguments)
-        for option in {"init", "rate"} & set(arguments.given) if arguments["fixed"] is not None else ():
-            raise Mistake(f"a fixed link has no use for `{option}`", arguments.at(option))
-        if arguments["one_to_one"]:
-            self._same_size(source, target.name, target.size, arguments.at("one_to_one"))
-        return Link(source.name, target.name, arguments, self._omitted(source, arguments))
+            return Link(source.name, target.name, options)
+        for option in {"init", "rate"} & set(options.given) if options.fixed is not None else ():
+            raise Mistake(f"a fixed link has no use for `{option}`", options.span_of(option))
+        if options.one_to_one:
+            self._same_size(source, target.name, target.size, options.span_of("one_to_one"))
+        return Link(source.name, target.name, options, self._omitted(source, options))
 
     def _recurrences(self, links: list[Link]) -> list[Link]:
         """A gated layer has a link from itself, whether or not the file writes one."""
         written, found = {link.source for link in links if link.source == link.target}, []
         for layer in self.layers.values():
-            if layer.kind.gates and layer.name not in written:
-                plain = bind(LINK, (), self.scope.parameters, layer.span)
+            if layer.options.gates and layer.name not in written:
+                plain = bind_options(LinkOptions, (), self.scope.parameters, layer.span)
                 found.append(Link(layer.name, layer.name, _into_gates(plain, layer, layer)))
         return found
 
     def _computing(self, name: Name, refusal: str) -> Layer:
         layer = self._layer(name)
-        if not layer.kind.computes:
-            message = f"{refusal} `{name}`: a `{layer.arguments.kind}` layer has no weighted input"
+        if not layer.options.computes:
+            message = f"{refusal} `{name}`: a `{layer.kind}` layer has no weighted input"
             raise Mistake(message, name.span)
         return layer
 
-    def _same_size(self, layer: Layer, other: str, size: int, span: Span) -> None:
+    def _same_size(self, layer: Layer, other: str, size: int, span: Span | None) -> None:
         if self.vocabulary.complete and layer.size != size:
             raise Mistake(
                 f"`{layer.name}` has {counted(layer.size, 'unit')}, but `{other}` has {size:,}", span
             )
 
-    def _omitted(self, source: Layer, arguments: Arguments) -> tuple[int, ...]:
+    def _omitted(self, source: Layer, options: LinkOptions) -> tuple[int, ...]:
         labels, omitted = source.units.labels, set()
-        for unit in arguments["omit"] if self.vocabulary.complete else ():
-            spellings = [
-                each for each in (unit.value, unit.value.lower(), unit.value.upper()) if each in labels
-            ]
+        for unit in options.omit if self.vocabulary.complete else ():
+            label = str(unit.value)
+            spellings = [each for each in (label, label.lower(), label.upper()) if each in labels]
             if not spellings:
-                message = f"`{source.name}` has no unit `{unit.value}`"
-                raise Mistake(message, unit.span, suggest(unit.value, labels))
+                message = f"`{source.name}` has no unit `{label}`"
+                raise Mistake(message, unit.span, suggest(label, labels))
             omitted.add(labels.index(spellings[0]))
         return tuple(sorted(omitted))
 
-    def _target(self, name: Name, arguments: Arguments) -> Target:
+    def _target(self, name: Name, options: TargetOptions) -> Target:
         layer = self._computing(name, "a target cannot train")
-        if arguments.kind == "copy":
-            self._same_size(self._layer(arguments["layer"]), layer.name, layer.size, arguments.at("layer"))
-        elif arguments.kind == "columns":
-            self._same_size(layer, "columns(...)", len(arguments["names"]), arguments.span)
+        if isinstance(options, CopyTarget):
+            self._same_size(self._layer(options.layer), layer.name, layer.size, options.span_of("layer"))
+        elif isinstance(options, ColumnsTarget):
+            self._same_size(layer, "columns(...)", len(options.names), options.span)
         elif layer.units.inventory != "words":
             message = f"`{name}` must have a unit for each word to predict the next one"
-            raise Mistake(message, name.span, f"write `layer {name} = {layer.arguments.kind}(@words)`")
-        activation = layer.arguments.kind
-        loss = arguments["loss"] or _DEFAULT_LOSS.get(activation, "squared")
+            raise Mistake(message, name.span, f"write `layer {name} = {layer.kind}(@words)`")
+        activation = layer.kind
+        loss = options.loss or _DEFAULT_LOSS.get(activation, "squared")
         if activation not in _SUITED[loss]:
             hint = suggest("", [each for each, suited in _SUITED.items() if activation in suited])
-            raise Mistake(f"`{loss}` does not suit a {activation} layer", arguments.at("loss"), hint)
+            raise Mistake(f"`{loss}` does not suit a {activation} layer", options.span_of("loss"), hint)
         is_divergence = (activation, loss) == ("softmax", "cross_entropy")
-        return Target(layer.name, arguments, "divergence" if is_divergence else loss)
+        return Target(layer.name, options, "divergence" if is_divergence else loss)
 
     def _schedule(self, links: list[Link]) -> list[str]:
         """Layers that could run in either order run in the order of the file."""
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(name for name in self._layer_calls if name in self.layers)
         for layer in self.layers.values():
-            for source in layer.sources if layer.kind.same_tick else ():
+            for source in layer.sources if layer.options.same_tick else ():
                 graph.add_edge(source, layer.name, span=layer.span)
         for link in links:
             if not link.delay:
-                graph.add_edge(link.source, link.target, span=link.arguments.span)
+                graph.add_edge(link.source, link.target, span=link.options.span)
         while not nx.is_directed_acyclic_graph(graph):
             cycle = nx.find_cycle(graph)
             source, target = max(cycle, key=lambda edge: graph.edges[edge]["span"].line)
@@ -311,14 +334,14 @@ class GraphChecker:
         return list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
 
 
-def _into_gates(arguments: Arguments, source: Layer, target: Layer) -> Arguments:
+def _into_gates(options: LinkOptions | BindOptions, source: Layer, target: Layer) -> LinkOptions:
     """The options of a link into a gated layer. One from the layer itself always reads the last tick."""
-    if arguments.kind == "bind" or arguments["one_to_one"]:
-        what = "a bind" if arguments.kind == "bind" else "a one-to-one link"
+    if isinstance(options, BindOptions) or options.one_to_one:
+        what = "a bind" if isinstance(options, BindOptions) else "a one-to-one link"
         message = f"{what} cannot end at `{target.name}`, whose units each have {len(target.blocks)} inputs"
-        raise Mistake(message, arguments.span, "end it at a `linear` layer, and link that one onward")
+        raise Mistake(message, options.span, "end it at a `linear` layer, and link that one onward")
     if source.name != target.name:
-        return arguments
-    if "delay" in arguments.given and not arguments["delay"]:
-        raise Mistake(f"`{target.name}` can read only its own last tick", arguments.at("delay"))
-    return replace(arguments, held={**arguments.held, "delay": 1})
+        return options
+    if "delay" in options.given and not options.delay:
+        raise Mistake(f"`{target.name}` can read only its own last tick", options.span_of("delay"))
+    return replace(options, delay=1)

@@ -18,11 +18,12 @@ from connlang.model.data.fields import BINDINGS, EVENTS, WORD, Fields
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.activations import winner
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
-from connlang.model.network.layer_kinds import reset_value
+from connlang.model.network.layer_kinds import ColumnsLayer, Computing, Gated
+from connlang.model.network.link_options import BindOptions
 from connlang.model.network.losses import Columns, Copied, Loss, NextWord, loss_value
+from connlang.model.network.target_options import ColumnsTarget, CopyTarget, NextWordTarget
 from connlang.model.network.wiring import Wiring, coded, net_name, output_name, state_name
-from connlang.model.option_types import Schedule
-from connlang.semantics.options import Arguments
+from connlang.model.option_types import Init, Normal, Schedule, Uniform
 
 
 class Initialiser(NamedTuple):
@@ -94,21 +95,22 @@ class LoweredNetwork:
 
     @property
     def input_columns(self) -> list[str]:
-        names = (name for layer in self.graph.layers.values() for name in layer.arguments.get("names", ()))
-        places = self.vocabulary.column_numbers(list(names))
+        kinds = (layer.options for layer in self.graph.layers.values())
+        names = [name for each in kinds if isinstance(each, ColumnsLayer) for name in each.names]
+        places = self.vocabulary.column_numbers(names)
         return [self.vocabulary.columns[place] for place in dict.fromkeys(places)]
 
     def error_site(self, layer: str) -> str:
         """The value whose error is a layer's: its net input or, if it has none or has gates, its output."""
         if layer not in self.graph.layers:  # an inner value
             return layer
-        kind = self.graph.layers[layer].kind
+        kind = self.graph.layers[layer].options
         return net_name(layer) if kind.computes and not kind.gates else output_name(layer)
 
     def learned_weights(self, name: str) -> int:
         weights = self.ir.weights_named[name]
         rows, *columns = weights.shape
-        return weights.learned * (rows - len(weights.omitted)) * math.prod(columns)
+        return (rows - len(weights.omitted)) * math.prod(columns) if weights.learned else 0
 
     def with_masks(self, layers: Collection[str]) -> LoweredNetwork:
         """The same network, with the same state, in which a lesion can silence units of those layers."""
@@ -137,7 +139,7 @@ class _Lowering:
             self.builder.feed_back(self.fields.word, output)
         ir = self.builder.graph()
         self._check_weight_count(ir.weights)
-        rates = {link.name: link.arguments["rate"] for link in graph.links if link.arguments.get("rate")}
+        rates = {link.name: link.rate for link in graph.links if link.rate}
         noise_specs = tuple(self.noise_specs)
         return LoweredNetwork(
             graph, self.vocabulary, ir, losses, self.starts, rates, self.biases, noise_specs, self.masks
@@ -151,27 +153,24 @@ class _Lowering:
 
     def _layer(self, layer: Layer) -> None:
         # What others read is winner((output + noise) × dropout × mask). Losses and slopes see the output.
-        builder, arguments = self.builder, layer.arguments
+        builder, options = self.builder, layer.options
         net, recurrence = partial(self._net, layer), partial(self._recurrence, layer)
         wiring = Wiring(layer.name, layer.size, builder, self.vocabulary, self.fields, net, recurrence)
-        output = builder.name(
-            output_name(layer.name), layer.kind.lower(arguments, wiring).widened(layer.size)
-        )
-        noise, dropout = (
-            self._drawn("noise", arguments, layer.size),
-            self._drawn("dropout", arguments, layer.size),
-        )
+        output = builder.name(output_name(layer.name), options.lower(wiring).widened(layer.size))
+        computing = options if isinstance(options, Computing) else None
+        noise = self._drawn("noise", computing.noise if computing else 0, layer.size)
+        dropout = self._drawn("dropout", computing.dropout if computing else 0, layer.size)
         mask = self._mask(layer)
         y = (output + noise) * dropout * mask
-        if layer.kind.gates:
+        if options.gates:
             builder.name(state_name(layer.name), output * mask)
-        builder.name(layer.name, winner(y) if arguments.get("winner") else y)
+        builder.name(layer.name, winner(y) if computing and computing.winner else y)
 
-    def _drawn(self, kind: Literal["noise", "dropout"], arguments: Arguments, size: int) -> Value | float:
+    def _drawn(self, kind: Literal["noise", "dropout"], amount: float, size: int) -> Value | float:
         harmless = 0.0 if kind == "noise" else 1.0
-        if not arguments.get(kind):
+        if not amount:
             return harmless
-        self.noise_specs.append(NoiseSpec(kind, self.builder.draw_count, size, arguments[kind]))
+        self.noise_specs.append(NoiseSpec(kind, self.builder.draw_count, size, amount))
         return self.builder.draws(size, harmless)
 
     def _mask(self, layer: Layer) -> Value | float:
@@ -198,28 +197,29 @@ class _Lowering:
         layer = self.graph.layers[name]
         if not delay:
             return self.builder.named(name)
-        return self.builder.delay(name, layer.size, delay, reset_value(layer.arguments, layer.size))
+        return self.builder.delay(name, layer.size, delay, layer.options.reset_value(layer.size))
 
     def _term(self, link: Link, x: Value) -> Value:
-        source, target, arguments = (
+        source, target, options = (
             self.graph.layers[link.source],
             self.graph.layers[link.target],
-            link.arguments,
+            link.options,
         )
-        if link.is_bind:
+        if isinstance(options, BindOptions):
             # weight × x B from roles to concepts, or weight × x Bᵀ the other way, where B is the message
             from_concepts = source.units.inventory != "roles"
-            return self.builder.bind(x, self.fields.bindings, arguments["weight"], transposed=from_concepts)
-        shape = (target.size,) if arguments["one_to_one"] else (source.size, target.net_size)
-        learned = arguments["fixed"] is None
+            return self.builder.bind(x, self.fields.bindings, options.weight, transposed=from_concepts)
+        shape = (target.size,) if options.one_to_one else (source.size, target.net_size)
+        learned = options.fixed is None
         weights = Weights(link.name, target.name, shape, learned, link.omitted)
-        fixed = None if learned else Initialiser("fixed", arguments["fixed"])
-        self.starts[link.name] = fixed or self._start(target, arguments["init"])
+        fixed = None if options.fixed is None else Initialiser("fixed", options.fixed)
+        self.starts[link.name] = fixed or self._start(target, options.init)
         # x ∘ w, or x W
-        return x * self.builder.param(weights) if arguments["one_to_one"] else self.builder.matmul(x, weights)
+        return x * self.builder.param(weights) if options.one_to_one else self.builder.matmul(x, weights)
 
     def _bias(self, layer: Layer) -> Value:
-        bias = layer.arguments["bias"] if "bias" in layer.arguments.given else self.graph.defaults["bias"]
+        assert isinstance(layer.options, Computing)
+        bias = self.graph.defaults.bias if layer.options.bias is None else layer.options.bias
         added = _forget_biases(layer)
         if bias != "learned":
             self.biases[layer.name] = value = 0.0 if bias == "none" else float(bias)
@@ -229,43 +229,43 @@ class _Lowering:
         self.starts[name] = self._start(layer, None)._replace(added=added or 0.0)
         return self.builder.param(Weights(name, layer.name, (layer.net_size,)))
 
-    def _start(self, layer: Layer, own: Arguments | str | None) -> Initialiser:
-        init = own or layer.arguments["init"] or self.graph.defaults["init"]
-        if isinstance(init, Arguments):
-            return (
-                Initialiser("uniform", init["r"])
-                if init.kind == "uniform"
-                else Initialiser("normal", init["sd"])
-            )
+    def _start(self, layer: Layer, own: Init | None) -> Initialiser:
+        assert isinstance(layer.options, Computing)
+        init = own or layer.options.init or self.graph.defaults.init
+        if isinstance(init, Uniform):
+            return Initialiser("uniform", init.r)
+        if isinstance(init, Normal):
+            return Initialiser("normal", init.sd)
         sources = [link.source for link in self._links_into(layer) if not link.is_bind]
         return Initialiser("uniform", 1 / max(1, sum(self.graph.layers[name].size for name in sources)))
 
     def _loss(self, target: Target) -> Loss:
-        builder, arguments, layer = self.builder, target.arguments, self.graph.layers[target.layer]
+        builder, options, layer = self.builder, target.options, self.graph.layers[target.layer]
         kind: NextWord | Columns | Copied
-        if target.source:
-            source = self.graph.layers[target.source]
-            kind = Copied(source.name, arguments["delay"], reset_value(source.arguments, source.size))
+        if isinstance(options, CopyTarget):
+            source = self.graph.layers[options.layer.name]
+            kind = Copied(source.name, options.delay, source.options.reset_value(source.size))
             t = self._read(source.name, kind.delay)
-        elif arguments.kind == "columns":
-            kind = Columns(self.vocabulary.column_numbers(arguments["names"]))
+        elif isinstance(options, ColumnsTarget):
+            kind = Columns(self.vocabulary.column_numbers(options.names))
             t = builder.input(self.fields.pattern).gather(kind.indices)
         else:
-            kind = NextWord(arguments["on"], arguments["off"])
+            assert isinstance(options, NextWordTarget)
+            kind = NextWord(options.on, options.off)
             t = coded(builder.input(self.fields.word).one_hot(layer.size), kind.on, kind.off)
-        radii = arguments["zero_error_radius"], arguments["target_radius"]
-        loss = Loss(layer.name, target.loss, kind, arguments["scale"], *radii)
-        t += self._drawn("noise", arguments, layer.size)
+        radii = options.zero_error_radius, options.target_radius
+        loss = Loss(layer.name, target.loss, kind, options.scale, *radii)
+        t += self._drawn("noise", options.noise, layer.size)
         net, y = builder.named(net_name(layer.name)), builder.named(output_name(layer.name))
-        builder.loss(f"{layer.name}.loss", loss_value(loss, layer.arguments.kind, net, y, t))
+        builder.loss(f"{layer.name}.loss", loss_value(loss, layer.kind, net, y, t))
         return loss
 
 
 def _forget_biases(layer: Layer) -> tuple[float, ...]:
     """What `forget_bias` adds to each unit of the net input, or nothing if it is 0."""
-    gates, amount = layer.kind.gates, layer.arguments.get("forget_bias")
-    if gates is None or not amount:
+    if not (isinstance(layer.options, Gated) and layer.options.forget_bias):
         return ()
+    gates, amount = layer.options.gates, layer.options.forget_bias
     return tuple(
         amount if block == gates.forget else 0.0 for block in gates.blocks for _ in range(layer.size)
     )

@@ -28,6 +28,11 @@ Columns = Mapping[str, Role]
 KEYS = ("variant", "subject", "update")
 
 
+def roles(role: Role, names: str) -> dict[str, Role]:
+    """Columns of one role, from their names with spaces between."""
+    return dict.fromkeys(names.split(), role)
+
+
 def carried_names(conditions: Sequence[str], taken: Columns) -> dict[str, str]:
     """The table's name for each column of a corpus: its own or, if that is taken, `item.NAME`."""
     reserved = {*KEYS, *taken}

@@ -10,93 +10,17 @@ from connlang.language.parse.error_types import MISTAKES
 from connlang.model.data.letter_case import merged_by_condition
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.includes import BASE
-from connlang.model.option_types import ON_COLUMNS
 from connlang.model.protocol.bounds import is_yes_or_no
+from connlang.model.protocol.claim_options import STATISTICS, Expected, First, OfRows, Result
 from connlang.model.protocol.columns import ColumnScope
 from connlang.model.protocol.effects import FACTORS, as_means
-from connlang.model.protocol.published import PUBLISHED, Published
+from connlang.model.protocol.published import Published
 from connlang.model.protocol.tests import BEGUN, Test
 from connlang.model.scope import Scope
 from connlang.semantics import options as o
 from connlang.semantics.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
-from connlang.semantics.options import REQUIRED, Option, Signature
 from connlang.syntax.conn import Expect
 from connlang.syntax.value_nodes import Argument, Binary, Call, Dotted, Expression, List, Literal, Name, walk
-
-_OF_ROWS = (
-    Option("measure", ON_COLUMNS, REQUIRED, "a test's column, or a comparison of them, then any conditions"),
-    Option("update", ON_COLUMNS, None, "a checkpoint, a list of them or `first(...)`; by default the last"),
-    Option("epoch", ON_COLUMNS, None, "in place of `update`: the checkpoint that ends this epoch"),
-    Option("variant", o.name_of("a variant"), None, "by default the variant in which the claim stands"),
-)
-
-
-_BY = Option(
-    "by", o.keyword("update", "epoch"), "update", "whether it is sought, and given, by update or epoch"
-)
-
-
-def _of_factors(factors: str) -> tuple[Option, ...]:
-    return replace(_OF_ROWS[0], doc=f"a measure, then {factors}, then any conditions"), *_OF_ROWS[1:]
-
-
-def _of_claim(name: str, doc: str, what: str, *others: Option) -> Signature:
-    return Signature(name, doc, (Option("of", ON_COLUMNS, REQUIRED, what), *others), positional=1)
-
-
-STATISTICS: Mapping[str, Signature] = {
-    signature.name: signature
-    for signature in (
-        Signature("mean", "The mean over subjects of each one's mean over the rows.", _OF_ROWS, 1, True),
-        Signature("count", "The mean over subjects of the number of rows with a value.", _OF_ROWS, 1, True),
-        Signature(
-            "throughout",
-            "The mean over subjects of the share of sentences in which a claim holds at every word.",
-            (replace(_OF_ROWS[0], doc="a claim about a word, then any conditions"), *_OF_ROWS[1:]),
-            1,
-            True,
-        ),
-        Signature(
-            "effect",
-            "The mean at a factor's first level, less that at its second.",
-            _of_factors("a factor"),
-            1,
-            True,
-        ),
-        Signature(
-            "interaction",
-            "The first factor's effect at the second's first level, less that at its second.",
-            _of_factors("two factors"),
-            1,
-            True,
-        ),
-        _of_claim("reliable", "Holds where the 95% interval over subjects lies above 0.", "a difference"),
-        _of_claim("share", "The share of subjects for whom a claim holds.", "a claim about means"),
-        _of_claim("first", "The first checkpoint at which a claim holds; empty if none.", "a claim", _BY),
-    )
-}
-
-
-RESULT = Signature(
-    "result",
-    "A figure to report.",
-    (
-        Option("label", o.TEXT, None, "what it is, in words"),
-        Option("published", PUBLISHED, None, "the paper's value, to show beside it"),
-    ),
-)
-EXPECT = Signature(
-    "expect",
-    "A claim to judge.",
-    (
-        Option(
-            "control",
-            o.settings(o.ANY, "settings, such as `[update=0]`"),
-            None,
-            "where the claim must fail: `[update=0]`, `[variant=V]`, or `[TEST=OTHER]` to read another test",
-        ),
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -129,9 +53,10 @@ class Mean:
 
 @dataclass(frozen=True, eq=False)
 class Expectation:
-    """`claim` has its parameters filled in; `means` explains each `mean` and `count` in it.
+    """An `expect` or a `result`, checked.
 
-    `control` is the same claim with other means, and its `text` says which.
+    `claim` has its parameters filled in, and `means` explains each `mean` and `count` in it. `control` is the
+    same claim with other means, and its `text` says which.
     """
 
     text: str
@@ -219,12 +144,14 @@ def check_expectation(expect: Expect, variant: str, variants: Mapping[str, Teste
     if not checker.means:
         raise Mistake("this is about no test", expect.span, "use `mean(TEST.MEASURE)` in it")
     (_is_number if expect.is_result else holds)(claim, _example)
-    signature = RESULT if expect.is_result else EXPECT
-    options = o.bind(signature, expect.options, checker.scope.parameters, expect.span)
     found = Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
     if expect.is_result:
-        return replace(found, label=options["label"], published=options["published"])
-    return replace(found, control=checker.control(found, options) if options["control"] else None)
+        result = o.bind_options(Result, expect.options, checker.scope.parameters, expect.span)
+        return replace(found, label=result.label, published=result.published)
+    options = o.bind_options(Expected, expect.options, checker.scope.parameters, expect.span)
+    if not options.control:
+        return found
+    return replace(found, control=checker.control(found, options.control, options.given["control"]))
 
 
 def _is_unit(argument: Argument) -> bool:
@@ -233,7 +160,9 @@ def _is_unit(argument: Argument) -> bool:
 
 
 def _example(part: Expression) -> Value:
-    return isinstance(part, Call) and (part.name == "reliable" or 0.37)
+    if not isinstance(part, Call):
+        return False
+    return True if part.name == "reliable" else 0.37
 
 
 class _Checker:
@@ -263,14 +192,14 @@ class _Checker:
                 return None
             if part.name not in FACTORS:
                 return part
-            o.bind(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
+            o.bind_options(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
             return as_means(part, self.scope.parameters)
 
         return rewrite(rewrite(claim, change), spelt_out)
 
-    def control(self, claim: Expectation, options: o.Arguments) -> Expectation:
-        means, span = dict(claim.means), options.at("control")
-        for name, value in options["control"].items():
+    def control(self, claim: Expectation, settings: Mapping[Name, Expression], span: Span) -> Expectation:
+        means = dict(claim.means)
+        for name, value in settings.items():
             changed = {call: self._controlled(mean, name.name, value) for call, mean in means.items()}
             if changed == means:
                 tests = dict.fromkeys(mean.tally.test for mean in means.values())
@@ -287,7 +216,7 @@ class _Checker:
             ):
                 if str(column) not in test.columns:
                     raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
-        text = ", ".join(f"{name}={value}" for name, value in options["control"].items())
+        text = ", ".join(f"{name}={value}" for name, value in settings.items())
         return replace(claim, text=text, means=means)
 
     def _controlled(self, mean: Mean, name: str, value: Expression) -> Mean:
@@ -324,32 +253,35 @@ class _Checker:
             raise Mistake(f"`{part}` has many values", part.span, f"compare their mean: `mean({part})`")
         if part.name not in STATISTICS:
             raise Mistake(f"there is no statistic `{part.name}`", part.span, suggest(part.name, STATISTICS))
-        arguments = o.bind(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
-        if part.name in OVER_ROWS:
-            self.means[part] = self._mean(part, arguments)
+        options = o.bind_options(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
+        if isinstance(options, OfRows):
+            self.means[part] = self._mean(part, options)
             return
         if per_subject and part.name != "first":
             raise Mistake(f"`{part.name}` is about all subjects, so it cannot stand here", part.span)
-        self.visit(arguments["of"], per_subject=part.name != "first")
-        for inner in references(arguments["of"]) if arguments.get("by") == "epoch" else ():
+        self.visit(options.of, per_subject=part.name != "first")
+        by_epoch = isinstance(options, First) and options.by == "epoch"
+        for inner in references(options.of) if by_epoch else ():
             if inner in self.means:
-                self._require_epochs(self.means[inner].variant, arguments.at("by"))
+                self._require_epochs(self.means[inner].variant, options.span_of("by"))
         check: Callable[..., object] = _is_number if part.name == "reliable" else holds
-        check(arguments["of"], _example)
-        if part.name != "first" and self.means.keys().isdisjoint(references(arguments["of"])):
+        check(options.of, _example)
+        if part.name != "first" and self.means.keys().isdisjoint(references(options.of)):
             message = f"`{part.name}` looks at each subject, so it needs a `mean` or a `count`"
             raise Mistake(message, part.span, "`first(...)` is one update for all subjects")
 
-    def _mean(self, call: Call, arguments: o.Arguments) -> Mean:
-        variant = self._variant(arguments["variant"] or Name(call.span, self.variant))
-        written = arguments["measure"]
+    def _mean(self, call: Call, options: OfRows) -> Mean:
+        variant = self._variant(options.variant or Name(call.span, self.variant))
+        written = options.measure
         several = sum(argument.name is None for argument in call.arguments) > 1
         measure, *conditions = written.items if several and isinstance(written, List) else (written,)
-        if arguments["update"] and arguments["epoch"]:
-            raise Mistake("a checkpoint is named by `update` or by `epoch`, not both", arguments.at("epoch"))
-        if arguments["epoch"]:
-            self._require_epochs(variant, arguments.at("epoch"))
-        update, epoch = (self._checkpoints(arguments[unit], unit) for unit in ("update", "epoch"))
+        if options.update and options.epoch:
+            raise Mistake(
+                "a checkpoint is named by `update` or by `epoch`, not both", options.span_of("epoch")
+            )
+        if options.epoch:
+            self._require_epochs(variant, options.span_of("epoch"))
+        update, epoch = self._checkpoints(options.update, "update"), self._checkpoints(options.epoch, "epoch")
         tally = self._tested(variant).tally(measure, tuple(conditions))
         if call.name == "throughout":
             tally = _throughout(tally, self._tested(variant).tests[tally.test], call.span)
@@ -367,7 +299,7 @@ class _Checker:
                 raise Mistake(f"this `first` does not give an {unit}", each.span, hint)
         return named
 
-    def _require_epochs(self, variant: str, span: Span) -> None:
+    def _require_epochs(self, variant: str, span: Span | None) -> None:
         if not self._tested(variant).counts_epochs:
             raise Mistake("no stage counts epochs", span, "train with `epochs=`, or `test_every=epochs(1)`")
 

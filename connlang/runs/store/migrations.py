@@ -16,8 +16,10 @@ from connlang.corpus.items import Cell, Item
 from connlang.corpus.notation import format_event, format_message, format_sentence, parse_message
 from connlang.language import Grammar
 from connlang.model.check import GrammarFile
+from connlang.model.data.source_options import Generate, Mix
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.protocol.columns import KEYS
+from connlang.model.protocol.procedures import Produce
 from connlang.model.protocol.tests import Test
 from connlang.runs.store import items_file
 from connlang.runs.store.check_file import Check
@@ -95,7 +97,7 @@ class Format1Contents(Contents):
         return _Tables(self.folder, self.manifest)
 
     def _is_drawn(self, group: Group, corpus: CorpusSource) -> bool:
-        return self.model(group).simulation.definitions[corpus.name].kind in ("generate", "mix")
+        return isinstance(self.model(group).simulation.definitions[corpus.name], Generate | Mix)
 
     def _is_as_recorded(self, group: Group, corpus: CorpusSource, subject: int) -> bool:
         if not self._is_drawn(group, corpus):
@@ -114,16 +116,16 @@ class Format1Contents(Contents):
             for row in self._tables.items(test, group, subject):
                 if test.corpus is corpus:
                     yield csv_cell(row["item"]), row["sentence"]
-                    if test.arguments.kind == "produce":
+                    if isinstance(test.options, Produce):
                         yield csv_cell(row["item"]), f"{row['message']} {row['event']}"
-                if test.priming and test.priming.arguments["corpus"].name == corpus.name:
+                if test.priming and test.priming.options.corpus.name == corpus.name:
                     yield csv_cell(row["prime.item"]), row["prime.sentence"]
 
     def _restored(self, group: Group, corpus: CorpusSource, subject: int) -> Sample:
         """Only a `produce` table has the messages, and one with primes lacks some items and all fillers."""
         tests = self._tests_of(group, corpus)
-        needs_messages = any(test.arguments.get("message") for test in tests)
-        producing = [test for test in tests if test.arguments.kind == "produce"]
+        needs_messages = any(test.options.stated_message for test in tests)
+        producing = [test for test in tests if isinstance(test.options, Produce)]
         whole = producing or ([] if needs_messages else tests)
         test = next((each for each in whole if self._tables.items(each, group, subject)), None)
         if test is None or any(each.priming for each in tests):
@@ -176,7 +178,7 @@ class _Tables:
         columns = {
             name: _cell(row[shown], kinds[shown]) for name, shown in test.carried.items() if row[shown]
         }
-        message = parse_message(row["message"], row["event"]) if test.arguments.kind == "produce" else None
+        message = parse_message(row["message"], row["event"]) if isinstance(test.options, Produce) else None
         critical = int(row["critical"]) - 1 if "critical" in test.columns and row["critical"] else None
         return Item(tuple(row["sentence"].split()), message, columns, critical)
 

@@ -13,28 +13,34 @@ from connlang.corpus.items import Inventories
 from connlang.ir.graph import ALL_TICKS
 from connlang.ir.optimisers import UpdateRule
 from connlang.language import Grammar
-from connlang.model import signatures as s
 from connlang.model.check import GrammarFile, Origin, Simulation
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.encoding import Encoder
+from connlang.model.data.source_options import SOURCES
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.includes import IncludeResolver, Statements
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
 from connlang.model.network.layer_kinds import LAYER_KINDS, UnitLabels, numbered_units
+from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.lowering import lower
+from connlang.model.network.target_options import TARGETS
 from connlang.model.protocol.expectations import Tally
+from connlang.model.protocol.lesions import Lesion
+from connlang.model.protocol.priming import Priming
+from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.stages import EarlyStop, Stage
-from connlang.model.protocol.tests import Lesion, Priming, Test, TestChecker
+from connlang.model.protocol.tests import ItemTestOptions, Test, TestChecker
+from connlang.model.protocol.training_options import Start
 from connlang.model.scope import Scope
 from connlang.runs.store.stored_corpus import StoredCorpus, StoredLanguage
 from connlang.runs.store.values_json import Decoder, encoded
 from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import by_kind
 
 Data = dict[str, Any]
 
-_LAYERS = {name: kind.signature for name, kind in LAYER_KINDS.items()}
-_STATEMENTS = {each.name: each for each in (s.LINK, s.BIND, s.DEFAULTS, s.START)}
+_CONNECTIONS: Mapping[str, type[LinkOptions | BindOptions]] = by_kind(LinkOptions, BindOptions)
 _OF_STAGE = (
     *("corpus", "updates", "epochs", "batch", "order", "continuous", "no_message", "producing"),
     *("test_every", "test_epochs"),
@@ -59,17 +65,17 @@ def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
         },
         "defaults": encoded(graph.defaults),
         "layers": {
-            name: encoded(layer.arguments) | _units_data(layer.units) for name, layer in graph.layers.items()
+            name: encoded(layer.options) | _units_data(layer.units) for name, layer in graph.layers.items()
         },
         "links": [
-            {"source": link.source, "target": link.target, **encoded(link.arguments), "omitted": link.omitted}
+            {"source": link.source, "target": link.target, **encoded(link.options), "omitted": link.omitted}
             for link in graph.links
         ],
         "targets": {
-            name: encoded(each.arguments) | {"loss": each.loss} for name, each in graph.targets.items()
+            name: encoded(each.options) | {"loss": each.loss} for name, each in graph.targets.items()
         },
         "corpora": {name: _corpus_data(simulation, name) for name in simulation.corpora},
-        "start": simulation.origin and encoded(simulation.origin.arguments),
+        "start": simulation.origin and encoded(simulation.origin.options),
         "stages": [
             stage_data(stage) | {"monitor": _tally_data(simulation.monitors.get(index))}
             for index, stage in enumerate(simulation.stages)
@@ -121,7 +127,7 @@ def stage_data(stage: Stage) -> Data:
 
 def test_data(simulation: Simulation, test: Test) -> Data:
     priming = test.priming
-    return encoded(test.arguments) | {  # type: ignore[no-any-return]
+    return encoded(test.options) | {  # type: ignore[no-any-return]
         "columns": dict(test.columns),
         "carried": dict(test.carried),
         "masses": dict(test.masses),
@@ -187,9 +193,9 @@ class ModelReader:
             tests={name: self._test(name, each, corpora, decoder) for name, each in data["tests"].items()},
             subjects=data["subjects"]["count"],
             same_weights=data["subjects"]["same_weights"],
-            test_checker=TestChecker(scope, network, vocabulary, corpora),
-            definitions={name: decoder.arguments(each, s.SOURCES) for name, each in data["corpora"].items()},
-            origin=data["start"] and Origin(decoder.arguments(data["start"], _STATEMENTS), Path()),
+            test_checker=TestChecker(scope, network, corpora),
+            definitions={name: decoder.options(each, SOURCES) for name, each in data["corpora"].items()},
+            origin=data["start"] and Origin(decoder.options(data["start"], by_kind(Start)), Path()),
         )
         return StoredModel(simulation, tuple(_tally(each, decoder) for each in data["tallies"]))
 
@@ -206,14 +212,15 @@ class ModelReader:
         return corpus
 
     def _test(self, name: str, data: Data, corpora: Mapping[str, CorpusSource], decoder: Decoder) -> Test:
-        arguments, priming = decoder.arguments(data, s.PROCEDURES), None
+        options, priming = decoder.options(data, PROCEDURES), None
         if stored := data["priming"]:
             where, each = decoder.value(stored["where"]), decoder.value(stored["each"])
-            priming = Priming(arguments["after"], stored["carried"], where, each)
+            assert isinstance(options, ItemTestOptions) and options.after
+            priming = Priming(options.after, stored["carried"], where, each)
         return Test(
             name,
-            arguments,
-            corpora[arguments["corpus"].name],
+            options,
+            corpora[options.corpus.name],
             data["columns"],
             data["carried"],
             {name: tuple(words) for name, words in data["masses"].items()},
@@ -234,18 +241,18 @@ def _graph(data: Data, vocabulary: Vocabulary, decoder: Decoder) -> LayerGraph:
         return UnitLabels(tuple(layer["labels"])) if layer["labels"] else numbered_units(layer["size"])
 
     layers = {
-        name: Layer(name, decoder.arguments(each, _LAYERS), units(each), decoder.span)
+        name: Layer(name, decoder.options(each, LAYER_KINDS), units(each), decoder.span)
         for name, each in data["layers"].items()
     }
     links = tuple(
-        Link(each["source"], each["target"], decoder.arguments(each, _STATEMENTS), tuple(each["omitted"]))
+        Link(each["source"], each["target"], decoder.options(each, _CONNECTIONS), tuple(each["omitted"]))
         for each in data["links"]
     )
     targets = {
-        name: Target(name, decoder.arguments(each, s.TARGETS), each["loss"])
+        name: Target(name, decoder.options(each, TARGETS), each["loss"])
         for name, each in data["targets"].items()
     }
-    return LayerGraph(layers, links, targets, decoder.arguments(data["defaults"], _STATEMENTS))
+    return LayerGraph(layers, links, targets, decoder.options(data["defaults"], by_kind(Defaults)))
 
 
 def _stage(data: Data, decoder: Decoder) -> Stage:

@@ -4,31 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from connlang.base.errors import Span
-from connlang.model import option_types, signatures
+from connlang.model.option_types import Normal, Uniform
+from connlang.model.protocol.lesions import Cut, Silence
+from connlang.model.protocol.priming import Prime
+from connlang.model.protocol.procedures import Activation, Error, Mass
 from connlang.semantics import options as o
-from connlang.semantics.options import Arguments, Signature
+from connlang.semantics.options import Arguments, Options
 from connlang.syntax import value_nodes as v
 
-_INNER_KINDS = {
-    each.name: each
-    for each in (
-        option_types.UNIFORM,
-        option_types.NORMAL,
-        signatures.PRIME,
-        *signatures.RECORDS.values(),
-        *signatures.LESIONS.values(),
-    )
-}
+_Record = TypeVar("_Record", bound=Options)
+_INNER_KINDS = o.by_kind(Uniform, Normal, Prime, Activation, Error, Mass, Cut, Silence)
 
 
 def encoded(value: Any) -> Any:
     """An expression becomes a tree, since a column's name need not be one that the parser could read."""
     match value:
-        case Arguments():
-            options = {name: encoded(each) for name, each in value.items()}
+        case Options():
+            options = {name: encoded(each) for name, each in o.to_arguments(value).items()}
             return {"kind": value.kind, "options": options, "given": sorted(value.given)}
         case tuple() | list():
             return [encoded(each) for each in value]
@@ -62,20 +57,21 @@ def encoded(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Decoder:
-    """Undoes `encoded`, and checks nothing. All that it makes stands at `span`."""
+    """The inverse of `encoded`, which checks nothing. All that it makes stands at `span`."""
 
     span: Span
 
-    def arguments(self, data: Mapping[str, Any], kinds: Mapping[str, Signature]) -> Arguments:
+    def options(self, data: Mapping[str, Any], kinds: Mapping[str, type[_Record]]) -> _Record:
         """An option that is younger than the data takes its default."""
-        stored = data["options"]
+        record, stored = kinds[data["kind"]], data["options"]
         held = {
             option.name: self.value(stored[option.name])
             if option.name in stored
             else o.default_of(option, self.span)
-            for option in kinds[data["kind"]].options
+            for option in record.signature.options
         }
-        return Arguments(data["kind"], held, self.span, dict.fromkeys(data["given"], self.span))
+        given = dict.fromkeys(data["given"], self.span)
+        return o.from_arguments(record, Arguments(data["kind"], held, self.span, given))
 
     def value(self, data: Any) -> Any:
         span = self.span
@@ -83,7 +79,7 @@ class Decoder:
             case list():
                 return tuple(map(self.value, data))
             case {"kind": _}:
-                return self.arguments(data, _INNER_KINDS)
+                return self.options(data, _INNER_KINDS)
             case {"by_name": entries}:
                 return {v.Name(span, name): self.value(each) for name, each in entries.items()}
             case {"literal": literal}:
@@ -117,8 +113,9 @@ class Decoder:
 def as_written(value: Any) -> str:
     """A checked option's value, much as a file would have it."""
     match value:
-        case Arguments():
-            given = (f"{name}={as_written(value[name])}" for name in value if name in value.given)
+        case Options():
+            held = o.to_arguments(value)
+            given = (f"{name}={as_written(held[name])}" for name in held if name in value.given)
             return f"{value.kind}({', '.join(given)})"
         case tuple() | list():
             return f"[{', '.join(map(as_written, value))}]"

@@ -1,0 +1,136 @@
+"""The options of each kind of `corpus`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from connlang.corpus.reading import ReadOptions
+from connlang.model import option_types as t
+from connlang.semantics import options as o
+from connlang.semantics.options import Options, by_kind, option
+from connlang.syntax.value_nodes import Expression, List, Literal, Name
+
+_CORPORA = o.list_of(t.CORPUS, "names of corpora")
+
+
+class SourceOptions(Options):
+    """The options that every kind of corpus has."""
+
+    replace: Mapping[Name, str] = option(
+        o.settings(o.TEXT, '`[word="other", ...]`'), default="[]", doc="words to exchange", last=True
+    )
+
+    @property
+    def used(self) -> tuple[Name, ...]:
+        """The other corpora that it needs."""
+        return ()
+
+
+class Generate(SourceOptions, name="generate", doc="Draws items from a grammar.", positional=1):
+    grammar: Literal = option(t.PATH, doc="the `.lang` file")
+    language: tuple[Name, ...] | None = option(
+        o.list_of(t.LANGUAGE, "a language or a list"), default=None, doc="a list gives minimal pairs"
+    )
+    items: str | int = option(o.keyword("all") | t.ITEMS, doc="how many messages, or `all`")
+    messages: tuple[Name, ...] = option(
+        o.list_of(o.name_of("a message"), "names of messages"), default="[]", doc="only these"
+    )
+    where: Expression | None = option(
+        o.CONDITION, default=None, doc="a condition on roles, features, `kind` and `structure`"
+    )
+    unique: bool = option(o.BOOLEAN, default="false", doc="no item twice")
+    disjoint_from: tuple[Name, ...] = option(
+        _CORPORA, default="[]", doc="corpora whose messages are kept out"
+    )
+    shared: bool = option(o.BOOLEAN, default="false", doc="all subjects get the same items")
+    set: Mapping[Name, Expression] = option(
+        o.settings(o.ANY, "`[NAME=value, ...]`"), default="[]", doc="settings for the grammar's parameters"
+    )
+    each: Mapping[Name, tuple[Expression, ...]] = option(
+        o.settings(o.list_of(o.ANY, "a list of values"), "settings, such as `[cue=[0.2, 0.6]]`"),
+        default="[]",
+        doc="`items` are drawn for each of these values of a grammar's parameter, which becomes a column",
+    )
+
+    @property
+    def used(self) -> tuple[Name, ...]:
+        return self.disjoint_from
+
+
+class _Scored(SourceOptions):
+    """The options of a corpus whose items are written out, and which may name a grammar."""
+
+    grammar: Literal | None = option(
+        t.PATH, default=None, doc="a grammar by which output is scored", last=True
+    )
+    language: Name | None = option(
+        t.LANGUAGE, default=None, doc="the grammar's language; by default its first", last=True
+    )
+    set: Mapping[Name, Expression] = option(
+        o.settings(o.ANY, "`[NAME=value, ...]`"),
+        default="[]",
+        doc="settings for the grammar's parameters",
+        last=True,
+    )
+
+
+class _InFile(_Scored):
+    """A base that puts `file` ahead of the options of reading."""
+
+    file: Literal = option(t.PATH, doc="a table, plain text or transcript")
+
+
+class Read(ReadOptions, _InFile, name="read", doc="Reads items from a file.", positional=1):
+    pass
+
+
+class Sentences(_Scored, name="sentences", doc="Sentences typed in place.", positional=1, repeated=True):
+    sentences: tuple[Literal, ...] = option(
+        o.list_of(t.LOCATED_TEXT, "sentences in quotes"), doc="the sentences"
+    )
+    case: str = option(
+        o.keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
+    )
+
+
+class TypedTable(
+    _Scored,
+    name="table",
+    doc="A table typed in place: sentences and messages, or numeric patterns of one tick each.",
+):
+    columns: tuple[str, ...] = option(o.list_of(o.TEXT, "names in quotes"), doc="the header")
+    rows: tuple[List, ...] = option(
+        o.list_of(o.node(List, ""), "a list of rows, `[[...], [...]]`"), doc="the rows"
+    )
+    case: str = option(
+        o.keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
+    )
+
+
+class Mix(
+    SourceOptions,
+    name="mix",
+    doc="Items of several corpora. The column `corpus` says where each came from.",
+    positional=1,
+):
+    corpora: tuple[Name, ...] = option(_CORPORA, doc="the corpora")
+    shares: tuple[float, ...] | None = option(
+        o.list_of(o.SHARE, "shares that sum to 1"), default=None, doc="by default, all of each"
+    )
+    items: int | None = option(
+        t.ITEMS, default=None, doc="how many; by default as many as the shares allow with no repeats"
+    )
+    order: str = option(
+        o.keyword("shuffled", "fixed", "alternating"), default="shuffled", doc="how they are merged"
+    )
+    cue: bool = option(
+        o.BOOLEAN, default="true", doc="if the languages differ, an event feature says which to speak"
+    )
+
+    @property
+    def used(self) -> tuple[Name, ...]:
+        return self.corpora
+
+
+Written = Read | Sentences | TypedTable
+SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix)

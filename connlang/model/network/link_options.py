@@ -1,0 +1,40 @@
+"""The options of `link`, `bind` and `defaults`."""
+
+from __future__ import annotations
+
+from connlang.model import option_types as t
+from connlang.semantics import options as o
+from connlang.semantics.options import Options, option
+from connlang.syntax.value_nodes import Literal
+
+
+class Defaults(Options, name="defaults", doc="Settings for every layer and link that gives none of its own."):
+    init: t.Init = option(
+        t.INIT, default="uniform(1)", doc="`fan_in` is uniform within 1/n, for n units linked to the layer"
+    )
+    bias: str | float = option(t.BIAS, default="learned", doc="learned, absent or fixed")
+
+
+class LinkOptions(Options, name="link", doc="Weights from every unit of one layer to every unit of another."):
+    init: t.Init | None = option(
+        t.INIT, default=None, doc="how the weights start; by default as the receiving layer says"
+    )
+    rate: t.Schedule | None = option(
+        t.RATE, default=None, doc="its own learning rate, in place of the stage's"
+    )
+    fixed: float | None = option(o.NUMBER, default=None, doc="every weight has this value, and never learns")
+    one_to_one: bool = option(o.BOOLEAN, default="false", doc="each unit feeds only its counterpart")
+    delay: int = option(o.whole_number(0, 1), default="0", doc="1 reads the source's last tick")
+    omit: tuple[Literal, ...] = option(
+        o.list_of(t.LOCATED_TEXT, "units in quotes"), default="[]", doc="source units whose weights stay 0"
+    )
+
+
+class BindOptions(
+    Options,
+    name="bind",
+    doc="Weights between roles and concepts that each item's message sets. Error passes through them.",
+):
+    weight: float = option(
+        o.NUMBER, default="6", doc="the weight of a bound pair, times the filler's strength"
+    )
