@@ -69,7 +69,8 @@ class Simulation:
     """One variant, checked.
 
     `monitors` has, for each stage that stops early, what it watches. `definitions` are the statements of the
-    `corpora`, and `grammars` says where each of their grammars came from.
+    `corpora`, and `grammars` says where each of their grammars came from. `parameters` is `parameter_values`
+    as text. A model that is read from a run folder has no `statements`.
     """
 
     variant: str
@@ -82,10 +83,11 @@ class Simulation:
     tests: Mapping[str, Test]
     subjects: int
     same_weights: bool
-    test_checker: TestChecker
+    parameter_values: Parameters
     definitions: Mapping[str, SourceOptions] = field(default_factory=dict)
     grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict)
     origin: Origin | None = None
+    statements: Statements = field(default_factory=Statements)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -157,6 +159,17 @@ def check_study(
         warn_of_missed_updates(mean, simulation.stages, simulation.tests, diagnostics)
     _check_shared_files(simulations.values())
     return Study(file, simulations, tuple(expectations), diagnostics.warnings)
+
+
+def check_extra_test(
+    simulation: Simulation, name: str, options: TestOptions, corpora: Mapping[str, CorpusSource]
+) -> Test:
+    """A test that the model's file does not have. It may name any of `corpora`, and has no lesion."""
+    resolver = IncludeResolver(Files(), Diagnostics())
+    scope = Scope(simulation.statements, resolver, simulation.parameter_values, Diagnostics())
+    test = TestChecker(scope, simulation.network, corpora).check(name, options)
+    assert test is not None
+    return test
 
 
 def _results_of_variants(
@@ -266,7 +279,6 @@ class _VariantChecker:
         with diagnostics.gather():
             self.network = lower(graph, vocabulary)
             self.encoder = Encoder(vocabulary, self.network.ir.field)
-            self.test_checker = TestChecker(scope, self.network, self.corpora)
             self._check_uses(stage_calls, test_calls)
 
     def _origin(self) -> Origin | None:
@@ -331,12 +343,7 @@ class _VariantChecker:
 
     def _check_uses(self, stage_calls: Sequence[Train], test_calls: Mapping[str, TestOptions]) -> None:
         scope, gather = self.scope, self.scope.diagnostics.gather
-        for name, call in test_calls.items():
-            with gather():
-                if test := self.test_checker.check(name, call):
-                    self.tests[name] = test
-                else:
-                    del scope.outline.definitions["test"][name]
+        self._check_tests(test_calls)
         for index, train in enumerate(stage_calls):
             with gather():
                 require_sentences(self.corpora[train.on.name], self.network, train.on)
@@ -350,6 +357,19 @@ class _VariantChecker:
             through_time = max((stage.rule.through_time for stage in self.stages), default=0)
             recorded = {layer.name for call in test_calls.values() for layer in call.layers}
             warn_of_idle_layers(self.network, through_time, recorded, scope.diagnostics)
+
+    def _check_tests(self, calls: Mapping[str, TestOptions]) -> None:
+        """A test whose lesion went with a dropped layer or link is left out, and no claim can name it."""
+        scope, checker = self.scope, TestChecker(self.scope, self.network, self.corpora)
+        standing = dict(scope.outline.definitions["test"])
+        for name, call in calls.items():
+            with scope.diagnostics.gather():
+                if test := checker.check(name, call):
+                    self.tests[name] = test
+                else:
+                    del standing[name]
+        remaining = replace(scope.outline, definitions={**scope.outline.definitions, "test": standing})
+        self.tested = replace(self.tested, scope=replace(scope, outline=remaining))
 
     def _corpora_in_use(self) -> list[str]:
         tested = [name for test in self.tests.values() for name in test.presented]
@@ -387,8 +407,9 @@ class _VariantChecker:
             self.tests,
             self.subjects.count,
             self.subjects.same_weights,
-            self.test_checker,
+            parameters,
             calls,
             grammars,
             self.origin,
+            self.scope.outline,
         )

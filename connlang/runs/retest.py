@@ -15,7 +15,7 @@ from connlang.evaluation.results.intervals import number_text
 from connlang.evaluation.results.notices import Notices
 from connlang.evaluation.results.table import Coded, Rows, Sum, Table, joined
 from connlang.evaluation.runner import PreparedTest, measures
-from connlang.model.check import Simulation
+from connlang.model.check import Simulation, check_extra_test
 from connlang.model.data.letter_case import in_case_of
 from connlang.model.data.sources import FileCorpus
 from connlang.model.protocol.procedures import Predict
@@ -51,10 +51,10 @@ class OwnItems:
         given = {"corpus": "items", "message": str(message).lower(), "record": self.record}
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
         corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
-        checker = replace(simulation.test_checker, corpora={"items": FileCorpus("items", span, corpus, None)})
-        test = checker.check("items", bind_options(Predict, arguments, Parameters({}), span))
-        assert test is not None
-        return test
+        options = bind_options(Predict, arguments, Parameters({}), span)
+        return check_extra_test(
+            simulation, "items", options, {"items": FileCorpus("items", span, corpus, None)}
+        )
 
 
 def examined(test: Test, subject: Subject) -> tuple[Table, list[str]]:

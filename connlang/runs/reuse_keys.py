@@ -23,7 +23,7 @@ from connlang.version import __version__
 def corpus_key(spec: RunSpec, group: Group, name: str) -> str:
     """Under one seed, equal keys mean equal items and equal datasets. Unequal ones may give them too."""
     simulation, facts = spec.simulation(group), dict[str, object]()
-    parameters, fields = simulation.test_checker.scope.parameters, simulation.network.ir.field
+    parameters, fields = simulation.parameter_values, simulation.network.ir.field
     waiting = [name]
     while waiting:  # any text in a definition might name a corpus, a parameter or a file
         if (text := waiting.pop()) not in facts:

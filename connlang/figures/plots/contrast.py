@@ -89,9 +89,7 @@ def _test(chosen: Selection) -> tuple[Group, Test]:
 
 def _question(chosen: Selection, group: Group, test: Test) -> Question:
     simulation, options = chosen.simulation(group), chosen.options
-    scope = ColumnScope(
-        test.name, test.columns, simulation.test_checker.scope.parameters, simulation.vocabulary
-    )
+    scope = ColumnScope(test.name, test.columns, simulation.parameter_values, simulation.vocabulary)
 
     def parsed(text: str, option: str) -> Expression:
         return Name(_NOWHERE, text) if text in test.columns else parse_value(text, option)

@@ -22,7 +22,7 @@ from connlang.figures.drawing.style import GREY, Picture, legend, look, panels, 
 from connlang.figures.drawing.tiles import strongest
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.ir.arrays import Reals
-from connlang.model.check import Simulation
+from connlang.model.check import Simulation, check_extra_test
 from connlang.model.protocol.columns import unit_column
 from connlang.model.protocol.procedures import Cluster
 from connlang.model.protocol.tests import Test
@@ -93,11 +93,9 @@ def _cluster_test(chosen: Selection, simulation: Simulation) -> Test:
         message=gives_messages(simulation, None),
     )
     try:
-        made = simulation.test_checker.check("", options)
+        return check_extra_test(simulation, "", options, simulation.corpora)
     except Mistake:
         raise DoesNotApply(f"`{corpora[-1]}` has items with no sentence to hear") from None
-    assert made is not None
-    return made
 
 
 def clusters(chosen: Selection) -> Picture:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from connlang.base.errors import Diagnostics, Source, Span
-from connlang.base.files import Files
+from connlang.base.errors import Source, Span
 from connlang.corpus.items import Inventories
 from connlang.ir.graph import ALL_TICKS
 from connlang.ir.optimisers import UpdateRule
@@ -19,7 +18,6 @@ from connlang.model.data.encoding import Encoder
 from connlang.model.data.source_options import SOURCES
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.data.vocabulary import Vocabulary
-from connlang.model.includes import IncludeResolver, Statements
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
 from connlang.model.network.layer_kinds import LAYER_KINDS, UnitLabels, numbered_units
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
@@ -30,9 +28,8 @@ from connlang.model.protocol.lesions import Lesion
 from connlang.model.protocol.priming import Priming
 from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.stages import EarlyStop, Stage
-from connlang.model.protocol.tests import ItemTestOptions, Test, TestChecker
+from connlang.model.protocol.tests import ItemTestOptions, Test
 from connlang.model.protocol.training_options import Start
-from connlang.model.scope import Scope
 from connlang.runs.store.stored_corpus import StoredCorpus, StoredLanguage
 from connlang.runs.store.values_json import Decoder, encoded
 from connlang.semantics.expressions import Parameters
@@ -52,7 +49,7 @@ _OF_CORPUS = ("shared", "meant_to_be_new", "unknown")
 def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
     """`tallies` are what the file's claims ask of this variant's tests."""
     graph, vocabulary = simulation.network.graph, simulation.vocabulary
-    parameters = simulation.test_checker.scope.parameters
+    parameters = simulation.parameter_values
     return {
         "variant": simulation.variant,
         "subjects": {"count": simulation.subjects, "same_weights": simulation.same_weights},
@@ -180,7 +177,6 @@ class ModelReader:
         network = lower(_graph(data, vocabulary, decoder), vocabulary)
         corpora = {name: self._corpus(name, each, decoder) for name, each in data["corpora"].items()}
         held = {name: decoder.value(each) for name, each in data["parameters"].items()}
-        scope = Scope(Statements(), IncludeResolver(Files(), Diagnostics()), Parameters(held), Diagnostics())
         monitors = enumerate(stage["monitor"] for stage in data["stages"])
         simulation = Simulation(
             variant=data["variant"],
@@ -193,7 +189,7 @@ class ModelReader:
             tests={name: self._test(name, each, corpora, decoder) for name, each in data["tests"].items()},
             subjects=data["subjects"]["count"],
             same_weights=data["subjects"]["same_weights"],
-            test_checker=TestChecker(scope, network, corpora),
+            parameter_values=Parameters(held),
             definitions={name: decoder.options(each, SOURCES) for name, each in data["corpora"].items()},
             origin=data["start"] and Origin(decoder.options(data["start"], by_kind(Start)), Path()),
         )
