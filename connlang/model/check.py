@@ -128,37 +128,55 @@ def check_study(
     file: File, files: Files, settings: Settings, corpus_cache: CorpusCache | None = None
 ) -> Study:
     """Raises all of the file's mistakes at once."""
-    diagnostics, corpus_cache = Diagnostics(), corpus_cache or CorpusCache()
-    resolver = IncludeResolver(files, diagnostics)
-    outlines = _outlines(resolver, file)
-    start = Span(next(iter(resolver.file_of)), 1)
-    values = _settings(outlines, settings, resolver)
-    checkers: dict[str, _VariantChecker | None] = dict.fromkeys(outlines)
-    for name, outline in outlines.items():
-        with diagnostics.gather():
-            parameters = Parameters(_definitions(outline, outlines[BASE], values), resolver.unreadable)
-            checkers[name] = _VariantChecker(
-                Scope(outline, resolver, parameters, Diagnostics()), corpus_cache, start
-            )
-    tested = {name: checker.tested if checker else None for name, checker in checkers.items()}
-    expectations, simulations, told = [], {}, set[tuple[str, str]]()
-    for name, checker in checkers.items():
-        for expect in outlines[name].expects if checker else ():
-            with checker.scope.diagnostics.gather():  # type: ignore[union-attr]
-                expectations.append(check_expectation(expect, name, tested))
-        if checker:
-            _pass_on(checker.scope.diagnostics, name, told, diagnostics)
-    diagnostics.raise_errors()
-    written = list(expectations)
-    expectations += _results_of_variants(outlines, expectations, tested)
-    for name, checker in checkers.items():
-        assert checker is not None
-        simulations[name] = checker.simulation(name)
-    for mean in (mean for expectation in written for mean in expectation.all_means):
-        simulation = simulations[mean.variant]
-        warn_of_missed_updates(mean, simulation.stages, simulation.tests, diagnostics)
-    _check_shared_files(simulations.values())
-    return Study(file, simulations, tuple(expectations), diagnostics.warnings)
+    checker = StudyChecker(files, corpus_cache or CorpusCache(), may_draw=True)
+    return checker.check(file, settings)
+
+
+class StudyChecker:
+    """The checker of a whole file. When `check` raises, `variants` and `diagnostics` keep what it had found.
+
+    Without `may_draw`, it leaves out the one check that needs a corpus's items: that each has its units.
+    """
+
+    def __init__(self, files: Files, corpus_cache: CorpusCache, may_draw: bool) -> None:
+        self.diagnostics = Diagnostics()
+        self.variants: dict[str, VariantChecker] = {}
+        self._resolver = IncludeResolver(files, self.diagnostics)
+        self._corpus_cache, self._may_draw = corpus_cache, may_draw
+
+    def check(self, file: File, settings: Settings) -> Study:
+        outlines = _outlines(self._resolver, file)
+        self._check_variants(outlines, settings)
+        tested = {name: self.variants[name].tested if name in self.variants else None for name in outlines}
+        written = self._check_claims(tested)
+        self.diagnostics.raise_errors()
+        expectations = written + _results_of_variants(outlines, written, tested)
+        simulations = {name: checker.simulation(name) for name, checker in self.variants.items()}
+        for mean in (mean for expectation in written for mean in expectation.all_means):
+            simulation = simulations[mean.variant]
+            warn_of_missed_updates(mean, simulation.stages, simulation.tests, self.diagnostics)
+        _check_shared_files(simulations.values())
+        return Study(file, simulations, tuple(expectations), self.diagnostics.warnings)
+
+    def _check_variants(self, outlines: Mapping[str, Statements], settings: Settings) -> None:
+        resolver = self._resolver
+        start = Span(next(iter(resolver.file_of)), 1)
+        values = _settings(outlines, settings, resolver)
+        for name, outline in outlines.items():
+            with self.diagnostics.gather():
+                parameters = Parameters(_definitions(outline, outlines[BASE], values), resolver.unreadable)
+                scope = Scope(outline, resolver, parameters, Diagnostics())
+                self.variants[name] = VariantChecker(scope, self._corpus_cache, start, self._may_draw)
+
+    def _check_claims(self, tested: Mapping[str, Tested | None]) -> list[Expectation]:
+        """This is a variant's last check, so its diagnostics are passed on here."""
+        expectations, told = [], set[tuple[str, str]]()
+        for name, checker in self.variants.items():
+            for expect in checker.scope.outline.expects:
+                with checker.scope.diagnostics.gather():
+                    expectations.append(check_expectation(expect, name, tested))
+            _pass_on(checker.scope.diagnostics, name, told, self.diagnostics)
+        return expectations
 
 
 def check_extra_test(
@@ -253,11 +271,12 @@ def _pass_on(found: Diagnostics, variant: str, told: set[tuple[str, str]], diagn
             diagnostics.add(replace(diagnostic, message=diagnostic.message + suffix))
 
 
-class _VariantChecker:
-    """The phases, in order. Each goes on as far as the mistakes of the earlier ones allow."""
+class VariantChecker:
+    """The checker of one variant. Each phase goes on as far as the mistakes of the earlier ones allow."""
 
-    def __init__(self, scope: Scope, corpus_cache: CorpusCache, start: Span) -> None:
+    def __init__(self, scope: Scope, corpus_cache: CorpusCache, start: Span, may_draw: bool) -> None:
         self.scope, diagnostics = scope, scope.diagnostics
+        self._may_draw = may_draw
         self.stages: list[Stage] = []
         self.tests: dict[str, Test] = {}
         self.monitors: dict[int, Tally] = {}
@@ -272,7 +291,7 @@ class _VariantChecker:
         vocabulary = self._vocabulary(trained, graphs.columns)
         self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls))
         before = diagnostics.failures
-        graph = graphs.check(vocabulary, start)
+        self.graph = graph = graphs.check(vocabulary, start)
         if not (sound and vocabulary.complete and diagnostics.failures == before):
             self._check_names(test_calls, graph)
             return
@@ -379,7 +398,7 @@ class _VariantChecker:
         """Only a corpus that may hold something with no unit has to be drawn now."""
         known = self.encoder.vocabulary.numbers
         fits = all(known[name].keys() >= set(getattr(corpus.inventories, name)) for name in INVENTORIES)
-        if not fits or self.encoder.vocabulary.columns:
+        if self._may_draw and (not fits or self.encoder.vocabulary.columns):
             self.encoder.encode(corpus.sample(1, 1).items, corpus.span)
 
     def simulation(self, variant: str) -> Simulation:

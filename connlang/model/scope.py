@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from connlang.base.errors import Diagnostics, Mistake, Span, already_reported, suggest
@@ -20,10 +20,13 @@ Record = TypeVar("Record", bound=Options)
 
 @dataclass(frozen=True)
 class Scope:
+    """The names of one variant. `uses` gives, for each name that was looked up, where it is defined."""
+
     outline: Statements
     resolver: IncludeResolver
     parameters: Parameters
     diagnostics: Diagnostics
+    uses: dict[Span, Span] = field(default_factory=dict)
 
     def call(self, definition: Definition, kinds: Mapping[str, type[Record]]) -> Record:
         """The checked right side of `KEYWORD NAME = kind(...)`."""
@@ -46,9 +49,11 @@ class Scope:
 
     def find(self, name: Name, keyword: str, checked: Mapping[str, T]) -> T:
         """What a name stands for. If its definition was mistaken, that has been said already."""
+        declared = self.outline.definitions[keyword]
+        if name.name in declared and name.span != declared[name.name].span:
+            self.uses[name.span] = declared[name.name].span
         if name.name in checked:
             return checked[name.name]
-        declared = self.outline.definitions[keyword]
         if name.name in declared or self.may_be_lost(name.name):
             raise already_reported()
         was_dropped = name.name in self.outline.dropped

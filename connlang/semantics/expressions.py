@@ -177,14 +177,14 @@ def rewrite(expression: Expression, change: Callable[[Expression], Expression | 
     return expression
 
 
-def _names_outside_rows(expression: Expression) -> list[str]:
+def names_outside_rows(expression: Expression) -> list[Name]:
     """The bare names that cannot be columns."""
     if isinstance(expression, Name):
-        return [expression.name]
+        return [expression]
     parts = children(expression)
     if isinstance(expression, Call) and expression.name in OVER_ROWS:
         parts = tuple(argument.value for argument in expression.arguments if argument.name)
-    return [name for part in parts for name in _names_outside_rows(part)]
+    return [name for part in parts for name in names_outside_rows(part)]
 
 
 class Parameters:
@@ -200,7 +200,7 @@ class Parameters:
         self._held: dict[str, Expression] = {}
         self.names = tuple(definitions)
         uses = {
-            name: [used for used in _names_outside_rows(value) if used in definitions]
+            name: [used.name for used in names_outside_rows(value) if used.name in definitions]
             for name, value in definitions.items()
         }
         try:

@@ -1,0 +1,57 @@
+"""The form of the checker that raises nothing."""
+
+import pytest
+
+import connlang
+from connlang.base.files import Files
+from connlang.model.analysis import analyse
+from connlang.model.data.sources import CorpusSource
+
+MODEL = """\
+param size = 3
+corpus pairs = table(columns=["x", "y"], rows=[[0, 1], [1, 0]])
+layer input = columns("x")
+layer hidden = tanh(size)
+layer output = logistic(1)
+link input -> hidden -> output
+target output = columns("y")
+train (on=pairs, updates=1)
+test answers = predict(pairs)
+expect mean(answers.correct) > 0
+"""
+
+
+@pytest.fixture
+def analysed(tmp_path):
+    def run(text):
+        (path := tmp_path / "m.conn").write_text(text)
+        files = Files()
+        return analyse(files.open(str(path), ".conn"), files)
+
+    return run
+
+
+def test_uses_lead_to_definitions(analysed):
+    found = analysed(MODEL)
+    assert not found.diagnostics
+    lines = {(use.line, to.line) for use, to in found.variants["base"].definitions.items()}
+    assert lines == {(4, 1), (6, 3), (6, 4), (6, 5), (7, 5), (8, 2), (9, 2), (10, 9)}
+
+
+def test_it_keeps_what_is_sound_and_tells_what_loading_would(analysed, tmp_path):
+    found = analysed(MODEL + "layer extra = tanh(0)\nlink hiden -> output\n")
+    assert list(found.variants["base"].graph.layers) == ["input", "hidden", "output"]
+    with pytest.raises(connlang.Mistake) as raised:
+        connlang.load(tmp_path / "m.conn")
+    assert [each.span.line for each in found.diagnostics] == [11, 12]
+    assert [each.message for each in found.diagnostics] == [each.message for each in raised.value.diagnostics]
+
+
+@pytest.mark.parametrize("text", ["", "layer = (", 'include "absent"', "param a = b\nparam b = a"])
+def test_a_broken_file_gives_diagnostics(analysed, text):
+    assert analysed(text).diagnostics
+
+
+def test_it_draws_no_corpus(analysed, monkeypatch):
+    monkeypatch.delattr(CorpusSource, "sample")
+    assert list(analysed(MODEL).variants["base"].tests) == ["answers"]
