@@ -9,6 +9,7 @@ from typing import Any
 
 from connlang.base.errors import counted
 from connlang.evaluation.results.intervals import interval_text, number_text
+from connlang.evaluation.results.verdicts import is_about_subjects
 from connlang.model.check import Simulation, Study
 from connlang.model.network.graph import Link
 from connlang.model.protocol.stages import Stage
@@ -239,5 +240,5 @@ def _judgement_lines(judgement: Judgement, has_variants: bool) -> Iterator[str]:
     yield from (
         indent + textwrap.shorten(note, 95)
         for note in verdict.notes
-        if verdict.status != "met" or "subjects" in note
+        if verdict.status != "met" or is_about_subjects(note)
     )

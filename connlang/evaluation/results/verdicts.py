@@ -18,6 +18,8 @@ from connlang.syntax.value_nodes import COMPARISONS, Binary, Call, Expression, U
 Sums = Mapping[str, Sum]  # by the key of a tally
 Unit = Literal["update", "epoch"]
 
+_SOME_SUBJECTS, _UNEQUAL_VARIANTS = "of the subjects", "the variants have from"
+
 
 @dataclass
 class Course:
@@ -61,6 +63,14 @@ class Verdict:
     figures: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
     control: Verdict | None = None
+
+
+def is_about_subjects(note: str) -> bool:
+    """Whether a note says that some subjects were left out or carried over.
+
+    A run stores its notes as plain text, so they are known by the phrases from which they are built.
+    """
+    return note.startswith(_UNEQUAL_VARIANTS) or note.partition(" ")[2].startswith(_SOME_SUBJECTS)
 
 
 def judge(expectation: Expectation, results: Results) -> Verdict:
@@ -119,7 +129,7 @@ class _Reading:
     def notes(self) -> tuple[str, ...]:
         counts = {len(self.results[mean.variant]) for mean in self.means.values()}
         unequal = (
-            f"the variants have from {min(counts):,} to {max(counts):,} subjects; "
+            f"{_UNEQUAL_VARIANTS} {min(counts):,} to {max(counts):,} subjects; "
             f"a comparison subject by subject has the first {min(counts):,}"
         )
         return (*self.lacking.values(), *self.remarks, *[unequal] * (len(counts) > 1))
@@ -187,7 +197,7 @@ class _Reading:
                 self.lacking[call] = f"no subject has a value for `{call}`"
             else:
                 self._remark(empty, f"empty cells are left out of `{call}`")
-                self._remark(missing, f"of the subjects have no value for `{call}`")
+                self._remark(missing, f"{_SOME_SUBJECTS} have no value for `{call}`")
         return self._by_subject[call]
 
     def _remark(self, count: int, text: str) -> None:
@@ -224,7 +234,7 @@ class _Reading:
         between = {k: c.latest(key, unit, when) for k, c in others.items() if is_sought and k not in ended}
         for sums, cause in ((ended, "ended training before"), (between, "have no checkpoint at")):
             carried = {k: each for k, each in sums.items() if each is not None}
-            text = f"of the subjects {cause} {unit} {when:,}, and count with their latest values"
+            text = f"{_SOME_SUBJECTS} {cause} {unit} {when:,}, and count with their latest values"
             self._remark(len(carried), text)
             own |= carried
         return own

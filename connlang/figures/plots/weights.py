@@ -41,9 +41,8 @@ def weights(chosen: Selection) -> Picture:
     with_numbers = sum(int(np.prod(each.shape)) for each in shown) <= 200
     tiles = [_tile(subject, each, most, with_numbers) for each in shown]
     note = f"Rows send and columns receive. Each matrix has its own scale. From {whose}."
-    note += " Of a large layer, the units with the strongest weights are shown." * any(
-        " of " in tile.note for tile in tiles
-    )
+    if any(tile.values.size < np.prod(each.shape) for tile, each in zip(tiles, shown, strict=True)):
+        note += " Of a large layer, the units with the strongest weights are shown."
     note += f" Left out: {counted(fixed, 'fixed link')}; `layer` shows those into a layer." * bool(fixed)
     tiles.sort(key=lambda tile: -tile.height)
     return mosaic(tiles, f"{chosen.name}: weights", note, ("−scale", "weight", "+scale"))

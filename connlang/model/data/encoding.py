@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from connlang.base.errors import Diagnostic, Mistake, Span, suggest
+from connlang.base.errors import Diagnostic, Mistake, Span, did_you_mean, nearest
 from connlang.corpus.items import Item, Message
 from connlang.ir.arrays import Indices
 from connlang.ir.dataset import Dataset, FieldData
@@ -83,8 +83,9 @@ class Encoder:
                 known = self.vocabulary.numbers[inventory]
                 if label not in known and (inventory, label) not in reported:
                     reported.add((inventory, label))
-                    hint = suggest(label, known) or ""
-                    if not hint.startswith("did"):
+                    if (near := nearest(label, known)) is not None:
+                        hint = did_you_mean(near)
+                    else:
                         spare = f'units @{inventory} = [@{inventory}, "{label}"]'
                         hint = f"units come from training; a model adds a spare one with `{spare}`"
                     message = f"the {_NOUNS[inventory]} `{label}` has no unit in this network"

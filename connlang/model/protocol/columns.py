@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal as Choice
 
-from connlang.base.errors import Mistake, suggest
+from connlang.base.errors import Mistake, nearest, suggest
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.semantics.expressions import FUNCTIONS, Parameters, Value, evaluate, holds, rehearse, rewrite
 from connlang.syntax.value_nodes import (
@@ -109,6 +109,6 @@ class ColumnScope:
         hint = suggest(name, [*self.columns]) or ""
         if re.match(r"(activation|error|mass)\(", name):
             hint = f"a test has it only if asked: `record=[{name.partition(',')[0].rstrip(')')})]`"
-        elif advice and not hint.startswith("did"):
+        elif advice and nearest(name, self.columns) is None:
             hint = f"{advice}; for a column, {hint}"
         raise Mistake(f"`{self.owner}` has no column `{name}`", part.span, hint)
