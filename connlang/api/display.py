@@ -39,7 +39,7 @@ def _width(text: str) -> int:
     return cell_len(text) or len(text)
 
 
-def outline(simulation: Simulation) -> dict[str, Any]:
+def network_facts(simulation: Simulation) -> dict[str, Any]:
     """What `connlang compile --json` prints for each variant."""
     network, graph = simulation.network, simulation.network.graph
     shapes = {weights.name: weights.shape for weights in network.weights}
@@ -78,7 +78,7 @@ def model_text(study: Study, variant: str) -> str:
         sources = [_source_text(link) for link in links]
         origin = ", ".join(sources or layer.sources)
         rows.append((number, name, layer.kind, f"{layer.size:,}", f"{count:,}" if count else "", origin))
-    total = outline(simulation)["learned_weights"]
+    total = network_facts(simulation)["learned_weights"]
     facts = [
         ("target", f"{name} = {target.options.kind}({target.source or ''}), {target.loss} loss")
         for name, target in graph.targets.items()

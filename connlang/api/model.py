@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from connlang.api.calls import check_by_name, check_switch, checked, checked_methods, made_by, wrong_type
 from connlang.api.common import PathLike, Shown, as_path, names, path_text, warn
-from connlang.api.display import model_text, outline
+from connlang.api.display import model_text, network_facts
 from connlang.api.network import Network
 from connlang.api.run import Run
 from connlang.base import limits
@@ -71,7 +71,7 @@ class Model(Shown):
 
     def describe(self, variant: str = BASE) -> dict[str, Any]:
         """Layers, links, weight counts, inventories and the columns of each test, as plain data."""
-        return outline(self._study.simulation(str(variant)))
+        return network_facts(self._study.simulation(str(variant)))
 
     def diagram(self, variant: str = BASE) -> Picture:
         """The layers and what joins them, as a matplotlib Figure."""

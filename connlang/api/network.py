@@ -26,7 +26,7 @@ from connlang.evaluation import tracing
 from connlang.evaluation.runner import TestRunner
 from connlang.ir.arrays import Reals
 from connlang.runs.job import single_threaded_blas
-from connlang.runs.retest import examined
+from connlang.runs.retest import run_test
 from connlang.training.subject import Subject
 from connlang.training.trainer import Callbacks, Trainer
 from connlang.training.transfer import Labels, axis_labels
@@ -204,7 +204,7 @@ class Network(Shown):
         tests = self._subject.simulation.tests
         if name not in tests:
             raise Mistake(f"there is no test `{name}`", hint=suggest(str(name), tests))
-        table, warnings = examined(tests[name], self._subject)
+        table, warnings = run_test(tests[name], self._subject)
         warn(warnings)
         return frame_of(table)
 

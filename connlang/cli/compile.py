@@ -8,7 +8,7 @@ import click
 
 import connlang
 from connlang.api.common import as_path, path_text, warn
-from connlang.api.display import model_text, outline
+from connlang.api.display import model_text, network_facts
 from connlang.api.forms import FORMS
 from connlang.base.errors import Mistake
 from connlang.base.files import Files
@@ -46,7 +46,7 @@ def command(
     study = check_study(files.open(path_text(model), ".conn"), files, parameters)
     warn(study.warnings)
     facts = {"name": study.name, "variant": variant, "variants": list(study.simulations)}
-    facts |= outline(study.simulation(variant))
+    facts |= network_facts(study.simulation(variant))
     if picture is not None:
         from connlang.figures.diagram.diagram import diagram
         from connlang.figures.drawing.style import save

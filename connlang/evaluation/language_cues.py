@@ -18,7 +18,7 @@ def language_cues(simulation: Simulation) -> dict[str, Cue]:
     cues: dict[str, Cue] = {}
     for stage in simulation.stages:
         corpus = simulation.corpora[stage.corpus]
-        for language in (speaker.language for speaker in corpus.speakers):
+        for language in (corpus_language.language for corpus_language in corpus.languages):
             name = language.name.upper()
             is_from_mix = name in corpus.inventories.events and name not in language.inventories.events
             cues.setdefault(language.name, ({name: 1.0} if is_from_mix else {}) | dict(language.events))

@@ -124,7 +124,10 @@ def measures(test: Test, rows: Rows) -> dict[str, Sum]:
 
 
 class TestRunner:
-    """Making it draws every test's items, so that a mistake in them shows before any training."""
+    """A subject's prepared tests.
+
+    Making it draws every test's items, so that a mistake in them shows before any training.
+    """
 
     def __init__(self, subject: Subject, names: Iterable[str]) -> None:
         tests = subject.simulation.tests

@@ -21,7 +21,9 @@ from connlang.training.subject import Subject
 
 
 class TestNetwork:
-    """Tests follow the last stage: its stream, its reach through time and, if they learn, its rule.
+    """The copy of a subject's network on which a test runs.
+
+    Tests follow the last stage: its stream, its reach through time and, if they learn, its rule.
 
     Learning in a test starts with no momentum and has no decay, so that a rate of 0 changes nothing.
     """

@@ -30,7 +30,7 @@ from connlang.runs.store.reader import SavedRun
 
 
 class Kind(NamedTuple):
-    """Every kind also takes `variant` and `swept`."""
+    """A kind of figure. Every kind also takes `variant` and `swept`."""
 
     draw: Callable[[Selection], Picture]
     options: str

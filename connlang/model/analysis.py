@@ -51,18 +51,18 @@ def analyse(file: File, files: Files) -> Analysis:
 
 
 def _of_variant(checker: VariantChecker) -> VariantAnalysis:
-    outline = checker.scope.outline
-    parameters = outline.definitions["param"]
-    names = (name for expression in _expressions(outline) for name in names_outside_rows(expression))
+    statements = checker.scope.statements
+    parameters = statements.definitions["param"]
+    names = (name for expression in _expressions(statements) for name in names_outside_rows(expression))
     uses = {name.span: parameters[name.name].span for name in names if name.name in parameters}
     uses |= checker.scope.uses  # a layer may share its name with a parameter
     return VariantAnalysis(checker.graph, checker.corpora, tuple(checker.stages), checker.tests, uses)
 
 
-def _expressions(outline: Statements) -> Iterator[Expression]:
-    definitions = [each for named in outline.definitions.values() for each in named.values()]
+def _expressions(statements: Statements) -> Iterator[Expression]:
+    definitions = [each for named in statements.definitions.values() for each in named.values()]
     yield from (each.value for each in definitions)
-    yield from (each.claim for each in outline.expects)
-    blocks = [*outline.blocks.values(), *outline.stages]
-    for group in (definitions, outline.connections.values(), blocks, outline.expects):
+    yield from (each.claim for each in statements.expects)
+    blocks = [*statements.blocks.values(), *statements.stages]
+    for group in (definitions, statements.connections.values(), blocks, statements.expects):
         yield from (option.value for each in group for option in each.options)

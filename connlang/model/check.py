@@ -145,12 +145,12 @@ class StudyChecker:
         self._corpus_cache, self._may_draw = corpus_cache, may_draw
 
     def check(self, file: File, settings: Settings) -> Study:
-        outlines = _outlines(self._resolver, file)
-        self._check_variants(outlines, settings)
-        tested = {name: self.variants[name].tested if name in self.variants else None for name in outlines}
+        by_variant = _statements_by_variant(self._resolver, file)
+        self._check_variants(by_variant, settings)
+        tested = {name: self.variants[name].tested if name in self.variants else None for name in by_variant}
         written = self._check_claims(tested)
         self.diagnostics.raise_errors()
-        expectations = written + _results_of_variants(outlines, written, tested)
+        expectations = written + _results_of_variants(by_variant, written, tested)
         simulations = {name: checker.simulation(name) for name, checker in self.variants.items()}
         for mean in (mean for expectation in written for mean in expectation.all_means):
             simulation = simulations[mean.variant]
@@ -158,21 +158,23 @@ class StudyChecker:
         _check_shared_files(simulations.values())
         return Study(file, simulations, tuple(expectations), self.diagnostics.warnings)
 
-    def _check_variants(self, outlines: Mapping[str, Statements], settings: Settings) -> None:
+    def _check_variants(self, by_variant: Mapping[str, Statements], settings: Settings) -> None:
         resolver = self._resolver
         start = Span(next(iter(resolver.file_of)), 1)
-        values = _settings(outlines, settings, resolver)
-        for name, outline in outlines.items():
+        values = _settings(by_variant, settings, resolver)
+        for name, statements in by_variant.items():
             with self.diagnostics.gather():
-                parameters = Parameters(_definitions(outline, outlines[BASE], values), resolver.unreadable)
-                scope = Scope(outline, resolver, parameters, Diagnostics())
+                parameters = Parameters(
+                    _definitions(statements, by_variant[BASE], values), resolver.unreadable
+                )
+                scope = Scope(statements, resolver, parameters, Diagnostics())
                 self.variants[name] = VariantChecker(scope, self._corpus_cache, start, self._may_draw)
 
     def _check_claims(self, tested: Mapping[str, Tested | None]) -> list[Expectation]:
         """This is a variant's last check, so its diagnostics are passed on here."""
         expectations, told = [], set[tuple[str, str]]()
         for name, checker in self.variants.items():
-            for expect in checker.scope.outline.expects:
+            for expect in checker.scope.statements.expects:
                 with checker.scope.diagnostics.gather():
                     expectations.append(check_expectation(expect, name, tested))
             _pass_on(checker.scope.diagnostics, name, told, self.diagnostics)
@@ -191,7 +193,7 @@ def check_extra_test(
 
 
 def _results_of_variants(
-    outlines: Mapping[str, Statements], written: Sequence[Expectation], tested: Mapping[str, Tested | None]
+    by_variant: Mapping[str, Statements], written: Sequence[Expectation], tested: Mapping[str, Tested | None]
 ) -> list[Expectation]:
     """A `result` of the plain model that names no variant is also one of each variant that has its tests.
 
@@ -199,10 +201,10 @@ def _results_of_variants(
     """
     own = {(each.variant, each.text): each for each in written if each.is_result}
     found = []
-    for variant, outline in outlines.items():
+    for variant, statements in by_variant.items():
         reported = [name for of, name in own if of == variant]
-        renamed = [str(outline.definitions["param"][name].value) for name in reported]
-        for expect in outlines[BASE].expects:
+        renamed = [str(statements.definitions["param"][name].value) for name in reported]
+        for expect in by_variant[BASE].expects:
             plain = own.get((BASE, str(expect.claim)))
             if (
                 plain
@@ -222,7 +224,7 @@ def _check_shared_files(simulations: Iterable[Simulation]) -> None:
         check_file_name(name, islice(tests, index), test.options.span)
 
 
-def _outlines(resolver: IncludeResolver, file: File) -> dict[str, Statements]:
+def _statements_by_variant(resolver: IncludeResolver, file: File) -> dict[str, Statements]:
     with resolver.diagnostics.gather():
         base = resolver.base(file)
         if len(base.variants) >= limits.VARIANTS:
@@ -234,9 +236,9 @@ def _outlines(resolver: IncludeResolver, file: File) -> dict[str, Statements]:
 
 
 def _settings(
-    outlines: Mapping[str, Statements], settings: Settings, resolver: IncludeResolver
+    by_variant: Mapping[str, Statements], settings: Settings, resolver: IncludeResolver
 ) -> dict[str, Expression]:
-    declared = {n: d for o in reversed([*outlines.values()]) for n, d in o.definitions["param"].items()}
+    declared = {n: d for o in reversed([*by_variant.values()]) for n, d in o.definitions["param"].items()}
     values = {}
     for name, text in settings.items():
         with resolver.diagnostics.gather():
@@ -249,7 +251,7 @@ def _settings(
 
 
 def _definitions(
-    outline: Statements, base: Statements, values: Mapping[str, Expression]
+    statements: Statements, base: Statements, values: Mapping[str, Expression]
 ) -> dict[str, Expression]:
     """A variant that exists to change a parameter keeps its own value of it."""
     plain = base.definitions["param"]
@@ -257,7 +259,7 @@ def _definitions(
         name: values[name]
         if name in values and plain.get(name, definition) is definition
         else definition.value
-        for name, definition in outline.definitions["param"].items()
+        for name, definition in statements.definitions["param"].items()
     }
 
 
@@ -301,7 +303,7 @@ class VariantChecker:
             self._check_uses(stage_calls, test_calls)
 
     def _origin(self) -> Origin | None:
-        if block := self.scope.outline.blocks.get(Start.signature.name):
+        if block := self.scope.statements.blocks.get(Start.signature.name):
             with self.scope.diagnostics.gather():
                 options = bind_options(Start, block.options, self.scope.parameters, block.span)
                 if isinstance(options.from_, Literal):
@@ -312,11 +314,11 @@ class VariantChecker:
     def _counts_epochs(self, calls: Sequence[Train]) -> bool:
         """A stage that could not be read may count them."""
         counting = (call.epochs is not None or isinstance(call.test_every, Epochs) for call in calls)
-        return any(counting) or len(calls) < len(self.scope.outline.stages)
+        return any(counting) or len(calls) < len(self.scope.statements.stages)
 
     def _stage_calls(self) -> list[Train]:
         calls = []
-        for block in self.scope.outline.stages:
+        for block in self.scope.statements.stages:
             with self.scope.diagnostics.gather():
                 calls.append(bind_options(Train, block.options, self.scope.parameters, block.span))
                 check_options(calls[-1])
@@ -325,7 +327,7 @@ class VariantChecker:
     def _trained(self) -> list[Name]:
         """The stages' corpora, whatever is wrong with their other options."""
         names = []
-        for option in (option for block in self.scope.outline.stages for option in block.options):
+        for option in (option for block in self.scope.statements.stages for option in block.options):
             with suppress(Mistake):
                 if option.name == "on":
                     names.append(read_value("on", CORPUS, option.value, self.scope.parameters))
@@ -333,7 +335,7 @@ class VariantChecker:
 
     def _test_calls(self) -> dict[str, TestOptions]:
         calls: dict[str, TestOptions] = {}
-        for name, definition in self.scope.outline.definitions["test"].items():
+        for name, definition in self.scope.statements.definitions["test"].items():
             with self.scope.diagnostics.gather():
                 check_file_name(name, calls, definition.span)
                 calls[name] = self.scope.call(definition, PROCEDURES)
@@ -341,14 +343,14 @@ class VariantChecker:
 
     def _vocabulary(self, trained: Sequence[Name], columns: tuple[str, ...]) -> Vocabulary:
         """A model that is never trained takes its units from all its corpora."""
-        outline, training = self.scope.outline, []
+        statements, training = self.scope.statements, []
         for name in trained:
             with self.scope.diagnostics.gather():
                 training.append(self.scope.find(name, "corpus", self.corpora))
-        complete = len(training) == len(outline.stages) and not self.scope.may_be_lost("")
-        if not outline.stages:
+        complete = len(training) == len(statements.stages) and not self.scope.may_be_lost("")
+        if not statements.stages:
             training = list(self.corpora.values())
-            complete &= len(training) == len(outline.definitions["corpus"])
+            complete &= len(training) == len(statements.definitions["corpus"])
         return gather_vocabulary(self.scope, training, self.corpora.values(), columns, complete)
 
     def _check_names(self, test_calls: Mapping[str, TestOptions], graph: LayerGraph) -> None:
@@ -380,15 +382,15 @@ class VariantChecker:
     def _check_tests(self, calls: Mapping[str, TestOptions]) -> None:
         """A test whose lesion went with a dropped layer or link is left out, and no claim can name it."""
         scope, checker = self.scope, TestChecker(self.scope, self.network, self.corpora)
-        standing = dict(scope.outline.definitions["test"])
+        standing = dict(scope.statements.definitions["test"])
         for name, call in calls.items():
             with scope.diagnostics.gather():
                 if test := checker.check(name, call):
                     self.tests[name] = test
                 else:
                     del standing[name]
-        remaining = replace(scope.outline, definitions={**scope.outline.definitions, "test": standing})
-        self.tested = replace(self.tested, scope=replace(scope, outline=remaining))
+        remaining = replace(scope.statements, definitions={**scope.statements.definitions, "test": standing})
+        self.tested = replace(self.tested, scope=replace(scope, statements=remaining))
 
     def _corpora_in_use(self) -> list[str]:
         tested = [name for test in self.tests.values() for name in test.presented]
@@ -402,8 +404,8 @@ class VariantChecker:
             self.encoder.encode(corpus.sample(1, 1).items, corpus.span)
 
     def simulation(self, variant: str) -> Simulation:
-        parameters, definitions = self.scope.parameters, self.scope.outline.definitions["param"]
-        corpora = self.scope.outline.definitions["corpus"]
+        parameters, definitions = self.scope.parameters, self.scope.statements.definitions["param"]
+        corpora = self.scope.statements.definitions["corpus"]
         calls = {name: self.scope.call(corpora[name], SOURCES) for name in self.corpora}
         grammars: dict[Grammar, GrammarFile] = {}
         for name, call in calls.items():
@@ -413,7 +415,7 @@ class VariantChecker:
                 if each.grammar
             ]
             if files:
-                loaded = dict.fromkeys(each.grammar for each in self.corpora[name].speakers)
+                loaded = dict.fromkeys(each.grammar for each in self.corpora[name].languages)
                 grammars.update(zip(loaded, files, strict=True))
         return Simulation(
             variant,
@@ -430,5 +432,5 @@ class VariantChecker:
             calls,
             grammars,
             self.origin,
-            self.scope.outline,
+            self.scope.statements,
         )

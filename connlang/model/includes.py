@@ -29,7 +29,10 @@ Pair = tuple[str, str]
 
 @dataclass
 class Statements:
-    """`dropped` holds the layers and pairs that were removed, and `drops` the statements that did it."""
+    """The statements in force in one variant.
+
+    `dropped` holds the layers and pairs that were removed, and `drops` the statements that did it.
+    """
 
     definitions: dict[str, dict[str, Definition]] = field(default_factory=lambda: {k: {} for k in _DEFINED})
     connections: dict[Pair, Connection] = field(default_factory=dict)
@@ -47,7 +50,10 @@ class Statements:
 
 
 class IncludeResolver:
-    """`unreadable` holds the words of statements with slips; `incomplete` says that a file is missing."""
+    """The reader of a model's files, which works in includes, variants and drops.
+
+    `unreadable` holds the words of statements with syntax errors; `incomplete` says that a file is missing.
+    """
 
     def __init__(self, files: Files, diagnostics: Diagnostics) -> None:
         self.files, self.diagnostics = files, diagnostics
@@ -56,18 +62,18 @@ class IncludeResolver:
         self.incomplete = False
 
     def base(self, file: File) -> Statements:
-        outline = Statements()
-        self._apply(outline, self._statements(file), (file.key,), set())
-        return outline
+        statements = Statements()
+        self._apply(statements, self._statements(file), (file.key,), set())
+        return statements
 
     def variant(self, base: Statements, variant: Variant) -> Statements:
         definitions = {keyword: dict(named) for keyword, named in base.definitions.items()}
-        outline = Statements(definitions, dict(base.connections), dict(base.blocks), base.stages)
-        outline.dropped = base.dropped
-        self._apply(outline, _standing(variant, base), (self.file_of[variant.span.source].key,), set())
-        for inner in outline.variants.values():
+        statements = Statements(definitions, dict(base.connections), dict(base.blocks), base.stages)
+        statements.dropped = base.dropped
+        self._apply(statements, _standing(variant, base), (self.file_of[variant.span.source].key,), set())
+        for inner in statements.variants.values():
             self.diagnostics.error("a variant cannot hold another variant", inner.span)
-        return outline
+        return statements
 
     def _statements(self, file: File) -> tuple[Statement, ...]:
         source = file.source()
@@ -77,25 +83,25 @@ class IncludeResolver:
         return program.statements
 
     def _apply(
-        self, outline: Statements, statements: Sequence[Statement], chain: tuple[str, ...], included: set[str]
+        self, statements: Statements, written: Sequence[Statement], chain: tuple[str, ...], included: set[str]
     ) -> None:
         """Includes come first and drops next, so that the statements themselves win."""
-        for include in (each for each in statements if isinstance(each, Include)):
+        for include in (each for each in written if isinstance(each, Include)):
             with self.diagnostics.gather():
-                self._include(outline, include, chain, included)
-        for drop in sorted((each for each in statements if isinstance(each, Drop)), key=_is_layer):
+                self._include(statements, include, chain, included)
+        for drop in sorted((each for each in written if isinstance(each, Drop)), key=_is_layer):
             with self.diagnostics.gather():
-                self._drop(outline, drop)
+                self._drop(statements, drop)
         places: dict[str, Span] = {}
-        for statement in statements:
+        for statement in written:
             with self.diagnostics.gather():
                 _refuse_second(statement, places)
-                _add(outline, statement)
-        stages = tuple(each for each in statements if isinstance(each, Block) and each.keyword == "train")
-        outline.stages = stages or outline.stages
+                _add(statements, statement)
+        stages = tuple(each for each in written if isinstance(each, Block) and each.keyword == "train")
+        statements.stages = stages or statements.stages
 
     def _include(
-        self, outline: Statements, include: Include, chain: tuple[str, ...], included: set[str]
+        self, statements: Statements, include: Include, chain: tuple[str, ...], included: set[str]
     ) -> None:
         was_incomplete, self.incomplete = self.incomplete, True
         file = self.files.open(include.name, ".conn", self.file_of[include.span.source], include.span)
@@ -104,12 +110,12 @@ class IncludeResolver:
             raise Mistake(f"`{include.name}` includes itself", include.span, hint)
         if len(included) >= limits.INCLUDES:
             raise Mistake(f"more than {limits.INCLUDES} files are included, which is the limit", include.span)
-        statements = () if file.key in included else self._statements(file)
+        written = () if file.key in included else self._statements(file)
         self.incomplete = was_incomplete
         included.add(file.key)
-        self._apply(outline, statements, (*chain, file.key), included)
+        self._apply(statements, written, (*chain, file.key), included)
 
-    def _drop(self, outline: Statements, drop: Drop) -> None:
+    def _drop(self, statements: Statements, drop: Drop) -> None:
         keyword, names = _what(drop)
         if keyword not in _DROPPABLE:
             raise Mistake(f"a `{keyword}` cannot be dropped", drop.keyword.span, suggest(keyword, _DROPPABLE))
@@ -117,15 +123,15 @@ class IncludeResolver:
             form = "a -> b" if len(names) == 1 else "NAME"
             raise Mistake(f"this is written `drop {keyword} {form}`", drop.span)
         if len(names) == 2:
-            present = [" -> ".join(pair) for pair in outline.connections]
+            present = [" -> ".join(pair) for pair in statements.connections]
         else:
-            present = list(outline.variants if keyword == "variant" else outline.definitions[keyword])
+            present = list(statements.variants if keyword == "variant" else statements.definitions[keyword])
         if (name := " -> ".join(names)) not in present:
             if self.incomplete or self.unreadable.issuperset(names):
                 raise already_reported()
             raise Mistake(f"there is no {keyword} `{name}` to drop", drop.span, suggest(name, present))
-        _remove(outline, keyword, names)
-        outline.drops += (drop,)
+        _remove(statements, keyword, names)
+        statements.drops += (drop,)
 
 
 def _what(drop: Drop) -> tuple[str, tuple[str, ...]]:
@@ -164,23 +170,25 @@ def _is_layer(drop: Drop) -> bool:
     return drop.keyword.name == "layer"
 
 
-def _remove(outline: Statements, keyword: str, names: tuple[str, ...]) -> None:
+def _remove(statements: Statements, keyword: str, names: tuple[str, ...]) -> None:
     name = names[0]
     if len(names) == 2:
-        del outline.connections[name, names[1]]
-        outline.dropped |= {(name, names[1])}
+        del statements.connections[name, names[1]]
+        statements.dropped |= {(name, names[1])}
     elif keyword == "variant":
-        del outline.variants[name]
+        del statements.variants[name]
     else:
-        del outline.definitions[keyword][name]
+        del statements.definitions[keyword][name]
     if keyword == "layer":
-        outline.definitions["target"].pop(name, None)
-        outline.connections = {pair: each for pair, each in outline.connections.items() if name not in pair}
-        outline.dropped |= {name}
+        statements.definitions["target"].pop(name, None)
+        statements.connections = {
+            pair: each for pair, each in statements.connections.items() if name not in pair
+        }
+        statements.dropped |= {name}
     elif keyword in ("test", "variant"):
-        parameters = outline.definitions["param"]
-        outline.expects = tuple(
-            each for each in outline.expects if (keyword, name) not in _named_in(each, parameters)
+        parameters = statements.definitions["param"]
+        statements.expects = tuple(
+            each for each in statements.expects if (keyword, name) not in _named_in(each, parameters)
         )
 
 
@@ -222,20 +230,20 @@ def _refuse_second(statement: Statement, places: dict[str, Span]) -> None:
     places[what] = statement.span
 
 
-def _add(outline: Statements, statement: Statement) -> None:
+def _add(statements: Statements, statement: Statement) -> None:
     match statement:
         case Definition():
-            outline.definitions[statement.keyword][statement.name] = statement
+            statements.definitions[statement.keyword][statement.name] = statement
         case Connection():
-            outline.connections[statement.source.name, statement.target.name] = statement
+            statements.connections[statement.source.name, statement.target.name] = statement
         case Block(keyword="defaults" | "start" | "subjects" as keyword):
             named = {option.name or "count" for option in statement.options}  # `subjects (10)`
-            earlier = outline.blocks[keyword].options if keyword in outline.blocks else ()
+            earlier = statements.blocks[keyword].options if keyword in statements.blocks else ()
             kept = tuple(option for option in earlier if (option.name or "count") not in named)
-            outline.blocks[keyword] = replace(statement, options=statement.options + kept)
-        case Expect() if statement not in outline.expects:
-            outline.expects += (statement,)
+            statements.blocks[keyword] = replace(statement, options=statement.options + kept)
+        case Expect() if statement not in statements.expects:
+            statements.expects += (statement,)
         case Variant(name=name) if name == BASE:
             raise Mistake(f"`{BASE}` is the name of the plain model", statement.span, "choose another name")
         case Variant():
-            outline.variants[statement.name] = statement
+            statements.variants[statement.name] = statement

@@ -22,7 +22,7 @@ Record = TypeVar("Record", bound=Options)
 class Scope:
     """The names of one variant. `uses` gives, for each name that was looked up, where it is defined."""
 
-    outline: Statements
+    statements: Statements
     resolver: IncludeResolver
     parameters: Parameters
     diagnostics: Diagnostics
@@ -42,21 +42,21 @@ class Scope:
 
     def block(self, record: type[Record], span: Span) -> Record:
         """The options of `defaults` or `subjects`; their defaults if they are absent or mistaken."""
-        if block := self.outline.blocks.get(record.signature.name):
+        if block := self.statements.blocks.get(record.signature.name):
             with self.diagnostics.gather():
                 return bind_options(record, block.options, self.parameters, block.span)
         return bind_options(record, (), self.parameters, span)
 
     def find(self, name: Name, keyword: str, checked: Mapping[str, T]) -> T:
         """What a name stands for. If its definition was mistaken, that has been said already."""
-        declared = self.outline.definitions[keyword]
+        declared = self.statements.definitions[keyword]
         if name.name in declared and name.span != declared[name.name].span:
             self.uses[name.span] = declared[name.name].span
         if name.name in checked:
             return checked[name.name]
         if name.name in declared or self.may_be_lost(name.name):
             raise already_reported()
-        was_dropped = name.name in self.outline.dropped
+        was_dropped = name.name in self.statements.dropped
         hint = "it was dropped" if was_dropped else suggest(name.name, declared or checked)
         raise Mistake(f"there is no {keyword} `{name}`", name.span, hint)
 

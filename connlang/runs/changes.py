@@ -24,7 +24,7 @@ _OPTION_OF = {"corpus": "on", "continuous": "restart", "memory": "restart"}
 
 
 class Change(NamedTuple):
-    """`span` is its place in the new file."""
+    """A difference between a saved model and a new one. `span` is its place in the new file."""
 
     text: str
     span: Span | None = None

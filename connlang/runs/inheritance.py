@@ -24,48 +24,48 @@ class _Declared(NamedTuple):
 def _declared(file: File, files: Files) -> _Declared:
     resolver = IncludeResolver(files, Diagnostics())
     base = resolver.base(file)
-    outlines = [*(resolver.variant(base, variant) for variant in base.variants.values()), base]
-    parameters = {name: str(each.value) for o in outlines for name, each in o.definitions["param"].items()}
+    by_variant = [*(resolver.variant(base, variant) for variant in base.variants.values()), base]
+    parameters = {name: str(each.value) for o in by_variant for name, each in o.definitions["param"].items()}
     block = base.blocks.get("subjects")
     counts = [str(each.value) for each in block.options if each.name != "same_weights"] if block else []
     return _Declared(parameters, tuple(base.variants), [parameters.get(count, count) for count in counts])
 
 
-def extended_order(order: RunRequest, run: SavedRun, file: File, files: Files) -> RunRequest:
-    """The run's order, with the new one added. Where the file itself has changed since, the file counts."""
+def extended_request(request: RunRequest, run: SavedRun, file: File, files: Files) -> RunRequest:
+    """The run's request, with the new one added. Where the file itself has changed since, the file counts."""
     earlier, sources = run.manifest, Files(run.contents.snapshot)
     before, now = _declared(sources[earlier.sources.model], sources), _declared(file, files)
     parameters = {
         name: value
         for name, value in earlier.parameters.items()
-        if name not in order.sweep and now.parameters.get(name) == before.parameters.get(name)
+        if name not in request.sweep and now.parameters.get(name) == before.parameters.get(name)
     }
     # A parameter that is newly swept keeps the value that it had, as a sweep keeps its values.
     values = run.group().parameters if run.group().variant == BASE else before.parameters
     had = {
         name: (earlier.parameters.get(name, value).strip('"'),)
         for name, value in values.items()
-        if name in order.sweep and now.parameters.get(name) == before.parameters.get(name)
+        if name in request.sweep and now.parameters.get(name) == before.parameters.get(name)
     } | dict(earlier.sweep)
-    swept = _union(list(earlier.sweep), list(order.sweep))
-    variants = order.variants
+    swept = _union(list(earlier.sweep), list(request.sweep))
+    variants = request.variants
     if earlier.variants and not variants:
         variants = tuple(name for name in now.variants if name not in before.variants)
     if earlier.variants or variants:
         variants = _union(list(dict.fromkeys(group.variant for group in earlier.groups)), variants)
-    keeps_subjects = order.subjects is None and now.subjects == before.subjects
+    keeps_subjects = request.subjects is None and now.subjects == before.subjects
     return RunRequest(
-        seed=earlier.seed if order.seed is None else order.seed,
-        subjects=earlier.subjects if keeps_subjects else order.subjects,
-        parameters=parameters | dict(order.parameters),
+        seed=earlier.seed if request.seed is None else request.seed,
+        subjects=earlier.subjects if keeps_subjects else request.subjects,
+        parameters=parameters | dict(request.parameters),
         sweep={
-            name: _union(had.get(name, ()), order.sweep.get(name, ()), same_setting)
+            name: _union(had.get(name, ()), request.sweep.get(name, ()), same_setting)
             for name in swept
-            if name in order.sweep or name not in order.parameters
+            if name in request.sweep or name not in request.parameters
         },
         variants=variants,
-        backend=order.backend or earlier.backend,
-        dtype=order.dtype or earlier.dtype,
+        backend=request.backend or earlier.backend,
+        dtype=request.dtype or earlier.dtype,
     )
 
 

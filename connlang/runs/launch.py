@@ -15,7 +15,7 @@ from connlang.base.files import File, Files
 from connlang.runs import extension
 from connlang.runs.cluster import connected, run_on_cluster
 from connlang.runs.earlier import EARLIER, EarlierGroup, earlier_groups
-from connlang.runs.inheritance import extended_order, inherited_flags
+from connlang.runs.inheritance import extended_request, inherited_flags
 from connlang.runs.local import Progress, available_cores, run_locally
 from connlang.runs.resuming import difference
 from connlang.runs.spec import RunRequest, RunSpec, whole_number
@@ -49,7 +49,7 @@ def completed_order(order: RunRequest, mode: Mode, folder: RunFolder, file: File
         return order.completed_by((folder.replacement if is_interrupted else folder).manifest())
     if is_interrupted and order == RunRequest() and folder.replacement.store.has(EARLIER):
         order = order.completed_by(folder.replacement.manifest())
-    extended = extended_order(order, _finished_run(folder), file, files)
+    extended = extended_request(order, _finished_run(folder), file, files)
     if flags := inherited_flags(order, extended):
         _tell([f"note: as the run was made, the extension has {' '.join(flags)}"])
     return extended

@@ -16,7 +16,10 @@ from connlang.training.subject import Subject
 
 
 class SubjectCorpora:
-    """Making it gives the participant the summaries that the earlier run has of unchanged corpora."""
+    """A subject's training corpora.
+
+    Making it gives the subject the summaries that the earlier run has of unchanged corpora.
+    """
 
     def __init__(
         self,

@@ -25,7 +25,10 @@ def origin_folder(origin: Origin) -> Path | None:
 
 
 class OriginRun:
-    """Raises a mistake, at the `start` statement, for whatever the other run cannot give."""
+    """The run that a `start` names.
+
+    It raises a mistake, at the `start` statement, for whatever the other run cannot give.
+    """
 
     def __init__(self, simulation: Simulation) -> None:
         assert simulation.origin is not None

@@ -57,7 +57,7 @@ class OwnItems:
         )
 
 
-def examined(test: Test, subject: Subject) -> tuple[Table, list[str]]:
+def run_test(test: Test, subject: Subject) -> tuple[Table, list[str]]:
     """A test's table, and its warnings."""
     with single_threaded_blas():
         prepared = PreparedTest(test, subject)

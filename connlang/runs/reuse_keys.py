@@ -15,7 +15,7 @@ from connlang.runs.spec import RunSpec
 from connlang.runs.store.folder import digest_of, table_path
 from connlang.runs.store.items_file import conditions_digest, presentation_data, training_digest
 from connlang.runs.store.manifest import Group
-from connlang.runs.store.model_file import speaker_data, test_data
+from connlang.runs.store.model_file import language_data, test_data
 from connlang.runs.store.values_json import encoded
 from connlang.version import __version__
 
@@ -56,14 +56,21 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
     corpora = [simulation.corpora[name] for name in test.presented]
     samples = [subject.sample(corpus) for corpus in corpora]
     # Where a test's items have no grammar, the model's first gives their words' classes.
-    first = [speaker for corpus in simulation.corpora.values() for speaker in corpus.speakers][:1]
-    speakers = [speaker_data(simulation, speaker) for speaker in (*test.corpus.speakers, *first)]
+    first = [
+        corpus_language for corpus in simulation.corpora.values() for corpus_language in corpus.languages
+    ][:1]
+    languages = [
+        language_data(simulation, corpus_language) for corpus_language in (*test.corpus.languages, *first)
+    ]
     facts = [
         __version__,
         [group.variant, group.swept, spec.header(table_path(test.name)), definition],
         [(training_digest(each.items, ()), conditions_digest(each.items)) for each in samples],
-        [speaker and test.corpus.speakers.index(speaker) for speaker in samples[0].speakers],
-        [speakers, [_file_digests(spec, each["grammar"]) for each in speakers]],
+        [
+            corpus_language and test.corpus.languages.index(corpus_language)
+            for corpus_language in samples[0].languages
+        ],
+        [languages, [_file_digests(spec, each["grammar"]) for each in languages]],
         presentation_data(prepared.presentation()),
         _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
     ]

@@ -20,7 +20,9 @@ from connlang.runs.store.values_json import as_written
 
 
 class Starts:
-    """Making it checks every `start` of a design, and writes nothing.
+    """The runs from which a run's subjects start.
+
+    Making it checks every `start` of a run, and writes nothing.
 
     `earlier` are the groups of the run in `folder` that the design extends. Their subjects keep the weights
     that they took then, so the other run is needed only for new subjects.

@@ -53,7 +53,7 @@ _NOWHERE = Span(Source("default", ""), 1)
 
 
 class WrongType(Exception):
-    """Raised by a type's reader; `read_value` words the message."""
+    """A value that a type's reader refuses; `read_value` words the message."""
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""A subject's weights, the order of its lessons, and the stages that it goes through."""
+"""A subject's weights, the order of its training items, and the stages that it goes through."""

@@ -55,7 +55,10 @@ class Block:
 
 
 class BatchSchedule:
-    """`length` is the stage's number of updates. Its corpus is drawn only once it is needed."""
+    """The order of one stage's items, in batches.
+
+    `length` is the stage's number of updates. Its corpus is drawn only once it is needed.
+    """
 
     def __init__(self, stage: Stage, subject: Subject, seed: Seed) -> None:
         self.stage, self.seed, self._subject = stage, seed, subject

@@ -21,7 +21,7 @@ class LogRow(NamedTuple):
 
 
 class Log:
-    """Gathers the losses since the last row."""
+    """The losses gathered since the last row."""
 
     def __init__(self, subject: Subject) -> None:
         network, self.state = subject.simulation.network, subject.state

@@ -38,7 +38,9 @@ class Presentation:
 
 
 class Subject:
-    """All that is random about it follows from `seed` and `number`.
+    """One simulated participant.
+
+    All that is random about it follows from `seed` and `number`.
 
     For a subject of a saved run, `saved_presentation` gives what was settled about a test then, and
     `saved_summary` what is known of a training corpus without drawing it.

@@ -187,7 +187,7 @@ class Trainer:
 
 
 class _Learner:
-    """Makes one stage's updates, block by block."""
+    """The maker of one stage's updates, block by block."""
 
     def __init__(self, trainer: Trainer, position: Position) -> None:
         self.trainer, self.subject = trainer, trainer.subject

@@ -60,7 +60,10 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         """Words that are in a class only because another corpus has them in place of its members."""
         corpora = self.subject.simulation.corpora.values()
         put_in = {
-            word for each in corpora for speaker in each.speakers for word in speaker.exchanged.values()
+            word
+            for each in corpora
+            for corpus_language in each.languages
+            for word in corpus_language.exchanged.values()
         }
         return put_in.difference(self.test.corpus.inventories.words)
 
@@ -87,9 +90,9 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         """The class of each word that takes part."""
         if self.test.masses:
             return {word: name for name, words in reversed(list(self.test.masses.items())) for word in words}
-        speaker = next(iter(self.test.corpus.speakers), None)
+        corpus_language = next(iter(self.test.corpus.languages), None)
         return {
-            n: speaker.category_of(word) if speaker else None
+            n: corpus_language.category_of(word) if corpus_language else None
             for n, word in enumerate(self.vocabulary.units.words)
         }
 

@@ -100,11 +100,11 @@ class WordPrediction(Prediction):
         lengths = self.dataset.lengths(items)
         truth = np.zeros((int(lengths.sum()), self.network.words))
         for index, end, length in zip(items.tolist(), np.cumsum(lengths), lengths, strict=True):
-            if speaker := self.test.against or self.sample.speakers[index]:
-                theirs, ours = self._unit_numbers(speaker)
-                rows = self._next_words(speaker, index)[:, theirs]
+            if corpus_language := self.test.against or self.sample.languages[index]:
+                theirs, ours = self._unit_numbers(corpus_language)
+                rows = self._next_words(corpus_language, index)[:, theirs]
                 if (
-                    speaker.exchanged or self.vocabulary.unknown
+                    corpus_language.exchanged or self.vocabulary.unknown
                 ):  # two of the grammar's words may then share a unit
                     np.add.at(truth[end - length : end].T, ours, rows.T)
                 else:
@@ -113,42 +113,44 @@ class WordPrediction(Prediction):
             self._truths[items.tobytes()] = truth
         return truth
 
-    def _next_words(self, speaker: CorpusLanguage, index: int) -> Reals:
+    def _next_words(self, corpus_language: CorpusLanguage, index: int) -> Reals:
         item, with_message = self.sample.items[index], bool(self.options.message)
-        if not self._is_stream or speaker.end or (with_message and item.message):
-            return speaker.next_words(item, with_message)
-        rows, places = speaker.next_in_stream(item, self._places.get((speaker, index), {}))
-        self._places = {(speaker, index + 1): places}
+        if not self._is_stream or corpus_language.end or (with_message and item.message):
+            return corpus_language.next_words(item, with_message)
+        rows, places = corpus_language.next_in_stream(item, self._places.get((corpus_language, index), {}))
+        self._places = {(corpus_language, index + 1): places}
         return rows
 
-    def _unit_numbers(self, speaker: CorpusLanguage) -> tuple[Indices, Indices]:
-        if speaker not in self._units:
+    def _unit_numbers(self, corpus_language: CorpusLanguage) -> tuple[Indices, Indices]:
+        if corpus_language not in self._units:
             numbers = self.vocabulary.numbers["words"]
-            units = [word if word in numbers else self.vocabulary.unknown for word in speaker.words]
+            units = [word if word in numbers else self.vocabulary.unknown for word in corpus_language.words]
             pairs = [(theirs, numbers[word]) for theirs, word in enumerate(units) if word is not None]
-            self._units[speaker] = tuple(np.array(pairs, np.int64).reshape(-1, 2).T)  # type: ignore[assignment]
-        return self._units[speaker]
+            self._units[corpus_language] = tuple(np.array(pairs, np.int64).reshape(-1, 2).T)  # type: ignore[assignment]
+        return self._units[corpus_language]
 
     @cached_property
     def _tokens(self) -> Table:
         """The columns that no weights change, for each word of the corpus."""
-        pairs = list(zip(self.sample.items, self.sample.speakers, strict=True))
+        pairs = list(zip(self.sample.items, self.sample.languages, strict=True))
         fallback = next(
-            (each for source in self.subject.simulation.corpora.values() for each in source.speakers),
+            (each for source in self.subject.simulation.corpora.values() for each in source.languages),
             None,
         )
         classes: dict[tuple[CorpusLanguage | None, str], str | None] = {}
-        for item, speaker in pairs:
+        for item, corpus_language in pairs:
             for word in item.words:
-                if (speaker, word) not in classes:
-                    judge = speaker or fallback
-                    classes[speaker, word] = judge.class_of(word) if judge else None
+                if (corpus_language, word) not in classes:
+                    judge = corpus_language or fallback
+                    classes[corpus_language, word] = judge.class_of(word) if judge else None
         words = Coded.of(word for item, _ in pairs for word in item.words)
         known = self.vocabulary.numbers["words"]
         return {
             "previous": Coded.of(word for item, _ in pairs for word in (None, *item.words[:-1])),
             "word": words,
-            "class": Coded.of(classes[speaker, word] for item, speaker in pairs for word in item.words),
+            "class": Coded.of(
+                classes[corpus_language, word] for item, corpus_language in pairs for word in item.words
+            ),
             "critical": np.array([n == item.critical for item, _ in pairs for n in range(len(item.words))]),
             "unknown": np.array(
                 [word not in known or word == self.vocabulary.unknown for word in words.levels]

@@ -21,7 +21,10 @@ _MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the p
 
 
 class PrimedTrials:
-    """The pairs are the same at each checkpoint and, where primes and items are shared, for each subject."""
+    """The trials of a primed test.
+
+    The pairs are the same at each checkpoint and, where primes and items are shared, for each subject.
+    """
 
     def __init__(self, test: Test, priming: Priming, subject: Subject, of_items: Table) -> None:
         self.options, self.lags = priming.options, sorted(set(priming.options.lag))
@@ -54,7 +57,7 @@ class PrimedTrials:
         return {"trial": pair + 1, "lag": np.array(self.lags)[lag], **of_primes}
 
     def run(self, test_network: TestNetwork) -> Iterator[Indices]:
-        """Yields each item when the network on the bench is ready for it."""
+        """Yields each item when the test network is ready for it."""
         adult, rate, pairs = test_network.state.copy(), self.options.rate, self.pairs
         for prime, item, fillers in zip(
             pairs.primes[:, None], pairs.items[:, None], pairs.fillers, strict=True

@@ -145,19 +145,19 @@ class Production(Procedure[Speech]):
         ends = [self.vocabulary.numbers["words"][word] for word in self.vocabulary.ends]
         rows, grammatical = np.asarray(~np.isin(words, ends).any(1)), cells(table["grammatical"])
         for row in np.flatnonzero(rows).tolist():
-            speaker = self.sample.speakers[items[row]]
-            rows[row] = bool(grammatical[row] and speaker and speaker.end)
+            corpus_language = self.sample.languages[items[row]]
+            rows[row] = bool(grammatical[row] and corpus_language and corpus_language.end)
         self.notice(_CUT_OFF, rows)
 
     def _scored(self, index: int, numbers: tuple[int, ...]) -> tuple[Cell, ...]:
         if (index, numbers) not in self._scores:
-            item, speaker = self.sample.items[index], self.sample.speakers[index]
+            item, corpus_language = self.sample.items[index], self.sample.languages[index]
             words, wanted = tuple(self._labels[number] for number in numbers), self._to_first_end(item.words)
             right = sum(said == word for said, word in zip(words, wanted, strict=False))
             matched = (words == wanted, right / len(wanted)) if wanted else (None, None)
             judged: tuple[Cell, ...] = (None,) * 5
-            if speaker:
-                score = speaker.score(item, words, self._forgiven)
+            if corpus_language:
+                score = corpus_language.score(item, words, self._forgiven)
                 judged = (
                     score.grammatical,
                     score.meaning,

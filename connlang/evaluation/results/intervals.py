@@ -11,7 +11,10 @@ from connlang.model.protocol.bounds import UNBOUNDED, Bounds
 
 
 class Estimate(NamedTuple):
-    """With one subject there is no interval, and with none no mean."""
+    """A mean over subjects, with its interval.
+
+    With one subject there is no interval, and with none no mean.
+    """
 
     mean: float | None
     low: float | None

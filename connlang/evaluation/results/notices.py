@@ -17,7 +17,7 @@ class _Occurrences:
 
 
 class Notices:
-    """Gathers the notices of many tables into one warning for each test and kind."""
+    """The notices of many tables, gathered into one warning for each test and kind."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], _Occurrences] = defaultdict(_Occurrences)

@@ -84,7 +84,10 @@ def _concatenated(columns: Sequence[Column]) -> Column:
 
 
 class Rows:
-    """Evaluates expressions on `count` rows, once for each different combination of the cells they read."""
+    """An evaluator of expressions on `count` rows.
+
+    It works each out once for each different combination of the cells that it reads.
+    """
 
     def __init__(self, column: Callable[[str], Column], count: int) -> None:
         self.column, self.count = column, count

@@ -55,7 +55,10 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    """`control` is the verdict on the same claim under its control, where it must not be met."""
+    """The judgement of a claim.
+
+    `control` is the verdict on the same claim under its control, where it must not be met.
+    """
 
     claim: str
     variant: str
@@ -113,7 +116,9 @@ def measure(result: Expectation, results: Results) -> Measurement | None:
 
 @dataclass
 class _Reading:
-    """`trying` is the checkpoint that `first` is trying, for the means that name none.
+    """The values of a claim's statistics in a run's results.
+
+    `trying` is the checkpoint that `first` is trying, for the means that name none.
 
     `lacking` says, for each statistic that cannot be had, why not. `remarks` are about those that can.
     """

@@ -77,7 +77,10 @@ def styled() -> Iterator[None]:
 
 
 class Picture(Figure):
-    """matplotlib makes ticks only as it draws, so the style must hold then too."""
+    """A figure in connlang's style.
+
+    matplotlib makes ticks only as it draws, so the style must hold then too.
+    """
 
     def draw(self, renderer: RendererBase) -> None:
         with styled():

@@ -34,7 +34,10 @@ def numbered(labels: Sequence[str]) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """Its colours run from -limit to limit. One that is `beside` the tile before it shares its rows."""
+    """One matrix of a mosaic.
+
+    Its colours run from -limit to limit. One that is `beside` the tile before it shares its rows.
+    """
 
     title: str
     note: str
@@ -91,17 +94,16 @@ def mosaic(tiles: Sequence[Tile], title: str, note: str, scale: tuple[str, str, 
     """`scale` has the words for the colour bar's low end, for what it measures and for its high end."""
     if not all(np.isfinite(tile.values).all() for tile in tiles):
         note += " The network diverged: a cell with no colour may hold no finite number."
-    shelves = _shelves(tiles)
-    tops = [max(tile.top for tile in corpus_cache) for corpus_cache in shelves]
+    tile_rows = _tile_rows(tiles)
+    tops = [max(tile.top for tile in row) for row in tile_rows]
     heights = [
-        top + max(tile.height for tile in corpus_cache) + _GAP
-        for top, corpus_cache in zip(tops, shelves, strict=True)
+        top + max(tile.height for tile in row) + _GAP for top, row in zip(tops, tile_rows, strict=True)
     ]
-    width = max(4.8, *(sum(tile.width + _GAP for tile in corpus_cache) + 0.05 for corpus_cache in shelves))
+    width = max(4.8, *(sum(tile.width + _GAP for tile in row) + 0.05 for row in tile_rows))
     picture, axes = canvas(width, y := sum(heights) + _FOOT, title, note)
-    for corpus_cache, top, height in zip(shelves, tops, heights, strict=True):
+    for row, top, height in zip(tile_rows, tops, heights, strict=True):
         x = 0.12
-        for tile in corpus_cache:
+        for tile in row:
             _draw(axes, tile, x, y - 0.05, y - 0.05 - top)
             x += tile.width + _GAP
         y -= height
@@ -113,15 +115,19 @@ def mosaic(tiles: Sequence[Tile], title: str, note: str, scale: tuple[str, str, 
     return picture
 
 
-def _shelves(tiles: Sequence[Tile]) -> list[list[Tile]]:
-    shelves: list[list[Tile]] = [[]]
+def _tile_rows(tiles: Sequence[Tile]) -> list[list[Tile]]:
+    tile_rows: list[list[Tile]] = [[]]
     page = max(_PAGE, *(tile.width for tile in tiles), (1.6 * sum(t.width * t.height for t in tiles)) ** 0.5)
     for tile, after in zip(tiles, [*tiles[1:], None], strict=True):
         needed = tile.width + (after.width + _GAP if after and after.beside else 0)
-        if shelves[-1] and not tile.beside and sum(each.width + _GAP for each in shelves[-1]) + needed > page:
-            shelves.append([])
-        shelves[-1].append(tile)
-    return shelves
+        if (
+            tile_rows[-1]
+            and not tile.beside
+            and sum(each.width + _GAP for each in tile_rows[-1]) + needed > page
+        ):
+            tile_rows.append([])
+        tile_rows[-1].append(tile)
+    return tile_rows
 
 
 def _cells(

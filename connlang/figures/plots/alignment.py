@@ -15,7 +15,10 @@ Axis = Literal["updates", "epochs", "last checkpoint"]
 
 
 class Aligned(NamedTuple):
-    """`rows` have a `value` for each group, subject and `x`. `notes` say what was done to get them."""
+    """Subjects' curves on a common axis.
+
+    `rows` have a `value` for each group, subject and `x`. `notes` say what was done to get them.
+    """
 
     rows: pd.DataFrame
     axis: Axis

@@ -24,7 +24,7 @@ _MOST_PANELS, _MOST_MARKERS = 20, 15
 
 
 class Curve(NamedTuple):
-    """`rows` have a `value` for each group, subject and update."""
+    """One measure over training. `rows` have a `value` for each group, subject and update."""
 
     title: str
     measure: str

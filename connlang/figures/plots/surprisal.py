@@ -74,7 +74,7 @@ def _items(chosen: Selection, group: Group) -> list[Item]:
 
 
 def _surprisals(test: Test, network: Subject) -> Column:
-    """A whole examination would also draw the subject's training corpus, to look for overlap."""
+    """A `PreparedTest` would also draw the subject's training corpus, to look for overlap."""
     procedure = WordPrediction(test, network)
     items = np.arange(len(procedure.dataset))
     return procedure.measured(procedure.present(TestNetwork(network), items, network.seed))["surprisal"]

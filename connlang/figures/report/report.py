@@ -42,7 +42,7 @@ _SAID = ("message", "sentence", "produced", "exact", "meaning", "mistake")
 
 
 class Shown(NamedTuple):
-    """`command` draws the figure again."""
+    """A figure in the report. `command` draws the figure again."""
 
     kind: str
     title: str

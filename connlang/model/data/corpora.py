@@ -57,7 +57,7 @@ def check_corpora(
 ) -> dict[str, CorpusSource]:
     """`numeric` are the columns that the network reads, and `trained` the corpora that it learns from."""
     calls: dict[str, SourceOptions] = {}
-    for name, definition in scope.outline.definitions["corpus"].items():
+    for name, definition in scope.statements.definitions["corpus"].items():
         with scope.diagnostics.gather():
             calls[name] = scope.call(definition, SOURCES)
     maker = _Maker(scope, corpus_cache, numeric)
@@ -66,7 +66,9 @@ def check_corpora(
             maker.add(name, calls[name])
     maker.check_letter_case(calls, trained or list(calls))
     mixes = [name for name in trained if name in maker.sources and _has_cue(calls[name])]
-    spoken = [{speaker.language.name for speaker in maker.sources[name].speakers} for name in mixes]
+    spoken = [
+        {corpus_language.language.name for corpus_language in maker.sources[name].languages} for name in mixes
+    ]
     cued = frozenset(name for languages in spoken if len(languages) > 1 for name in languages)
     for name in mixes:
         _check_cues(scope, maker.sources[name], cued)
@@ -79,9 +81,9 @@ def _has_cue(options: SourceOptions) -> bool:
 
 def _check_cues(scope: Scope, mix: CorpusSource, cued: frozenset[str]) -> None:
     """A feature that another language has too would not tell the network which to speak."""
-    for speaker in mix.speakers:
-        for other in sorted(cued - {speaker.language.name}):
-            if other.upper() in speaker.language.inventories.events:
+    for corpus_language in mix.languages:
+        for other in sorted(cued - {corpus_language.language.name}):
+            if other.upper() in corpus_language.language.inventories.events:
                 message = (
                     f"the language `{other}` cannot be cued: `{other.upper()}` is already an event feature"
                 )
@@ -142,8 +144,8 @@ class _Maker:
         self.sources[name] = self.corpus_cache.get(
             definition, lambda: _reworded(self._source(name, options, grammar, used, rows), options)
         )
-        for speaker in self.sources[name].speakers if options.replace else ():
-            for word in speaker.merged:
+        for corpus_language in self.sources[name].languages if options.replace else ():
+            for word in corpus_language.merged:
                 message = (
                     f"`{word}` now stands for several words of the grammar, which scores it as one of them"
                 )
@@ -166,7 +168,7 @@ class _Maker:
                 found += folded_in_spite_of_training(name, written, words, source.span, hint)
             elif is_kept and isinstance(options, Generate):
                 written = (
-                    word for each in source.speakers for word in each.language.rule_index.speller.folded
+                    word for each in source.languages for word in each.language.rule_index.speller.folded
                 )
                 hint = "write `grammar (case=keep)` in its grammar"
                 found += folded_in_spite_of_training(name, written, words, source.span, hint)
@@ -235,8 +237,8 @@ class _Maker:
             self.scope.diagnostics.add(warning)
         if not corpus.items:
             raise Mistake(f"the corpus `{name}` has no items", options.span)
-        speaker = _speaker(grammar, options.language, options.place) if grammar else None
-        return FileCorpus(name, options.place, corpus, speaker)
+        corpus_language = _corpus_language(grammar, options.language, options.place) if grammar else None
+        return FileCorpus(name, options.place, corpus, corpus_language)
 
     def _varied(self, name: str, options: Generate, avoided: list[CorpusSource]) -> Varied:
         parts, cells = [], list[dict[str, Cell]]()
@@ -273,26 +275,26 @@ class _Maker:
         return corpus_from_rows(["sentence"], sentences, keep_case)
 
 
-def _speaker(grammar: Grammar, language: Name | None, span: Span) -> CorpusLanguage:
+def _corpus_language(grammar: Grammar, language: Name | None, span: Span) -> CorpusLanguage:
     named = (language.name, language.span) if language else (None, span)
     return CorpusLanguage(grammar, grammar.language(*named))
 
 
 def _generated(name: str, options: Generate, grammar: Grammar, avoided: list[CorpusSource]) -> Generated:
     named: list[Name | None] = list(dict.fromkeys(options.language)) if options.language else [None]
-    speakers = tuple(_speaker(grammar, language, options.place) for language in named)
+    languages = tuple(_corpus_language(grammar, language, options.place) for language in named)
     if options.shared and (own := [source.name for source in avoided if not source.shared]):
         message = f"a shared corpus cannot be kept apart from `{own[0]}`, which differs by subject"
         raise Mistake(message, options.span_of("shared"), "leave out `shared`, or share both")
     request = Request(
-        languages=tuple(speaker.language for speaker in speakers),
+        languages=tuple(corpus_language.language for corpus_language in languages),
         items=options.items if isinstance(options.items, int) else None,
         messages=options.messages,
         where=options.where,
         unique=options.unique,
         span=options.span,
     )
-    return Generated(name, speakers, request, check_request(grammar, request), avoided, options.shared)
+    return Generated(name, languages, request, check_request(grammar, request), avoided, options.shared)
 
 
 def _mixed(name: str, options: Mix, parts: list[CorpusSource]) -> Mixed:

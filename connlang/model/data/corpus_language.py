@@ -15,7 +15,10 @@ from connlang.language.parse.next_word import Places
 
 @dataclass(frozen=True, eq=False)
 class CorpusLanguage:
-    """`exchanged` gives the corpus's word for a word of the grammar."""
+    """A grammar's language, as a corpus uses it.
+
+    `exchanged` gives the corpus's word for a word of the grammar.
+    """
 
     grammar: Grammar
     language: Language

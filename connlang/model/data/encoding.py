@@ -25,7 +25,10 @@ _NO_MESSAGE = Message()
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Makes the pattern and the `fields` that a network reads; one with no use for messages gets none."""
+    """The encoder of items.
+
+    It makes the pattern and the `fields` that a network reads; one with no use for messages gets none.
+    """
 
     vocabulary: Vocabulary
     fields: Collection[str]

@@ -25,17 +25,21 @@ def gather_vocabulary(
 ) -> Vocabulary:
     gathered = reduce(or_, (source.inventories for source in training), Inventories())
     sets: dict[str, tuple[str, ...]] = {}
-    for speaker in dict.fromkeys(speaker for source in every for speaker in source.speakers):
-        for name, members in speaker.sets().items():
+    for corpus_language in dict.fromkeys(
+        corpus_language for source in every for corpus_language in source.languages
+    ):
+        for name, members in corpus_language.sets().items():
             sets[name] = tuple(dict.fromkeys(sets.get(name, ()) + members))
     sets |= vars(gathered)
     spelt = {word for source in every for word in source.inventories.words}
     failures = scope.diagnostics.failures
-    for definition in sorted(scope.outline.definitions["units"].values(), key=_is_set):
+    for definition in sorted(scope.statements.definitions["units"].values(), key=_is_set):
         with scope.diagnostics.gather():
             sets[definition.name] = _listed(scope, definition, sets, spelt, complete)
     units = Inventories(*(sets.pop(name) for name in INVENTORIES))
-    markers = [word for source in training for speaker in source.speakers for word in speaker.end]
+    markers = [
+        word for source in training for corpus_language in source.languages for word in corpus_language.end
+    ]
     ends = tuple(word for word in dict.fromkeys(markers or END_MARKS) if word in units.words)
     unknown = next((source.unknown for source in training if source.unknown in units.words), None)
     return Vocabulary(

@@ -41,8 +41,8 @@ def folded_in_spite_of_training(
 
 
 def kept_in_spite_of_grammar(source: CorpusSource) -> Iterator[Diagnostic]:
-    for speaker in source.speakers:
-        known = set(speaker.words)
+    for corpus_language in source.languages:
+        known = set(corpus_language.words)
         strange = (word for word in source.inventories.words if word not in known)
         if twins := twins_in_case(strange, known):
             word, twin = next(iter(twins.items()))

@@ -22,7 +22,7 @@ class Sample:
     """One subject's items and, for each, the language that judges it."""
 
     items: Sequence[Item]
-    speakers: Sequence[CorpusLanguage | None]
+    languages: Sequence[CorpusLanguage | None]
     warnings: tuple[Diagnostic, ...] = ()
 
 
@@ -31,14 +31,16 @@ def subject_seed(seed: int, subject: int) -> Seed:
 
 
 class CorpusSource:
-    """`written` are items that stand in a file, and can be checked at once. `shared` holds for all subjects.
+    """The source of a corpus's items.
+
+    `written` are items that stand in a file, and can be checked at once. `shared` holds for all subjects.
 
     `meant_to_be_new` says that the model asked for items that training lacks.
     """
 
     columns: tuple[str, ...] = ()
     inventories = Inventories()
-    speakers: tuple[CorpusLanguage, ...] = ()
+    languages: tuple[CorpusLanguage, ...] = ()
     written: Sequence[Item] = ()
     shared = True
     meant_to_be_new = False
@@ -72,20 +74,23 @@ class CorpusSource:
 class FileCorpus(CorpusSource):
     """Items from a file or typed in place. Their roles become columns, as a generated corpus's do."""
 
-    def __init__(self, name: str, span: Span, corpus: Corpus, speaker: CorpusLanguage | None) -> None:
+    def __init__(self, name: str, span: Span, corpus: Corpus, corpus_language: CorpusLanguage | None) -> None:
         super().__init__(name, span)
         corpus = with_numbers(corpus)
         self.inventories = Inventories.of(corpus.items) | Inventories(tuple(filter(None, [corpus.unknown])))
         taken = {column.casefold() for column in corpus.columns}
         roles = tuple(role for role in self.inventories.roles if role.casefold() not in taken)
         self.columns, self.unknown, self._roles = corpus.columns + roles, corpus.unknown, frozenset(roles)
-        self.written, self._speaker = corpus.items, speaker
-        if speaker:
-            self.speakers, self.inventories = (speaker,), speaker.language.inventories | self.inventories
+        self.written, self._corpus_language = corpus.items, corpus_language
+        if corpus_language:
+            self.languages, self.inventories = (
+                (corpus_language,),
+                corpus_language.language.inventories | self.inventories,
+            )
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         items = [self._with_roles(item) for item in self.written] if self._roles else self.written
-        return Sample(items, [self._speaker] * len(items))
+        return Sample(items, [self._corpus_language] * len(items))
 
     def _with_roles(self, item: Item) -> Item:
         if item.message is None:
@@ -98,7 +103,7 @@ class Generated(CorpusSource):
     def __init__(
         self,
         name: str,
-        speakers: tuple[CorpusLanguage, ...],
+        languages: tuple[CorpusLanguage, ...],
         request: Request,
         columns: tuple[str, ...],
         avoided: Sequence[CorpusSource],
@@ -106,18 +111,22 @@ class Generated(CorpusSource):
     ) -> None:
         assert request.span is not None
         super().__init__(name, request.span)
-        self.speakers, self.columns, self.shared = speakers, columns, shared
-        self.inventories = reduce(or_, (speaker.language.inventories for speaker in speakers))
+        self.languages, self.columns, self.shared = languages, columns, shared
+        self.inventories = reduce(
+            or_, (corpus_language.language.inventories for corpus_language in languages)
+        )
         self._request, self._avoided, self.meant_to_be_new = request, avoided, bool(avoided)
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         avoided = [item for source in self._avoided for item in source.sample(seed, subject).items]
-        corpus = draw(self.speakers[0].grammar, self._request, own, avoided)
-        if len(self.speakers) == 1:
-            return Sample(corpus.items, self.speakers * len(corpus.items), corpus.warnings)
-        by_name: dict[Cell, CorpusLanguage] = {speaker.language.name: speaker for speaker in self.speakers}
-        speakers = [by_name[item.columns["language"]] for item in corpus.items]
-        return Sample(corpus.items, speakers, corpus.warnings)
+        corpus = draw(self.languages[0].grammar, self._request, own, avoided)
+        if len(self.languages) == 1:
+            return Sample(corpus.items, self.languages * len(corpus.items), corpus.warnings)
+        by_name: dict[Cell, CorpusLanguage] = {
+            corpus_language.language.name: corpus_language for corpus_language in self.languages
+        }
+        languages = [by_name[item.columns["language"]] for item in corpus.items]
+        return Sample(corpus.items, languages, corpus.warnings)
 
 
 class Reworded(CorpusSource):
@@ -128,9 +137,11 @@ class Reworded(CorpusSource):
     def __init__(self, inner: CorpusSource, words: Mapping[str, str]) -> None:
         super().__init__(inner.name, inner.span)
         self._inner, self._words = inner, words
-        self._speakers = {speaker: speaker.replacing(words) for speaker in inner.speakers}
+        self._languages = {
+            corpus_language: corpus_language.replacing(words) for corpus_language in inner.languages
+        }
         self.columns, self.shared, self.unknown = inner.columns, inner.shared, inner.unknown
-        self.speakers, self.meant_to_be_new = tuple(self._speakers.values()), inner.meant_to_be_new
+        self.languages, self.meant_to_be_new = tuple(self._languages.values()), inner.meant_to_be_new
         self.written = [self._reworded(item) for item in inner.written]
         exchanged = dict.fromkeys(words.get(word, word) for word in inner.inventories.words)
         self.inventories = replace(inner.inventories, words=tuple(exchanged))
@@ -144,31 +155,37 @@ class Reworded(CorpusSource):
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         sample = self._inner.sample(seed, subject)
-        speakers = [speaker and self._speakers[speaker] for speaker in sample.speakers]
-        return Sample([self._reworded(item) for item in sample.items], speakers, sample.warnings)
+        languages = [
+            corpus_language and self._languages[corpus_language] for corpus_language in sample.languages
+        ]
+        return Sample([self._reworded(item) for item in sample.items], languages, sample.warnings)
 
 
 class Cued(CorpusSource):
-    """Another source, whose messages also say which of the `languages` to speak."""
+    """Another source, whose messages also say which of the `cued` languages to speak."""
 
     _inner: CorpusSource
 
-    def __init__(self, inner: CorpusSource, languages: frozenset[str]) -> None:
+    def __init__(self, inner: CorpusSource, cued: frozenset[str]) -> None:
         super().__init__(inner.name, inner.span)
-        self._inner, self._languages = inner, languages
-        for name in ("columns", "shared", "unknown", "speakers", "meant_to_be_new", "written"):
+        self._inner, self._cued_names = inner, cued
+        for name in ("columns", "shared", "unknown", "languages", "meant_to_be_new", "written"):
             setattr(self, name, getattr(inner, name))
-        cues = [each.language.name.upper() for each in inner.speakers if each.language.name in languages]
+        cues = [each.language.name.upper() for each in inner.languages if each.language.name in cued]
         self.inventories = inner.inventories | Inventories(events=tuple(cues))
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         sample = self._inner.sample(seed, subject)
-        return replace(sample, items=list(map(self._cued, sample.items, sample.speakers)))
+        return replace(sample, items=list(map(self._cued, sample.items, sample.languages)))
 
-    def _cued(self, item: Item, speaker: CorpusLanguage | None) -> Item:
-        if speaker is None or item.message is None or speaker.language.name not in self._languages:
+    def _cued(self, item: Item, corpus_language: CorpusLanguage | None) -> Item:
+        if (
+            corpus_language is None
+            or item.message is None
+            or corpus_language.language.name not in self._cued_names
+        ):
             return item
-        events = {speaker.language.name.upper(): 1.0} | dict(item.message.events)
+        events = {corpus_language.language.name.upper(): 1.0} | dict(item.message.events)
         return _changed(item, message=item.message._replace(events=tuple(events.items())))
 
 
@@ -186,7 +203,9 @@ class Mixed(CorpusSource):
         self._parts, self._shares, self._items, self._order = parts, shares, items, order
         self.columns = tuple(dict.fromkeys(["corpus", *(name for part in parts for name in part.columns)]))
         self.inventories = reduce(or_, (part.inventories for part in parts))
-        self.speakers = tuple(dict.fromkeys(speaker for part in parts for speaker in part.speakers))
+        self.languages = tuple(
+            dict.fromkeys(corpus_language for part in parts for corpus_language in part.languages)
+        )
         self.written = [item for part in parts for item in part.written]
         self.shared = all(part.shared for part in parts)
         self.unknown = next((part.unknown for part in parts if part.unknown), None)
@@ -205,13 +224,13 @@ class Mixed(CorpusSource):
         elif self._order == "shuffled":
             chosen = [chosen[index] for index in random.permutation(len(chosen))]
         items = [self._labelled(samples[part].items[index], part) for _, part, index in chosen]
-        speakers = [samples[part].speakers[index] for _, part, index in chosen]
+        languages = [samples[part].languages[index] for _, part, index in chosen]
         warnings = [warning for sample in samples for warning in sample.warnings]
         for part, (source, count) in enumerate(zip(self._parts, counts, strict=True)):
             if not count and (self._shares is None or self._shares[part]):
                 message = f"`{self.name}` has no item of `{source.name}`, whose share rounds to none"
                 warnings.append(Diagnostic(message, self.span, "give the mix more `items`", "warning"))
-        return Sample(items, speakers, tuple(warnings))
+        return Sample(items, languages, tuple(warnings))
 
     def _labelled(self, item: Item, part: int) -> Item:
         """An item keeps the name of the innermost corpus that it was mixed from."""

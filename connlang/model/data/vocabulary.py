@@ -16,7 +16,9 @@ INVENTORIES = ("words", "concepts", "roles", "events")
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """`columns` are the numeric columns that the network reads, and `unknown` stands for words with no unit.
+    """The labels of a network's units, and the named sets of them.
+
+    `columns` are the numeric columns that the network reads, and `unknown` stands for words with no unit.
 
     Unless it is `complete`, a corpus was mistaken: the labels are stand-ins, and no more is said of them.
     """

@@ -172,7 +172,7 @@ class GraphChecker:
         self.columns = tuple(dict.fromkeys(map(column_key, names)))
 
     def _calls(self, keyword: str, kinds: Mapping[str, type[Record]]) -> dict[str, Record]:
-        definitions, calls = self.scope.outline.definitions[keyword], {}
+        definitions, calls = self.scope.statements.definitions[keyword], {}
         if len(definitions) > limits.LAYERS:
             last = list(definitions.values())[-1]
             raise Mistake(
@@ -187,12 +187,12 @@ class GraphChecker:
 
     def check(self, vocabulary: Vocabulary, start: Span) -> LayerGraph:
         self.vocabulary, gather = vocabulary, self.scope.diagnostics.gather
-        declared = self.scope.outline.definitions
+        declared = self.scope.statements.definitions
         links, targets = [], {}
         for name in self._layer_calls:
             with gather():
                 self._layer(Name(declared["layer"][name].span, name))
-        for connection in self.scope.outline.connections.values():
+        for connection in self.scope.statements.connections.values():
             with gather():
                 links.append(self._link(connection))
         links += self._recurrences(links)
@@ -231,7 +231,7 @@ class GraphChecker:
             if self._units > limits.NETWORK_UNITS:
                 message = f"with this layer the network is past the limit of {limits.NETWORK_UNITS:,} units"
                 raise Mistake(message, options.span)
-            span = self.scope.outline.definitions["layer"][name.name].span
+            span = self.scope.statements.definitions["layer"][name.name].span
             self.layers[name.name] = Layer(name.name, options, units, span)
         return self.layers[name.name]
 

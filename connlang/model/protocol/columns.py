@@ -45,7 +45,10 @@ def unit_column(layer: str, label: str) -> str:
 
 @dataclass(frozen=True)
 class ColumnScope:
-    """Turns each mention of a column into its plain `Name`, and each parameter and set into its value."""
+    """The names that a condition on a table may use.
+
+    It turns each mention of a column into its plain `Name`, and each parameter and set into its value.
+    """
 
     owner: str
     columns: Columns

@@ -100,9 +100,9 @@ class Tested:
         parts = walk(self.scope.parameters.fill(measure))
         names = [Name(part.span, part.parts[0]) for part in parts if isinstance(part, Dotted)]
         if not names:
-            example = f"{next(iter(self.scope.outline.definitions['test']), 'TEST')}.{measure}"
+            example = f"{next(iter(self.scope.statements.definitions['test']), 'TEST')}.{measure}"
             raise Mistake(f"a measure names its test, as in `{example}`", measure.span)
-        declared = self.scope.outline.definitions["test"]
+        declared = self.scope.statements.definitions["test"]
         name = next((name for name in names if name.name in declared), names[0])
         test = self.scope.find(name, "test", self.tests)
         columns = ColumnScope(test.name, test.columns, self.scope.parameters, self.vocabulary)
@@ -130,7 +130,9 @@ class Tested:
         if test.columns.get(column) != "text":
             return ()
         if column in ("produced_structure", *BEGUN):
-            return sorted({name for speaker in test.corpus.speakers for name in speaker.structures})
+            return sorted(
+                {name for corpus_language in test.corpus.languages for name in corpus_language.structures}
+            )
         if column in ("word", "previous", "predicted", "nearest") and self.vocabulary.unknown is None:
             return self.vocabulary.units.words
         return MISTAKES if column == "mistake" else ()

@@ -50,7 +50,7 @@ def check_lesion(scope: Scope, options: Cut | Silence, network: LoweredNetwork) 
         size, noun = math.prod(network.ir.weights_named[place].shape), "weight"
     else:
         place = options.layer.name
-        if place in scope.outline.dropped and place not in network.graph.layers:
+        if place in scope.statements.dropped and place not in network.graph.layers:
             return None
         size, noun = scope.find(options.layer, "layer", network.graph.layers).size, "unit"
     lesion = Lesion(options.kind, place, options.share)

@@ -125,7 +125,7 @@ class Predict(
         columns = dict(_WORDS if network.output else _PATTERNS)
         if checker.vocabulary.unknown:
             columns["unknown"] = "number"
-        if network.output and test.corpus.speakers and str(self.against) != "none":
+        if network.output and test.corpus.languages and str(self.against) != "none":
             columns |= _AGAINST_GRAMMAR
         for record in self.record:
             if isinstance(record, Activation):
@@ -142,9 +142,9 @@ class Predict(
 def _against(corpus: CorpusSource, language: Name | None) -> CorpusLanguage | None:
     if language is None or language.name == "none":
         return None
-    if not corpus.speakers:
+    if not corpus.languages:
         raise Mistake(f"`{corpus.name}` has no grammar", language.span, 'give it `grammar="..."`')
-    own = corpus.speakers[0]
+    own = corpus.languages[0]
     return replace(own, language=own.grammar.language(language.name, language.span))
 
 
@@ -168,7 +168,9 @@ class Produce(
 
     def check(self, test: Test, checker: TestChecker) -> Test:
         checker.require_output(self.span_of("corpus"), "to speak with")
-        unscored = () if test.corpus.speakers else ("grammatical", "meaning", "produced_structure", "mistake")
+        unscored = (
+            () if test.corpus.languages else ("grammatical", "meaning", "produced_structure", "mistake")
+        )
         if unscored and self.forgive:
             message = f"`forgive` is for `meaning`, but `{test.corpus.name}` has no grammar to judge that"
             raise Mistake(message, self.span_of("forgive"), 'give it `grammar="..."`')

@@ -165,7 +165,7 @@ def weights_of(scope: Scope, link: LinkName, network: LoweredNetwork) -> str | N
         return name
     if any(each.name == name for each in network.graph.links):
         raise Mistake(f"`{link}` is a bind: each message sets its weights", link.span)
-    if scope.outline.dropped & {link.source, link.target, (link.source, link.target)}:
+    if scope.statements.dropped & {link.source, link.target, (link.source, link.target)}:
         return None
     hint = suggest(str(link), [each.replace("->", " -> ") for each in known])
     raise Mistake(f"there is no link `{link}`", link.span, hint)

@@ -23,7 +23,10 @@ _TOLERANCE = 2e-3  # far above the rounding of another processor
 
 @dataclass(frozen=True)
 class Check:
-    """`activations` are by layer, from that subject's last checkpoint."""
+    """A few of a subject's activations, by which a saved network is checked.
+
+    `activations` are by layer, from that subject's last checkpoint.
+    """
 
     subject: int
     items: Sequence[Any]

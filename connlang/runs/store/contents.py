@@ -27,7 +27,10 @@ from connlang.training.subject import Presentation
 
 
 class Contents:
-    """Of a folder in the present format. Its sources are read only for a grammar or a training corpus."""
+    """The models and items of a folder in the present format.
+
+    Its sources are read only for a grammar or a training corpus.
+    """
 
     def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest

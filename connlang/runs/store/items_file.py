@@ -94,11 +94,11 @@ def packed_items(corpus: CorpusSource, sample: Sample) -> bytes:
 
 
 def _exact_cells(corpus: CorpusSource, sample: Sample) -> Iterator[str]:
-    for item, speaker in zip(sample.items, sample.speakers, strict=True):
-        number = corpus.speakers.index(speaker) if speaker else None
+    for item, corpus_language in zip(sample.items, sample.languages, strict=True):
+        number = corpus.languages.index(corpus_language) if corpus_language else None
         meaning = None
-        if speaker and isinstance(item.meaning, tuple):
-            meaning = shapes_of(speaker.grammar).stored(item.meaning)
+        if corpus_language and isinstance(item.meaning, tuple):
+            meaning = shapes_of(corpus_language.grammar).stored(item.meaning)
         yield msgspec.json.encode([item_data(item), number, meaning]).decode()
 
 
@@ -108,7 +108,7 @@ def unpacked_items(data: bytes, corpus: CorpusSource) -> Sample:
     exact = [msgspec.json.decode(row[-1]) for row in list(rows)[1:]]
     return Sample(
         [item_from(item, meaning) for item, _, meaning in exact],
-        [None if number is None else corpus.speakers[number] for _, number, _ in exact],
+        [None if number is None else corpus.languages[number] for _, number, _ in exact],
     )
 
 

@@ -143,7 +143,9 @@ class Taken:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`tables` gives the kind of each column of each CSV file; `sizes` and `digests` show it to be whole.
+    """What a finished run found.
+
+    `tables` gives the kind of each column of each CSV file; `sizes` and `digests` show it to be whole.
 
     `last_updates` has, for each group, the last checkpoint of each of its subjects. `starts` are by the
     group's folder.
@@ -164,7 +166,9 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`parameters` are those set from outside the file. Until the run is `finished` it has no outcome.
+    """The contents of `run.json`.
+
+    `parameters` are those set from outside the file. Until the run is `finished` it has no outcome.
 
     `format` is that of the folder on disk, also once an older manifest has been converted.
     """

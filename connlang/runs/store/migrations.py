@@ -132,8 +132,8 @@ class Format1Contents(Contents):
             raise lost(corpus)
         rows = self._tables.items(test, group, subject)
         items = [self._tables.item(test, row) for row in rows]
-        by_name = {speaker.language.name: speaker for speaker in corpus.speakers}
-        first = next(iter(corpus.speakers), None)
+        by_name = {corpus_language.language.name: corpus_language for corpus_language in corpus.languages}
+        first = next(iter(corpus.languages), None)
         return Sample(items, [by_name.get(str(item.columns.get("language")), first) for item in items])
 
 

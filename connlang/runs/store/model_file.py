@@ -96,17 +96,17 @@ def _corpus_data(simulation: Simulation, name: str) -> Data:
         **{each: getattr(source, each) for each in _OF_CORPUS},
         "columns": source.columns,
         "inventories": vars(source.inventories),
-        "speakers": [speaker_data(simulation, speaker) for speaker in source.speakers],
+        "speakers": [language_data(simulation, corpus_language) for corpus_language in source.languages],
     }
 
 
-def speaker_data(simulation: Simulation, speaker: CorpusLanguage) -> Data:
-    file = simulation.grammars[speaker.grammar]
+def language_data(simulation: Simulation, corpus_language: CorpusLanguage) -> Data:
+    file = simulation.grammars[corpus_language.grammar]
     return {
         "grammar": file.key,
         "set": encoded(file.settings),
-        "language": speaker.language.name,
-        "exchanged": dict(speaker.exchanged),
+        "language": corpus_language.language.name,
+        "exchanged": dict(corpus_language.exchanged),
     }
 
 
@@ -128,7 +128,7 @@ def test_data(simulation: Simulation, test: Test) -> Data:
         "columns": dict(test.columns),
         "carried": dict(test.carried),
         "masses": dict(test.masses),
-        "against": test.against and speaker_data(simulation, test.against),
+        "against": test.against and language_data(simulation, test.against),
         "lesions": [vars(lesion) for lesion in test.lesions],
         "priming": priming
         and {
@@ -156,7 +156,7 @@ class StoredModel:
 
 @dataclass(frozen=True)
 class ModelReader:
-    """Makes a model from its data, with no check that a later version might have made stricter.
+    """The reader of a stored model's data, with no check that a later version might have made stricter.
 
     `grammar` loads a grammar, and `sample` gives a corpus's items for a subject, when they are first needed.
     """
@@ -195,7 +195,7 @@ class ModelReader:
         )
         return StoredModel(simulation, tuple(_tally(each, decoder) for each in data["tallies"]))
 
-    def _speaker(self, data: Data, decoder: Decoder) -> CorpusLanguage:
+    def _corpus_language(self, data: Data, decoder: Decoder) -> CorpusLanguage:
         file = GrammarFile(data["grammar"], decoder.value(data["set"]))
         return StoredLanguage(lambda: self.grammar(file), data["language"], data["exchanged"])
 
@@ -204,7 +204,7 @@ class ModelReader:
         for each in _OF_CORPUS:
             setattr(corpus, each, data[each])
         corpus.columns, corpus.inventories = tuple(data["columns"]), _inventories(data["inventories"])
-        corpus.speakers = tuple(self._speaker(each, decoder) for each in data["speakers"])
+        corpus.languages = tuple(self._corpus_language(each, decoder) for each in data["speakers"])
         return corpus
 
     def _test(self, name: str, data: Data, corpora: Mapping[str, CorpusSource], decoder: Decoder) -> Test:
@@ -220,7 +220,7 @@ class ModelReader:
             data["columns"],
             data["carried"],
             {name: tuple(words) for name, words in data["masses"].items()},
-            data["against"] and self._speaker(data["against"], decoder),
+            data["against"] and self._corpus_language(data["against"], decoder),
             tuple(Lesion(**each) for each in data["lesions"]),
             priming,
         )

@@ -29,7 +29,10 @@ _DTYPES = {"empty": "float64", "number": "float64", "integer": "Int64", "boolean
 
 
 class SavedRun:
-    """`path` is the folder that the user named, and `folder` is where the run lies at present."""
+    """A run folder, opened for reading.
+
+    `path` is the folder that the user named, and `folder` is where the run lies at present.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.folder = path, RunFolder(path).current()

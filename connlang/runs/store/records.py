@@ -35,7 +35,10 @@ class TestRecord:
 
 @dataclass(frozen=True)
 class TrainingCorpus:
-    """`key` is a digest of all that its items are drawn from, and `summary` the path of its summary."""
+    """The record of a corpus that a subject trained on.
+
+    `key` is a digest of all that its items are drawn from, and `summary` the path of its summary.
+    """
 
     key: str
     summary: str

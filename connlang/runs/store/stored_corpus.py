@@ -34,7 +34,7 @@ class StoredCorpus(CorpusSource):
 
 
 class StoredLanguage(CorpusLanguage):
-    """A speaker that also understands meanings in their stored form."""
+    """A corpus's language that also understands meanings in their stored form."""
 
     _load: Callable[[], Grammar]
     _language: str
