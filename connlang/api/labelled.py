@@ -92,7 +92,8 @@ def in_order(values: Any, labels: tuple[Labels, ...] | None) -> Any:
     if not isinstance(values, LabelledArray):
         return values
     array = np.asarray(values)
-    labels = labels and labels[-array.ndim :]
+    if labels:
+        labels = labels[-array.ndim :]
     if values.labels is None or labels is None or array.shape != tuple(map(len, labels)):
         return array
     for axis, (old, new) in enumerate(zip(values.labels, labels, strict=True)):

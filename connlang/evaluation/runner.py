@@ -43,7 +43,7 @@ class PreparedTest:
         elif "seen_sentence" in test.columns:
             trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
             self.of_items |= overlap(items, self.procedure.dataset, list(map(subject.summary, trained)))
-        self.primed = test.priming and PrimedTrials(test, test.priming, subject, self.of_items)
+        self.primed = PrimedTrials(test, test.priming, subject, self.of_items) if test.priming else None
         self._presented = (
             np.repeat(self.primed.pairs.items, len(self.primed.lags))
             if self.primed
@@ -104,7 +104,7 @@ class PreparedTest:
         simulation, priming = self.subject.simulation, self.test.priming
         names = (priming.options.corpus, priming.options.fillers) if priming else ()
         corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
-        meant = [self.test.corpus] * self.procedure.gives_message
+        meant = [self.test.corpus] if self.procedure.gives_message else []
         meant += corpora[1:2] if priming and priming.options.produced else []
         for corpus in dict.fromkeys(corpora):
             items, owner = self.subject.sample(corpus).items, f"`{corpus.name}`"

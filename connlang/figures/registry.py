@@ -37,7 +37,7 @@ class Kind(NamedTuple):
 
 
 def _diagram(chosen: Selection) -> Picture:
-    place = f": {chosen.label(chosen.group)}" * (len(chosen.run.manifest.groups) > 1)
+    place = f": {chosen.label(chosen.group)}" if len(chosen.run.manifest.groups) > 1 else ""
     return diagram(chosen.simulation(chosen.group).network, chosen.name + place)
 
 

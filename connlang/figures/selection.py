@@ -111,8 +111,8 @@ class Selection:
 
     def whose(self, group: Group, subject: int) -> str:
         """Which network a figure shows."""
-        place = f"{self.label(group)}, " * (len(self.run.manifest.groups) > 1)
-        fate = " (it diverged later)" * (subject in self.diverged(group))
+        place = f"{self.label(group)}, " if len(self.run.manifest.groups) > 1 else ""
+        fate = " (it diverged later)" if subject in self.diverged(group) else ""
         return f"{place}subject {subject}, update {self.update(group, subject):,}{fate}"
 
     def averaging(self, marks: str, groups: Sequence[Group]) -> str:
@@ -121,10 +121,10 @@ class Selection:
             return f"Subject {self.options.subject}."
         most, lost = max(group.subjects for group in groups), sum(len(self.diverged(g)) for g in groups)
         if most == 1:
-            return "One subject." + f" {counted(lost, 'network')} diverged." * bool(lost)
+            return "One subject." + (f" {counted(lost, 'network')} diverged." if lost else "")
         equal = all(group.subjects == most for group in groups)
         text = f"Means over {'' if equal else 'up to '}{most:,} subjects; {marks} are 95% intervals."
-        return text + f" {counted(lost, 'network')} diverged." * bool(lost)
+        return text + (f" {counted(lost, 'network')} diverged." if lost else "")
 
     def layer(self, simulation: Simulation) -> str:
         """The one asked for, or the hidden one."""

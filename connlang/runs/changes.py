@@ -142,8 +142,11 @@ def _of_rates(old: Mapping[str, Schedule], new: Mapping[str, Schedule], made: in
             updates = np.arange(start, min(made, start + _UPDATES_AT_A_TIME))
             was, is_now = (np.interp(updates, *np.array(each).T) for each in (before, now))
             if len(differing := np.flatnonzero(was != is_now)):
-                first, whose = differing[0], f" for `{link}`" * (len({*old.values(), *new.values()}) > 2)
-                when = f" at update {updates[first]:,} of its schedule" * (len(before) + len(now) > 2)
+                first, whose = (
+                    differing[0],
+                    (f" for `{link}`" if len({*old.values(), *new.values()}) > 2 else ""),
+                )
+                when = f" at update {updates[first]:,} of its schedule" if len(before) + len(now) > 2 else ""
                 yield f"had `rate={was[first]:.12g}`{whose}{when}, and now has `rate={is_now[first]:.12g}`"
                 return
 

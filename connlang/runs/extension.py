@@ -68,7 +68,7 @@ def _comparison(run: SavedRun, old: Group, spec: RunSpec, new: Group) -> Compari
                 return True
         spec.focus(new)
         items = now.corpora[corpus].sample(spec.manifest.seed, 1).items
-        digest = corpus in before.corpora and run.contents.digest(old, corpus, 1)
+        digest = run.contents.digest(old, corpus, 1) if corpus in before.corpora else None
         return digest == training_digest(items, now.vocabulary.columns)
 
     last_update = max(run.outcome.last_updates[run.manifest.groups.index(old)])
@@ -91,7 +91,9 @@ def _refusal(old: Group, changes: list[Change], has_others: bool) -> Mistake:
             message, hint="keep all of its variants and swept values, or train into another folder"
         )
     text, span, hint = changes[0]
-    return Mistake(f"cannot extend: {text}" + f" (in {old.label})" * has_others, span, hint or _HINT)
+    return Mistake(
+        f"cannot extend: {text}" + (f" (in {old.label})" if has_others else ""), span, hint or _HINT
+    )
 
 
 def notes_before(run: SavedRun) -> Iterator[str]:

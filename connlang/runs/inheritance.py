@@ -80,10 +80,13 @@ def _union(
 
 def inherited_flags(given: RunRequest, extended: RunRequest) -> list[str]:
     """Those that the extension has, though they were not given."""
-    flags = [f"--subjects {extended.subjects}"] * (extended.subjects != given.subjects)
+    flags = [f"--subjects {extended.subjects}"] if extended.subjects != given.subjects else []
     flags += [
         f"--set {name}={value}" for name, value in extended.parameters.items() if name not in given.parameters
     ]
     for name, values in extended.sweep.items():
-        flags += [f"--sweep {name}={','.join(values)}"] * (values != given.sweep.get(name))
-    return flags + [f"--variant {','.join(extended.variants)}"] * (extended.variants != given.variants)
+        if values != given.sweep.get(name):
+            flags.append(f"--sweep {name}={','.join(values)}")
+    return flags + (
+        [f"--variant {','.join(extended.variants)}"] if extended.variants != given.variants else []
+    )

@@ -57,7 +57,7 @@ def make_way(output: Path) -> Path:
 
 
 def keep_aside(file: Path) -> None:
-    names = (file.with_stem(f"{file.stem}-kept{f'-{n}' * (n > 1)}") for n in itertools.count(1))
+    names = (file.with_stem(f"{file.stem}-kept{(f'-{n}' if n > 1 else '')}") for n in itertools.count(1))
     kept = next(name for name in names if not os.path.lexists(name))
     try:
         move_into_place(file, kept)

@@ -35,7 +35,10 @@ class PrimedTrials:
         self._of_primes = item_columns(subject.sample(primes).items, priming.carried, prefix="prime.")
         origin = subject.common_seed if primes.shared and test.corpus.shared else subject.seed
         kept = subject.saved_presentation(test)
-        self.pairs = (kept and kept.pairs) or self._drawn(priming, of_items, origin.at("test", test.name))
+        if kept and kept.pairs:
+            self.pairs = kept.pairs
+        else:
+            self.pairs = self._drawn(priming, of_items, origin.at("test", test.name))
 
     def _drawn(self, priming: Priming, of_items: Table, seed: Seed) -> Pairs:
         _check_count(self.options.items or len(of_items["item"]), priming)

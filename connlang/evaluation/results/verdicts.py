@@ -137,7 +137,7 @@ class _Reading:
             f"{_UNEQUAL_VARIANTS} {min(counts):,} to {max(counts):,} subjects; "
             f"a comparison subject by subject has the first {min(counts):,}"
         )
-        return (*self.lacking.values(), *self.remarks, *[unequal] * (len(counts) > 1))
+        return (*self.lacking.values(), *self.remarks, *([unequal] if len(counts) > 1 else []))
 
     def overall(self, call: Expression) -> Value:
         assert isinstance(call, Call)

@@ -169,7 +169,9 @@ def panels(
     rows = math.ceil(count / across)
     columns = math.ceil(count / rows)
     width = max(5.0, columns * size[0])
-    height = rows * max(size[1], 3.0 if count == 1 else 0) + 0.18 * math.ceil(keys / 2) + 0.15 * bool(keys)
+    height = (
+        rows * max(size[1], 3.0 if count == 1 else 0) + 0.18 * math.ceil(keys / 2) + (0.15 if keys else 0)
+    )
     picture, share = _page(width, height, title, note)
     picture.set_layout_engine("constrained", rect=(0, 0, 1, share), w_pad=0.08, h_pad=0.06)
     grid = picture.add_gridspec(rows, columns)

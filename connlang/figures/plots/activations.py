@@ -52,7 +52,7 @@ def steps_of(simulation: Simulation, items: Sequence[Item]) -> list[str]:
 
 def message_text(item: Item) -> str:
     event = format_event(item.message)
-    return format_message(item.message) + f" (event: {event})" * bool(event)
+    return format_message(item.message) + (f" (event: {event})" if event else "")
 
 
 def cut_short(chosen: Selection, simulation: Simulation, items: Sequence[Item]) -> str:
@@ -96,7 +96,8 @@ def activations(chosen: Selection) -> Picture:
     items, more = (chosen.items(subject, 1), "") if hears else first_patterns(chosen, subject, MOST_PATTERNS)
     if hears and len(items) > 1:
         raise Mistake("this figure shows one sentence at a time")
-    only = only and chosen.layer(simulation)
+    if only:
+        only = chosen.layer(simulation)
     steps, tiles = steps_of(simulation, items), []
     for strip in strips(subject, items, _MOST_OF_ONE_LAYER if only else _MOST_NAMED, 1000):
         if only in (None, strip.layer):
@@ -105,7 +106,8 @@ def activations(chosen: Selection) -> Picture:
         title = f"{chosen.name}: activations for “{' '.join(items[0].words)}”"
         note = "A column is the tick at which its word is predicted."
         note += f" Message: {message_text(items[0])}." if items[0].message else ""
-        note += " No message." * (simulation.network.takes_messages and not items[0].message)
+        if simulation.network.takes_messages and not items[0].message:
+            note += " No message."
         note += cut_short(chosen, simulation, items)
     else:
         title, note = f"{chosen.name}: activations", f"A column is a pattern.{more}"
@@ -114,8 +116,9 @@ def activations(chosen: Selection) -> Picture:
 
 
 def _tiles(strip: Strip, steps: Sequence[str], with_numbers: bool) -> list[Tile]:
-    notes = [f"{len(strip.labels)} of {strip.size:,} units"] * (len(strip.labels) < strip.size)
-    notes += [f"scale ±{number(strip.limit)}"] * (strip.limit > 1)
+    notes = [f"{len(strip.labels)} of {strip.size:,} units"] if len(strip.labels) < strip.size else []
+    if strip.limit > 1:
+        notes.append(f"scale ±{number(strip.limit)}")
     shared = strip.labels, steps, strip.limit
     tiles = [Tile(short(strip.layer), ", ".join(notes), strip.values.T, *shared, False, with_numbers)]
     if strip.targets is not None:

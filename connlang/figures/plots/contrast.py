@@ -95,7 +95,8 @@ def _question(chosen: Selection, group: Group, test: Test) -> Question:
         return Name(_NOWHERE, text) if text in test.columns else parse_value(text, option)
 
     plain = Question(Name(_NOWHERE, main_measures(test.columns)[0]))
-    usual = (options.by is None and claimed(chosen, group, test.name)) or plain
+    in_claims = claimed(chosen, group, test.name) if options.by is None else None
+    usual = in_claims or plain
     measure = usual.measure if options.measure is None else scope.measure(parsed(options.measure, "measure"))
     where = usual.where if options.where is None else (scope.condition(parsed(options.where, "where")),)
     if options.by is None:
@@ -163,7 +164,7 @@ def contrast(chosen: Selection) -> Picture:
     kept = np.logical_and.reduce([np.isfinite(values), *map(rows.mask, question.where)])
     for factor in question.by if question.cases else ():
         kept &= _claimed_rows(rows, factor, question.cases)
-    among = f" where {' and '.join(map(str, question.where))}" * bool(question.where)
+    among = f" where {' and '.join(map(str, question.where))}" if question.where else ""
     if not kept.any():
         raise DoesNotApply(f"no row of `{test.name}`{among} has a value of `{question.measure}`")
     varied = (name for name in candidates if 1 < frame[name][kept].nunique() <= _FEW_LEVELS)
@@ -207,19 +208,20 @@ def _drawn(
         note += (
             f" A subject with no row in a cell is left out of it; the fewest are {cells['subjects'].min()}."
         )
-    note += f" Only the first {_MOST_PANELS} panels are shown." * (len(parts) > _MOST_PANELS)
+    if len(parts) > _MOST_PANELS:
+        note += f" Only the first {_MOST_PANELS} panels are shown."
     parts, measure = parts[:_MOST_PANELS], str(question.measure)
     width = max(3.2, 0.8 + len(places) * max(0.2, 0.1 * len(key)))
     title = f"{chosen.name}: {short(measure, 70)} by {' and '.join(short(each, 50) for each in question.by)}"
     across = max(1, int(10 // width))
-    picture, all_axes = panels(len(parts), title, note, (width, 2.7), across, len(key) + 2 * bool(series))
+    picture, all_axes = panels(len(parts), title, note, (width, 2.7), across, len(key) + (2 if series else 0))
     joined = all(place.replace(".", "").isdecimal() for place in places) and str(question.by[0]) != "item"
     for axes, (name, own) in zip(all_axes, parts, strict=True):
         lines = {int(str(n)): rows.set_index("place")["value"] for n, rows in own.groupby("series")}
         draw_means(
             axes, lines, places, max(width, 5 / len(parts)) - 0.8, joined, measure_bounds(question.measure)
         )
-        axes.set_title(wrapped(name, width - 0.8, 8.5) * (len(chosen.groups) > 1))
+        axes.set_title(wrapped(name, width - 0.8, 8.5) if len(chosen.groups) > 1 else "")
         axes.set(xlabel=wrapped(str(question.by[0]), width - 0.8), ylabel=wrapped(measure_label(measure), 2))
     one_scale(all_axes, means["value"], _is_share(question.measure))
     if key:

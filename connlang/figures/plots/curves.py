@@ -39,7 +39,7 @@ def measure_label(measure: str) -> str:
 def main_measures(measures: Collection[str]) -> list[str]:
     """A table of patterns has no surprisal, and its loss stands in."""
     main = [name for name in _MAIN if name in measures] + [name for name in measures if "(" in name]
-    return main + ["loss"] * ("loss" in measures and "surprisal" not in measures)
+    return main + (["loss"] if "loss" in measures and "surprisal" not in measures else [])
 
 
 def learning(chosen: Selection) -> Picture:
@@ -55,7 +55,8 @@ def learning(chosen: Selection) -> Picture:
 def weight_change(chosen: Selection) -> Picture:
     curves = _by_layer(chosen, "weight_change", "weights into {}", "mean squared change")
     note = "Each point is the change since the one before."
-    note += " A change of 0 has no place on a log axis." * any((c.rows["value"] == 0).any() for c in curves)
+    if any((c.rows["value"] == 0).any() for c in curves):
+        note += " A change of 0 has no place on a log axis."
     return _drawn(chosen, curves, "weight change", note, logarithmic=True)
 
 
@@ -90,7 +91,7 @@ def _tested(chosen: Selection) -> tuple[list[Curve], str]:
     if repeated.any() and not repeated.all():
         kept = rows["test"].isin(rows["test"][repeated])
         once, rows = rows["test"][~kept].nunique(), rows[kept]
-        note = f"Left out: {counted(once, 'test')} with one checkpoint." * bool(once)
+        note = f"Left out: {counted(once, 'test')} with one checkpoint." if once else ""
     curves = []
     for test, own in rows.groupby("test", sort=False):
         measures = list(own["measure"].unique())
@@ -116,7 +117,7 @@ def _drawn(
         f"{chosen.name}: {what}",
         " ".join(filter(None, notes)),
         across=3 if len(shown) <= 9 else 4,
-        keys=len(groups) * (len(groups) > 1),
+        keys=(len(groups) if len(groups) > 1 else 0),
     )
     if not shown:
         axes[0].set(xlabel="updates", ylabel=what, xticks=[], yticks=[])
@@ -160,7 +161,9 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y", color=PALE, linewidth=0.5)
     axes.set(title=wrapped(curve.title, 1.9, 8.5), xlabel=points.axis)
-    axes.set_ylabel(wrapped(measure_label(curve.measure), 1.6) + "\n(geometric mean)" * logarithmic)
+    axes.set_ylabel(
+        wrapped(measure_label(curve.measure), 1.6) + ("\n(geometric mean)" if logarithmic else "")
+    )
 
 
 def _geometric(values: pd.Series[float]) -> pd.DataFrame:

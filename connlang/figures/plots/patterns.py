@@ -97,7 +97,8 @@ def _side_by_side(
     if not groups:
         raise DoesNotApply(f"this figure is for a network that learns numeric patterns, with {needs}")
     shown, key = groups[:_MOST_PANELS], Key()
-    note += f" Left out: {counted(len(groups) - len(shown), 'more panel')}." * (len(groups) > len(shown))
+    if len(groups) > len(shown):
+        note += f" Left out: {counted(len(groups) - len(shown), 'more panel')}."
     tasks = [_Task(chosen, chosen.subject(group)) for group in shown]
     note += max(task.note for task in tasks)
     picture, all_axes = panels(len(shown), f"{chosen.name}: {what}", note, (3.3, 3.2), keys=4)

@@ -43,7 +43,7 @@ def published(chosen: Selection) -> Picture:
 def _label(result: Result) -> str:
     """A result's own label says which variant it is of."""
     place = place_of(result.variant, result.swept) if result.swept or not result.label else ""
-    return f"({place}) " * bool(place) + (result.label or result.name)
+    return (f"({place}) " if place else "") + (result.label or result.name)
 
 
 def _draw(axes: Axes, results: Sequence[Result], labels: Sequence[str]) -> None:

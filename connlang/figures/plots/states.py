@@ -63,8 +63,8 @@ class _Words:
         }
         self.note = (
             f"The mean state of {self.layer} on hearing each word"
-            + f" (the {len(self.words)} commonest of {heard:,})" * (heard > len(self.words))
-            + f" in {f'{len(items):,} items of ' * (len(items) < total)}{test.corpus.name}"
+            + (f" (the {len(self.words)} commonest of {heard:,})" if heard > len(self.words) else "")
+            + f" in {(f'{len(items):,} items of ' if len(items) < total else '')}{test.corpus.name}"
             + (", with messages." if self.options.message else ".")
             + f" From {chosen.whose(chosen.group, subject.number)}."
         )

@@ -127,7 +127,9 @@ def _losses(subject: Subject, pair: Sequence[Weight], xs: Reals, ys: Reals) -> t
             test_network.state.view(weight.matrix)[weight.place] = value
         with test_network.aside():
             losses[row, column] = test_network.observe(dataset, items, ()).losses.sum(1, np.float64).mean()
-    return losses, f"{count} of " * (count < len(dataset)) + f"the {counted(len(dataset), 'training item')}"
+    return losses, (
+        f"{count} of " if count < len(dataset) else ""
+    ) + f"the {counted(len(dataset), 'training item')}"
 
 
 @np.errstate(all="ignore")
@@ -147,7 +149,8 @@ def error_surface(chosen: Selection) -> Picture:
         " They moved too, so the path need not run downhill here."
     )
     known = losses[np.abs(losses) < 1e100]
-    note += " Where it is blank, the loss has overflowed." * (known.size < losses.size)
+    if known.size < losses.size:
+        note += " Where it is blank, the loss has overflowed."
     picture, (axes,) = panels(1, f"{chosen.name}: error surface", note, (5.4, 4.2), keys=3)
     low, high = (known.min(), known.max()) if known.size else (0, 1)
     levels = np.array(MaxNLocator(24).tick_values(low, max(high, low + max(1e-6, abs(low) * 1e-4))))

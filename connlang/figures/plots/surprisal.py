@@ -46,19 +46,19 @@ def surprisal(chosen: Selection) -> Picture:
     note = chosen.averaging("bars", groups)
     note += "" if chosen.options.update is None else f" At update {chosen.options.update:,}."
     note += "".join(f" Left out: {name} ({each.diagnostics[0].message})." for name, each in refusals.items())
-    note += f" Left out: {counted(len(found) - len(sentences), 'more sentence')}." * (
-        len(found) > _MOST_PANELS
-    )
+    if len(found) > _MOST_PANELS:
+        note += f" Left out: {counted(len(found) - len(sentences), 'more sentence')}."
     lost = sum(int(values.isna().sum()) for each in sentences for values in found[each].values())
-    note += f" Left out of the means: {counted(lost, 'value')} with no finite surprisal." * bool(lost)
+    if lost:
+        note += f" Left out of the means: {counted(lost, 'value')} with no finite surprisal."
     note += cut_short(chosen, chosen.simulation(groups[0]), [Item(words) for words, _ in sentences])
     width = max(3.4, 0.8 + 0.24 * max(len(words) for words, _ in sentences))
-    title, keys = f"{chosen.name}: surprisal by word", len(groups) * (len(groups) > 1)
+    title, keys = f"{chosen.name}: surprisal by word", (len(groups) if len(groups) > 1 else 0)
     picture, all_axes = panels(len(sentences), title, note, (width, 2.3), 2 if width < 5 else 1, keys)
     takes_messages = any(chosen.simulation(group).network.takes_messages for group in groups)
     for axes, (words, message) in zip(all_axes, sentences, strict=True):
         draw_means(axes, found[words, message], words, width - 0.7, joined=True)
-        heading = message or "no message" * takes_messages
+        heading = message or ("no message" if takes_messages else "")
         axes.set(title=wrapped(heading, width - 0.7, 8.5, 2), ylabel="surprisal (bits)")
     one_scale(all_axes, pd.concat([values for each in sentences for values in found[each].values()]))
     if keys:

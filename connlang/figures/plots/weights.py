@@ -29,7 +29,8 @@ _SIGNS = {"positive": (ORANGE, "-"), "negative": (BLUE, "--")}
 def weights(chosen: Selection) -> Picture:
     subject = chosen.subject(chosen.group)
     network, whose = subject.simulation.network, chosen.whose(chosen.group, subject.number)
-    only = chosen.options.layer and chosen.layer(subject.simulation)
+    if only := chosen.options.layer:
+        only = chosen.layer(subject.simulation)
     shown = [each for each in network.weights if only in (None, each.layer)]
     if not shown:
         raise DoesNotApply(f"no weights lead into `{only}`" if only else "this network has no weights")
@@ -43,7 +44,8 @@ def weights(chosen: Selection) -> Picture:
     note = f"Rows send and columns receive. Each matrix has its own scale. From {whose}."
     if any(tile.values.size < np.prod(each.shape) for tile, each in zip(tiles, shown, strict=True)):
         note += " Of a large layer, the units with the strongest weights are shown."
-    note += f" Left out: {counted(fixed, 'fixed link')}; `layer` shows those into a layer." * bool(fixed)
+    if fixed:
+        note += f" Left out: {counted(fixed, 'fixed link')}; `layer` shows those into a layer."
     tiles.sort(key=lambda tile: -tile.height)
     return mosaic(tiles, f"{chosen.name}: weights", note, ("−scale", "weight", "+scale"))
 
@@ -56,8 +58,10 @@ def _tile(subject: Subject, weights: Weights, most: int, with_numbers: bool) -> 
     rows, columns = _kept(senders, sizes.max(1), most), _kept(receivers, sizes.max(0), most)
     limit = reach(values) or 1
     notes = [f"scale ±{number(limit) if limit >= 0.1 else format(limit, '.2g')}"]
-    notes += [f"{len(rows)} of {len(senders):,} rows"] * (len(rows) < len(senders))
-    notes += [f"{len(columns)} of {len(receivers):,} columns"] * (len(columns) < len(receivers))
+    if len(rows) < len(senders):
+        notes.append(f"{len(rows)} of {len(senders):,} rows")
+    if len(columns) < len(receivers):
+        notes.append(f"{len(columns)} of {len(receivers):,} columns")
     labels = [senders[row] for row in rows], [receivers[column] for column in columns]
     title = f"{short(source)} → {short(weights.layer)}"
     return Tile(title, ", ".join(notes), values[np.ix_(rows, columns)], *labels, limit, False, with_numbers)

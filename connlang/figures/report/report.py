@@ -155,7 +155,7 @@ def _productions(chosen: Selection) -> Iterator[dict[str, Any]]:
             continue
         frame = chosen.at_checkpoint(chosen.table(table_path(test), [name for name in _SAID if name in held]))
         for place, rows in islice(frame.groupby(GROUP), _MOST_SAMPLED_GROUPS):
-            label = chosen.label(chosen.groups[int(str(place))]) * (len(chosen.groups) > 1)
+            label = chosen.label(chosen.groups[int(str(place))]) if len(chosen.groups) > 1 else ""
             yield {"test": test, "group": label} | _samples(rows.reindex(columns=["subject", *_SAID]))
 
 

@@ -147,7 +147,7 @@ class Reworded(CorpusSource):
         self.inventories = replace(inner.inventories, words=tuple(exchanged))
 
     def _reworded(self, item: Item) -> Item:
-        before = item.before_unknown and self._exchanged(item.before_unknown)
+        before = None if item.before_unknown is None else self._exchanged(item.before_unknown)
         return _changed(item, words=self._exchanged(item.words), before_unknown=before)
 
     def _exchanged(self, words: Sequence[str]) -> tuple[str, ...]:
@@ -156,7 +156,8 @@ class Reworded(CorpusSource):
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         sample = self._inner.sample(seed, subject)
         languages = [
-            corpus_language and self._languages[corpus_language] for corpus_language in sample.languages
+            (self._languages[corpus_language] if corpus_language else None)
+            for corpus_language in sample.languages
         ]
         return Sample([self._reworded(item) for item in sample.items], languages, sample.warnings)
 

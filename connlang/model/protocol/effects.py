@@ -16,7 +16,9 @@ def as_means(call: Call, parameters: Parameters) -> Expression:
     # interaction = effect of the first factor at the second's first level - the same at its second
     unnamed, count = [each for each in call.arguments if each.name is None], FACTORS[call.name]
     if len(unnamed) <= count:
-        example = '[cloze == "low", cloze == "high"]' + ", critical" * (count - 1)
+        example = '[cloze == "low", cloze == "high"]'
+        if count > 1:
+            example += ", critical"
         message = f"`{call.name}` needs a measure, and then {'a factor' if count == 1 else 'two factors'}"
         raise Mistake(message, call.span, f"as in `{call.name}(test.measure, {example})`")
     measure, factors, rest = unnamed[0], unnamed[1 : count + 1], unnamed[count + 1 :]

@@ -76,7 +76,12 @@ def item_from(data: Sequence[Any], meaning: object = None) -> Item:
     if message is not None:
         message = Message(tuple(Binding(*each) for each in message[0]), tuple(map(tuple, message[1])))
     return Item(
-        tuple(words), message, columns, critical, meaning=meaning, before_unknown=written and tuple(written)
+        tuple(words),
+        message,
+        columns,
+        critical,
+        meaning=meaning,
+        before_unknown=None if written is None else tuple(written),
     )
 
 
