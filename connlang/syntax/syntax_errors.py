@@ -36,6 +36,8 @@ _HABITS = (
     (r"\|", "write `or`"),
 )
 
+_NLTK_PROBABILITY = re.compile(r"((\d+\.?\d*|\.\d+)([eE]-?\d+)?)\s*\]")  # what follows the `[` of [0.7]
+
 _PLAIN_WORDS = {
     "NAME": "a name",
     "CALLEE": "a name",
@@ -125,6 +127,8 @@ def _in_words(expected: Collection[str], at_end: bool) -> str:
 
 
 def _advice(before: str, rest: str, expected: Collection[str]) -> str | None:
+    if re.search(r"(->|^\s*\|).*\[\s*$", before) and (share := _NLTK_PROBABILITY.match(rest)):
+        return f"a rule's frequency stands in round brackets, after a space: ({float(share[1])})"
     for pattern, advice in _HABITS:
         if re.match(pattern, rest) or re.match(pattern, before[-1:] + rest):
             return advice
