@@ -12,13 +12,16 @@ from connlang.base.files import File
 from connlang.corpus.formats.chat import read_chat
 from connlang.corpus.formats.decoding import filled_lines, is_workbook, read_each, text_of, unpacked
 from connlang.corpus.formats.detect import FORMATS, ITEM_COLUMNS, format_of_text
+from connlang.corpus.formats.foreign import refuse_foreign
 from connlang.corpus.formats.lens.reading import read_lens
 from connlang.corpus.formats.pairs import read_pairs
+from connlang.corpus.formats.weakening import Weakening
 from connlang.corpus.items import Cell, Corpus, Item
 from connlang.corpus.notation import END_MARKS, format_cell, parse_sentence
 from connlang.corpus.tables.table import Row, Table, check_distinct, read_table, table_in_text
-from connlang.corpus.tables.to_items import corpus_of_table
+from connlang.corpus.tables.to_items import corpus_of_table, with_sentences_in
 from connlang.semantics.options import (
+    SHARE,
     TEXT,
     Arguments,
     Options,
@@ -60,6 +63,14 @@ class ReadOptions(Options, name="read", doc="Reads items from a file."):
     unknown: str | None = option(
         TEXT, default=None, doc=f'the word that stands for all others; with `vocabulary`, "{UNKNOWN}"'
     )
+    sentence: str | None = option(
+        TEXT, default=None, doc="the column of a table that holds the sentences, if it is not `sentence`"
+    )
+    weaken: float | None = option(
+        SHARE,
+        default=None,
+        doc="what a `-1` in a Dual-path file multiplies later event features by; unset, 0.5 with a warning",
+    )
 
 
 READ_OPTIONS = ReadOptions.signature.options
@@ -78,17 +89,28 @@ def read_corpus(file: File, options: ReadOptions | Arguments, expected: Sequence
     if is_workbook(file):
         if format_ not in ("auto", "table"):
             raise Mistake(f"`{file.name}` is a workbook, so its format is `table`", options.span_of("format"))
-        table = read_table(file, expected=[*ITEM_COLUMNS, *expected], sheet=options.sheet)
-        corpus = corpus_of_table(table, keep_case, expected)
+        format_ = "table"
+        table = read_table(file, expected=_headings(options, expected), sheet=options.sheet, repeats=True)
+        corpus = _read_table(table, options, expected)
     else:
         source = text_of(file, options.encoding)
-        format_ = format_of_text(source, expected) if format_ == "auto" else format_
+        if format_ == "auto":
+            refuse_foreign(source)
+            format_ = format_of_text(source, _headings(options, expected))
         corpus = _read_text(source, format_, keep_case, options, expected)
+    if options.sentence is not None and format_ != "table":
+        message = f"`{file.name}` is not a table with a column `{options.sentence}`"
+        raise Mistake(message, options.span_of("sentence"))
+    if options.weaken is not None and format_ not in ("lens", "pairs"):
+        message = f"`weaken` is for LENS and Bilingual Dual-path files, and `{file.name}` is neither"
+        raise Mistake(message, options.span_of("weaken"))
     if options.speakers is not None and format_ != "chat":
         message = f"`speakers` is for CHAT transcripts, and `{file.name}` is not one"
         raise Mistake(message, options.span_of("speakers"))
     if not corpus.items:
-        raise Mistake(f"`{file.name}` holds no items")
+        raise Mistake(
+            f"`{file.name}` holds no items", hint="; ".join(each.message for each in corpus.warnings) or None
+        )
     return _limited(corpus, options, keep_case)
 
 
@@ -115,17 +137,30 @@ def corpus_from_rows(
     return corpus_of_table(table, keep_case, expected)
 
 
+def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
+    """The names of the columns that the model reads."""
+    return [*ITEM_COLUMNS, *expected, *filter(None, [options.sentence])]
+
+
+def _read_table(table: Table, options: ReadOptions, expected: Sequence[str]) -> Corpus:
+    if options.sentence is not None:
+        table = with_sentences_in(table, options.sentence, options.span_of("sentence"))
+    return corpus_of_table(table, options.case == "keep", expected)
+
+
 def _read_text(
     source: Source, format_: str, keep_case: bool, options: ReadOptions, expected: Sequence[str]
 ) -> Corpus:
     if format_ in ("table", "text", "pairs") and sum(map(bool, source.lines)) > limits.CORPUS_ITEMS + 1:
         raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
     if format_ == "table":
-        return corpus_of_table(table_in_text(source, [*ITEM_COLUMNS, *expected]), keep_case, expected)
+        return _read_table(
+            table_in_text(source, _headings(options, expected), repeats=True), options, expected
+        )
     if format_ == "lens":
-        return read_lens(source, keep_case, expected)
+        return read_lens(source, keep_case, expected, Weakening(options.weaken))
     if format_ == "pairs":
-        return read_pairs(source, keep_case)
+        return read_pairs(source, keep_case, Weakening(options.weaken))
     if format_ == "chat":
         return read_chat(source, keep_case, options.speakers, options.span_of("speakers"))
     corpus = _read_sentences(source, keep_case)

@@ -15,6 +15,7 @@ from connlang.base.atomic import replacing
 from connlang.base.errors import Mistake, Source
 from connlang.corpus.formats.decoding import suffix_of
 from connlang.corpus.formats.detect import format_of_text
+from connlang.corpus.formats.foreign import foreign_kind
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
 from connlang.corpus.tables import workbooks
@@ -116,7 +117,8 @@ def _write_delimited(header: Sequence[str], rows: Rows, stream: TextIO, delimite
 def _write_sentences(rows: Sequence[Sequence[Any]], stream: TextIO, name: str) -> None:
     """Plain text, unless its first lines would make it pass for something else."""
     text = "".join(f"{format_cell(row[0])}\n" for row in rows)
-    if format_of_text(Source(name, text), ()) == "text":
+    source = Source(name, text)
+    if format_of_text(source, ()) == "text" and not foreign_kind(source):
         stream.write(text)
     else:
         _write_delimited(["sentence"], rows, stream, "\t")

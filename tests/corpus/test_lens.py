@@ -106,7 +106,7 @@ def test_names_and_frequencies_become_columns():
         ("proc:{link 0 1} t:1;", "a line with just `;`"),
         ("2 t:1 t:4;", "a line with just `;`"),
         ("; [0 proc:{clear}] t:1;", "a message belongs in the `proc:` at the top"),
-        ("; proc:{tlink 0 -1 1} t:1;", "replace `tlink` by `flink -5`"),
+        ("; proc:{tlink 0 -3 1} t:1;", "replace `tlink` by `flink -5`"),
         ("max:2; t:1;", "cannot follow `max: 2`"),
         ("; [grace:1] t:1;", "cannot follow `grace: 1`"),
         ("; 2 t:1 2 t:4;", "a target of this example is not one word"),
@@ -140,3 +140,26 @@ def test_published_pairs_as_an_example_file(shared):
     assert [(each.words, each.message) for each in examples.items] == [
         (each.words, each.message) for each in table.items
     ]
+
+
+@pytest.mark.parametrize(("weaken", "values"), [(None, [0.5, 0.25, 0.125]), (0.2, [0.5, 0.1, 0.02])])
+def test_each_minus_one_in_tlink_weakens_what_follows(weaken, values):
+    corpus = read("e.ex", NAMES + "; name:x freq:1 proc:{tlink 0 -1 1 -1 2} t:1;", weaken=weaken)
+    assert dict(corpus.items[0].message.events) == pytest.approx(
+        dict(zip(["PAST", "XX", "YY"], values, strict=True))
+    )
+    assert ["weaken=0.5" in warning.hint for warning in corpus.warnings] == ([] if weaken else [True])
+
+
+def test_empty_last_events_are_counted():
+    corpus = read("e.ex", NAMES + ";\n2 t:1 t:4;\n4 t:2 t:4;\n2 b:1;")
+    assert sentences(corpus) == ["owl .", "fox .", "owl"]
+    (warning,) = corpus.warnings
+    assert (warning.span.line, warning.message.endswith("2 examples of 3")) == (7, True)
+
+
+def test_a_target_shared_with_the_input_has_its_value():
+    text = "actI:2 actT:3; b:0; B:{} 1; i:0 t:0; b:{5} 1; [actI:4] b:0;"
+    rows = [[2, 0, 2, 0], [0, 2, 0, 2], [2, 0, 3, 0], [0, 5, 0, 5], [4, 0, 4, 0]]
+    assert numbers(text, "in0", "in1", "out0", "out1") == rows
+    assert sentences(read("e.ex", NAMES + "actT:0.9; 2 b:1 b:4;")) == ["owl ."]

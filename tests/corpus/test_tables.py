@@ -137,7 +137,7 @@ def test_commas_and_quotation_marks_of_a_sentence_stay():
         ("s.csv", "sentence,message\nowls hoot,AGENT=OWL,THE\n", "2:1: error: `THE` stands under no heading"),
         ("s.csv", "a,b\n0,5,1\n1,5,0\n", "put quotation marks around a cell"),
         ("s.csv", 'sentence,id\nhi,1\n"owls,2\n', "3:1: error: a quotation mark"),
-        ("s.csv", "sentence,ID,id\nhi,1,2\n", "two columns are called `id`"),
+        ("s.csv", "Sentence,id,sentence\nhi,1,ho\n", "two columns are called `sentence`"),
         ("s.csv", "Sentences,id\nhi,1\n", "rename `Sentences` to `sentence`"),
         ("s.csv", "owls hoot .\nfoxes run .\n", "write `sentence` above them"),
         ("s.csv", "sentence,id\n,1\n", "this row has no sentence"),

@@ -95,7 +95,7 @@ def test_dual_path_pairs():
 
 
 def test_faulty_pairs():
-    said = refusal("test.in", PAIRS + "no message .\nhi .## AGENT\nhi .## EVENT-SEM=AGENT,-1,PATIENT\n")
+    said = refusal("test.in", PAIRS + "no message .\nhi .## AGENT\nhi .## EVENT-SEM=AGENT,-3,PATIENT\n")
     assert "3:1: error: this line is not a sentence, `##` and a message" in said
     assert "4:1: error: cannot read `AGENT`" in said
-    assert "5:1: error: `-1` is not an event feature" in said
+    assert "5:1: error: `-3` is not an event feature" in said

@@ -13,8 +13,24 @@ from connlang.corpus.notation import END_MARKS, parse_sentence
 
 _MAIN_TIER = re.compile(r"\*([^\s:]+):(.*)")
 _TERMINATOR = re.compile(r"\+\S*[.?!]")  # +... trails off, +/? is an interrupted question
-_NOT_SPOKEN = re.compile(r"[\[\],;‡„:^↑↓ˈˌ≠]")  # commas, and marks of length, pitch and stress
-_UNTRANSCRIBED = re.compile(r"\b(xxx|yyy|www)\b")
+_NOT_SPOKEN = re.compile(r"[\[\],;‡„:ː^ˈˌ]|(?<=.)(\$.*|#$|&=)")  # commas, length, stress, run$v, ha#
+_UNTRANSCRIBED = re.compile(r"\b(xxx|yyy|www)\b", re.IGNORECASE)
+# pylangacq leaves these in a word, and takes `°xxx°` or `⌈&-um` for a word because of them.
+_MARKS = re.compile(
+    r"""
+      ↫[^↫\s]*↫                               # a stuttered start: ↫s-s↫segment
+    | [⌈⌉⌊⌋][2-9]?                            # an overlap, with its number
+    | \x02[\x01-\x04]                         # underlining and italics
+    | [\u2190-\u27ff\u2900-\u2aff°§⁎⁇⁑〔〕]   # arrows and other signs of pitch, pace and voice
+    | (?<=[A-Za-z])[ΫἩ] | [ΫἩ](?=[A-Za-z])    # a yawn or a laugh, unless the word is Greek
+    """,
+    re.VERBOSE,
+)
+_ATTACHED_COMMA = re.compile(r"[,;](?=\s|$)")
+# An end mark that touches the last word. Only codes in brackets and time marks follow it.
+_ATTACHED_END = re.compile(
+    r"""(?<=[\w)>\]:'])(\+[/"]{0,2})?(\+?[.?!]{1,3})(?=(?:\s|\[[^\[\]]*+\]|\x15[^\x15]*+\x15)*+$)"""
+)
 
 
 class _Utterance(NamedTuple):
@@ -39,7 +55,7 @@ def read_chat(source: Source, keep_case: bool, speakers: Sequence[str] | None, a
         "skipped for a bracket that does not close": [u for u in utterances if not _is_balanced(u.text)],
         "skipped for having no words": [u for u, sentence in spoken if not sentence],
         "read without the untranscribed part (xxx, yyy or www)": [
-            u for u, sentence in spoken if sentence and _UNTRANSCRIBED.search(u.text)
+            u for u, sentence in spoken if sentence and _has_untranscribed(u.text)
         ],
     }
     warnings = tuple(
@@ -92,13 +108,23 @@ def _is_balanced(text: str) -> bool:
     return "[" not in unmarked and "]" not in unmarked and unmarked.count("<") == unmarked.count(">")
 
 
+def _unmarked(text: str) -> str:
+    """The line without the marks of how it was said, and with its punctuation apart from its words."""
+    text = _ATTACHED_COMMA.sub(" ,", _MARKS.sub("", text))
+    return _ATTACHED_END.sub(r" \g<0>", text)
+
+
+def _has_untranscribed(text: str) -> bool:
+    return bool(_UNTRANSCRIBED.search(_MARKS.sub("", text)))
+
+
 def _words(utterances: Sequence[_Utterance], name: str) -> list[str]:
     try:
         from pylangacq import CHAT
     except ImportError:
         message = f"`{name}` is a CHAT transcript, and reading one needs pylangacq 0.23 or later"
         raise Mistake(message, hint='install it with: pip install "pylangacq>=0.23"') from None
-    transcript = "".join(f"*SPK:\t{each.text}\n" for each in utterances)
+    transcript = "".join(f"*SPK:\t{_unmarked(each.text)}\n" for each in utterances)
     parsed = CHAT.from_strs([transcript], parallel=False, strict=False).utterances()
     return [_sentence([token.word for token in each.tokens or ()]) for each in parsed]
 
@@ -107,5 +133,5 @@ def _sentence(tokens: Sequence[str]) -> str:
     """The words and one end mark, or nothing if there are no words."""
     marks = [token[-1] for token in tokens if token in END_MARKS or _TERMINATOR.fullmatch(token)]
     cleaned = (_NOT_SPOKEN.sub("", token) for token in tokens)
-    words = [word for word in cleaned if any(map(str.isalnum, word))]
+    words = [word for word in cleaned if any(map(str.isalnum, word)) and not _UNTRANSCRIBED.fullmatch(word)]
     return " ".join([*words, marks[-1] if marks else "."]) if words else ""

@@ -13,7 +13,7 @@ from connlang.corpus.tables.delimited import SEARCHED, find_delimiter
 FORMATS = ("table", "text", "lens", "pairs", "chat")
 ITEM_COLUMNS = ("sentence", "message", "event")
 
-_BY_SUFFIX = {".tsv": "table", ".csv": "table", ".tab": "table", ".ex": "lens", ".cha": "chat"}
+BY_SUFFIX = {".tsv": "table", ".csv": "table", ".tab": "table", ".ex": "lens", ".cha": "chat"}
 _BY_LINE = {
     "chat": re.compile(r"@(UTF8|Begin)\s*$|@Participants:|\*[A-Z0-9]{2,7}:\s"),
     "pairs": re.compile(r"[^#\t]*##\s*[\w-]+\s*=[^\t]*$"),
@@ -23,7 +23,7 @@ _BY_LINE = {
 
 def format_of_text(source: Source, expected: Sequence[str]) -> str:
     """By the suffix, or else by the first lines."""
-    if by_suffix := _BY_SUFFIX.get(suffix_of(source.name)):
+    if by_suffix := BY_SUFFIX.get(suffix_of(source.name)):
         return by_suffix
     if found := find_delimiter(source, [*ITEM_COLUMNS, *expected]):
         delimiter, header = found

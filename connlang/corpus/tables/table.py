@@ -19,6 +19,7 @@ from connlang.corpus.tables.delimited import (
     split_rows,
 )
 from connlang.corpus.tables.numbers import decimal_mark, is_number, parse_number
+from connlang.corpus.tables.side_columns import heading_hint, numbered_repeats, unheaded_cells
 
 __all__ = ["Row", "Table", "check_distinct", "read_table", "table_in_text"]
 
@@ -69,25 +70,33 @@ class Table:
 
 
 def read_table(
-    file: File, *, expected: Sequence[str] = (), encoding: str | None = None, sheet: str | None = None
+    file: File,
+    *,
+    expected: Sequence[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    repeats: bool = False,
 ) -> Table:
-    """`expected` are column names that show which row is the header, and which sheet is meant."""
+    """`expected` are column names that show which row is the header, and which sheet is meant.
+
+    With `repeats`, other names may head several columns.
+    """
     file = unpacked(file)
     if is_workbook(file):
-        return _table_in_workbook(file, expected, sheet)
+        return _table_in_workbook(file, expected, sheet, repeats)
     if sheet is not None:
         raise Mistake(f"`{file.name}` is not an xlsx workbook, so it has no sheet `{sheet}`")
-    return table_in_text(text_of(file, encoding), expected)
+    return table_in_text(text_of(file, encoding), expected, repeats)
 
 
-def table_in_text(source: Source, expected: Sequence[str]) -> Table:
+def table_in_text(source: Source, expected: Sequence[str], repeats: bool = False) -> Table:
     if not (found := find_delimiter(source, expected)):
         raise Mistake(f"`{source.name}` is empty")
     delimiter, header = found
-    return _table(list(split_rows(source, delimiter))[header.position :], delimiter)
+    return _table(list(split_rows(source, delimiter))[header.position :], delimiter, expected, repeats)
 
 
-def _table_in_workbook(file: File, expected: Sequence[str], sheet: str | None) -> Table:
+def _table_in_workbook(file: File, expected: Sequence[str], sheet: str | None, repeats: bool) -> Table:
     tops = workbooks.tops(file, sheet, SEARCHED)
     headers = {name: find_header(top, expected) for name, top in tops.items() if top}
     if not headers:
@@ -96,7 +105,7 @@ def _table_in_workbook(file: File, expected: Sequence[str], sheet: str | None) -
         )
     most = max(len(header.found) for header in headers.values())
     chosen, *others = (name for name, header in headers.items() if len(header.found) == most)
-    table = _table(workbooks.rows(file, chosen)[headers[chosen].position :], "")
+    table = _table(workbooks.rows(file, chosen)[headers[chosen].position :], "", expected, repeats)
     if not others:
         return table
     message = f"only the sheet `{chosen}` is read, not {listing(others, 'or')}"
@@ -104,29 +113,36 @@ def _table_in_workbook(file: File, expected: Sequence[str], sheet: str | None) -
     return replace(table, warnings=(warning, *table.warnings))
 
 
-def _table(rows: list[Row], delimiter: str) -> Table:
-    """The table under `rows[0]`. Nameless columns at its left are margins or row names."""
+def _table(rows: list[Row], delimiter: str, expected: Sequence[str], repeats: bool) -> Table:
+    """The table under `rows[0]`. Nameless columns are left out. A workbook has no `delimiter`."""
     names, span = rows[0]
     body = [row for row in rows[1:] if row.cells != names or len(names) == 1]  # joined files repeat it
     if _has_row_names(rows[0], body, delimiter):
         names = ("", *names)
     kept = [index for index, name in enumerate(names) if name]
     columns = tuple(names[index] for index in kept)
+    warnings: tuple[Diagnostic, ...] = ()
+    if repeats:
+        columns, warnings = numbered_repeats(columns, expected, span)
     check_distinct(columns, span)
     is_plain = len(kept) == len(names)
 
     def fit(row: Row) -> Row:
         if is_plain and len(row.cells) == len(names):
             return row
-        for index in range(kept[0], len(row.cells)):
-            if row.cells[index] and not (index < len(names) and names[index]):
-                raise _stray(row, row.cells[index], len(columns), delimiter)
+        # A line that is longer than its header may have had a cell split, which shifts all the later ones.
+        if delimiter and (beyond := next(filter(None, row.cells[len(names) :]), None)):
+            message = (
+                f"`{beyond[:40]}` stands under no heading: the header has {counted(len(names), 'column')}"
+            )
+            raise Mistake(message, row.span, heading_hint(delimiter))
         return Row(tuple(row.cells[index] if index < len(row.cells) else "" for index in kept), row.span)
 
     if len(columns) * len(body) > limits.TABLE_CELLS:
         raise Mistake(f"this table has more cells than the limit of {limits.TABLE_CELLS:,}", span)
     fitted = tuple(row for row in read_each(body, fit) if any(row.cells))
-    return Table(columns, fitted, span, delimiter, _summaries(fitted))
+    warnings += unheaded_cells(names, body, delimiter) + _summaries(fitted)
+    return Table(columns, fitted, span, delimiter, warnings)
 
 
 def _summaries(rows: Sequence[Row]) -> tuple[Diagnostic, ...]:
@@ -159,11 +175,3 @@ def _has_row_names(header: Row, body: Sequence[Row], delimiter: str) -> bool:
     is_numbered = all(map(str.isdecimal, firsts)) and delimiter in ("\t", ";")  # else 1,5 may be a number
     is_full = any(row.cells[-1] for row in body)  # or else each row just ends in a delimiter
     return is_full and len(set(firsts)) == len(firsts) and (is_numbered or is_quoted)
-
-
-def _stray(row: Row, cell: str, width: int, delimiter: str) -> Mistake:
-    hint = "give the column a name in the header"
-    if delimiter in (",", ";"):
-        hint += f", or put quotation marks around a cell that holds a `{delimiter}`"
-    message = f"`{cell[:40]}` stands under no heading: the header has {counted(width, 'column')}"
-    return Mistake(message, row.span, hint)

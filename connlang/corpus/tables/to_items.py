@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Sequence
+from dataclasses import replace
 
-from connlang.base.errors import Diagnostic, Mistake, did_you_mean, listing, suggest
+from connlang.base.errors import Diagnostic, Mistake, Span, did_you_mean, listing, suggest
 from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.detect import ITEM_COLUMNS
 from connlang.corpus.items import Cell, Corpus, Item, Message
 from connlang.corpus.notation import parse_message, parse_sentence
 from connlang.corpus.tables.numbers import is_number
+from connlang.corpus.tables.side_columns import free_name
 from connlang.corpus.tables.table import Row, Table
 
 
@@ -46,6 +48,19 @@ def corpus_of_table(table: Table, keep_case: bool, expected: Sequence[str]) -> C
     return Corpus(tuple(read_each(table.rows, read)), tuple(names.values()), warnings)
 
 
+def with_sentences_in(table: Table, column: str, asked: Span | None) -> Table:
+    """The table with that column called `sentence`. One that had the name becomes `sentence_2`."""
+    if (chosen := table.find(column)) is None:
+        raise Mistake(
+            f"this table has no column `{column}`", asked or table.span, suggest(column, table.columns)
+        )
+    columns = list(table.columns)
+    if (former := table.find("sentence")) is not None:
+        columns[former] = free_name("sentence", columns)
+    columns[chosen] = "sentence"
+    return replace(table, columns=tuple(columns))
+
+
 def _number(table: Table, row: Row, column: int) -> float:
     value = table.number(row, column)
     if value is None:
@@ -66,8 +81,14 @@ def _check_patterns(table: Table, expected: Sequence[str]) -> None:
         return
     else:
         hint = f"its header has {listing(table.columns, most=6)}; rename the one that holds the sentences"
-        hint += ", or write `sentence` above them" if len(table.columns) == 1 else ""
+        hint += ", or write `sentence` above them" if len(table.columns) == 1 else _choice(table)
     raise Mistake("this table has no column `sentence`", table.span, hint)
+
+
+def _choice(table: Table) -> str:
+    """Advice to choose the column whose first cell has the most words."""
+    lengths = [len(cell.split()) for cell in table.rows[0].cells]
+    return f', or choose it in `read`: sentence="{table.columns[lengths.index(max(lengths))]}"'
 
 
 def _nearest(name: str, columns: Sequence[str]) -> str | None:

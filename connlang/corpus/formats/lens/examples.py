@@ -56,6 +56,14 @@ class Example:
     events: list[Event] = field(default_factory=list)
 
 
+def _as_inputs(runs: tuple[Run, ...], event: Event) -> tuple[Run, ...]:
+    """The targets of `B:` or `b:`. They are the inputs' own values, so `actT` has no say in them."""
+    active = event.levels["actI"]
+    if active == event.levels["actT"]:
+        return runs
+    return tuple(run._replace(value=active) if run.value is None else run for run in runs)
+
+
 class ExampleFile:
     """The parser of an example file. It reads the header at once, and the examples one by one."""
 
@@ -118,7 +126,9 @@ class ExampleFile:
                     if cursors[side] > len(example.events):
                         raise self._too_few_events(example, start)
                     for index in indices:
-                        example.events[index].runs[side] = self._runs[key]
+                        event, runs = example.events[index], self._runs[key]
+                        is_shared = side == "T" and values[1] in "Bb"
+                        event.runs[side] = _as_inputs(runs, event) if is_shared else runs
             elif events := self._take(_EVENTS):
                 listed = dict.fromkeys("IT", self._event_list(example, events[1], start))
             elif self._take(_EXAMPLE_END):

@@ -9,19 +9,21 @@ from connlang.base.errors import Diagnostic, Source
 from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.lens.examples import Example, ExampleFile
 from connlang.corpus.formats.lens.patterns import pattern_table
-from connlang.corpus.formats.lens.sentences import Labels, sentence_items
+from connlang.corpus.formats.lens.sentences import Labels, empty_endings, sentence_items
+from connlang.corpus.formats.weakening import Weakening
 from connlang.corpus.items import Corpus, Item
 from connlang.corpus.notation import format_cell
 from connlang.corpus.tables.to_items import corpus_of_table
 
 
-def read_lens(source: Source, keep_case: bool, expected: Sequence[str]) -> Corpus:
+def read_lens(source: Source, keep_case: bool, expected: Sequence[str], weakening: Weakening) -> Corpus:
     examples = read_each(ExampleFile(source), lambda example: example)
     labels = Labels.of(source)
     if not examples:
         return Corpus(())
     if "lexicon" in labels.named or any(len(each.events) > 1 or each.procedures for each in examples):
-        corpus = Corpus(tuple(sentence_items(examples, labels, keep_case)))
+        items = sentence_items(examples, labels, keep_case, weakening)
+        corpus = Corpus(tuple(items), warnings=empty_endings(examples) + weakening.warnings())
     else:
         corpus = corpus_of_table(pattern_table(examples, expected), keep_case, expected)
     return _labelled(corpus, examples)
@@ -46,4 +48,4 @@ def _labelled(corpus: Corpus, examples: Sequence[Example]) -> Corpus:
     warnings = (
         (Diagnostic(message, weighted.span, "repeat the example instead", "warning"),) if weighted else ()
     )
-    return Corpus(tuple(label(*pair) for pair in pairs), corpus.columns + added, warnings)
+    return Corpus(tuple(label(*pair) for pair in pairs), corpus.columns + added, corpus.warnings + warnings)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from connlang.base.errors import Mistake, Source, Span, counted
+from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
 from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.lens.examples import Event, Example
+from connlang.corpus.formats.weakening import MARK, Weakening
 from connlang.corpus.items import Binding, Item, Message
 from connlang.corpus.notation import END_MARKS
 
@@ -38,7 +39,9 @@ class Labels:
         return names[unit - first]
 
 
-def sentence_items(examples: Sequence[Example], labels: Labels, keep_case: bool) -> list[Item]:
+def sentence_items(
+    examples: Sequence[Example], labels: Labels, keep_case: bool, weakening: Weakening
+) -> list[Item]:
     sentences = read_each(examples, _word_units)
     labels = _aligned(labels, examples, sentences)
 
@@ -48,9 +51,24 @@ def sentence_items(examples: Sequence[Example], labels: Labels, keep_case: bool)
         if starts_with_input and words[0] in END_MARKS:  # a start symbol, which `previous_word` supplies
             del words[0]
         said = tuple(words if keep_case else map(str.lower, words))
-        return Item(said, _message(example, labels), span=example.span)
+        return Item(said, _message(example, labels, weakening), span=example.span)
 
     return read_each(zip(examples, sentences, strict=True), read)
+
+
+def empty_endings(examples: Sequence[Example]) -> tuple[Diagnostic, ...]:
+    """A warning of the last events that have no word. LENS gives each a tick, and connlang does not."""
+    ending_empty = [
+        each for each in examples if all(_unit(each.events[-1], side, each.span) is None for side in "IT")
+    ]
+    if not ending_empty:
+        return ()
+    message = (
+        f"events with no input and no target are left out at the end of "
+        f"{counted(len(ending_empty), 'example')} of {len(examples):,}"
+    )
+    hint = "give each event a word, such as one for a pause, or lower the example's number of events"
+    return (Diagnostic(message, ending_empty[0].span, hint, "warning"),)
 
 
 def _aligned(
@@ -92,7 +110,7 @@ def _unit(event: Event, side: str, span: Span) -> int | None:
     if not on:
         return None
     _, units, value = on[0]
-    if len(on) > 1 or units is None or len(units) > 1 or value not in (None, active):
+    if len(on) > 1 or units is None or len(units) > 1 or value not in (None, active, event.levels["actI"]):
         hint = "connlang reads sequences of words, one unit each, and patterns of a single event"
         raise Mistake(
             f"{'an input' if side == 'I' else 'a target'} of this example is not one word", span, hint
@@ -100,7 +118,7 @@ def _unit(event: Event, side: str, span: Span) -> int | None:
     return units.start
 
 
-def _message(example: Example, labels: Labels) -> Message | None:
+def _message(example: Example, labels: Labels, weakening: Weakening) -> Message | None:
     bindings: dict[Binding, None] = {}
     features: dict[str, float] = {}
     for procedure, span in example.procedures:
@@ -117,7 +135,7 @@ def _message(example: Example, labels: Labels) -> Message | None:
             elif command == "link":
                 bindings |= dict.fromkeys(_bindings(numbers, labels, span))
             else:
-                features |= _features(command, numbers, labels, span)
+                features |= _features(command, numbers, labels, span, weakening)
     return Message(tuple(bindings), tuple(features.items())) if bindings or features else None
 
 
@@ -129,14 +147,18 @@ def _bindings(numbers: Sequence[int], labels: Labels, span: Span) -> list[Bindin
     return [Binding(role, labels.name("semantics", unit, span).upper()) for unit in numbers[1:]]
 
 
-def _features(command: str, numbers: Sequence[int], labels: Labels, span: Span) -> dict[str, float]:
-    """`flink` sets features to 1, or after -k to k/10; `tlink` sets them to 0.5."""
+def _features(
+    command: str, numbers: Sequence[int], labels: Labels, span: Span, weakening: Weakening
+) -> dict[str, float]:
+    """`flink` sets features to 1, or after -k to k/10; `tlink` sets them to 0.5, or less after each -1."""
     features, value = {}, 1.0 if command == "flink" else 0.5
     for number in numbers:
         if number >= 0:
             features[labels.name("eventsemantics", number, span).upper()] = value
         elif command == "flink":
             value = -number / 10
+        elif str(number) == MARK:
+            value = weakening.applied(value, span)
         else:
             message = f"`{number}` in `tlink` weakens features by an amount that only the model's Tcl knows"
             raise Mistake(message, span, "replace `tlink` by `flink -5`, and this by -k for a value of k/10")
