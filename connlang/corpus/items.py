@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from connlang.base.errors import Diagnostic, Span
+
+if TYPE_CHECKING:
+    from connlang.corpus.tokenising import Tokeniser
 
 Cell = str | int | float | bool | None
 
@@ -26,6 +29,21 @@ class Message(NamedTuple):
     events: tuple[tuple[str, float], ...] = ()
 
 
+class Region(NamedTuple):
+    """A stretch of a sentence that is scored as one: the words before `stop` that no earlier region has.
+
+    `text` is as it was written. `columns` are its own, such as a reading time.
+    """
+
+    name: Cell
+    text: str
+    stop: int
+    columns: Mapping[str, Cell]
+
+
+NO_CELLS: Mapping[str, Cell] = {}  # shared by the millions of items that have none
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     """A sentence with or without its message or, with no words, a numeric pattern of one tick.
@@ -33,16 +51,18 @@ class Item:
     `words` include the end markers, and `critical` is an index into them. `columns` are the item's
     conditions and numbers. `span` is where it was written. `meaning` is the grammar's own record of what
     was meant, which may hold more than the network is given; nothing but the grammar looks inside it.
-    `before_unknown` are the words before the rare ones became the unknown word, if any did.
+    `before_unknown` are the words before the rare ones became the unknown word, if any did. If there are
+    `regions`, they cover all the words.
     """
 
     words: tuple[str, ...]
     message: Message | None = None
-    columns: Mapping[str, Cell] = field(default_factory=dict)
+    columns: Mapping[str, Cell] = field(default_factory=lambda: NO_CELLS)
     critical: int | None = None
     span: Span | None = field(default=None, compare=False, repr=False)
     meaning: object = field(default=None, compare=False, repr=False)
     before_unknown: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    regions: tuple[Region, ...] = ()
 
     @property
     def written_words(self) -> tuple[str, ...]:
@@ -54,13 +74,18 @@ class Corpus:
     """A sequence of items.
 
     `columns` names every column that an item may have, in order; an item may lack some. `unknown` is the word
-    that stands for all those outside the vocabulary, whether or not an item has it.
+    that stands for all those outside the vocabulary, whether or not an item has it. `region_columns` are those
+    of the regions, or None if the items have no regions. `held_out` are further items, kept apart for tests.
+    `tokeniser` cut its text, if it was read.
     """
 
     items: tuple[Item, ...]
     columns: tuple[str, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
     unknown: str | None = None
+    region_columns: tuple[str, ...] | None = None
+    held_out: tuple[Item, ...] = ()
+    tokeniser: Tokeniser | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from connlang.base import limits
-from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
+from connlang.base.errors import Mistake, Source, Span, counted, suggest
 from connlang.base.files import File
+from connlang.base.gc_tuning import collector_paused
 from connlang.corpus.formats.chat import read_chat
-from connlang.corpus.formats.decoding import filled_lines, is_workbook, read_each, text_of, unpacked
+from connlang.corpus.formats.decoding import (
+    is_workbook,
+    read_each,
+    suffix_of,
+    text_of,
+    unpacked,
+)
 from connlang.corpus.formats.detect import FORMATS, ITEM_COLUMNS, format_of_text
 from connlang.corpus.formats.foreign import refuse_foreign
 from connlang.corpus.formats.lens.reading import read_lens
 from connlang.corpus.formats.pairs import read_pairs
+from connlang.corpus.formats.prose import read_prose
+from connlang.corpus.formats.sentences import read_sentences
+from connlang.corpus.formats.suites import PAIR, pairs_of_table, read_blimp, read_syntaxgym
 from connlang.corpus.formats.weakening import Weakening
-from connlang.corpus.items import Cell, Corpus, Item
-from connlang.corpus.notation import END_MARKS, format_cell, parse_sentence
+from connlang.corpus.formats.word_rows import read_word_rows
+from connlang.corpus.items import Cell, Corpus
+from connlang.corpus.notation import format_cell
+from connlang.corpus.regions import warnings_of_marks
 from connlang.corpus.tables.table import Row, Table, check_distinct, read_table, table_in_text
 from connlang.corpus.tables.to_items import corpus_of_table, with_sentences_in
+from connlang.corpus.tokenising import Tokeniser
+from connlang.corpus.trimming import with_held_out, with_vocabulary
 from connlang.semantics.options import (
     SHARE,
     TEXT,
@@ -66,6 +80,27 @@ class ReadOptions(Options, name="read", doc="Reads items from a file."):
     sentence: str | None = option(
         TEXT, default=None, doc="the column of a table that holds the sentences, if it is not `sentence`"
     )
+    word: str | None = option(
+        TEXT, default=None, doc="with `format=words`, the column of the words, if it is not `word`"
+    )
+    item: tuple[str, ...] | None = option(
+        list_of(TEXT, "names of columns in quotes"),
+        default=None,
+        doc="with `format=words`, the columns that group the rows into items, if not `item`",
+    )
+    regions: tuple[str, ...] | None = option(
+        list_of(TEXT, 'a mark such as "|", or a list of columns'),
+        default=None,
+        doc="the mark that parts each sentence's regions, or the columns that hold them",
+    )
+    written_in: str | None = option(
+        TEXT,
+        default=None,
+        doc='the language whose abbreviations end no sentence, such as "de"; unset, English',
+    )
+    hold_out: float | None = option(
+        SHARE, default=None, doc="the share of the items to keep apart, for `held_out(...)`"
+    )
     weaken: float | None = option(
         SHARE,
         default=None,
@@ -76,48 +111,83 @@ class ReadOptions(Options, name="read", doc="Reads items from a file."):
 READ_OPTIONS = ReadOptions.signature.options
 
 
-def read_corpus(file: File, options: ReadOptions | Arguments, expected: Sequence[str] = ()) -> Corpus:
-    """`expected` are the columns that must hold numbers."""
+_PROSE_FORMATS = ("prose", "words", "syntaxgym", "blimp")  # whose punctuation is parted from words
+_ONLY_FOR = {
+    "sentence": (("table",), "a table with a row for each sentence"),
+    "word": (("words",), "`format=words`"),
+    "item": (("words",), "`format=words`"),
+    "regions": (("table", "text"), "tables and plain sentences"),
+    "weaken": (("lens", "pairs"), "LENS and Bilingual Dual-path files"),
+    "speakers": (("chat",), "CHAT transcripts"),
+}
+
+
+def read_corpus(
+    file: File, options: ReadOptions | Arguments, expected: Sequence[str] = (), like: Tokeniser | None = None
+) -> Corpus:
+    """`expected` are the columns that must hold numbers. `like` cuts the text, in place of the format's rules."""
     if isinstance(options, Arguments):
         options = from_arguments(ReadOptions, options)
     file = unpacked(file)
-    format_, keep_case = options.format, options.case == "keep"
-    if options.sheet is not None and not is_workbook(file):
-        raise Mistake(
-            f"`sheet` is for xlsx workbooks, and `{file.name}` is not one", options.span_of("sheet")
-        )
+    format_, contents = _opened(file, options, expected)
+    for name, (formats, what) in _ONLY_FOR.items():
+        if getattr(options, name) is not None and format_ not in formats:
+            raise Mistake(
+                f"`{name}` is for {what}, and `{file.name}` is not read as one", options.span_of(name)
+            )
+    tokeniser = like or Tokeniser(
+        options.case == "keep", format_ in _PROSE_FORMATS, options.written_in or "en"
+    )
+    with collector_paused():
+        if isinstance(contents, Table):
+            corpus = _read_table(contents, format_, tokeniser, options, expected)
+        else:
+            corpus = _read_text(contents, format_, tokeniser, options, expected)
+        if not corpus.items:
+            hint = "; ".join(each.message for each in corpus.warnings) or None
+            raise Mistake(f"`{file.name}` holds no items", hint=hint)
+        if format_ in ("table", "text") and len(options.regions or "-") == 1:
+            mark = options.regions[0] if options.regions else None
+            corpus = replace(corpus, warnings=(*corpus.warnings, *warnings_of_marks(corpus, mark)))
+        if options.regions:
+            corpus = replace(corpus, region_columns=())
+        if options.hold_out is not None:
+            corpus = with_held_out(corpus, options.hold_out, options.span_of("hold_out"))
+        return _limited(replace(corpus, tokeniser=tokeniser), options, tokeniser.keep_case)
+
+
+def _opened(file: File, options: ReadOptions, expected: Sequence[str]) -> tuple[str, Table | Source]:
+    """The file's format, and its table or else its text."""
+    format_, headings = options.format, _headings(options, expected)
     if is_workbook(file):
-        if format_ not in ("auto", "table"):
+        if format_ not in ("auto", "table", "words", "blimp"):
             raise Mistake(f"`{file.name}` is a workbook, so its format is `table`", options.span_of("format"))
-        format_ = "table"
-        table = read_table(file, expected=_headings(options, expected), sheet=options.sheet, repeats=True)
-        corpus = _read_table(table, options, expected)
+        table = read_table(file, expected=headings, sheet=options.sheet, repeats=True)
     else:
-        source = text_of(file, options.encoding)
+        if options.sheet is not None:
+            message = f"`sheet` is for xlsx workbooks, and `{file.name}` is not one"
+            raise Mistake(message, options.span_of("sheet"))
+        long_lines = format_ in ("prose", "syntaxgym") or suffix_of(file.name) == ".json"
+        source = text_of(file, options.encoding, long_lines)
         if format_ == "auto":
             refuse_foreign(source)
-            format_ = format_of_text(source, _headings(options, expected))
-        corpus = _read_text(source, format_, keep_case, options, expected)
-    if options.sentence is not None and format_ != "table":
-        message = f"`{file.name}` is not a table with a column `{options.sentence}`"
-        raise Mistake(message, options.span_of("sentence"))
-    if options.weaken is not None and format_ not in ("lens", "pairs"):
-        message = f"`weaken` is for LENS and Bilingual Dual-path files, and `{file.name}` is neither"
-        raise Mistake(message, options.span_of("weaken"))
-    if options.speakers is not None and format_ != "chat":
-        message = f"`speakers` is for CHAT transcripts, and `{file.name}` is not one"
-        raise Mistake(message, options.span_of("speakers"))
-    if not corpus.items:
-        raise Mistake(
-            f"`{file.name}` holds no items", hint="; ".join(each.message for each in corpus.warnings) or None
-        )
-    return _limited(corpus, options, keep_case)
+            format_ = format_of_text(source, headings)
+        if format_ in ("table", "text", "pairs") and sum(map(bool, source.lines)) > limits.CORPUS_ITEMS + 1:
+            raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
+        if format_ not in ("table", "words"):
+            return format_, source
+        table = table_in_text(source, headings, repeats=True)
+    if format_ == "words":
+        return format_, table
+    is_chosen = options.sentence or options.regions or table.find("sentence") is not None
+    has_pairs = not (is_chosen or expected) and None not in map(table.find, PAIR)
+    return "blimp" if has_pairs or format_ == "blimp" else "table", table
 
 
 def corpus_from_rows(
     columns: Sequence[str],
     rows: Sequence[tuple[Sequence[Cell], Span]],
-    keep_case: bool = False,
+    tokeniser: Tokeniser,
     expected: Sequence[str] = (),
 ) -> Corpus:
     """A table typed in a model file. Its cells are read as those of a file are."""
@@ -134,54 +204,68 @@ def corpus_from_rows(
         return Row(tuple(format_cell(cell).strip() for cell in cells), span)
 
     table = Table(tuple(name.strip() for name in columns), tuple(read_each(rows, as_text)), rows[0][1])
-    return corpus_of_table(table, keep_case, expected)
+    return replace(corpus_of_table(table, tokeniser, expected), tokeniser=tokeniser)
 
 
 def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
     """The names of the columns that the model reads."""
-    return [*ITEM_COLUMNS, *expected, *filter(None, [options.sentence])]
+    if options.format == "words":
+        return [options.word or "word", *(options.item or ["item"])]
+    regions = options.regions if len(options.regions or ()) > 1 else None
+    return [*ITEM_COLUMNS, *expected, *filter(None, [options.sentence]), *(regions or ())]
 
 
-def _read_table(table: Table, options: ReadOptions, expected: Sequence[str]) -> Corpus:
+def _read_table(
+    table: Table, format_: str, tokeniser: Tokeniser, options: ReadOptions, expected: Sequence[str]
+) -> Corpus:
+    if format_ == "words":
+        return read_word_rows(
+            table, tokeniser, options.word or "word", options.item or ["item"], options.span
+        )
+    if format_ == "blimp":
+        return pairs_of_table(table, tokeniser)
     if options.sentence is not None:
         table = with_sentences_in(table, options.sentence, options.span_of("sentence"))
-    return corpus_of_table(table, options.case == "keep", expected)
+    if len(options.regions or ()) < 2:
+        return corpus_of_table(table, tokeniser, expected, _mark(options))
+    columns = []
+    for name in options.regions or ():
+        if (column := table.find(name)) is None:
+            message = f"this table has no column `{name}`"
+            raise Mistake(message, options.span_of("regions"), suggest(name, table.columns))
+        columns.append(column)
+    return corpus_of_table(table, tokeniser, expected, columns)
+
+
+def _mark(options: ReadOptions) -> str | None:
+    if options.regions is None:
+        return None
+    if len(options.regions) != 1 or not re.fullmatch(r"[^\w\s\[\]]+|_+", options.regions[0]):
+        message = '`regions` is a mark such as "|" or, for a table, a list of two or more columns'
+        raise Mistake(message, options.span_of("regions"))
+    return options.regions[0]
 
 
 def _read_text(
-    source: Source, format_: str, keep_case: bool, options: ReadOptions, expected: Sequence[str]
+    source: Source, format_: str, tokeniser: Tokeniser, options: ReadOptions, expected: Sequence[str]
 ) -> Corpus:
-    if format_ in ("table", "text", "pairs") and sum(map(bool, source.lines)) > limits.CORPUS_ITEMS + 1:
-        raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
-    if format_ == "table":
-        return _read_table(
-            table_in_text(source, _headings(options, expected), repeats=True), options, expected
-        )
-    if format_ == "lens":
-        return read_lens(source, keep_case, expected, Weakening(options.weaken))
-    if format_ == "pairs":
-        return read_pairs(source, keep_case, Weakening(options.weaken))
-    if format_ == "chat":
-        return read_chat(source, keep_case, options.speakers, options.span_of("speakers"))
-    corpus = _read_sentences(source, keep_case)
-    is_tabbed = bool(corpus.items) and all("\t" in line.strip() for line, _ in filled_lines(source))
-    if is_tabbed and options.format != "text":
-        message = "every line has a tab, but no column is called `sentence`, so each line is one sentence"
-        hint = "if this is a table, head the sentences' column `sentence`; if not, add format=text"
-        return replace(corpus, warnings=(Diagnostic(message, corpus.items[0].span, hint, "warning"),))
-    return corpus
-
-
-def _read_sentences(source: Source, keep_case: bool) -> Corpus:
-    def read(line: tuple[str, Span]) -> Item:
-        words, critical = parse_sentence(*line, keep_case)
-        return Item(words, critical=critical, span=line[1])
-
-    return Corpus(tuple(read_each(filled_lines(source), read)))
+    match format_:
+        case "prose":
+            return read_prose(source, tokeniser)
+        case "syntaxgym":
+            return read_syntaxgym(source, tokeniser)
+        case "blimp":
+            return read_blimp(source, tokeniser)
+        case "lens":
+            return read_lens(source, tokeniser.keep_case, expected, Weakening(options.weaken))
+        case "pairs":
+            return read_pairs(source, tokeniser.keep_case, Weakening(options.weaken))
+        case "chat":
+            return read_chat(source, tokeniser.keep_case, options.speakers, options.span_of("speakers"))
+    return read_sentences(source, tokeniser, _mark(options), is_chosen=options.format == "text")
 
 
 def _limited(corpus: Corpus, options: ReadOptions, keep_case: bool) -> Corpus:
-    """Keeps the end marks and the most frequent words; among equals, the first in alphabetical order."""
     size, unknown = options.vocabulary, options.unknown
     if size is None and unknown is None:
         return corpus
@@ -192,13 +276,4 @@ def _limited(corpus: Corpus, options: ReadOptions, keep_case: bool) -> Corpus:
     if unknown.split() != [unknown] or "[" in unknown:
         message = "`unknown` must be one word, without square brackets"
         raise Mistake(message, options.span_of("unknown"), f'write unknown="{UNKNOWN}"')
-    counts = Counter(word for item in corpus.items for word in item.words if word != unknown)
-    ranked = sorted(counts, key=lambda word: (word not in END_MARKS, -counts[word], word))
-    rare = set(ranked[size:]).difference(END_MARKS) if size is not None else set()
-
-    def limited(item: Item) -> Item:
-        words = tuple(unknown if word in rare else word for word in item.words)
-        return replace(item, words=words, before_unknown=item.words)
-
-    items = tuple(item if rare.isdisjoint(item.words) else limited(item) for item in corpus.items)
-    return replace(corpus, items=items, unknown=unknown)
+    return with_vocabulary(corpus, size, unknown)

@@ -8,6 +8,7 @@ from connlang.base.errors import Mistake, Source, Span
 from connlang.corpus.items import Binding, Corpus, Item, Message
 from connlang.corpus.reading import corpus_from_rows
 from connlang.corpus.tables.table import read_table
+from connlang.corpus.tokenising import Tokeniser
 from tests.corpus.support import file, read, refusal, sentences, workbook
 
 OWL = Message((Binding("AGENT", "OWL"), Binding("AGENT", "THE")), (("AGENT", 1.0),))
@@ -190,11 +191,11 @@ def test_a_workbooks_values_become_text():
 def test_a_table_typed_in_a_model():
     span = Span(Source("m.conn", "table(...)"), 1)
     rows = [(["The Owl", 1.234, 3], span), (["hi", -1, None], span)]
-    corpus = corpus_from_rows(["Sentence", "A", "id"], rows, keep_case=True, expected=["a"])
+    corpus = corpus_from_rows(["Sentence", "A", "id"], rows, Tokeniser(keep_case=True), expected=["a"])
     assert sentences(corpus) == ["The Owl", "hi"]
     assert [item.columns for item in corpus.items] == [{"a": 1.234, "id": "3"}, {"a": -1.0, "id": None}]
     with pytest.raises(Mistake, match="3 values for 2 columns"):
-        corpus_from_rows(["a", "b"], [([0, 9, 1], span)])
+        corpus_from_rows(["a", "b"], [([0, 9, 1], span)], Tokeniser())
 
 
 def test_a_published_corpus(shared):

@@ -31,8 +31,6 @@ _FOREIGN = {
     ".rtf": "rich text",
     ".pdf": "a PDF document",
     ".zip": "a zip archive",
-    ".json": "JSON",
-    ".jsonl": "JSON",
     ".xml": "XML",
     ".bex": "a binary LENS example file",
     ".bz2": "compressed with bzip2",
@@ -74,7 +72,8 @@ def is_workbook(file: File) -> bool:
     return file.data.startswith(b"PK\x03\x04") or suffix_of(file.name) in (".xlsx", ".xlsm")
 
 
-def text_of(file: File, encoding: str | None) -> Source:
+def text_of(file: File, encoding: str | None, long_lines: bool = False) -> Source:
+    """With `long_lines`, a line need not be an item, and has no limit of its own."""
     if max(file.data.count(b"\n"), file.data.count(b"\r")) > limits.DATA_LINES:
         raise Mistake(f"`{file.name}` has more lines than the limit of {limits.DATA_LINES:,}")
     source = file.source(encoding or "utf-8", ENCODING_HINT)
@@ -85,7 +84,7 @@ def text_of(file: File, encoding: str | None) -> Source:
         raise Mistake(
             f"this file is not {(encoding or 'utf-8').upper()} text", Span(source, line), ENCODING_HINT
         )
-    if max(map(len, source.lines)) > limits.LINE_CHARACTERS:
+    if not long_lines and max(map(len, source.lines)) > limits.LINE_CHARACTERS:
         line = next(n for n, text in enumerate(source.lines, 1) if len(text) > limits.LINE_CHARACTERS)
         message = f"this line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
         raise Mistake(message, Span(source, line), "write one item a line")

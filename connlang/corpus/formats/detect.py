@@ -10,10 +10,18 @@ from connlang.base.errors import Source
 from connlang.corpus.formats.decoding import filled_lines, suffix_of
 from connlang.corpus.tables.delimited import SEARCHED, find_delimiter
 
-FORMATS = ("table", "text", "lens", "pairs", "chat")
+FORMATS = ("table", "text", "lens", "pairs", "chat", "prose", "words", "syntaxgym", "blimp")
 ITEM_COLUMNS = ("sentence", "message", "event")
 
-BY_SUFFIX = {".tsv": "table", ".csv": "table", ".tab": "table", ".ex": "lens", ".cha": "chat"}
+BY_SUFFIX = {
+    ".tsv": "table",
+    ".csv": "table",
+    ".tab": "table",
+    ".ex": "lens",
+    ".cha": "chat",
+    ".json": "syntaxgym",
+    ".jsonl": "blimp",
+}
 _BY_LINE = {
     "chat": re.compile(r"@(UTF8|Begin)\s*$|@Participants:|\*[A-Z0-9]{2,7}:\s"),
     "pairs": re.compile(r"[^#\t]*##\s*[\w-]+\s*=[^\t]*$"),

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from connlang.corpus.items import Cell, Corpus
-from connlang.corpus.tables.numbers import decimal_mark
+from connlang.corpus.tables.numbers import decimal_mark, is_number
+from connlang.corpus.tables.table import Table
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?(e-?[0-9]{1,2})?", re.IGNORECASE)
+_MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NULL", ".")
 
 
 def with_numbers(corpus: Corpus) -> Corpus:
@@ -24,6 +26,17 @@ def with_numbers(corpus: Corpus) -> Corpus:
         for item in corpus.items
     )
     return replace(corpus, items=tuple(items))
+
+
+def cells_with_numbers(table: Table, column: int) -> list[Cell]:
+    """A column of measurements as numbers, with R's `NA` and the like empty; any other as text."""
+    texts = [row.cells[column] for row in table.rows]
+    present = {text for text in texts if text.upper() not in _MISSING}
+    if plain := _numbers(present):
+        return [plain.get(text) for text in texts]
+    if all(map(is_number, present)) and not all(map(str.isdecimal, present)):
+        return [table.number(row, column) if row.cells[column] in present else None for row in table.rows]
+    return [text or None for text in texts]
 
 
 def _numbers(cells: Iterable[Cell]) -> dict[Cell, Cell]:

@@ -10,16 +10,26 @@ from connlang.base.errors import Diagnostic, Mistake, Span, did_you_mean, listin
 from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.detect import ITEM_COLUMNS
 from connlang.corpus.items import Cell, Corpus, Item, Message
-from connlang.corpus.notation import parse_message, parse_sentence
+from connlang.corpus.notation import parse_message
+from connlang.corpus.regions import item_in_regions, marked_item
 from connlang.corpus.tables.numbers import is_number
 from connlang.corpus.tables.side_columns import free_name
 from connlang.corpus.tables.table import Row, Table
+from connlang.corpus.tokenising import Tokeniser
 
 
-def corpus_of_table(table: Table, keep_case: bool, expected: Sequence[str]) -> Corpus:
-    """Sentences, messages to be produced or, with neither column, numeric patterns."""
+def corpus_of_table(
+    table: Table, tokeniser: Tokeniser, expected: Sequence[str], regions: str | Sequence[int] | None = None
+) -> Corpus:
+    """Sentences, messages to be produced or, with neither column, numeric patterns.
+
+    `regions` is a mark that parts the sentence's regions, or else the columns that hold them.
+    """
     sentence, message, event = own = [table.find(name) for name in ITEM_COLUMNS]
-    if sentence is None and message is None:
+    mark, parts = (regions, ()) if regions is None or isinstance(regions, str) else (None, regions)
+    own += parts
+    has_patterns = sentence is None and message is None and not parts
+    if has_patterns:
         _check_patterns(table, expected)
     names = {
         index: " ".join(name.lower().split()) for index, name in enumerate(table.columns) if index not in own
@@ -35,14 +45,20 @@ def corpus_of_table(table: Table, keep_case: bool, expected: Sequence[str]) -> C
 
     def read(row: Row) -> Item:
         cells, span = row
-        words, critical = ((), None) if sentence is None else parse_sentence(cells[sentence], span, keep_case)
+        if parts:
+            texts, labels = [cells[index] for index in parts], [table.columns[index] for index in parts]
+            item = item_in_regions(texts, tokeniser, span, labels)
+        else:
+            item = Item(()) if sentence is None else marked_item(cells[sentence], tokeniser, mark, span)
         meant = read_message(row)
-        if not (words or meant or (sentence is None and message is None)):
-            raise Mistake(f"this row has no {'message' if sentence is None else 'sentence'}", span)
+        if not (item.words or meant or has_patterns):
+            raise Mistake(
+                f"this row has no {'message' if sentence is None and not parts else 'sentence'}", span
+            )
         columns: dict[str, Cell] = {name: cells[index] or None for index, name in names.items()}
         for index in numeric:
             columns[names[index]] = _number(table, row, index)
-        return Item(words, meant, columns, critical, span)
+        return Item(item.words, meant, columns, item.critical, span, regions=item.regions)
 
     warnings = table.warnings + _near_misses(table, list(names.values()))
     return Corpus(tuple(read_each(table.rows, read)), tuple(names.values()), warnings)
@@ -79,6 +95,8 @@ def _check_patterns(table: Table, expected: Sequence[str]) -> None:
         hint = f"rename `{near}` to `sentence`"
     elif all(map(is_number, first)) or (any(map(is_number, first)) and " " not in "".join(first)):
         return
+    elif table.find("word") is not None:
+        hint = 'if it has a row for each word, add format=words and item="COLUMN" (in `connlang test`, --format words)'
     else:
         hint = f"its header has {listing(table.columns, most=6)}; rename the one that holds the sentences"
         hint += ", or write `sentence` above them" if len(table.columns) == 1 else _choice(table)

@@ -14,6 +14,7 @@ from connlang.base.errors import Diagnostic, Mistake, Span, counted, listing, su
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import fold_words
 from connlang.corpus.reading import corpus_from_rows, read_corpus
+from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar, Request, check_request, load_grammar
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.letter_case import (
@@ -268,11 +269,11 @@ class _Maker:
     def _written(self, options: Written, rows: list[tuple[list[Cell], Span]]) -> Corpus:
         if isinstance(options, Read):
             return read_corpus(self.scope.open(options.file), options, self.numeric)
-        keep_case = options.case == "keep"
+        tokeniser = Tokeniser(options.case == "keep")
         if isinstance(options, TypedTable):
-            return corpus_from_rows(options.columns, rows, keep_case, self.numeric)
+            return corpus_from_rows(options.columns, rows, tokeniser, self.numeric)
         sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
-        return corpus_from_rows(["sentence"], sentences, keep_case)
+        return corpus_from_rows(["sentence"], sentences, tokeniser)
 
 
 def _corpus_language(grammar: Grammar, language: Name | None, span: Span) -> CorpusLanguage:
