@@ -119,7 +119,11 @@ def format_message(message: Message | None) -> str:
 
 
 def format_event(message: Message | None) -> str:
-    events = message.events if message else ()
+    return _format_events(message.events) if message else ""
+
+
+@lru_cache(maxsize=4096)
+def _format_events(events: tuple[tuple[str, float], ...]) -> str:
     return " ".join(name if value == 1 else f"{name}={_exact(value)}" for name, value in events)
 
 

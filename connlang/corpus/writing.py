@@ -13,17 +13,19 @@ from typing import IO, Any, TextIO, cast
 
 from connlang.base.atomic import replacing
 from connlang.base.errors import Mistake, Source
+from connlang.base.gc_tuning import collector_paused
 from connlang.corpus.formats.decoding import suffix_of
 from connlang.corpus.formats.detect import format_of_text
 from connlang.corpus.formats.foreign import foreign_kind
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
-from connlang.corpus.tables import workbooks
+from connlang.corpus.tables import workbook_writing
 
 Rows = Iterable[Sequence[Any]]
 
 WORKBOOK_SIGNATURE = b"written by connlang"
 _SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 def corpus_rows(corpus: Corpus) -> tuple[tuple[str, ...], list[tuple[Cell, ...]]]:
@@ -34,14 +36,13 @@ def corpus_rows(corpus: Corpus) -> tuple[tuple[str, ...], list[tuple[Cell, ...]]
     if has_messages:
         header += ("message", "event")
     columns = tuple(name for name in corpus.columns if name not in header)
-    rows = [
-        (
-            *([format_sentence(item.words, item.critical)] if has_words else []),
-            *([format_message(item.message), format_event(item.message)] if has_messages else []),
-            *(item.columns.get(name) for name in columns),
-        )
-        for item in corpus.items
-    ]
+    rows = []
+    with collector_paused():
+        for item in corpus.items:
+            texts = [format_sentence(item.words, item.critical)] if has_words else []
+            if has_messages:
+                texts += format_message(item.message), format_event(item.message)
+            rows.append((*texts, *map(dict(item.columns.items()).get, columns)))
     return header + columns, rows
 
 
@@ -77,7 +78,7 @@ def write_workbook(sheets: Mapping[str, tuple[Sequence[str], Rows]], path: Path)
     # In memory first: a zip archive seeks as it is written, which gzip does not allow.
     archive = io.BytesIO()
     with _created(path) as stream:
-        workbooks.write(
+        workbook_writing.write(
             {name: (header, map(_plain, rows)) for name, (header, rows) in sheets.items()}, archive
         )
         with zipfile.ZipFile(archive, "a") as signing:
@@ -97,7 +98,7 @@ def _created(path: Path) -> Iterator[IO[bytes]]:
 
 def _plain(row: Sequence[Any]) -> list[Cell]:
     """Python's own values in place of NumPy's and pandas's."""
-    return [cell if cell is None or type(cell) in (str, int, float, bool) else _python(cell) for cell in row]
+    return [cell if type(cell) in _PLAIN else _python(cell) for cell in row]
 
 
 def _python(cell: Any) -> Cell:
@@ -108,10 +109,22 @@ def _python(cell: Any) -> Cell:
     return cast("Cell", cell.item() if hasattr(cell, "item") else cell)
 
 
+@collector_paused()
 def _write_delimited(header: Sequence[str], rows: Rows, stream: TextIO, delimiter: str) -> None:
     writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows(map(format_cell, _plain(row)) for row in rows)
+    for row in rows:
+        cells = [cell if type(cell) is str else "" if cell is None else _text(cell) for cell in row]
+        line = delimiter.join(cells)
+        # Few rows need quotation marks, and `csv` takes long to find that out.
+        if line and line.count(delimiter) < len(cells) and not ('"' in line or "\n" in line or "\r" in line):
+            stream.write(line + "\n")
+        else:
+            writer.writerow(cells)
+
+
+def _text(cell: Any) -> str:
+    return format_cell(cell if type(cell) in _PLAIN else _python(cell))
 
 
 def _write_sentences(rows: Sequence[Sequence[Any]], stream: TextIO, name: str) -> None:

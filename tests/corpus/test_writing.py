@@ -1,3 +1,4 @@
+import csv
 import errno
 import io
 import os
@@ -129,3 +130,24 @@ def test_a_path_that_cannot_be_a_file(tmp_path):
         write_rows(["a"], [], tmp_path / "absent" / "s.tsv")
     with pytest.raises(Mistake, match="it is a folder"), replacing(tmp_path):
         pass
+
+
+def test_a_workbook_tells_equal_values_of_different_types_apart(tmp_path):
+    row = [1, True, "1", None, " a<b> & \r\n", "-ing", 10**15, 1e-20, *range(30)]
+    write_workbook({"a": (["x"], [row]), "b": (["y"], [["=1"]])}, tmp_path / "r.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "r.xlsx")
+    cells = book["a"][2]
+    assert [cell.value for cell in cells] == [*row[:6], str(10**15), *row[7:]]
+    assert "".join(cell.data_type for cell in cells[:3]) == "nbs"
+    assert [cell.value for cell in (*cells, *book["b"][2]) if cell.quotePrefix] == ["-ing", "=1"]
+    assert [sheet.freeze_panes for sheet in book] == ["A2", "A2"]
+
+
+@pytest.mark.parametrize(
+    "row", [["a", "b c"], ["a\tb", ""], ['"', "a"], ["a\nb"], ["a\rb"], [""], ["", ""], []]
+)
+def test_quotation_marks_stand_where_csv_puts_them(row):
+    ours, theirs = io.StringIO(), io.StringIO()
+    write_rows(["h"], [row], ours)
+    csv.writer(theirs, delimiter="\t", lineterminator="\n").writerows([["h"], row])
+    assert ours.getvalue() == theirs.getvalue()

@@ -1,32 +1,26 @@
-"""Excel workbooks, read as text and written so that text stays text."""
+"""Excel workbooks, read as text."""
 
 from __future__ import annotations
 
 import datetime
 import io
-import math
 import re
 import threading
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain, count, islice
-from typing import IO, Any
+from itertools import islice
+from typing import Any
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Source, Span, suggest
 from connlang.base.files import File, text_source
 from connlang.corpus.formats.decoding import check_size, read_each, visible
-from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_cell
 from connlang.corpus.tables.delimited import Row, column_key
 
 SHEET_ROWS = 1_048_576
-_SHEET_COLUMNS = 16_384
-_CELL_CHARACTERS = 32_767
-_TITLE_CHARACTERS = 31
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FILTERING = threading.Lock()  # all threads share the warning filters, which each reader changes and restores
 
 
@@ -130,54 +124,3 @@ def _text(cell: Any) -> str:
     if type(value) is int and re.fullmatch("0+", cell.number_format or ""):  # 7, shown as 007
         return str(value).zfill(len(cell.number_format))
     return format_cell(value)
-
-
-def write(sheets: Mapping[str, tuple[Sequence[str], Iterable[Sequence[Cell]]]], stream: IO[bytes]) -> None:
-    """A table too long for one sheet goes on in `name (2)`, under its header again."""
-    import openpyxl
-
-    book = openpyxl.Workbook(write_only=True)
-    try:
-        for name, (header, body) in sheets.items():
-            if len(header) > _SHEET_COLUMNS:
-                raise Mistake(
-                    f"a sheet holds {_SHEET_COLUMNS:,} columns, and `{name}` has more", hint="write .tsv"
-                )
-            remaining = iter(body)
-            ahead = list(islice(remaining, 1))
-            while True:
-                sheet = book.create_sheet(_title(name, book.sheetnames))
-                sheet.freeze_panes = "A2"
-                for row in chain([header], ahead, islice(remaining, SHEET_ROWS - 2)):
-                    sheet.append([_written(sheet, cell) for cell in row])
-                if not (ahead := list(islice(remaining, 1))):
-                    break
-    finally:
-        book.save(stream)  # also after a failure: nothing else removes openpyxl's temporary files
-
-
-def _title(name: str, taken: Sequence[str]) -> str:
-    stem = re.sub(r"[\\/*?:\[\]\x00-\x1f]", "_", name).strip("'") or "Sheet"
-    endings = chain([""], (f" ({number})" for number in count(2)))
-    titles = (stem[: _TITLE_CHARACTERS - len(ending)] + ending for ending in endings)
-    return next(title for title in titles if title.casefold() not in map(str.casefold, taken))
-
-
-def _written(sheet: Any, value: Cell) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
-    text = format_cell(value)
-    if not text or isinstance(value, bool):
-        return value if text else None
-    if len(text) > _CELL_CHARACTERS or _NOT_XML.search(text):
-        hint = "a cell holds 32,767 characters, and no control characters; write .tsv instead"
-        raise Mistake(f"a workbook cannot hold the text {text[:40]!r}", hint=hint)
-    # Left to itself, openpyxl takes =cmd for a formula and rounds a number to 16 digits.
-    cell = WriteOnlyCell(sheet, text)
-    is_number = (
-        math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) < 1e15
-    )
-    cell.data_type = "n" if is_number else "s"
-    if not is_number and text[0] in "=+-@":
-        cell.quotePrefix = True  # stays text when it is edited, too
-    return cell
