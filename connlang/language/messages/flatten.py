@@ -40,6 +40,7 @@ class Flattener:
         self.lexicon = lexicon
         self._fields: dict[tuple[Shape, int], list[dict[Any, tuple[tuple[Binding, ...], Events]]]] = {}
         self._events: dict[Events, Events] = {}
+        self._columns: dict[tuple[str, int, Any], dict[str, Cell]] = {}
         self._kept = 0
 
     def message(self, node: Node, notes: Iterable[Note] = (), extra: Events = ()) -> Message:
@@ -139,12 +140,18 @@ class Flattener:
         number = count[0]
         count[0] += 1
         for name, value in zip(node[0].fields, node[1:], strict=True):
-            column = numbered(name, number)
-            if name in node[0].roles:
-                cells.update(self._filler_columns(column, head if value == HEAD else value))
-            else:
-                cells[column] = value
-            for clause, _, phrase in _clauses(value, (), None):
+            if name not in node[0].roles:
+                cells[numbered(name, number)] = value
+                continue
+            if (own := self._columns.get((name, number, value))) is not None:
+                cells |= own
+                continue
+            own = dict(self._filler_columns(numbered(name, number), head if value == HEAD else value))
+            cells |= own
+            inner = list(_clauses(value, (), None))
+            if not inner and value != HEAD and len(self._columns) < _KEPT:
+                self._columns[name, number, value] = own
+            for clause, _, phrase in inner:
                 self._clause_columns(clause, phrase or head, cells, count)
 
     def _filler_columns(self, column: str, value: Any) -> Iterator[tuple[str, Cell]]:
