@@ -125,7 +125,7 @@ _ONLY_FOR = {
 def read_corpus(
     file: File, options: ReadOptions | Arguments, expected: Sequence[str] = (), like: Tokeniser | None = None
 ) -> Corpus:
-    """`expected` are the columns that must hold numbers. `like` cuts the text, in place of the format's rules."""
+    """`expected` are the columns that must hold numbers. `like` stands in for the format's own tokeniser."""
     if isinstance(options, Arguments):
         options = from_arguments(ReadOptions, options)
     file = unpacked(file)

@@ -107,7 +107,7 @@ def _stops(counts: Sequence[int], words: Words) -> list[int]:
 
 @lru_cache(maxsize=200_000)
 def _parted(stretch: str) -> Words:
-    """By Unicode's word boundaries (UAX 29), which keep `haven't` and `3.5` whole. So is a run such as `--`."""
+    """By Unicode's word boundaries (UAX 29), which keep `haven't` and `3.5` whole; so are `--` and `...`."""
     import regex
 
     pieces = []
@@ -117,5 +117,6 @@ def _parted(stretch: str) -> Words:
             continue
         for bare in _OUTER_UNDERSCORES.sub(r" \g<0> ", part).split():
             for piece, run in groupby(filter(None, regex.split(r"(?wV1)\b", bare))):
-                pieces += ["".join(run)] if piece in ("-", ".") else run
+                alike = list(run)
+                pieces += ["".join(alike)] if piece in ("-", ".") else alike
     return tuple(map(sys.intern, pieces))

@@ -19,6 +19,7 @@ from connlang.language.check.inheritance import (
     reordered,
     resolve_languages,
     typed_reorderings,
+    walk,
 )
 from connlang.language.check.lexicon import build_lexicon
 from connlang.language.check.lexicon_sheets import read_sheets
@@ -102,6 +103,7 @@ class Grammar:
         blocks, languages = _all(program, lang_nodes.Block), _all(program, lang_nodes.LanguageBlock)
         given = [option for block in blocks if block.keyword == "grammar" for option in block.options]
         self.settings = context.options(GrammarOptions, given, span)
+        self.regions = frozenset(tag.name for tag in self.settings.regions)
         tables = [block for block in blocks if block.keyword == "lexicon"]
         sheets = read_sheets(tables, [block.name for block in languages], file, files, context)
         listings = [each for each in _all(program, lang_nodes.Listing) if each.keyword != "words"]
@@ -136,10 +138,20 @@ class Grammar:
         rules: dict[str, Rules] = {}
         for definition in self._definitions.values():
             with diagnostics.gather():
-                rules[definition.name] = check_rules(definition, self.messages)
+                rules[definition.name] = check_rules(definition, self.messages, self.regions)
+        if has_sound_messages and not diagnostics.failures:
+            self._check_regions()
         if not has_sound_messages:
             raise already_reported()
         return rules
+
+    def _check_regions(self) -> None:
+        entries = (entry for definition in self._definitions.values() for entry in definition.entries)
+        tags = {tag for entry in entries for part in walk(entry.statement.parts) for tag in part.tags}
+        for tag in self.settings.regions:
+            if tag.name not in tags:
+                hint = suggest(tag.name, sorted(tags)) or f"tag one in a rule, as in `{tag}:NP(AGENT)`"
+                self._context.diagnostics.error(f"no part of a rule has the tag `{tag}`", tag.span, hint)
 
     def check_languages(self) -> None:
         diagnostics, languages = self._context.diagnostics, self._languages
@@ -229,4 +241,4 @@ class Grammar:
                 definition = reordered(definition, reordering, self._context)
         except Mistake as mistake:
             raise Mistake.of([replace(each, span=span) for each in mistake.diagnostics]) from None
-        return self._compile(definition, check_rules(definition, self.messages))
+        return self._compile(definition, check_rules(definition, self.messages, self.regions))

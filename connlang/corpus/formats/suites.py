@@ -78,7 +78,7 @@ def read_blimp(source: Source, tokeniser: Tokeniser) -> Corpus:
             fields = msgspec.json.decode(line[0], type=dict[str, Any])
         except (msgspec.DecodeError, RecursionError) as error:
             raise Mistake(f"this line is not one of BLiMP's pairs: {error}", line[1]) from None
-        cells = {column_key(name): cell for name, cell in fields.items() if isinstance(cell, Cell)}  # type: ignore[arg-type]
+        cells = {column_key(name): cell for name, cell in fields.items() if isinstance(cell, Cell)}
         return cells, line[1]
 
     return _pairs(read_each(filled_lines(source), read), tokeniser)

@@ -96,7 +96,7 @@ def _check_patterns(table: Table, expected: Sequence[str]) -> None:
     elif all(map(is_number, first)) or (any(map(is_number, first)) and " " not in "".join(first)):
         return
     elif table.find("word") is not None:
-        hint = 'if it has a row for each word, add format=words and item="COLUMN" (in `connlang test`, --format words)'
+        hint = "if it has a row for each word, add format=words (in `connlang test`, --format words)"
     else:
         hint = f"its header has {listing(table.columns, most=6)}; rename the one that holds the sentences"
         hint += ", or write `sentence` above them" if len(table.columns) == 1 else _choice(table)

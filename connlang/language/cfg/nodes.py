@@ -18,8 +18,6 @@ from connlang.language.messages.case_split import Groups, Path
 from connlang.language.messages.notes import Note
 from connlang.language.messages.sets import Slot
 
-CRITICAL = ""  # stands before the critical word; no word is empty
-
 
 @dataclass(eq=False, slots=True)
 class Lexical:

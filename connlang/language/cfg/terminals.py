@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from connlang.base.errors import Mistake, Span
-from connlang.language.cfg.nodes import CRITICAL, Lexical, Symbol
+from connlang.language.cfg.nodes import Lexical, Symbol
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.check.formulas import Formula
-from connlang.language.check.rules import Critical, Piece, Rule, Text, WordsOf
+from connlang.language.check.rules import Mark, Piece, Rule, Text, WordsOf
 from connlang.language.check.spelling import Words
 from connlang.language.messages.builder import class_slot
 from connlang.language.messages.case_split import ArgumentSets, Cases, Scope, SlotAccess
@@ -29,8 +29,8 @@ class TerminalBuilder:
     ) -> Sequence[Symbol]:
         if isinstance(piece, WordsOf):
             return [self._lexical(piece.formula, scope, argument_sets)]
-        if isinstance(piece, Critical):
-            return [CRITICAL]
+        if isinstance(piece, Mark):
+            return [piece.symbol]
         assert isinstance(piece, Text)
         words = self.rule_index.speller.literal(piece.text)
         if marker := next((word for word in words if word in self.rule_index.speller.end), None):

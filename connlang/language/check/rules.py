@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from connlang.language.check import inheritance
 from connlang.language.check.context import checked_weight
 from connlang.language.check.formulas import MARKERS, SELF, Formula, Names, formula_of
 from connlang.language.check.inheritance import Entry, LanguageDefinition
+from connlang.language.check.marks import CRITICAL, REGION_END, region_start
 from connlang.language.check.recursion import never_ending
 from connlang.language.check.signatures import RuleOptions
 from connlang.language.messages.builder import Messages
@@ -53,13 +54,14 @@ class RuleCall(NamedTuple):
     span: Span
 
 
-class Critical(NamedTuple):
-    """The mark before a critical word."""
+class Mark(NamedTuple):
+    """One of the marks of marks.py."""
 
+    symbol: str
     span: Span
 
 
-Piece = Text | WordsOf | RuleCall | Critical
+Piece = Text | WordsOf | RuleCall | Mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +105,14 @@ class Rule:
 Rules = Mapping[str, Sequence[Rule]]
 
 
-def check_rules(definition: LanguageDefinition, messages: Messages) -> Rules:
-    """Raises if any is unsound; the mistakes are then in the context's diagnostics."""
+def check_rules(definition: LanguageDefinition, messages: Messages, regions: Collection[str]) -> Rules:
+    """Raises if any is unsound; the mistakes are then in the context's diagnostics.
+
+    `regions` are the tags whose parts are regions.
+    """
     context = messages.names.context
     failures = context.diagnostics.failures
-    checker = _RuleChecker(definition, messages)
+    checker = _RuleChecker(definition, messages, regions)
     rules = []
     for entry in definition.entries:
         with context.diagnostics.gather():
@@ -170,7 +175,8 @@ def _names_in(statement: RuleStatement) -> set[str]:
 class _RuleChecker:
     """The checker of one language's rule statements. `arities` counts the arguments of each name."""
 
-    def __init__(self, definition: LanguageDefinition, messages: Messages) -> None:
+    def __init__(self, definition: LanguageDefinition, messages: Messages, regions: Collection[str]) -> None:
+        self.regions = regions
         statements = [entry.statement for entry in definition.entries]
         self.context, self.lexicon = messages.names.context, messages.names.lexicon
         self.arities: dict[str, int] = {}
@@ -329,12 +335,19 @@ class _RuleChecker:
         return formula
 
     def _pieces(self, parts: tuple[Part, ...], scope: Sequence[str]) -> Iterator[Piece]:
-        for part in inheritance.walk(parts):
+        for part in parts:
+            region = next((tag for tag in part.tags if tag in self.regions), None)
+            if region:
+                yield Mark(region_start(region), part.span)
             if "critical" in part.tags:
-                yield Critical(part.span)
-            if not isinstance(part.content, tuple) and part.content != Name(part.span, "nothing"):
+                yield Mark(CRITICAL, part.span)
+            if isinstance(part.content, tuple):
+                yield from self._pieces(part.content, scope)
+            elif part.content != Name(part.span, "nothing"):
                 with self.context.diagnostics.gather():
                     yield self._piece(part.content, scope)
+            if region:
+                yield Mark(REGION_END, part.span)
 
     def _piece(self, content: Expression, scope: Sequence[str]) -> Piece:
         if isinstance(content, Literal):

@@ -125,6 +125,11 @@ class GrammarOptions(Options, name="grammar", doc="Settings for the whole file."
     case: str = option(
         keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
     )
+    regions: tuple[Name, ...] = option(
+        list_of(name_of("a tag"), "a list of tags"),
+        default="[]",
+        doc="the tagged parts that are a sentence's regions",
+    )
 
 
 class LexiconOptions(Options, name="lexicon", doc="Words from a spreadsheet.", positional=1):

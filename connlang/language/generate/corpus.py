@@ -13,7 +13,7 @@ from connlang.base.errors import Diagnostic, Mistake, counted
 from connlang.base.gc_tuning import collector_paused
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell, Corpus, Item
-from connlang.language.cfg.nodes import CRITICAL
+from connlang.language.check.marks import CRITICAL, is_word, regions_of
 from connlang.language.generate.realise import Realisation, RealisationLister, Realiser, TooDeep, TooLong
 from connlang.language.generate.request import CheckedRequest, Request, sentences, too_few
 from connlang.language.generate.sample_messages import sample
@@ -68,7 +68,7 @@ class Columns(Mapping[str, Cell]):
 
 def draw(grammar: Grammar, request: Request, seed: Seed, disjoint_from: Sequence[Item] = ()) -> Corpus:
     """No item has the message of one in `disjoint_from` or, in a grammar without messages, its sentence."""
-    drawing = _Drawing(CheckedRequest(grammar, request), seed, disjoint_from)
+    drawing = _Drawing(CheckedRequest(grammar, request), seed, disjoint_from, bool(grammar.regions))
     with collector_paused():
         items = drawing.items()
     return Corpus(tuple(items), drawing.checked_request.columns, tuple(drawing.warnings()))
@@ -88,7 +88,10 @@ def content(value: Any) -> Hashable:
 class _Drawing:
     """The state of one corpus while it is drawn. `taken` are the messages or sentences that may not come."""
 
-    def __init__(self, checked_request: CheckedRequest, seed: Seed, others: Sequence[Item]) -> None:
+    def __init__(
+        self, checked_request: CheckedRequest, seed: Seed, others: Sequence[Item], has_regions: bool
+    ) -> None:
+        self.has_regions = has_regions
         self.checked_request, self.request, self.others = checked_request, checked_request.request, others
         # A stream's name settles what is drawn from it, so these two can never change.
         self.stream = seed.at("messages").stream()
@@ -242,10 +245,13 @@ class _Drawing:
     def _item(
         self, language: Language, node: Node | None, words: Sequence[str], notes: Sequence[Note]
     ) -> Item | None:
-        critical = None
+        critical, regions = None, regions_of([*words, *language.end]) if self.has_regions else ()
         if CRITICAL in words:
-            critical, words = words.index(CRITICAL), list(filter(None, words))
-            critical = critical if critical < len(words) + len(language.end) else None
+            critical = sum(map(is_word, words[: words.index(CRITICAL)]))
+        if regions or critical is not None:
+            words = list(filter(is_word, words))
+        if critical == len(words) + len(language.end):
+            critical = None
         if len(words) > (language.longest or limits.SENTENCE_WORDS):
             self.too_long += 1
             return None
@@ -253,7 +259,7 @@ class _Drawing:
         if self.checked_request.tests and not self.checked_request.passes(columns):
             return None
         message = language.flattener.message(node, notes, language.events) if node else None
-        return Item((*words, *language.end), message, columns, critical, None, node)
+        return Item((*words, *language.end), message, columns, critical, None, node, None, regions)
 
     def warnings(self) -> Iterator[Diagnostic]:
         language, span = self.request.languages[0], self.request.span

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.language.cfg.nodes import (
-    CRITICAL,
     Branch,
     Call,
     Lexical,
@@ -20,6 +19,7 @@ from connlang.language.cfg.nodes import (
     bounds_of,
     value_at,
 )
+from connlang.language.check.marks import is_word
 from connlang.language.check.spelling import Words
 from connlang.language.messages.notes import Note
 from connlang.language.messages.sets import Slot, key_of
@@ -101,7 +101,7 @@ class Realiser:
         if self.steps > limits.SENTENCE_STEPS:
             raise Mistake(f"one sentence takes more than {limits.SENTENCE_STEPS:,} steps, which is the limit")
         self.realise(nonterminal, arguments, words, notes)
-        if len(words) > 2 * limits.SENTENCE_WORDS:  # marks of critical words may be among them
+        if len(words) > 2 * limits.SENTENCE_WORDS:  # marks may be among them
             raise TooLong
         if nonterminal.known is not None:
             nonterminal.known[arguments] = tuple(words[first_word:])
@@ -119,7 +119,7 @@ class Realiser:
 class RealisationLister:
     """A lister of all realisations with their probabilities, 0 included.
 
-    With `within`, it lists only those inside these words. If `marked`, the marks of critical words stay in.
+    With `within`, it lists only those inside these words. If `marked`, the marks among the words stay in.
     `alike` gives the word that is listed in place of another.
     """
 
@@ -170,7 +170,7 @@ class RealisationLister:
 
     def _symbol(self, symbol: Symbol, arguments: tuple[Any, ...]) -> list[tuple[Realisation, float]]:
         if isinstance(symbol, str):
-            return [(Realisation((symbol,) if symbol != CRITICAL or self._marked else ()), 1.0)]
+            return [(Realisation((symbol,) if is_word(symbol) or self._marked else ()), 1.0)]
         if isinstance(symbol, Lexical):
             if symbol.path:
                 return [(Realisation(symbol.forms[value_at(arguments, symbol.path)]), 1.0)]

@@ -13,6 +13,7 @@ from connlang.base.errors import Diagnostics, Mistake, Span, counted, suggest
 from connlang.corpus.items import Cell
 from connlang.language.cfg.nodes import Call, Lexical, Nonterminal, productions
 from connlang.language.check.formulas import SELF, conjuncts, formula_of
+from connlang.language.check.marks import is_word
 from connlang.language.generate.realise import Realisation, RealisationLister
 from connlang.language.language import Language
 from connlang.language.load import Grammar
@@ -62,11 +63,11 @@ def derivations(root: Nonterminal) -> int:
 
 
 def sentences(language: Language) -> dict[Realisation, float]:
-    """All of a language without messages, with the marks of their critical words."""
+    """All of a language without messages, with their marks."""
     found = RealisationLister(marked=True).of(language.root, ())
     longest = language.longest or limits.SENTENCE_WORDS
     return {
-        each: weight for each, weight in found.items() if weight and sum(map(bool, each.words)) <= longest
+        each: weight for each, weight in found.items() if weight and sum(map(is_word, each.words)) <= longest
     }
 
 
@@ -198,7 +199,7 @@ class CheckedRequest:
         count = derivations(language.root)
         if count > _LISTED_AT_ONCE or not (self.request.unique or self.request.items is None):
             return count
-        return len({tuple(filter(None, each.words)) for each in sentences(language)})
+        return len({tuple(filter(is_word, each.words)) for each in sentences(language)})
 
     def _check_size(self) -> None:
         items, span = self.request.items, self.request.span

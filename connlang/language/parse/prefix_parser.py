@@ -14,7 +14,6 @@ from typing import Any
 from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.language.cfg.nodes import (
-    CRITICAL,
     Call,
     Lexical,
     Nonterminal,
@@ -22,6 +21,7 @@ from connlang.language.cfg.nodes import (
     productions,
     structure_of,
 )
+from connlang.language.check.marks import is_word
 from connlang.language.check.spelling import Words
 
 _KEPT = 2_000_000  # stacks and probabilities that are remembered between sentences
@@ -146,7 +146,7 @@ class PrefixParser:
             self._expansions[element] = [
                 (
                     weight,
-                    tuple(self._element(each) for each in production.symbols if each != CRITICAL),
+                    tuple(self._element(each) for each in production.symbols if is_word(each)),
                     structure_of(production),
                 )
                 for weight, production in productions(element.tree)

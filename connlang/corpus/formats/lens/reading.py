@@ -14,6 +14,7 @@ from connlang.corpus.formats.weakening import Weakening
 from connlang.corpus.items import Corpus, Item
 from connlang.corpus.notation import format_cell
 from connlang.corpus.tables.to_items import corpus_of_table
+from connlang.corpus.tokenising import Tokeniser
 
 
 def read_lens(source: Source, keep_case: bool, expected: Sequence[str], weakening: Weakening) -> Corpus:
@@ -25,7 +26,7 @@ def read_lens(source: Source, keep_case: bool, expected: Sequence[str], weakenin
         items = sentence_items(examples, labels, keep_case, weakening)
         corpus = Corpus(tuple(items), warnings=empty_endings(examples) + weakening.warnings())
     else:
-        corpus = corpus_of_table(pattern_table(examples, expected), keep_case, expected)
+        corpus = corpus_of_table(pattern_table(examples, expected), Tokeniser(keep_case), expected)
     return _labelled(corpus, examples)
 
 
