@@ -24,8 +24,10 @@ from connlang.api.labelled import in_order, labelled
 from connlang.base.errors import Mistake, counted, suggest
 from connlang.evaluation import tracing
 from connlang.evaluation.runner import TestRunner
+from connlang.executors.threads import using_threads
 from connlang.ir.arrays import Reals
 from connlang.runs.job import single_threaded_blas
+from connlang.runs.local import available_cores
 from connlang.runs.retest import run_test
 from connlang.training.subject import Subject
 from connlang.training.trainer import Callbacks, Trainer
@@ -173,7 +175,7 @@ class Network(Shown):
         """Goes through the file's stages, from the present weights."""
         simulation = self._subject.simulation
         runner = TestRunner(self._subject, [monitor.test for monitor in simulation.monitors.values()])
-        with single_threaded_blas():
+        with single_threaded_blas(), using_threads(available_cores()):
             Trainer(self._subject, Callbacks(runner.score)).start()
         return self
 

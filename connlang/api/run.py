@@ -24,9 +24,10 @@ from connlang.api.common import PathLike, Shown, as_path, frame_of, warn
 from connlang.api.display import run_text
 from connlang.api.grammar import Corpus
 from connlang.api.network import Network
+from connlang.api.reading import read_options
 from connlang.base.errors import Mistake, RunFailure, suggest
 from connlang.base.files import File, Files
-from connlang.corpus.reading import ReadOptions, read_corpus
+from connlang.corpus.reading import read_corpus
 from connlang.corpus.writing import write_workbook
 from connlang.model.settings import as_text
 from connlang.runs.outputs import REPORT, WORKBOOK, make_way
@@ -190,25 +191,31 @@ class Run(Shown):
         variant: str | None = None,
         update: int | None = None,
         encoding: str | None = None,
+        per: str = "word",
+        **reading: str | Sequence[str] | float,
     ) -> pd.DataFrame:
-        """The columns of `predict` for each word of some items, from all the networks or those named.
+        """The columns of `predict` for some items, from all the networks or those named.
 
         The items are a file, a list of sentences, a `Corpus`, or a DataFrame with the columns of a file.
         Messages are given if the items have them, unless `message` is false. `record` is as in a model:
-        `"error(hidden), mass(@food)"`.
+        `"error(hidden), mass(@food)"`. So are `per` and the options of `read`, such as `format="words"`.
+        The text is cut into words as that of training was.
         """
         check_type("record", record, str | list | tuple, '"error(hidden), mass(@food)"')
         check_type("encoding", encoding, str | None, '"cp1252"')
         check_type("message", message, bool | None, "False")
         recorded = record if isinstance(record, str) else ", ".join(map(str, record))
-        items = self._own_items(corpus, message, recorded, encoding)
+        check_type("per", per, str, '"region"')
+        items = self._own_items(corpus, message, recorded, per, {"encoding": encoding, **reading})
         return frame_of(self._retest(items, subject, variant, update).stacked(["items"]))
 
-    def _own_items(self, corpus: object, message: bool | None, record: str, encoding: str | None) -> OwnItems:
-        vocabulary = self._saved.simulation(self._saved.group()).vocabulary
-        items = read_corpus(_file_of(corpus), ReadOptions(encoding=encoding, case="keep"), vocabulary.columns)
+    def _own_items(
+        self, corpus: object, message: bool | None, record: str, per: str, reading: Mapping[str, object]
+    ) -> OwnItems:
+        simulation, options = self._saved.simulation(self._saved.group()), read_options(reading)
+        items = read_corpus(_file_of(corpus), options, simulation.vocabulary.columns, simulation.tokeniser)
         warn(items.warnings)
-        return OwnItems(items, message, f"[{record}]")
+        return OwnItems(items, message, f"[{record}]", per)
 
     def _retest(
         self, items: OwnItems | None, subject: int | None, variant: str | None, update: int | None

@@ -25,6 +25,30 @@ def output(formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]
     return click.option("-o", "--output", metavar="FILE", help=formats)
 
 
+_READING = (
+    click.option("--format", metavar="F", help="Such as prose or words, if the file's content misleads."),
+    click.option(
+        "--item", metavar="COLUMN", multiple=True, help="With --format words: what groups the rows."
+    ),
+    click.option("--word", metavar="COLUMN", help="With --format words: the column of the words."),
+    click.option("--sentence", metavar="COLUMN", help="The column of the sentences."),
+    click.option(
+        "--regions", metavar="MARK", multiple=True, help='A mark such as "|", or each column in turn.'
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--speakers", metavar="WHO", multiple=True, help="In a CHAT transcript, such as MOT."),
+    click.option("--weaken", type=float, metavar="X", help="The factor of a -1 in a Dual-path file."),
+    click.option("--encoding", metavar="NAME", help="That of the file, if it is not UTF-8."),
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Those of `read`, under their own names."""
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
 def assignments(given: Iterable[str], flag: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in given:

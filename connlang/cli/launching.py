@@ -14,7 +14,8 @@ from connlang.api.common import warn
 from connlang.api.display import run_text
 from connlang.base.errors import Mistake, RunFailure
 from connlang.cli import arguments
-from connlang.cli.terminal import progress_bar, quoted, tell
+from connlang.cli.progress import progress_display
+from connlang.cli.terminal import quoted, tell
 from connlang.runs.launch import Mode, launch, mode_of
 from connlang.runs.spec import RunSpec
 from connlang.runs.store.folder import RunFolder
@@ -55,8 +56,8 @@ def launch_and_print(
 ) -> Outcome:
     warn(spec.warnings)
     try:
-        with progress_bar(spec.manifest.name) as progress:
-            launch(spec, folder, mode, progress=progress, **launch_options)
+        with progress_display(spec.manifest.name) as display:
+            launch(spec, folder, mode, progress=display.progress, loss=display.loss, **launch_options)
     except (KeyboardInterrupt, RunFailure):
         if folder.has_unfinished_work():
             tell(f"Stopped, with every finished checkpoint kept. To go on: {resume_command}")

@@ -29,6 +29,7 @@ _COMMANDS = (
     "train",
     "compile",
     "generate",
+    "corpus",
     "test",
     "say",
     "plot",

@@ -7,10 +7,14 @@ import os
 from connlang.base import resources
 
 
+def _exists(name: str, suffix: str, folder: resources.Folder) -> bool:
+    return name + suffix in resources.bundled(folder) or os.path.isfile(name + suffix)  # noqa: PTH113
+
+
+def names_model(name: str) -> bool:
+    return name.lower().endswith(".conn") or _exists(name, ".conn", "models")
+
+
 def names_grammar(name: str) -> bool:
     """A name with no suffix is a model's if there is one."""
-
-    def exists(suffix: str, folder: resources.Folder) -> bool:
-        return name + suffix in resources.bundled(folder) or os.path.isfile(name + suffix)  # noqa: PTH113
-
-    return name.lower().endswith(".lang") or (exists(".lang", "corpora") and not exists(".conn", "models"))
+    return name.lower().endswith(".lang") or (_exists(name, ".lang", "corpora") and not names_model(name))

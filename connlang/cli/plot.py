@@ -29,12 +29,13 @@ from connlang.cli.terminal import tell
 @arguments.EVENT
 @click.option("--weights", metavar="A,B", help='Such as "input->hidden[a,1],bias->hidden[1]".')
 @click.option("--by", metavar="A,B", help="One or two conditions to contrast.")
+@click.option("--against", metavar="COLUMN", help="The second measure of a scatter plot.")
 @click.option("--where", metavar="COND", help="Only the rows that meet this condition.")
 def command(run: str, kind: str, output: str | None, swept: Many, **options: Any) -> None:
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    clusters, components, surprisal, contrast or published.
+    timecourse, clusters, components, surprisal, contrast, regions, scatter or published.
     """
     from connlang.figures.drawing.style import format_of, save
 

@@ -29,7 +29,8 @@ from connlang.runs.retest import Retest
 @arguments.UPDATE
 @click.option("--message/--no-message", default=None, help="Give the items' messages; by default, if any.")
 @click.option("--record", metavar="COLUMNS", default="", help='More columns: "error(hidden), mass(@food)".')
-@click.option("--encoding", metavar="NAME", help="That of CORPUS, if it is not UTF-8.")
+@click.option("--per", type=click.Choice(["word", "region", "sentence"]), help="What has a row.")
+@arguments.reading_options
 def command(
     run: str,
     corpus: str | None,
@@ -39,16 +40,19 @@ def command(
     update: int | None,
     message: bool | None,
     record: str,
-    encoding: str | None,
+    per: str | None,
+    **reading: object,
 ) -> None:
     """Run the tests again, or score your own CORPUS. That gives a row a word, with surprisal in bits."""
-    if corpus is None and (record or encoding or message is not None):
-        raise Mistake("--message, --record and --encoding are for a CORPUS of your own")
+    given = {"record": record, "per": per, **reading}
+    flags = [name for name, value in given.items() if value] + ([] if message is None else ["message"])
+    if corpus is None and flags:
+        raise Mistake(f"--{flags[0]} is for a CORPUS of your own")
     suffix = check_destination(as_path(output)) if output else None
     if output:
         refuse_to_replace(as_path(output), [as_path(corpus)] if corpus else [])
     opened = open_run(run)
-    items = None if corpus is None else opened._own_items(corpus, message, record, encoding)
+    items = None if corpus is None else opened._own_items(corpus, message, record, per or "word", reading)
     found = opened._retest(items, subject, variant, update)
     if not found.tables:
         raise Mistake("there is nothing to test: the model has no tests, or no subject finished")

@@ -74,8 +74,8 @@ class Corpus:
     """A sequence of items.
 
     `columns` names every column that an item may have, in order; an item may lack some. `unknown` is the word
-    that stands for all those outside the vocabulary, whether or not an item has it. `region_columns` are those
-    of the regions, or None if the items have no regions. `held_out` are further items, kept apart for
+    that stands for all those outside the vocabulary, whether or not an item has it. `region_columns` are
+    those of the regions, or None if the items have no regions. `held_out` are further items, kept apart for
     tests. `tokeniser` cut its text, if it was read.
     """
 

@@ -67,13 +67,16 @@ class Tokeniser:
                 critical = sum(map(len, parts)) + len(self.words(text[: found.start()]))
                 text = _CRITICAL.sub(r"\1", text)
             parts.append(self.words(text))
-        words = tuple(chain.from_iterable(parts))
-        if not self.prose and words and "[" not in words[-1]:
-            words = words[:-1] + parse_sentence(words[-1], span, keep_case=True)[0]
+        words = self._with_end_parted(tuple(chain.from_iterable(parts)))
         if len(words) > limits.SENTENCE_WORDS:
             message = f"this sentence has {len(words):,} words; the limit is {limits.SENTENCE_WORDS:,}"
             raise Mistake(message, span)
         return words, _stops(list(map(len, parts)), words), critical
+
+    def _with_end_parted(self, words: Words) -> Words:
+        if self.prose or not words or "[" in words[-1] or "]" in words[-1]:
+            return words
+        return words[:-1] + parse_sentence(words[-1], keep_case=True)[0]
 
     def sentence_starts(self, text: str) -> list[int]:
         """The offsets at which the sentences of one paragraph start."""
@@ -93,7 +96,7 @@ class Tokeniser:
         """Each with its offset."""
         for start, end in pairwise([*self.sentence_starts(paragraph), len(paragraph)]):
             if words := self.words(paragraph[start:end]):
-                yield start, words
+                yield start, self._with_end_parted(words)
 
 
 def _stops(counts: Sequence[int], words: Words) -> list[int]:

@@ -34,7 +34,7 @@ class Text(NamedTuple):
 class _Order(NamedTuple):
     """The counts for histories of one length.
 
-    `histories` has a key for each, sorted: its place among the shorter ones × (units + 1) + its earliest word.
+    `histories` has their keys, sorted: the place among the shorter ones × (units + 1) + the earliest word.
     `grams` has one for each history and next word: the history's place × units + the word. `totals` and
     `kinds` are each history's sum of `counts`, and its number of different next words.
     """
@@ -55,7 +55,8 @@ class NgramModel:
 
     def __init__(self, text: Text, units: int, n: int) -> None:
         self.units, self.n = units, n
-        place, histories = np.zeros(len(text.words), np.int64), [np.zeros(1, np.int64)]
+        place: Indices = np.zeros(len(text.words), np.int64)
+        histories: list[Indices] = [np.zeros(1, np.int64)]
         for distance in range(1, n):
             keys = place * (units + 1) + text.before(distance, units)
             histories.append(_distinct(keys)[0])
@@ -76,7 +77,8 @@ class NgramModel:
         # P(w | h) = (max(c(hw) - D, 0) + D × kinds(h) × P(w | h without its earliest word)) / c(h)
         # Below the empty history, P(w) = 1 / units. A history that training lacks leaves P as it is.
         p = np.full(len(text.words), 1 / self.units)
-        place, is_known = np.zeros(len(p), np.int64), np.ones(len(p), bool)
+        place: Indices = np.zeros(len(p), np.int64)
+        is_known = np.ones(len(p), bool)
         for distance, order in enumerate(self._orders):
             if distance:
                 keys = place * (self.units + 1) + text.before(distance, self.units)
@@ -97,7 +99,8 @@ def _order(histories: Indices, grams: Indices, counts: Indices, units: int) -> _
     once, twice = (int(np.count_nonzero(counts == count)) for count in (1, 2))
     discount = once / (once + 2 * twice) if once and twice else 0.75
     owners = grams // units
-    return _Order(histories, grams, counts, np.bincount(owners, counts), np.bincount(owners), discount)
+    totals = np.bincount(owners, counts).astype(np.float64)
+    return _Order(histories, grams, counts, totals, np.bincount(owners), discount)
 
 
 def _distinct(keys: Indices) -> tuple[Indices, Indices]:

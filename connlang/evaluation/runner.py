@@ -12,13 +12,14 @@ from connlang.base.errors import Diagnostic, Mistake
 from connlang.evaluation.language_cues import uncued_warnings
 from connlang.evaluation.procedures.prime import PrimedTrials
 from connlang.evaluation.procedures.procedure import DIVERGED
+from connlang.evaluation.procedures.regions import OF_REGION
 from connlang.evaluation.procedures.registry import PROCEDURE_OF
 from connlang.evaluation.results.item_columns import item_columns, overlap
 from connlang.evaluation.results.table import Coded, Rows, Sum, Table, cells, joined, summed
 from connlang.evaluation.test_network import TestNetwork
 from connlang.evaluation.unknown_words import unknown_word_warnings
 from connlang.model.protocol.expectations import Tally
-from connlang.model.protocol.tests import Test
+from connlang.model.protocol.tests import COMPUTED, Test
 from connlang.syntax.value_nodes import Name, walk
 from connlang.training.subject import Presentation, Subject
 
@@ -37,12 +38,13 @@ class PreparedTest:
         self.procedure = PROCEDURE_OF[type(test.options)](test, subject)
         items, simulation = self.procedure.sample.items, subject.simulation
         self.of_items = item_columns(items, test.carried) if "item" in test.columns else {}
+        self._renamed = [COMPUTED + name for name in test.measured if COMPUTED + name in test.columns]
         kept = subject.saved_presentation(test)
         if kept is not None:
             self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
         elif "seen_sentence" in test.columns:
-            trained = {simulation.corpora[stage.corpus] for stage in simulation.stages}
-            self.of_items |= overlap(items, self.procedure.dataset, list(map(subject.summary, trained)))
+            trained = list(map(subject.summary, simulation.training_corpora))
+            self.of_items |= overlap(items, self.procedure.dataset, trained)
         self.primed = PrimedTrials(test, test.priming, subject, self.of_items) if test.priming else None
         self._presented = (
             np.repeat(self.primed.pairs.items, len(self.primed.lags))
@@ -81,6 +83,8 @@ class PreparedTest:
         else:
             records = self.procedure.present(test_network, items, seed)
         table, trial = self.procedure.table(records, items)
+        table |= {name: table[name.removeprefix(COMPUTED)] for name in self._renamed}
+        table |= {shown: table[OF_REGION + name] for name, shown in self.test.of_regions.items()}
         table |= {name: column[trial] for name, column in of_trials.items()}
         table |= {name: column[items[trial]] for name, column in self.of_items.items()}
         return table | {"repeat": np.full(len(trial), number)}

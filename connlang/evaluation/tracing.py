@@ -12,7 +12,7 @@ import numpy as np
 from connlang.base import limits
 from connlang.base.errors import ConnlangWarning, Diagnostic, Mistake, RunFailure, counted, listing, suggest
 from connlang.corpus.items import Item, Message
-from connlang.corpus.notation import fold_words, format_event, parse_message, parse_sentence
+from connlang.corpus.notation import fold_words, format_event, parse_message
 from connlang.evaluation.language_cues import language_cues, uncued_warnings, with_cue
 from connlang.evaluation.procedures.predict import output_of
 from connlang.evaluation.procedures.saturation import true_losses
@@ -105,7 +105,7 @@ def typed_item(
         return Item((), meant, _pattern(simulation, sentence))
     if not isinstance(sentence, str) or not sentence.strip():
         raise Mistake("this network hears a sentence: give its words as text")
-    vocabulary, typed = simulation.vocabulary, parse_sentence(sentence, keep_case=True)[0]
+    vocabulary, typed = simulation.vocabulary, simulation.tokeniser.sentence(sentence)[0]
     item = Item(tuple(vocabulary.word(word) or fold_words(word) for word in typed), meant)
     _warn(unknown_word_warnings([item], vocabulary, f"`{sentence.strip()}`"))
     changed = [word for word in typed if vocabulary.word(word) not in (word, None)]

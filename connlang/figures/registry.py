@@ -16,6 +16,8 @@ from connlang.figures.plots import (
     curves,
     patterns,
     published,
+    regions,
+    scatter,
     states,
     surface,
     surprisal,
@@ -55,6 +57,8 @@ KINDS: Mapping[str, Kind] = {
     "components": Kind(states.components, "sentence message event test layer subject update"),
     "surprisal": Kind(surprisal.surprisal, "sentence message event test subject update"),
     "contrast": Kind(contrast.contrast, "test measure by where subject update"),
+    "regions": Kind(regions.regions, "test measure by where subject update"),
+    "scatter": Kind(scatter.scatter, "test measure against where subject update"),
     "published": Kind(published.published, ""),
 }
 

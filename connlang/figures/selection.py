@@ -47,6 +47,7 @@ class Options:
     weights: str | None = None
     by: str | None = None
     where: str | None = None
+    against: str | None = None
 
 
 class Selection:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Span, suggest
 from connlang.base.files import File, Files
+from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar
 from connlang.model.data.corpora import CorpusCache, check_corpora, grammar_uses
 from connlang.model.data.encoding import Encoder
@@ -92,6 +93,16 @@ class Simulation:
     @property
     def vocabulary(self) -> Vocabulary:
         return self.encoder.vocabulary
+
+    @property
+    def training_corpora(self) -> list[CorpusSource]:
+        return [self.corpora[name] for name in dict.fromkeys(stage.corpus for stage in self.stages)]
+
+    @property
+    def tokeniser(self) -> Tokeniser:
+        """That of training, for the user's own text. It keeps letter case, which the units settle."""
+        used = (source.tokeniser for source in self.training_corpora or self.corpora.values())
+        return replace(next(filter(None, used), Tokeniser()), keep_case=True)
 
     def corpora_trained_on(self, stages: int) -> list[str]:
         """Those that shape the first so many stages, by name: theirs, and any that early stopping tests."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 
 from connlang.base import limits
@@ -16,7 +17,6 @@ Schedule = tuple[tuple[float, float], ...]  # (update, rate)
 LAYER = o.name_of("a layer")
 CORPUS = o.name_of("a corpus")
 LANGUAGE = o.name_of("a language")
-COLUMN_NAMES = o.list_of(o.TEXT, "names of columns in quotes")
 LINK = o.node(LinkName, "a link, such as `a -> b`")
 SET = o.node(SetName, "a set, such as `@food`")
 MEASURE = o.node(Dotted, "a test's measure, such as `held_out.loss`")
@@ -38,6 +38,33 @@ class Uniform(Options, name="uniform", doc="Uniform within ±r.", positional=1):
 class Normal(Options, name="normal", doc="Normal around 0.", positional=1):
     sd: float = option(o.NOT_NEGATIVE, doc="the standard deviation")
 
+
+class Range(Options, name="range", doc="Columns that are numbered in a row.", positional=2):
+    first: str = option(o.TEXT, doc='such as "in1"')
+    last: str = option(o.TEXT, doc='such as "in1000"')
+
+    def names(self) -> list[str]:
+        """Zeros that pad the first's number pad all."""
+        first, last = (re.fullmatch(r"(.*?)([0-9]{1,9})([^0-9]*)", name) for name in (self.first, self.last))
+        if not (first and last and first.group(1, 3) == last.group(1, 3) and int(first[2]) <= int(last[2])):
+            message = "a range goes from one name to the same with a higher number"
+            raise Mistake(message, self.span, 'as in `range("in1", "in20")`')
+        numbers = range(int(first[2]), int(last[2]) + 1)
+        if len(numbers) > limits.LAYER_UNITS:
+            message = f"this range has {len(numbers):,} columns; the limit is {limits.LAYER_UNITS:,}"
+            raise Mistake(message, self.span)
+        return [f"{first[1]}{number:0{len(first[2])}}{first[3]}" for number in numbers]
+
+
+_COLUMNS = o.list_of(o.record_of(Range) | o.TEXT, "names of columns in quotes, or `range(first, last)`")
+
+
+def _read_columns(expression: Expression, parameters: Parameters) -> tuple[str, ...]:
+    entries = _COLUMNS.read(expression, parameters)
+    return tuple(name for each in entries for name in (each.names() if isinstance(each, Range) else [each]))
+
+
+COLUMN_NAMES = Type(_COLUMNS.description, _read_columns)
 
 Init = str | Uniform | Normal  # the text is `fan_in`
 _DISTRIBUTION: Type[Uniform | Normal] = o.record_of(Uniform, Normal)

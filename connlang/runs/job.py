@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from connlang.base.errors import Mistake, RunFailure
-from connlang.evaluation.results.table import Coded, Rows, Sum, summed
+from connlang.evaluation.results.table import Coded, Rows, Sum
+from connlang.evaluation.results.tallies import tallied
 from connlang.evaluation.runner import PreparedTest, TestRunner, measures
 from connlang.model.protocol.tests import Test
 from connlang.runs.earlier import EARLIER, EarlierSubject, earlier_group
@@ -71,7 +72,11 @@ def files_needed(spec: RunSpec, job: Job, store: Store) -> dict[str, bytes]:
 
 
 def run_subject(
-    spec: RunSpec, job: Job, store: Store, progress: Callable[[float], None] = lambda share: None
+    spec: RunSpec,
+    job: Job,
+    store: Store,
+    progress: Callable[[float], None] = lambda share: None,
+    loss: Callable[[float], None] = lambda loss: None,
 ) -> None:
     """Goes on from the subject's latest checkpoint in the store, if it has one."""
     checkpoints = checkpoints_of(spec, job, store)
@@ -79,7 +84,7 @@ def run_subject(
         latest = checkpoints.latest()
         if latest is None or not latest.position.finished:
             with single_threaded_blas():
-                _SubjectJob(spec, job, checkpoints, progress).train(latest.position if latest else None)
+                _SubjectJob(spec, job, checkpoints, progress).train(latest.position if latest else None, loss)
         checkpoints.finish()
     progress(1.0)
 
@@ -118,10 +123,10 @@ class _SubjectJob:
         self.progress = progress
         self.opening: Opening | None = None
 
-    def train(self, position: Position | None) -> None:
+    def train(self, position: Position | None, loss: Callable[[float], None]) -> None:
         state, checkpoints = self.subject.state, self.checkpoints
         callbacks = Callbacks(
-            self.runner.score, self._checkpoint, self.log.extend, self.progress, self._restart_point
+            self.runner.score, self._checkpoint, self.log.extend, self.progress, self._restart_point, loss
         )
         trainer = Trainer(self.subject, callbacks, self.earlier)
         try:
@@ -192,7 +197,7 @@ class _SubjectJob:
             csv_rows(leading, table, self.spec.columns[path]),
             {column: kind_of(cells) for column, cells in table.items()},
             measures(test, rows),
-            {tally.key: summed(rows, tally.measure, tally.conditions, tally.throughout) for tally in tallies},
+            {tally.key: tallied(rows, tally) for tally in tallies},
             dict(prepared.notices),
         )
 

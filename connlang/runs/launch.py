@@ -63,12 +63,13 @@ def launch(
     jobs: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
+    loss: Callable[[float], None] = lambda loss: None,
 ) -> None:
     processes = available_cores() if jobs is None else whole_number(jobs, "jobs", 1, 4096)
     progress = progress or (lambda done, total: None)
     with ExitStack() as stack:
         if client is None:
-            run_subjects = partial(run_locally, spec, processes=processes, progress=progress)
+            run_subjects = partial(run_locally, spec, processes=processes, progress=progress, loss=loss)
         else:
             client = stack.enter_context(connected(client))
             run_subjects = partial(run_on_cluster, spec, client=client, progress=progress)

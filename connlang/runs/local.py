@@ -17,6 +17,7 @@ import numpy as np
 
 from connlang.base.errors import RunFailure
 from connlang.base.gc_tuning import collect_seldom
+from connlang.executors.threads import using_threads
 from connlang.runs.job import run_subject
 from connlang.runs.spec import Job, RunSpec
 from connlang.runs.store.folder import RunFolder
@@ -41,17 +42,21 @@ def available_cores() -> int:
     return int(cpu_count())
 
 
-def run_locally(spec: RunSpec, folder: RunFolder, processes: int, progress: Progress) -> None:
+def run_locally(
+    spec: RunSpec, folder: RunFolder, processes: int, progress: Progress, loss: Callable[[float], None]
+) -> None:
     """Trains every unfinished subject, on that many processes.
 
     This process works too, and a worker gets a job only once it is ready, so a short run waits for no one.
+    `loss` is told that of the subject which this process trains. Processes for which there is no job become
+    threads.
     """
     jobs = spec.jobs()
-    run = _LocalRun(spec, folder, jobs, progress)
+    run = _LocalRun(spec, folder, jobs, progress, max(1, processes // max(1, len(jobs))))
     try:
         if (workers := min(processes, len(jobs)) - 1) > 0:
             run.start_workers(workers)
-        run.work()
+        run.work(loss)
     finally:
         run.stop_workers()
 
@@ -59,8 +64,10 @@ def run_locally(spec: RunSpec, folder: RunFolder, processes: int, progress: Prog
 class _LocalRun:
     """The jobs of a run, how far each has come, and the worker processes that share them with this one."""
 
-    def __init__(self, spec: RunSpec, folder: RunFolder, jobs: Sequence[Job], progress: Progress) -> None:
-        self.spec, self.folder, self.progress = spec, folder, progress
+    def __init__(
+        self, spec: RunSpec, folder: RunFolder, jobs: Sequence[Job], progress: Progress, threads: int
+    ) -> None:
+        self.spec, self.folder, self.progress, self.threads = spec, folder, progress, threads
         self.waiting = deque(enumerate(jobs))
         self.shares, self.finished = np.zeros(len(jobs)), np.zeros(len(jobs), bool)
         self.errors: list[BaseException] = []
@@ -98,16 +105,17 @@ class _LocalRun:
         try:
             ready.result()
             for index, job in self._take_jobs():
-                self.pool.submit(_work, self.folder.path.resolve(), job, index).result()
+                self.pool.submit(_work, self.folder.path.resolve(), job, index, self.threads).result()
                 self.finished[index] = True
                 self.changed.set()
         except BaseException as error:
             self.errors.append(error)
             self.changed.set()
 
-    def work(self) -> None:
+    def work(self, loss: Callable[[float], None]) -> None:
         for index, job in self._take_jobs():
-            run_subject(self.spec, job, self.folder.store, partial(self._advance, index))
+            with using_threads(self.threads):
+                run_subject(self.spec, job, self.folder.store, partial(self._advance, index), loss)
             self.finished[index] = True
         while not self.finished.all():
             self._report()
@@ -164,6 +172,7 @@ def _prepare(path: Path) -> None:
     _ = _spec(path).columns
 
 
-def _work(path: Path, job: Job, index: int) -> None:
+def _work(path: Path, job: Job, index: int, threads: int) -> None:
     to_parent = _TO_PARENT.get()
-    run_subject(_spec(path), job, RunFolder(path).store, lambda share: to_parent.send((index, share)))
+    with using_threads(threads):
+        run_subject(_spec(path), job, RunFolder(path).store, lambda share: to_parent.send((index, share)))

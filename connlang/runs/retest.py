@@ -11,9 +11,10 @@ import numpy as np
 
 from connlang.base.errors import Mistake, Source, Span, counted
 from connlang.corpus.items import Cell, Corpus
-from connlang.evaluation.results.intervals import number_text
+from connlang.evaluation.results.intervals import estimate, interval_text, number_text
 from connlang.evaluation.results.notices import Notices
-from connlang.evaluation.results.table import Coded, Rows, Sum, Table, joined
+from connlang.evaluation.results.table import Coded, Rows, Sum, Table, cells, joined
+from connlang.evaluation.results.tallies import share_lower
 from connlang.evaluation.runner import PreparedTest, measures
 from connlang.model.check import Simulation, check_extra_test
 from connlang.model.data.letter_case import in_case_of
@@ -36,11 +37,12 @@ from connlang.training.subject import Presentation, Subject
 
 @dataclass(frozen=True)
 class OwnItems:
-    """A corpus to score word by word. With `message` None, messages are given if the items have them."""
+    """A corpus to score. With `message` None, messages are given if the items have them."""
 
     corpus: Corpus
     message: bool | None = None
     record: str = "[]"
+    per: str = "word"
 
     def test(self, simulation: Simulation) -> Test:
         span = Span(Source("your items", ""), 1)
@@ -48,7 +50,7 @@ class OwnItems:
             raise Mistake("there are no items to score")
         has_messages = any(item.message for item in self.corpus.items)
         message = has_messages if self.message is None else self.message
-        given = {"corpus": "items", "message": str(message).lower(), "record": self.record}
+        given = {"corpus": "items", "message": str(message).lower(), "record": self.record, "per": self.per}
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
         corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
         options = bind_options(Predict, arguments, Parameters({}), span)
@@ -85,9 +87,25 @@ class Retest:
         return joined([_constant(names, table) | table for table in tables]) if tables else {}
 
 
-def _constant(cells: Mapping[str, Cell], like: Table) -> Table:
+def _pairs_note(tables: Sequence[Table]) -> str | None:
+    """For items that are minimal pairs, how the networks judge them. There is a table for each network."""
+    if not tables or not isinstance(column := tables[0].get("acceptable"), Coded):
+        return None
+    if not all(isinstance(level, bool) for level in column.levels):
+        return None
+    good, shares = np.array(cells(column)), []
+    for rows in map(Rows.of, tables):
+        shares.append(share_lower(rows, np.asarray(rows.column("surprisal")), [good, ~good]))
+    share = estimate((each.mean for each in shares), (0, 1))
+    figure = f"{number_text(share.mean)} {interval_text(share)}".strip()
+    return (
+        f"the acceptable sentence is the likelier in a share {figure} of {counted(shares[0].filled, 'pair')}"
+    )
+
+
+def _constant(row: Mapping[str, Cell], like: Table) -> Table:
     zeros = np.zeros(len(next(iter(like.values()))), np.int64)
-    return {name: Coded([cell], zeros) for name, cell in cells.items()}
+    return {name: Coded([cell], zeros) for name, cell in row.items()}
 
 
 def retest(
@@ -102,6 +120,7 @@ def retest(
         index, simulation = run.manifest.groups.index(group), run.simulation(group)
         tests = {"items": items.test(simulation)} if items else simulation.tests
         finished = [number for number in range(1, group.subjects + 1) if (index, number) not in failed]
+        done = len(tables.get("items", ()))
         for number in finished if only is None else [only]:
             subject = run.subject(group, number, update)
             at = run.last_update(group, number) if update is None else update
@@ -116,6 +135,8 @@ def retest(
                 tables[name].append(_constant(leading, table) | table)
                 for measure, total in measures(test, Rows.of(table)).items():
                     sums[index, name, measure].append(total)
+        if items and (note := _pairs_note(tables.get("items", [])[done:])):
+            warnings[f"note: {note}" + (f" ({group.label})" if len(groups) > 1 else "")] = None
     averages = list(averages_of(sums))
     if items is None and only is None and update is None:
         warnings |= dict.fromkeys(_disagreements(run, averages))

@@ -62,7 +62,7 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
     languages = [
         language_data(simulation, corpus_language) for corpus_language in (*test.corpus.languages, *first)
     ]
-    facts = [
+    facts: list[object] = [
         __version__,
         [group.variant, group.swept, spec.header(table_path(test.name)), definition],
         [(training_digest(each.items, ()), conditions_digest(each.items)) for each in samples],
@@ -74,6 +74,8 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
         presentation_data(prepared.presentation()),
         _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
     ]
+    if isinstance(test.options, Predict) and test.options.ngrams:
+        facts.append([corpus_key(spec, group, corpus.name) for corpus in simulation.training_corpora])
     return digest_of(msgspec.json.encode(facts))
 
 

@@ -39,7 +39,7 @@ _ARITHMETIC: Mapping[str, Callable[[Any, Any], float]] = {
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 FUNCTIONS: Mapping[str, Callable[[float], float]] = {"abs": abs, "sqrt": math.sqrt, "log": math.log}
 # In the unnamed arguments of these, a column hides a parameter of its name.
-OVER_ROWS = ("mean", "count", "throughout", "effect", "interaction")
+OVER_ROWS = ("mean", "count", "throughout", "cor", "lower", "effect", "interaction")
 
 
 def evaluate(expression: Expression, lookup: Lookup) -> Value:

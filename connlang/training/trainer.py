@@ -31,7 +31,8 @@ class Callbacks:
     """What is told of training as it goes.
 
     `score` gives a measure of the present weights, signed so that more is better. `restart_point` comes
-    shortly before the end of a long last stage: a longer one could go on from there.
+    shortly before the end of a long last stage: a longer one could go on from there. `loss` is told the
+    latest trials' mean loss a tick.
     """
 
     score: Callable[[Tally], float | None]
@@ -39,6 +40,7 @@ class Callbacks:
     logged: Callable[[list[LogRow]], None] = lambda rows: None
     progress: Callable[[float], None] = lambda share: None
     restart_point: Callable[[Position], None] = lambda position: None
+    loss: Callable[[float], None] = lambda loss: None
 
 
 class Trainer:
@@ -217,5 +219,7 @@ class _Learner:
         if not is_finite(state):
             state.restore(self._sound, moments)
             raise find_divergence(self.subject, batches, block, range(first, last), before)
-        self.log.add(losses, int(chunk.trials.ticks[chunk.measured].sum()))
+        self.log.add(losses, ticks := int(chunk.trials.ticks[chunk.measured].sum()))
+        if ticks:
+            self.trainer.callbacks.loss(float(losses.sum()) / ticks)
         return int(block.made[last])

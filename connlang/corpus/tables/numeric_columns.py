@@ -15,17 +15,18 @@ _MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NULL", ".")
 
 
 def with_numbers(corpus: Corpus) -> Corpus:
-    values = {name: _numbers(item.columns.get(name) for item in corpus.items) for name in corpus.columns}
+    every = corpus.items + corpus.held_out
+    values = {name: _numbers(item.columns.get(name) for item in every) for name in corpus.columns}
     if not (numeric := {name: found for name, found in values.items() if found}):
         return corpus
-    items = (
+    items = tuple(
         replace(
             item,
             columns={**item.columns, **{n: found.get(item.columns.get(n)) for n, found in numeric.items()}},
         )
-        for item in corpus.items
+        for item in every
     )
-    return replace(corpus, items=tuple(items))
+    return replace(corpus, items=items[: len(corpus.items)], held_out=items[len(corpus.items) :])
 
 
 def cells_with_numbers(table: Table, column: int) -> list[Cell]:

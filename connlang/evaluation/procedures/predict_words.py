@@ -7,12 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
+from connlang.evaluation.ngrams import NgramModel, Text
 from connlang.evaluation.procedures.predict import Prediction
 from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD
+from connlang.evaluation.procedures.regions import Stretches
 from connlang.evaluation.procedures.saturation import Output, true_losses, word_distribution
 from connlang.evaluation.results.table import Coded, Table, emptied, joined
 from connlang.evaluation.test_network import ticks_of
-from connlang.ir.arrays import Indices, Reals
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.dataset import Dataset
 from connlang.ir.trials import Observation
 from connlang.language.parse.next_word import Places
 from connlang.model.data.corpus_language import CorpusLanguage
@@ -36,8 +39,11 @@ _IMPOSSIBLE_CHOICE = (
     "the network gives a probability of 0 to a word that the grammar allows, so `divergence` is infinite: "
     "the cell is empty and left out of means, which are therefore too low"
 )
+_NEVER_COUNTED = (
+    "training never has the word, so its `ngram(1)` is infinite: the cell is empty and left out of means"
+)
 _LACKS_UNITS = (
-    "the grammar allows words here that have no unit, and `divergence`, `cosine` and `city_block` "
+    "the grammar allows words here that have no unit, and `divergence`, `cosine`, `city_block` and `gpe` "
     "leave them out. Add the words to `units @words`"
 )
 _WORSE_THAN_GUESSING = (
@@ -63,6 +69,21 @@ class WordPrediction(Prediction):
     def cells(self, items: Indices) -> int:
         return int(self.dataset.lengths(items).sum()) * len(self.test.columns)
 
+    @cached_property
+    def _stretches(self) -> Stretches:
+        return Stretches(self.sample.items, list(self.test.of_regions), self.options.per == "sentence")
+
+    def _ngram_surprisals(self) -> Table:
+        if not self.options.ngrams:
+            return {}
+        trained = map(self.subject.dataset, self.subject.simulation.training_corpora)
+        training, tested = Text.joined(list(map(_text_of, trained))), _text_of(self.dataset)
+        with np.errstate(divide="ignore"):
+            return {
+                name: 0.0 - np.log2(NgramModel(training, self.network.words, n).probabilities(tested))
+                for name, n in self.options.ngrams.items()
+            }
+
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
         owner, position = ticks_of(self.dataset, items)
         words = self.dataset.fields[WORD].indices[self.dataset.tick_starts[items][owner] + position]
@@ -70,7 +91,7 @@ class WordPrediction(Prediction):
         ticks, coding = np.arange(len(owner)), loss.target
         assert isinstance(coding, NextWord)
         is_word = words[:, None] == np.arange(self.network.words)
-        truth = self._truth(items) if "cosine" in self.test.columns else None
+        truth = self._truth(items) if "cosine" in self.test.measured else None
         q, log_q = word_distribution(output, coding.off, is_word if truth is None else is_word | (truth > 0))
         best, miss = output.y.argmax(1), output.y - coding.off
         miss[ticks, words] -= coding.on - coding.off
@@ -144,7 +165,7 @@ class WordPrediction(Prediction):
                     judge = corpus_language or fallback
                     classes[corpus_language, word] = judge.class_of(word) if judge else None
         words = Coded.of(word for item, _ in pairs for word in item.words)
-        known = self.vocabulary.numbers["words"]
+        known, has_regions = self.vocabulary.numbers["words"], "region" in self.test.measured
         return {
             "previous": Coded.of(word for item, _ in pairs for word in (None, *item.words[:-1])),
             "word": words,
@@ -155,12 +176,19 @@ class WordPrediction(Prediction):
             "unknown": np.array(
                 [word not in known or word == self.vocabulary.unknown for word in words.levels]
             )[words.codes],
+            **self._ngram_surprisals(),
+            **(self._stretches.of_tokens() if self.options.per == "word" and has_regions else {}),
         }
 
     def table(self, records: Sequence[Table], items: Indices) -> tuple[Table, Indices]:
         owner, position = ticks_of(self.dataset, items)
         token, table = self.dataset.tick_starts[items][owner] + position, self.measured(records)
         table |= {name: column[token] for name, column in self._tokens.items()}
+        for name in self.options.ngrams:
+            self.notice(_NEVER_COUNTED, unseen := np.isinf(np.asarray(table[name])))
+            table[name] = emptied(table[name], unseen)
+        if self.options.per != "word":
+            return self._stretches.gathered(table, items)
         return table | {"position": position + 1}, owner
 
     def measured(self, records: Sequence[Table]) -> Table:
@@ -187,7 +215,11 @@ class WordPrediction(Prediction):
         return table
 
 
-def _dots(a: Reals, b: Reals) -> Reals:
+def _text_of(dataset: Dataset) -> Text:
+    return Text(dataset.fields[WORD].indices, dataset.tick_starts)
+
+
+def _dots(a: Reals, b: Reals | Flags) -> Reals:
     dots: Reals = np.einsum("ij,ij->i", a, b)
     return dots
 
@@ -202,4 +234,7 @@ def _distances(truth: Reals, q: Reals, log_q: Reals) -> Table:
         "cosine": _dots(truth, q) / np.sqrt(_dots(truth, truth) * _dots(q, q)),
         # Σ |p - q|
         "city_block": np.abs(truth - q).sum(1) * defined,
+        # Grammatical prediction error (Christiansen & Chater 1999): 1 - H / (1 + M),
+        # with the hits H = Σ q where p > 0, and the misses M = Σ max(0, p - q)
+        "gpe": (1 - _dots(q, truth > 0) / (1 + np.maximum(truth - q, 0).sum(1))) * defined,
     }

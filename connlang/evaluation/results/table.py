@@ -188,21 +188,10 @@ class Sum(NamedTuple):
         return self.total / self.filled if self.filled else None
 
 
-def summed(
-    rows: Rows, measure: Expression, conditions: Sequence[Expression] = (), throughout: bool = False
-) -> Sum:
-    """With `throughout`, each sentence that has such rows gives one cell."""
-    chosen = np.logical_and.reduce([rows.mask(each) for each in conditions]) if conditions else slice(None)
-    numbers = rows.numbers(measure)[chosen]
-    if throughout:
-        sentences = np.cumsum(rows.numbers(Name(measure.span, "position")) == 1)
-        numbers = _all_true(numbers, sentences[chosen])
+def sum_of(numbers: Reals) -> Sum:
     filled = numbers[np.isfinite(numbers)]
     return Sum(float(filled.sum()), len(filled), len(numbers) - len(filled))
 
 
-def _all_true(truths: Reals, groups: Indices) -> Reals:
-    """For each group: 0 if any of its cells is 0, or else empty if any is empty, or else 1."""
-    _, group = np.unique(groups, return_inverse=True)
-    failed, empty = (np.bincount(group, flags) > 0 for flags in (truths == 0, np.isnan(truths)))
-    return np.where(failed, 0.0, np.where(empty, np.nan, 1.0))
+def summed(rows: Rows, measure: Expression) -> Sum:
+    return sum_of(rows.numbers(measure))

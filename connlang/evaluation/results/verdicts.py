@@ -173,8 +173,10 @@ class _Reading:
         return estimate(map(own, self._subjects(expression)), bounds(expression, self._bounds))
 
     def _bounds(self, call: Expression) -> Bounds:
-        is_mean = isinstance(call, Call) and call.name in ("mean", "throughout")
-        return measure_bounds(self.means[call].tally.measure) if is_mean else UNBOUNDED
+        name = call.name if isinstance(call, Call) else ""
+        if name in ("mean", "throughout"):
+            return measure_bounds(self.means[call].tally.measure)
+        return {"cor": (-1, 1), "lower": (0, 1)}.get(name, UNBOUNDED)
 
     def _first(self, call: Call) -> float | None:
         if call not in self._firsts:

@@ -197,7 +197,7 @@ def legend(picture: Picture, entries: Mapping[str, Artist], title: str | None = 
 
 def name_ticks(axes: Axes, labels: Sequence[str], width: float) -> None:
     """Labels 0, 1, ... along an axis about `width` inches long, on a slant if they would touch."""
-    labels = [short(label) for label in labels]
+    labels = ["\n".join(map(short, label.split("\n")[:5])) for label in labels]
     fits = (max(map(inches, labels)) + 0.05) * len(labels) <= width
     slant: dict[str, Any] = {} if fits else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(labels)), labels, **slant)

@@ -3,33 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from connlang.base.errors import Mistake, Source, Span
-from connlang.corpus.items import Cell
-from connlang.corpus.notation import format_cell
-from connlang.evaluation.results.table import Coded, Column, Rows
+from connlang.base.errors import Mistake
+from connlang.evaluation.results.table import Rows
 from connlang.figures.drawing.marks import draw_means, one_scale
 from connlang.figures.drawing.style import Picture, legend, look, panels, short, wrapped
 from connlang.figures.plots.curves import main_measures, measure_label
+from connlang.figures.rows import NOWHERE, SavedRows, parsed, places_of, scope_of, tests_of
 from connlang.figures.selection import GROUP, DoesNotApply, Selection
-from connlang.ir.arrays import Flags, Indices
+from connlang.ir.arrays import Flags
 from connlang.model.protocol.bounds import SHARES, measure_bounds
-from connlang.model.protocol.columns import ColumnScope
 from connlang.model.protocol.tests import Test
-from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
-from connlang.semantics.expressions import references
-from connlang.syntax.parser import parse_value
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, List, Literal, Name, Unary
 
 _MOST_LEVELS, _MOST_SERIES, _MOST_PANELS, _FEW_LEVELS = 60, 12, 24, 12
-_NOWHERE = Span(Source("figure", ""), 1)
 
 
 @dataclass(frozen=True)
@@ -48,6 +42,7 @@ def claimed(chosen: Selection, group: Group, test: str) -> Question | None:
     Of a measure's conditions, those that all its means share pick the rows, and the rest part them.
     """
     tallies = [each for each in chosen.run.contents.model(group).tallies if each.test == test]
+    tallies = [each for each in tallies if not each.others]
     for tally in tallies:
         alike = [
             set(map(str, each.conditions)) for each in tallies if str(each.measure) == str(tally.measure)
@@ -72,9 +67,7 @@ def _factor(condition: Expression) -> Expression:
 
 def _test(chosen: Selection) -> tuple[Group, Test]:
     """The one asked for; or the first that has the columns asked for, or a contrast in the file's claims."""
-    options = chosen.options
-    pairs = [(group, test) for group in chosen.groups for test in chosen.simulation(group).tests.values()]
-    if not (pairs := [(group, test) for group, test in pairs if options.test in (None, test.name)]):
+    if not (pairs := tests_of(chosen)):
         raise DoesNotApply("this model has no tests, so no conditions to contrast")
 
     def rank(pair: tuple[Group, Test]) -> int:
@@ -88,20 +81,17 @@ def _test(chosen: Selection) -> tuple[Group, Test]:
 
 
 def _question(chosen: Selection, group: Group, test: Test) -> Question:
-    simulation, options = chosen.simulation(group), chosen.options
-    scope = ColumnScope(test.name, test.columns, simulation.parameter_values, simulation.vocabulary)
-
-    def parsed(text: str, option: str) -> Expression:
-        return Name(_NOWHERE, text) if text in test.columns else parse_value(text, option)
-
-    plain = Question(Name(_NOWHERE, main_measures(test.columns)[0]))
+    scope, options = scope_of(chosen, group, test), chosen.options
+    plain = Question(Name(NOWHERE, main_measures(test.columns)[0]))
     in_claims = claimed(chosen, group, test.name) if options.by is None else None
     usual = in_claims or plain
-    measure = usual.measure if options.measure is None else scope.measure(parsed(options.measure, "measure"))
-    where = usual.where if options.where is None else (scope.condition(parsed(options.where, "where")),)
+    measure = (
+        usual.measure if options.measure is None else scope.measure(parsed(options.measure, "measure", test))
+    )
+    where = usual.where if options.where is None else (scope.condition(parsed(options.where, "where", test)),)
     if options.by is None:
         return Question(measure, usual.by, where, usual.cases)
-    listed = parsed(options.by if options.by in test.columns else f"[{options.by}]", "by")
+    listed = parsed(options.by if options.by in test.columns else f"[{options.by}]", "by", test)
     factors = listed.items if isinstance(listed, List) else (listed,)
     if len(factors) not in (1, 2):
         raise Mistake("a contrast is by one condition or two", hint="fix the others with `where`")
@@ -116,26 +106,6 @@ def _candidates(test: Test) -> list[str]:
     return list(dict.fromkeys(first + (last + own if "output" in test.columns else own + last)))
 
 
-def _column(cells: pd.Series) -> Column:
-    if cells.dtype.kind == "f":
-        return cells.to_numpy()
-    codes, levels = pd.factorize(cells)
-    return Coded([*levels.tolist(), None], np.where(codes < 0, len(levels), codes))
-
-
-def _levels(found: Coded, factor: Expression, most: int) -> tuple[list[str], Indices]:
-    """Numbers in their order, and words in that of their first rows; and each row's place among them."""
-    used = pd.unique(found.codes).tolist()
-    if len(used) > most:
-        message = f"`{factor}` has {len(used):,} values, but there is room for {most}"
-        raise DoesNotApply(message, hint="pick some with `where`, or contrast by something else")
-    if all(isinstance(found.levels[code], int | float) for code in used):
-        used.sort(key=lambda code: float(found.levels[code] or 0))
-    places = np.zeros(len(found.levels), int)
-    places[used] = range(len(used))
-    return [_text(found.levels[code]) for code in used], places[found.codes]
-
-
 def _claimed_rows(rows: Rows, factor: Expression, cases: Sequence[Expression]) -> Flags:
     """Those in which the factor has a value or, if it has many, one of those that the claims name."""
     found = rows.values(factor)
@@ -145,55 +115,58 @@ def _claimed_rows(rows: Rows, factor: Expression, cases: Sequence[Expression]) -
     return kept
 
 
-def _text(cell: Cell) -> str:
-    return "(empty)" if cell is None else format_cell(cell)
-
-
 def contrast(chosen: Selection) -> Picture:
     group, test = _test(chosen)
     question = _question(chosen, group, test)
     candidates = [] if question.by else _candidates(test)
-    read = [
-        str(name) for each in (question.measure, *question.by, *question.where) for name in references(each)
-    ]
-    frame = chosen.at_checkpoint(chosen.table(table_path(test.name), read + candidates))
-    if frame.empty:
-        raise DoesNotApply(f"no subject has finished the test `{test.name}`")
-    rows = Rows(lambda name: _column(frame[name]), len(frame))
-    values = rows.numbers(question.measure)
-    kept = np.logical_and.reduce([np.isfinite(values), *map(rows.mask, question.where)])
+    rows = SavedRows(chosen, test, (question.measure, *question.by, *question.where), candidates)
+    kept = rows.with_values([question.measure], question.where)
     for factor in question.by if question.cases else ():
         kept &= _claimed_rows(rows, factor, question.cases)
-    among = f" where {' and '.join(map(str, question.where))}" if question.where else ""
-    if not kept.any():
-        raise DoesNotApply(f"no row of `{test.name}`{among} has a value of `{question.measure}`")
-    varied = (name for name in candidates if 1 < frame[name][kept].nunique() <= _FEW_LEVELS)
-    if not (by := question.by or tuple(Name(_NOWHERE, name) for name in islice(varied, 1))):
+    rows.require(kept, [question.measure], question.where)
+    if not (by := question.by or first_varied(rows, candidates, kept)):
         raise DoesNotApply(f"`{test.name}` has no plain condition to contrast", hint="name one with `by`")
-    means = frame.loc[kept, [GROUP, "subject"]].assign(value=values[kept], series=0)
-    places, means["place"] = _levels(rows.values(by[0])[kept], by[0], _MOST_LEVELS)
-    series: list[str] = []
+    question = replace(question, by=by)
+    return draw_contrast(chosen, question, *subject_means(rows, question, kept), rows.note(question.where))
+
+
+def first_varied(rows: SavedRows, columns: Sequence[str], kept: Flags) -> tuple[Expression, ...]:
+    """The first of the columns that has a few different values, if one has."""
+    varied = (name for name in columns if 1 < rows.frame[name][kept].nunique() <= _FEW_LEVELS)
+    return tuple(Name(NOWHERE, name) for name in islice(varied, 1))
+
+
+def subject_means(
+    rows: SavedRows, question: Question, kept: Flags
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """Each subject's mean in each cell, and the names of the places and of the series."""
+    by, series = question.by, list[str]()
+    means = rows.frame.loc[kept, [GROUP, "subject"]].assign(
+        value=rows.numbers(question.measure)[kept], series=0
+    )
+    places, means["place"] = places_of(rows.values(by[0])[kept], by[0], _MOST_LEVELS)
     if len(by) > 1:
-        series, means["series"] = _levels(rows.values(by[1])[kept], by[1], _MOST_SERIES)
-    means = means.groupby([GROUP, "series", "place", "subject"], as_index=False).mean()
-    update = "the last checkpoint" if chosen.options.update is None else f"update {chosen.options.update:,}"
-    note = f"Rows of the test {test.name}{among}, at {update}."
-    return _drawn(chosen, Question(question.measure, by), means, places, series, note)
+        series, means["series"] = places_of(rows.values(by[1])[kept], by[1], _MOST_SERIES)
+    return means.groupby([GROUP, "series", "place", "subject"], as_index=False).mean(), places, series
 
 
 def _is_share(measure: Expression) -> bool:
     return str(measure) in SHARES or (isinstance(measure, Binary) and measure.operator in COMPARISONS)
 
 
-def _drawn(
+def draw_contrast(
     chosen: Selection,
     question: Question,
     means: pd.DataFrame,
     places: Sequence[str],
     series: list[str],
     note: str,
+    in_order: bool = False,
 ) -> Picture:
-    """With two conditions each group has a panel; with one, the groups are the series."""
+    """With two conditions each group has a panel; with one, the groups are the series.
+
+    Places that are numbers, or are said to be `in_order`, are joined by lines.
+    """
     present = sorted(means[GROUP].unique())
     names = {place: chosen.label(chosen.groups[place]) for place in present}
     if series:
@@ -211,11 +184,12 @@ def _drawn(
     if len(parts) > _MOST_PANELS:
         note += f" Only the first {_MOST_PANELS} panels are shown."
     parts, measure = parts[:_MOST_PANELS], str(question.measure)
-    width = max(3.2, 0.8 + len(places) * max(0.2, 0.1 * len(key)))
+    width = max(3.2, 0.8 + len(places) * max(0.8 if in_order else 0.2, 0.1 * len(key)))
     title = f"{chosen.name}: {short(measure, 70)} by {' and '.join(short(each, 50) for each in question.by)}"
     across = max(1, int(10 // width))
     picture, all_axes = panels(len(parts), title, note, (width, 2.7), across, len(key) + (2 if series else 0))
     joined = all(place.replace(".", "").isdecimal() for place in places) and str(question.by[0]) != "item"
+    joined |= in_order
     for axes, (name, own) in zip(all_axes, parts, strict=True):
         lines = {int(str(n)): rows.set_index("place")["value"] for n, rows in own.groupby("series")}
         draw_means(

@@ -24,8 +24,10 @@ from connlang.figures.diagram.diagram import Arrow, arrows_of
 from connlang.figures.drawing.style import japanese_font
 from connlang.figures.plots.contrast import claimed
 from connlang.figures.plots.curves import main_measures
+from connlang.figures.plots.regions import has_regions
 from connlang.figures.registry import plot
 from connlang.figures.report.stepper import stepper
+from connlang.figures.rows import tests_of
 from connlang.figures.selection import GROUP, DoesNotApply, Options, Selection
 from connlang.model.protocol.procedures import Produce
 from connlang.runs.job import single_threaded_blas
@@ -132,6 +134,9 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
     contrasted = list(dict.fromkeys(test for group, test in pairs if claimed(chosen, group, test)))
     for options in [{"test": test} for test in contrasted[:_MOST_CONTRASTS]] or [{}]:
         yield from _shown(chosen, "contrast", **options)
+    yield from _shown(chosen, "scatter")
+    for test in list(dict.fromkeys(t.name for _, t in tests_of(chosen) if has_regions(t)))[:_MOST_CONTRASTS]:
+        yield from _shown(chosen, "regions", test=test)
     hears = chosen.simulation(chosen.group).network.hears_words
     own = ("surprisal", "clusters", "components") if hears else ("boundary", "recoding", "error_surface")
     for kind in (*own, "activations", "weights", "weight_change"):

@@ -25,6 +25,7 @@ from connlang.model.data.letter_case import (
 from connlang.model.data.source_options import (
     SOURCES,
     Generate,
+    HeldOut,
     Mix,
     Read,
     SourceOptions,
@@ -66,6 +67,7 @@ def check_corpora(
         with scope.diagnostics.gather():
             maker.add(name, calls[name])
     maker.check_letter_case(calls, trained or list(calls))
+    _check_tokenisers(scope, maker.sources, trained)
     mixes = [name for name in trained if name in maker.sources and _has_cue(calls[name])]
     spoken = [
         {corpus_language.language.name for corpus_language in maker.sources[name].languages} for name in mixes
@@ -74,6 +76,18 @@ def check_corpora(
     for name in mixes:
         _check_cues(scope, maker.sources[name], cued)
     return {name: Cued(source, cued) if cued else source for name, source in maker.sources.items()}
+
+
+def _check_tokenisers(scope: Scope, sources: Mapping[str, CorpusSource], trained: Sequence[str]) -> None:
+    """Warns where `like` would have made other words of a corpus's text."""
+    cut = {name: source.tokeniser for name, source in sources.items() if source.tokeniser}
+    if (prose := next((name for name in trained if name in cut and cut[name].prose), None)) is None:
+        return
+    for name in (name for name, tokeniser in cut.items() if not tokeniser.prose):
+        parted = (word for word in sources[name].inventories.words if len(cut[prose].words(word)) > 1)
+        if word := next(parted, None):
+            message = f"`{name}` has `{word}` as one word, which `{prose}` would have parted"
+            scope.diagnostics.warn(message, sources[name].span, f"add `like={prose}`")
 
 
 def _has_cue(options: SourceOptions) -> bool:
@@ -162,8 +176,8 @@ class _Maker:
             options = calls[name]
             if isinstance(options, Written):
                 found += kept_in_spite_of_grammar(source)
-            if is_kept and isinstance(options, Written) and options.case == "lower":
-                items = self._written(replace(options, case="keep"), self._rows(options)).items
+            if is_kept and isinstance(options, Written) and options.case == "lower" and not options.like:
+                items = self._written(replace(options, case="keep"), self._rows(options), None).items
                 written = (word for item in items for word in item.written_words)
                 hint = "add `case=keep`, and spell the words as training does"
                 found += folded_in_spite_of_training(name, written, words, source.span, hint)
@@ -227,13 +241,18 @@ class _Maker:
     ) -> CorpusSource:
         if isinstance(options, Mix):
             return _mixed(name, options, used)
+        if isinstance(options, HeldOut):
+            if (rest := used[0].held_out(name, options.place)) is None:
+                hint = "read it with `hold_out=0.1`, or draw new items with `disjoint_from`"
+                raise Mistake(f"`{options.corpus}` holds nothing out", options.corpus.span, hint)
+            return rest
         if isinstance(options, Generate) and options.each:
             return self._varied(name, options, used)
         if isinstance(options, Generate):
             assert grammar is not None
             return _generated(name, options, grammar, used)
         assert isinstance(options, Written)
-        corpus = self._written(options, rows)
+        corpus = self._written(options, rows, _tokeniser_like(options, used[0]) if used else None)
         for warning in corpus.warnings:
             self.scope.diagnostics.add(warning)
         if not corpus.items:
@@ -266,14 +285,23 @@ class _Maker:
         )
         return float(f"{found:.12g}") if isinstance(found, float) else found
 
-    def _written(self, options: Written, rows: list[tuple[list[Cell], Span]]) -> Corpus:
+    def _written(
+        self, options: Written, rows: list[tuple[list[Cell], Span]], like: Tokeniser | None
+    ) -> Corpus:
         if isinstance(options, Read):
-            return read_corpus(self.scope.open(options.file), options, self.numeric)
-        tokeniser = Tokeniser(options.case == "keep")
+            return read_corpus(self.scope.open(options.file), options, self.numeric, like)
+        tokeniser = like or Tokeniser(options.case == "keep")
         if isinstance(options, TypedTable):
             return corpus_from_rows(options.columns, rows, tokeniser, self.numeric)
         sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
         return corpus_from_rows(["sentence"], sentences, tokeniser)
+
+
+def _tokeniser_like(options: Written, other: CorpusSource) -> Tokeniser:
+    """A grammar's words are parted by spaces."""
+    for name in {"case", "written_in"} & set(options.given):
+        raise Mistake(f"`like` settles `{name}`", options.span_of(name), "leave out one of them")
+    return other.tokeniser or Tokeniser(has_capitals(other.inventories.words))
 
 
 def _corpus_language(grammar: Grammar, language: Name | None, span: Span) -> CorpusLanguage:

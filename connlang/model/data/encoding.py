@@ -12,6 +12,7 @@ import numpy as np
 
 from connlang.base.errors import Diagnostic, Mistake, Span, did_you_mean, nearest
 from connlang.corpus.items import Item, Message
+from connlang.corpus.regions import BARS
 from connlang.ir.arrays import Indices
 from connlang.ir.dataset import Dataset, FieldData
 from connlang.model.data.fields import BINDINGS, EVENTS, PATTERN, WORD
@@ -86,7 +87,9 @@ class Encoder:
                 known = self.vocabulary.numbers[inventory]
                 if label not in known and (inventory, label) not in reported:
                     reported.add((inventory, label))
-                    if (near := nearest(label, known)) is not None:
+                    if label == "|":
+                        hint = BARS
+                    elif (near := nearest(label, known)) is not None:
                         hint = did_you_mean(near)
                     else:
                         spare = f'units @{inventory} = [@{inventory}, "{label}"]'

@@ -72,6 +72,13 @@ class _Scored(SourceOptions):
         doc="settings for the grammar's parameters",
         last=True,
     )
+    like: Name | None = option(
+        t.CORPUS, default=None, doc="its text is cut into words, and folded, as that corpus's was", last=True
+    )
+
+    @property
+    def used(self) -> tuple[Name, ...]:
+        return (self.like,) if self.like else ()
 
 
 class _InFile(_Scored):
@@ -132,5 +139,15 @@ class Mix(
         return self.corpora
 
 
+class HeldOut(
+    SourceOptions, name="held_out", doc="The items that `read(hold_out=...)` kept apart.", positional=1
+):
+    corpus: Name = option(t.CORPUS, doc="the corpus that was read")
+
+    @property
+    def used(self) -> tuple[Name, ...]:
+        return (self.corpus,)
+
+
 Written = Read | Sentences | TypedTable
-SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix)
+SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut)

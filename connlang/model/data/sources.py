@@ -13,6 +13,7 @@ from connlang.base.errors import Diagnostic, Span
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell, Corpus, Inventories, Item
 from connlang.corpus.tables.numeric_columns import with_numbers
+from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Request, draw
 from connlang.model.data.corpus_language import CorpusLanguage
 
@@ -35,7 +36,8 @@ class CorpusSource:
 
     `written` are items that stand in a file, and can be checked at once. `shared` holds for all subjects.
 
-    `meant_to_be_new` says that the model asked for items that training lacks.
+    `meant_to_be_new` says that the model asked for items that training lacks. `region_columns` and
+    `tokeniser` are as a `Corpus` has them.
     """
 
     columns: tuple[str, ...] = ()
@@ -45,6 +47,8 @@ class CorpusSource:
     shared = True
     meant_to_be_new = False
     unknown: str | None = None
+    region_columns: tuple[str, ...] | None = None
+    tokeniser: Tokeniser | None = None
     _inner: CorpusSource | None = None
 
     def __init__(self, name: str, span: Span) -> None:
@@ -64,6 +68,10 @@ class CorpusSource:
         """Itself, and any sources that it only dresses up."""
         return [self, *(self._inner.with_inner() if self._inner else ())]
 
+    def held_out(self, name: str, span: Span) -> CorpusSource | None:
+        """The items that it keeps apart, if any, as a corpus of that name."""
+        return None
+
     def forget(self) -> None:
         self._latest = None
 
@@ -81,12 +89,17 @@ class FileCorpus(CorpusSource):
         taken = {column.casefold() for column in corpus.columns}
         roles = tuple(role for role in self.inventories.roles if role.casefold() not in taken)
         self.columns, self.unknown, self._roles = corpus.columns + roles, corpus.unknown, frozenset(roles)
-        self.written, self._corpus_language = corpus.items, corpus_language
+        self.written, self._corpus, self._corpus_language = corpus.items, corpus, corpus_language
+        self.region_columns, self.tokeniser = corpus.region_columns, corpus.tokeniser
         if corpus_language:
             self.languages, self.inventories = (
                 (corpus_language,),
                 corpus_language.language.inventories | self.inventories,
             )
+
+    def held_out(self, name: str, span: Span) -> CorpusSource | None:
+        rest = replace(self._corpus, items=self._corpus.held_out, held_out=())
+        return FileCorpus(name, span, rest, self._corpus_language) if rest.items else None
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         items = [self._with_roles(item) for item in self.written] if self._roles else self.written
@@ -116,6 +129,7 @@ class Generated(CorpusSource):
             or_, (corpus_language.language.inventories for corpus_language in languages)
         )
         self._request, self._avoided, self.meant_to_be_new = request, avoided, bool(avoided)
+        self.region_columns = () if languages[0].grammar.regions else None
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         avoided = [item for source in self._avoided for item in source.sample(seed, subject).items]
@@ -142,13 +156,21 @@ class Reworded(CorpusSource):
         }
         self.columns, self.shared, self.unknown = inner.columns, inner.shared, inner.unknown
         self.languages, self.meant_to_be_new = tuple(self._languages.values()), inner.meant_to_be_new
+        self.region_columns, self.tokeniser = inner.region_columns, inner.tokeniser
         self.written = [self._reworded(item) for item in inner.written]
         exchanged = dict.fromkeys(words.get(word, word) for word in inner.inventories.words)
         self.inventories = replace(inner.inventories, words=tuple(exchanged))
 
+    def held_out(self, name: str, span: Span) -> CorpusSource | None:
+        rest = self._inner.held_out(name, span)
+        return Reworded(rest, self._words) if rest else None
+
     def _reworded(self, item: Item) -> Item:
+        regions = tuple(
+            each._replace(text=" ".join(self._exchanged(each.text.split()))) for each in item.regions
+        )
         before = None if item.before_unknown is None else self._exchanged(item.before_unknown)
-        return _changed(item, words=self._exchanged(item.words), before_unknown=before)
+        return _changed(item, words=self._exchanged(item.words), before_unknown=before, regions=regions)
 
     def _exchanged(self, words: Sequence[str]) -> tuple[str, ...]:
         return tuple(self._words.get(word, word) for word in words)
@@ -172,6 +194,7 @@ class Cued(CorpusSource):
         self._inner, self._cued_names = inner, cued
         for name in ("columns", "shared", "unknown", "languages", "meant_to_be_new", "written"):
             setattr(self, name, getattr(inner, name))
+        self.region_columns, self.tokeniser = inner.region_columns, inner.tokeniser
         cues = [each.language.name.upper() for each in inner.languages if each.language.name in cued]
         self.inventories = inner.inventories | Inventories(events=tuple(cues))
 
@@ -210,6 +233,9 @@ class Mixed(CorpusSource):
         self.written = [item for part in parts for item in part.written]
         self.shared = all(part.shared for part in parts)
         self.unknown = next((part.unknown for part in parts if part.unknown), None)
+        self.tokeniser = next((part.tokeniser for part in parts if part.tokeniser), None)
+        if of_regions := [part.region_columns for part in parts if part.region_columns is not None]:
+            self.region_columns = tuple(dict.fromkeys(name for names in of_regions for name in names))
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         random, samples = own.stream(), [part.sample(seed, subject) for part in self._parts]

@@ -71,6 +71,29 @@ class Throughout(
     measure: Expression = option(t.ON_COLUMNS, doc="a claim about a word, then any conditions")
 
 
+class Cor(
+    OfRows,
+    name="cor",
+    doc="The mean over subjects of each one's correlation of two measures, over the rows that have both.",
+    positional=1,
+    repeated=True,
+):
+    measure: Expression = option(t.ON_COLUMNS, doc="two measures, then any conditions")
+    given_: tuple[Expression, ...] = option(
+        o.list_of(t.ON_COLUMNS, "a list of measures"), default="[]", doc="measures to partial out"
+    )
+
+
+class Lower(
+    OfRows,
+    name="lower",
+    doc="The share of items whose summed measure is lower at a factor's first level. A tie counts half.",
+    positional=1,
+    repeated=True,
+):
+    measure: Expression = option(t.ON_COLUMNS, doc="a measure, then a factor, then any conditions")
+
+
 class Effect(
     OfRows,
     name="effect",
@@ -118,5 +141,5 @@ class First(
 
 
 STATISTICS: Mapping[str, type[OfRows | OfClaim]] = by_kind(
-    MeanOf, Count, Throughout, Effect, Interaction, Reliable, Share, First
+    MeanOf, Count, Throughout, Cor, Lower, Effect, Interaction, Reliable, Share, First
 )

@@ -110,7 +110,7 @@ class ColumnScope:
         if (column := self._find(name)) is not None:
             return Name(part.span, column)
         hint = suggest(name, [*self.columns]) or ""
-        if re.match(r"(activation|error|mass)\(", name):
+        if re.match(r"(activation|error|mass|ngram)\(", name):
             hint = f"a test has it only if asked: `record=[{name.partition(',')[0].rstrip(')')})]`"
         elif advice and nearest(name, self.columns) is None:
             hint = f"{advice}; for a column, {hint}"

@@ -29,14 +29,14 @@ def as_means(call: Call, parameters: Parameters) -> Expression:
             return Call(call.span, "mean", (measure, *chosen, *rest))
         first, second = (
             difference(left[:-1], [replace(left[-1], value=level), *chosen])
-            for level in _levels(left[-1].value, parameters)
+            for level in levels_of(left[-1].value, parameters)
         )
         return Binary(call.span, "-", first, second)
 
     return difference(factors, [])
 
 
-def _levels(factor: Expression, parameters: Parameters) -> tuple[Expression, ...]:
+def levels_of(factor: Expression, parameters: Parameters) -> tuple[Expression, ...]:
     """A factor is two conditions in brackets, or one that stands against its opposite."""
     held = parameters.resolve(factor)
     if not isinstance(held, List):

@@ -11,9 +11,9 @@ from connlang.model.data.letter_case import merged_by_condition
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.includes import BASE
 from connlang.model.protocol.bounds import is_yes_or_no
-from connlang.model.protocol.claim_options import STATISTICS, Expected, First, OfRows, Result
+from connlang.model.protocol.claim_options import STATISTICS, Cor, Expected, First, Lower, OfRows, Result
 from connlang.model.protocol.columns import ColumnScope
-from connlang.model.protocol.effects import FACTORS, as_means
+from connlang.model.protocol.effects import FACTORS, as_means, levels_of
 from connlang.model.protocol.published import Published
 from connlang.model.protocol.tests import BEGUN, Test
 from connlang.model.scope import Scope
@@ -25,20 +25,27 @@ from connlang.syntax.value_nodes import Argument, Binary, Call, Dotted, Expressi
 
 @dataclass(frozen=True)
 class Tally:
-    """A measure over the rows of a test that meet the conditions.
+    """A statistic of a measure, over the rows of a test that meet the conditions.
 
-    With `throughout`, each sentence counts once: as 1 if the measure is 1 in all of its rows, and else as 0.
+    `statistic` is `mean`, which serves `count` too, `throughout`, `cor` or `lower`. The `others` of `cor` are
+    the second measure and the given ones, and those of `lower` the two levels.
     """
 
     test: str
     measure: Expression
     conditions: tuple[Expression, ...] = ()
-    throughout: bool = False
+    statistic: str = "mean"
+    others: tuple[Expression, ...] = ()
 
     @property
     def key(self) -> str:
         key = f"{self.test}: {', '.join(map(str, (self.measure, *self.conditions)))}"
-        return f"throughout {key}" if self.throughout else key
+        others = "".join(f"[{each}] " for each in self.others)
+        return key if self.statistic == "mean" else f"{self.statistic} {others}{key}"
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return self.measure, *self.others, *self.conditions
 
 
 @dataclass(frozen=True)
@@ -105,13 +112,16 @@ class Tested:
         declared = self.scope.statements.definitions["test"]
         name = next((name for name in names if name.name in declared), names[0])
         test = self.scope.find(name, "test", self.tests)
-        columns = ColumnScope(test.name, test.columns, self.scope.parameters, self.vocabulary)
+        columns = self.columns(test.name)
         tally = Tally(test.name, columns.measure(measure), tuple(map(columns.condition, conditions)))
         for part in (part for each in (tally.measure, *tally.conditions) for part in walk(each)):
             if isinstance(part, Binary) and part.operator in ("==", "!=", "in", "not in"):
                 self._check_value(test, part.left, part.right)
                 self._check_value(test, part.right, part.left)
         return tally
+
+    def columns(self, test: str) -> ColumnScope:
+        return ColumnScope(test, self.tests[test].columns, self.scope.parameters, self.vocabulary)
 
     def _check_value(self, test: Test, column: Expression, other: Expression) -> None:
         """A misspelt value would give a share of 0, which looks like a finding."""
@@ -133,7 +143,8 @@ class Tested:
             return sorted(
                 {name for corpus_language in test.corpus.languages for name in corpus_language.structures}
             )
-        if column in ("word", "previous", "predicted", "nearest") and self.vocabulary.unknown is None:
+        is_one_word = self.vocabulary.unknown is None and "tokens" not in test.measured
+        if column in ("word", "previous", "predicted", "nearest") and is_one_word:
             return self.vocabulary.units.words
         return MISTAKES if column == "mistake" else ()
 
@@ -211,11 +222,9 @@ class _Checker:
         for mean in means.values():
             tested = self._tested(mean.variant)
             test = tested.scope.find(Name(span, mean.tally.test), "test", tested.tests)
-            if mean.tally.throughout:
+            if mean.tally.statistic == "throughout":
                 _throughout(mean.tally, test, span)
-            for column in (
-                c for each in (mean.tally.measure, *mean.tally.conditions) for c in references(each)
-            ):
+            for column in (column for each in mean.tally.expressions for column in references(each)):
                 if str(column) not in test.columns:
                     raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
         text = ", ".join(f"{name}={value}" for name, value in settings.items())
@@ -284,9 +293,15 @@ class _Checker:
         if options.epoch:
             self._require_epochs(variant, options.span_of("epoch"))
         update, epoch = self._checkpoints(options.update, "update"), self._checkpoints(options.epoch, "epoch")
-        tally = self._tested(variant).tally(measure, tuple(conditions))
+        tested = self._tested(variant)
+        if isinstance(options, Cor):
+            tally = _correlation(tested, [measure, *conditions], options)
+        elif isinstance(options, Lower):
+            tally = _lower(tested, [measure, *conditions], call.span)
+        else:
+            tally = tested.tally(measure, tuple(conditions))
         if call.name == "throughout":
-            tally = _throughout(tally, self._tested(variant).tests[tally.test], call.span)
+            tally = _throughout(tally, tested.tests[tally.test], call.span)
         return Mean(tally, variant, update, epoch)
 
     def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:
@@ -313,7 +328,32 @@ def _throughout(tally: Tally, test: Test, span: Span) -> Tally:
     if not is_yes_or_no(tally.measure):
         hint = f"compare it with something, as in `{test.name}.probability > 0.5`"
         raise Mistake(f"`throughout` needs a claim, and `{tally.measure}` is a number", span, hint)
-    return replace(tally, throughout=True)
+    return replace(tally, statistic="throughout")
+
+
+def _correlation(tested: Tested, unnamed: Sequence[Expression], options: Cor) -> Tally:
+    if len(unnamed) < 2:
+        raise Mistake("`cor` needs two measures", options.span, "as in `cor(test.surprisal, test.rt)`")
+    tally = tested.tally(unnamed[0], tuple(unnamed[2:]))
+    others = tuple(map(tested.columns(tally.test).measure, (unnamed[1], *options.given_)))
+    tally, test = replace(tally, statistic="cor", others=others), tested.tests[tally.test]
+    of_regions = test.of_regions.values() if "tokens" not in test.measured else ()
+    for column in (column for each in tally.expressions for column in references(each)):
+        if str(column) in of_regions:
+            message = f"`{column}` belongs to a region, but `{test.name}` repeats it for each of its tokens"
+            tested.scope.diagnostics.warn(message, column.span, "give the test `per=region`")
+    return tally
+
+
+def _lower(tested: Tested, unnamed: Sequence[Expression], span: Span) -> Tally:
+    if len(unnamed) < 2:
+        hint = "as in `lower(pairs.surprisal, acceptable)`"
+        raise Mistake("`lower` needs a measure, and then a factor", span, hint)
+    levels = levels_of(unnamed[1], tested.scope.parameters)
+    tally = tested.tally(unnamed[0], (*levels, *unnamed[2:]))
+    if "sentence" not in tested.tests[tally.test].columns:
+        raise Mistake(f"`lower` compares an item's sentences, but `{tally.test}` has none", span)
+    return Tally(tally.test, tally.measure, tally.conditions[2:], "lower", tally.conditions[:2])
 
 
 def _is_number(expression: Expression, lookup: Callable[[Expression], Value]) -> None:

@@ -13,7 +13,7 @@ from connlang.base.errors import Mistake
 from connlang.model import option_types as t
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSource
-from connlang.model.protocol.columns import Columns, roles
+from connlang.model.protocol.columns import Columns, Role, roles
 from connlang.model.protocol.tests import ItemTestOptions, Test, TestChecker, TestOptions, scored_losses
 from connlang.semantics import options as o
 from connlang.semantics.options import Options, by_kind, option
@@ -28,7 +28,11 @@ _WORDS: Columns = {
     **roles("measure", "correct probability"),
     **roles("loss", "surprisal entropy loss squared_error"),
 }
-_AGAINST_GRAMMAR: Columns = {"divergence": "loss", "cosine": "measure", "city_block": "loss"}
+_AGAINST_GRAMMAR: Columns = {"divergence": "loss", "cosine": "measure", "city_block": "loss", "gpe": "loss"}
+_OF_STRETCHES: Columns = roles("number", "length tokens unknown")
+_ONLY_OF_WORDS = ("previous", "class", "predicted")
+_NOT_OF_SENTENCES = ("position", "word", "critical", "entropy")
+_YOUNGER = ("gpe", "region", "length", "tokens")
 _PATTERNS: Columns = {
     **{"item": "condition", "layer": "text", "unit": "text", "output": "number", "target": "number"},
     **{"correct": "measure", "loss": "loss"},
@@ -70,6 +74,15 @@ class Mass(Options, name="mass", doc="The summed probability of some words.", po
     words: SetName = option(t.SET, doc="the set")
 
 
+class Ngram(
+    Options,
+    name="ngram",
+    doc="The word's surprisal in bits under a Kneser-Ney model of the subject's training corpora.",
+    positional=1,
+):
+    n: int = option(o.whole_number(1, 8), doc="1 is plain frequency, 2 a bigram model, and so on")
+
+
 class Predict(
     ItemTestOptions,
     name="predict",
@@ -81,7 +94,8 @@ class Predict(
     )
     record: tuple[Options, ...] = option(
         o.list_of(
-            o.record_of(Activation, Error, Mass), "a list of `activation(L)`, `error(L)` and `mass(@set)`"
+            o.record_of(Activation, Error, Mass, Ngram),
+            "a list of `activation(L)`, `error(L)`, `mass(@set)` and `ngram(n)`",
         ),
         default="[]",
         doc="more columns",
@@ -96,6 +110,12 @@ class Predict(
     against: Name | None = option(
         t.LANGUAGE, default=None, doc="whose true distribution to compare with; `none` saves the time"
     )
+    per: str = option(o.keyword("word", "region", "sentence"), default="word", doc="what has a row")
+
+    @property
+    def ngrams(self) -> dict[str, int]:
+        """Each n, by the name of its column."""
+        return {f"ngram({each.n})": each.n for each in self.record if isinstance(each, Ngram)}
 
     @property
     def layers(self) -> tuple[Name, ...]:
@@ -135,8 +155,43 @@ class Predict(
             elif isinstance(record, Mass):
                 checker.require_output(record.span_of("words"), "to sum over")
                 masses[f"mass({record.words})"] = checker.vocabulary.word_numbers(record.words)
+            elif isinstance(record, Ngram):
+                checker.require_output(record.span, "to set against an n-gram model")
+                if not checker.scope.statements.stages:
+                    raise Mistake(
+                        "an n-gram model counts the training corpus, but there is none", record.span
+                    )
         columns |= dict.fromkeys(masses, "measure")
-        return replace(test, columns=columns, masses=masses, against=_against(test.corpus, self.against))
+        columns |= dict.fromkeys(self.ngrams, "loss")
+        if self.per != "word":
+            checker.require_output(self.span_of("per"), "to sum over")
+        has_regions = network.output and test.corpus.region_columns is not None and self.per != "sentence"
+        if self.per == "region" and not has_regions:
+            hint = 'read it with `format=words` or `regions="|"`, or give its grammar `regions=[...]`'
+            raise Mistake(f"`{test.corpus.name}` has no regions", self.span_of("per"), hint)
+        return replace(
+            test,
+            columns=checker.yielding(self._of_rows(columns, bool(has_regions)), _YOUNGER, test.corpus),
+            masses=masses,
+            against=_against(test.corpus, self.against),
+            of_regions={name: name for name in test.corpus.region_columns or () if has_regions},
+        )
+
+    def _of_rows(self, of_words: Columns, has_regions: bool) -> Columns:
+        """The columns, for what has a row."""
+        columns: dict[str, Role] = {}
+        for name, role in of_words.items():
+            if name == "word" and has_regions:
+                columns["region"] = "condition"
+            columns[name] = role
+        if self.per == "word":
+            return columns
+        if self.per == "sentence" and (
+            first := next((r for r in self.record if isinstance(r, Activation | Mass)), None)
+        ):
+            raise Mistake(f"a whole sentence has no one `{first.kind}`", first.span, "use `per=word`")
+        lost = _ONLY_OF_WORDS + (_NOT_OF_SENTENCES if self.per == "sentence" else ())
+        return {name: role for name, role in columns.items() if name not in lost} | dict(_OF_STRETCHES)
 
 
 def _against(corpus: CorpusSource, language: Name | None) -> CorpusLanguage | None:

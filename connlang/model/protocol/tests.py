@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -26,6 +26,7 @@ from connlang.semantics.options import Options, option
 from connlang.syntax.value_nodes import Name
 
 BEGUN = "begun_structure", "produced.begun_structure"  # the second, if the first is a name of the user's
+COMPUTED = "computed."  # stands before the name of a younger column, if the user has taken that name
 DEVICE_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
 
 
@@ -79,7 +80,8 @@ class ItemTestOptions(TestOptions):
 class Test:
     """A test, checked.
 
-    `carried` gives the table's name for each column of the corpus, and `masses` the words of each set.
+    `carried` gives the table's name for each column of the corpus, and `of_regions` for each of its regions'.
+    `masses` has the words of each set.
     """
 
     name: str
@@ -91,6 +93,13 @@ class Test:
     against: CorpusLanguage | None = None
     lesions: tuple[Lesion, ...] = ()
     priming: Priming | None = None
+    of_regions: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def measured(self) -> list[str]:
+        """The procedure's names for those columns that are not the user's."""
+        theirs = {*self.carried.values(), *self.of_regions.values()}
+        return [name.removeprefix(COMPUTED) for name in self.columns if name not in theirs]
 
     @property
     def updates(self) -> tuple[int, ...]:
@@ -150,14 +159,24 @@ class TestChecker:
         if options.after:
             columns |= roles("number", "trial lag")
         carried = carried_names(corpus.columns, columns)
-        test = replace(test, columns=columns | dict.fromkeys(carried.values(), "condition"), carried=carried)
+        columns |= dict.fromkeys(carried.values(), "condition")
+        of_regions = carried_names(list(test.of_regions), columns)
+        columns |= dict.fromkeys(of_regions.values(), "condition")
+        test = replace(test, columns=columns, carried=carried, of_regions=of_regions)
         test = self._primed(test, options.after) if options.after else test
         if "produced_structure" in columns:
-            is_taken = BEGUN[0] in {
-                name.casefold() for name in (*corpus.columns, *self.scope.parameters.names)
-            }
-            test = replace(test, columns={**test.columns, BEGUN[1] if is_taken else BEGUN[0]: "text"})
+            begun = BEGUN[1] if BEGUN[0] in self._users_names(corpus) else BEGUN[0]
+            test = replace(test, columns={**test.columns, begun: "text"})
         return test
+
+    def _users_names(self, corpus: CorpusSource) -> set[str]:
+        names = (*corpus.columns, *(corpus.region_columns or ()), *self.scope.parameters.names)
+        return set(map(str.casefold, names))
+
+    def yielding(self, columns: Columns, younger: Collection[str], corpus: CorpusSource) -> dict[str, Role]:
+        """The columns, of which the `younger` leave their names to any column or parameter of the user's."""
+        taken = self._users_names(corpus).intersection(younger)
+        return {COMPUTED + name if name in taken else name: role for name, role in columns.items()}
 
     def _corpus(self, name: Name, heard: bool) -> CorpusSource:
         corpus = self.scope.find(name, "corpus", self.corpora)

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from connlang.corpus.items import Binding, Item, Message
+from connlang.corpus.items import Binding, Item, Message, Region
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.runs.store.storage import Store, reading
@@ -57,7 +57,7 @@ def training_digest(items: Sequence[Item], columns: Sequence[str]) -> str:
 
 def conditions_digest(items: Sequence[Item]) -> str:
     """Of what else a test's rows show of them."""
-    return _digest(items, lambda item: (dict(item.columns), item.critical))
+    return _digest(items, lambda item: (dict(item.columns), item.critical, *item.regions))
 
 
 def _digest(items: Sequence[Item], part: Callable[[Item], object]) -> str:
@@ -68,11 +68,11 @@ def _digest(items: Sequence[Item], part: Callable[[Item], object]) -> str:
 
 
 def item_data(item: Item) -> list[Any]:
-    return [item.words, item.message, dict(item.columns), item.critical, item.before_unknown]
+    return [item.words, item.message, dict(item.columns), item.critical, item.before_unknown, *item.regions]
 
 
 def item_from(data: Sequence[Any], meaning: object = None) -> Item:
-    words, message, columns, critical, written = data
+    words, message, columns, critical, written, *regions = data
     if message is not None:
         message = Message(tuple(Binding(*each) for each in message[0]), tuple(map(tuple, message[1])))
     return Item(
@@ -82,6 +82,7 @@ def item_from(data: Sequence[Any], meaning: object = None) -> Item:
         critical,
         meaning=meaning,
         before_unknown=None if written is None else tuple(written),
+        regions=tuple(Region(*each) for each in regions),
     )
 
 

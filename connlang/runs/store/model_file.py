@@ -9,6 +9,7 @@ from typing import Any
 
 from connlang.base.errors import Source, Span
 from connlang.corpus.items import Inventories
+from connlang.corpus.tokenising import Tokeniser
 from connlang.ir.graph import ALL_TICKS
 from connlang.ir.optimisers import UpdateRule
 from connlang.language import Grammar
@@ -96,6 +97,8 @@ def _corpus_data(simulation: Simulation, name: str) -> Data:
         **{each: getattr(source, each) for each in _OF_CORPUS},
         "columns": source.columns,
         "inventories": vars(source.inventories),
+        "region_columns": source.region_columns,
+        "tokeniser": source.tokeniser and vars(source.tokeniser),
         "speakers": [language_data(simulation, corpus_language) for corpus_language in source.languages],
     }
 
@@ -127,6 +130,7 @@ def test_data(simulation: Simulation, test: Test) -> Data:
     return encoded(test.options) | {  # type: ignore[no-any-return]
         "columns": dict(test.columns),
         "carried": dict(test.carried),
+        "of_regions": dict(test.of_regions),
         "masses": dict(test.masses),
         "against": test.against and language_data(simulation, test.against),
         "lesions": [vars(lesion) for lesion in test.lesions],
@@ -143,7 +147,7 @@ def _tally_data(tally: Tally | None) -> Data | None:
     if tally is None:
         return None
     data = {"test": tally.test, "measure": encoded(tally.measure), "conditions": encoded(tally.conditions)}
-    return data | {"throughout": True} if tally.throughout else data
+    return data | {"statistic": tally.statistic, "others": encoded(tally.others)}
 
 
 @dataclass(frozen=True)
@@ -204,6 +208,9 @@ class ModelReader:
         for each in _OF_CORPUS:
             setattr(corpus, each, data[each])
         corpus.columns, corpus.inventories = tuple(data["columns"]), _inventories(data["inventories"])
+        if (of_regions := data.get("region_columns")) is not None:
+            corpus.region_columns = tuple(of_regions)
+        corpus.tokeniser = Tokeniser(**data["tokeniser"]) if data.get("tokeniser") else None
         corpus.languages = tuple(self._corpus_language(each, decoder) for each in data["speakers"])
         return corpus
 
@@ -223,6 +230,7 @@ class ModelReader:
             data["against"] and self._corpus_language(data["against"], decoder),
             tuple(Lesion(**each) for each in data["lesions"]),
             priming,
+            data.get("of_regions", {}),
         )
 
 
@@ -270,6 +278,11 @@ def _stage(data: Data, decoder: Decoder) -> Stage:
 
 
 def _tally(data: Data, decoder: Decoder) -> Tally:
+    measure, conditions = decoder.value(data["measure"]), decoder.value(data["conditions"])
     return Tally(
-        data["test"], decoder.value(data["measure"]), decoder.value(data["conditions"]), "throughout" in data
+        data["test"],
+        measure,
+        conditions,
+        data.get("statistic", "mean"),
+        decoder.value(data.get("others", [])),
     )

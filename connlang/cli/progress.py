@@ -1,0 +1,60 @@
+"""Shows how far training has come, its present loss and the time left, on standard error."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from connlang.base.errors import counted
+from connlang.cli.terminal import tell
+
+SECONDS_A_LINE = 20.0  # where there is no terminal, as in a log file
+
+
+class Display:
+    """The latest news of training. `show` is given the networks done, their number, and the news as text."""
+
+    def __init__(self, show: Callable[[float, int, str], None]) -> None:
+        self._show, self._loss = show, ""
+        self._first: tuple[float, float] | None = None
+
+    def loss(self, loss: float) -> None:
+        self._loss = f", loss {loss:.3g}"
+
+    def progress(self, done: float, total: int) -> None:
+        """The pace is taken from the first report on, since a resumed run begins with some work done."""
+        now, left = time.monotonic(), ""
+        began, before = self._first = self._first or (now, done)
+        if done > before:
+            left = f", {timedelta(seconds=round((now - began) * (total - done) / (done - before)))} left"
+        self._show(done, total, f"{done / total:.0%} of {counted(total, 'network')}{self._loss}{left}")
+
+
+@contextmanager
+def progress_display(title: str) -> Iterator[Display]:
+    """A bar on a terminal, and elsewhere a line now and then."""
+    if not sys.stderr.isatty():
+        yield Display(_lines(title))
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    label, news = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[news]}")
+    with Progress(label, BarColumn(), news, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=None, news="")
+        yield Display(lambda done, total, text: bar.update(task, completed=done, total=total, news=text))
+
+
+def _lines(title: str) -> Callable[[float, int, str], None]:
+    last = time.monotonic()
+
+    def show(done: float, total: int, text: str) -> None:
+        nonlocal last
+        if done < total and time.monotonic() - last >= SECONDS_A_LINE:
+            last = time.monotonic()
+            tell(f"{title}: {text}")
+
+    return show
