@@ -2,6 +2,7 @@
 
 A page's blocks run in order in one empty folder: `console` (its `$ connlang` lines), `python`, and whole
 `conn` and `lang` files, which are saved under the name in the fence (```conn mine.conn) if there is one.
+So are `csv`, `tsv` and `text` blocks.
 """
 
 import re
@@ -16,7 +17,9 @@ from tests.support import command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(console|python|conn|lang)(?: (\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^```(console|python|conn|lang|csv|tsv|text)(?: (\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL
+)
 
 
 def text_of(page):
@@ -36,6 +39,8 @@ def test_examples_run(page, here, monkeypatch):
             for line in re.findall(r"^\$ connlang (.*)", text.replace("\\\n", ""), re.MULTILINE):
                 ending = command(*shlex.split(line, comments=True))
                 assert ending.status == 0, (line, ending.err)
+        elif kind in ("csv", "tsv", "text"):
+            (here / (name or "unnamed")).write_text(text, encoding="utf-8")
         else:
             path = here / (name or f"example.{kind}")
             path.write_text(text, encoding="utf-8")

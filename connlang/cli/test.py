@@ -43,7 +43,7 @@ def command(
     per: str | None,
     **reading: object,
 ) -> None:
-    """Run the tests again, or score your own CORPUS. That gives a row a word, with surprisal in bits."""
+    """Run the tests again, or score your own CORPUS. That gives its words' surprisal, in bits."""
     given = {"record": record, "per": per, **reading}
     flags = [name for name, value in given.items() if value] + ([] if message is None else ["message"])
     if corpus is None and flags:

@@ -198,7 +198,7 @@ def check_extra_test(
     """A test that the model's file does not have. It may name any of `corpora`, and has no lesion."""
     resolver = IncludeResolver(Files(), Diagnostics())
     scope = Scope(simulation.statements, resolver, simulation.parameter_values, Diagnostics())
-    test = TestChecker(scope, simulation.network, corpora).check(name, options)
+    test = TestChecker(scope, simulation.network, corpora, bool(simulation.stages)).check(name, options)
     assert test is not None
     return test
 
@@ -392,7 +392,8 @@ class VariantChecker:
 
     def _check_tests(self, calls: Mapping[str, TestOptions]) -> None:
         """A test whose lesion went with a dropped layer or link is left out, and no claim can name it."""
-        scope, checker = self.scope, TestChecker(self.scope, self.network, self.corpora)
+        scope = self.scope
+        checker = TestChecker(scope, self.network, self.corpora, bool(scope.statements.stages))
         standing = dict(scope.statements.definitions["test"])
         for name, call in calls.items():
             with scope.diagnostics.gather():

@@ -106,7 +106,7 @@ def test_choosing_the_column_of_sentences():
 
 
 def test_options_for_another_format():
-    assert "is not a table with a column `a`" in refusal("s.txt", "owls hoot\n", sentence="a")
+    assert "`sentence` is for a table" in refusal("s.txt", "owls hoot\n", sentence="a")
     assert "`weaken` is for" in refusal("s.txt", "owls hoot\n", weaken=0.5)
 
 

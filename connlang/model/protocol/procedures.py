@@ -157,7 +157,7 @@ class Predict(
                 masses[f"mass({record.words})"] = checker.vocabulary.word_numbers(record.words)
             elif isinstance(record, Ngram):
                 checker.require_output(record.span, "to set against an n-gram model")
-                if not checker.scope.statements.stages:
+                if not checker.is_trained:
                     raise Mistake(
                         "an n-gram model counts the training corpus, but there is none", record.span
                     )

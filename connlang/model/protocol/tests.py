@@ -131,6 +131,7 @@ class TestChecker:
     scope: Scope
     network: LoweredNetwork
     corpora: Mapping[str, CorpusSource]
+    is_trained: bool
 
     @property
     def vocabulary(self) -> Vocabulary:
