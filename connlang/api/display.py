@@ -16,7 +16,19 @@ from connlang.model.protocol.stages import Stage
 from connlang.runs.store.manifest import Average, Judgement, Manifest, Outcome, Result, SavedVerdict, place_of
 from connlang.runs.store.start_file import taken_text
 
-_HEADLINES = ("correct", "surprisal", "cosine", "divergence", "exact", "grammatical", "meaning", "purity")
+_HEADLINES = (
+    "correct",
+    "surprisal",
+    "cosine",
+    "divergence",
+    "exact",
+    "grammatical",
+    "meaning",
+    "purity",
+    "understood",
+    "roles_correct",
+    "rt",
+)
 
 
 def aligned(rows: Sequence[Sequence[object]], right: Collection[int] = (), indent: str = "  ") -> list[str]:

@@ -26,6 +26,7 @@ from connlang.evaluation import tracing
 from connlang.evaluation.runner import TestRunner
 from connlang.executors.threads import using_threads
 from connlang.ir.arrays import Reals
+from connlang.runs.asking import answer
 from connlang.runs.job import single_threaded_blas
 from connlang.runs.local import available_cores
 from connlang.runs.retest import run_test
@@ -55,7 +56,7 @@ class Weights(Hinting, Mapping[str, Reals]):
     def __init__(self, subject: Subject) -> None:
         self._state, self._graph = subject.state, subject.simulation.network.graph
         self._labels: dict[str, tuple[Labels, ...]] = {}
-        self._weights = {weights.name: weights for weights in subject.executor.graph.weights}
+        self._weights = {weights.name: weights for weights in subject.simulation.network.weights}
 
     def _name(self, name: str) -> str:
         if (key := str(name).replace(" ", "")) not in self._weights:
@@ -187,15 +188,21 @@ class Network(Shown):
         meant = tracing.typed_message(self._subject.simulation, message, event)
         return " ".join(tracing.say(self._subject, meant))
 
+    def ask(self, question: str | Sequence[float] | Mapping[str, Any]) -> str:
+        """The message that it takes a sentence to mean, its words' labels, or its response to a form."""
+        text, notices = answer(self._subject, tracing.typed_item(self._subject.simulation, question))
+        warn(notices)
+        return text
+
     def trace(
         self,
-        sentence: str | Sequence[float] | Mapping[str, float],
+        sentence: str | Sequence[float] | Mapping[str, Any],
         message: str | None = None,
         event: str | None = None,
         *,
         producing: bool = False,
     ) -> Trace:
-        """Hears a sentence or a pattern without learning; while `producing`, it hears its own words."""
+        """Hears a sentence, form or pattern without learning; while `producing`, it hears its own words."""
         check_switch("producing", producing)
         item = tracing.typed_item(self._subject.simulation, sentence, message, event)
         return Trace(self._subject, tracing.trace(self._subject, item, producing))

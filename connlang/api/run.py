@@ -213,7 +213,8 @@ class Run(Shown):
         self, corpus: object, message: bool | None, record: str, per: str, reading: Mapping[str, object]
     ) -> OwnItems:
         simulation, options = self._saved.simulation(self._saved.group()), read_options(reading)
-        items = read_corpus(_file_of(corpus), options, simulation.vocabulary.columns, simulation.tokeniser)
+        columns, forms = simulation.vocabulary.columns, simulation.network.graph.needs.forms
+        items = read_corpus(_file_of(corpus), options, columns, simulation.tokeniser, forms)
         warn(items.warnings)
         return OwnItems(items, message, f"[{record}]", per)
 

@@ -90,6 +90,10 @@ class ConnlangWarning(UserWarning):
     """Something that is allowed, but probably not meant."""
 
 
+class MissingExtra(ConnlangError):
+    """A model needs packages that are not installed."""
+
+
 class RunFailure(ConnlangError):
     """Sound files, but the work could not be finished: a full disk, a network that diverged."""
 

@@ -19,6 +19,8 @@ CORPUS_ITEMS = 5_000_000  # items in a corpus
 SUBJECTS = 100_000  # subjects, summed over variants and swept combinations
 VARIANTS = 1_000  # variants times swept combinations
 UPDATES = 10**11  # updates in a stage
+REPEATS = 50_000_000  # items in an epoch, with their `repeat`s
+GROWING_EPOCHS = 10_000_000  # epochs or updates of a stage that has `first`
 CHECKPOINTS = 100_000  # checkpoints in a stage
 BATCH_DRAWS = 500_000_000  # words in a batch times units with `dropout` or `noise`
 TEST_CELLS = 200_000_000  # rows times columns of one subject's test at one checkpoint
@@ -33,3 +35,4 @@ SENTENCE_STEPS = 100_000  # rules that are used for one sentence
 LISTED = 1_000_000  # messages or sentences that are listed one by one
 OPEN_PARSES = 200_000  # ways in which one beginning of a sentence can go on
 DISTINCT_PAIRS = 10  # `ROLE != ROLE` conditions on one message
+CODED_NUMBERS = 250_000_000  # items or ticks of a corpus, times the units of one input or target

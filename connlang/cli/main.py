@@ -32,6 +32,7 @@ _COMMANDS = (
     "corpus",
     "test",
     "say",
+    "ask",
     "plot",
     "report",
     "export",

@@ -35,7 +35,7 @@ def command(run: str, kind: str, output: str | None, swept: Many, **options: Any
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    timecourse, clusters, components, surprisal, contrast, regions, scatter or published.
+    timecourse, meaning, clusters, components, surprisal, contrast, regions, scatter or published.
     """
     from connlang.figures.drawing.style import format_of, save
 

@@ -11,7 +11,7 @@ import click
 from connlang.api.common import as_path
 from connlang.api.display import aligned
 from connlang.base import resources
-from connlang.base.errors import Mistake, suggest
+from connlang.base.errors import MissingExtra, Mistake, suggest
 from connlang.base.files import Files
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.launching import (
@@ -21,7 +21,7 @@ from connlang.cli.launching import (
     pop_mode,
     training_options,
 )
-from connlang.cli.terminal import quoted
+from connlang.cli.terminal import quoted, tell
 from connlang.runs.launch import Mode, completed_order
 from connlang.runs.spec import RunRequest, RunSpec
 from connlang.runs.store.folder import RunFolder
@@ -53,9 +53,13 @@ def command(
     for name in modes:
         files = Files()
         file = files.open(str(bundled[name]), ".conn")
-        specs[name] = RunSpec.ordered(
-            file, files, completed_order(request, modes[name], RunFolder(root / name), file, files)
-        )
+        own = completed_order(request, modes[name], RunFolder(root / name), file, files)
+        try:
+            specs[name] = RunSpec.ordered(file, files, own)
+        except MissingExtra as lack:
+            if len(modes) == 1:
+                raise
+            tell(f"warning: {name} is left out. {lack}")
     outcomes, rows = [], [("study", "expectations met", "seconds")]
     for name in list(specs):
         started = time.perf_counter()

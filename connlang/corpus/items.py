@@ -41,6 +41,7 @@ class Region(NamedTuple):
     columns: Mapping[str, Cell]
 
 
+LABELS, END_LABEL = "labels", "end"  # the column with a label for each word, and that of an end marker
 NO_CELLS: Mapping[str, Cell] = {}  # shared by the millions of items that have none
 
 
@@ -52,7 +53,7 @@ class Item:
     conditions and numbers. `span` is where it was written. `meaning` is the grammar's own record of what
     was meant, which may hold more than the network is given; nothing but the grammar looks inside it.
     `before_unknown` are the words before the rare ones became the unknown word, if any did. If there are
-    `regions`, they cover all the words.
+    `regions`, they cover all the words. A sequence of patterns has the numbers of each of its `ticks`.
     """
 
     words: tuple[str, ...]
@@ -63,6 +64,7 @@ class Item:
     meaning: object = field(default=None, compare=False, repr=False)
     before_unknown: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
     regions: tuple[Region, ...] = ()
+    ticks: tuple[Mapping[str, Cell], ...] = ()
 
     @property
     def written_words(self) -> tuple[str, ...]:

@@ -25,6 +25,7 @@ from connlang.corpus.formats.pairs import read_pairs
 from connlang.corpus.formats.prose import read_prose
 from connlang.corpus.formats.sentences import read_sentences
 from connlang.corpus.formats.suites import PAIR, pairs_of_table, read_blimp, read_syntaxgym
+from connlang.corpus.formats.tick_rows import read_tick_rows
 from connlang.corpus.formats.weakening import Weakening
 from connlang.corpus.formats.word_rows import read_word_rows
 from connlang.corpus.items import Cell, Corpus
@@ -86,7 +87,7 @@ class ReadOptions(Options, name="read", doc="Reads items from a file."):
     item: tuple[str, ...] | None = option(
         list_of(TEXT, "names of columns in quotes"),
         default=None,
-        doc="with `format=words`, the columns that group the rows into items, if not `item`",
+        doc="with `format=words` or `ticks`, the columns that group the rows into items, if not `item`",
     )
     regions: tuple[str, ...] | None = option(
         list_of(TEXT, 'a mark such as "|", or a list of columns'),
@@ -115,7 +116,7 @@ _PROSE_FORMATS = ("prose", "words", "syntaxgym", "blimp")  # whose punctuation i
 _ONLY_FOR = {
     "sentence": (("table",), "a table with a row for each sentence"),
     "word": (("words",), "`format=words`"),
-    "item": (("words",), "`format=words`"),
+    "item": (("words", "ticks"), "`format=words` and `format=ticks`"),
     "regions": (("table", "text"), "tables and plain sentences"),
     "weaken": (("lens", "pairs"), "LENS and Bilingual Dual-path files"),
     "speakers": (("chat",), "CHAT transcripts"),
@@ -123,13 +124,20 @@ _ONLY_FOR = {
 
 
 def read_corpus(
-    file: File, options: ReadOptions | Arguments, expected: Sequence[str] = (), like: Tokeniser | None = None
+    file: File,
+    options: ReadOptions | Arguments,
+    expected: Sequence[str] = (),
+    like: Tokeniser | None = None,
+    forms: Sequence[str] = (),
 ) -> Corpus:
-    """`expected` are the columns that must hold numbers. `like` stands in for the format's own tokeniser."""
+    """`expected` are the columns that must hold numbers, and `forms` those that hold symbols.
+
+    `like` stands in for the format's own tokeniser.
+    """
     if isinstance(options, Arguments):
         options = from_arguments(ReadOptions, options)
     file = unpacked(file)
-    format_, contents = _opened(file, options, expected)
+    format_, contents = _opened(file, options, [*expected, *forms])
     for name, (formats, what) in _ONLY_FOR.items():
         if getattr(options, name) is not None and format_ not in formats:
             raise Mistake(
@@ -140,7 +148,7 @@ def read_corpus(
     )
     with collector_paused():
         if isinstance(contents, Table):
-            corpus = _read_table(contents, format_, tokeniser, options, expected)
+            corpus = _read_table(contents, format_, tokeniser, options, expected, forms)
         else:
             corpus = _read_text(contents, format_, tokeniser, options, expected)
         if not corpus.items:
@@ -160,7 +168,7 @@ def _opened(file: File, options: ReadOptions, expected: Sequence[str]) -> tuple[
     """The file's format, and its table or else its text."""
     format_, headings = options.format, _headings(options, expected)
     if is_workbook(file):
-        if format_ not in ("auto", "table", "words", "blimp"):
+        if format_ not in ("auto", "table", "words", "ticks", "blimp"):
             raise Mistake(f"`{file.name}` is a workbook, so its format is `table`", options.span_of("format"))
         table = read_table(file, expected=headings, sheet=options.sheet, repeats=True)
     else:
@@ -174,10 +182,10 @@ def _opened(file: File, options: ReadOptions, expected: Sequence[str]) -> tuple[
             format_ = format_of_text(source, headings)
         if format_ in ("table", "text", "pairs") and sum(map(bool, source.lines)) > limits.CORPUS_ITEMS + 1:
             raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
-        if format_ not in ("table", "words"):
+        if format_ not in ("table", "words", "ticks"):
             return format_, source
         table = table_in_text(source, headings, repeats=True)
-    if format_ == "words":
+    if format_ in ("words", "ticks"):
         return format_, table
     is_chosen = options.sentence or options.regions or table.find("sentence") is not None
     has_pairs = not (is_chosen or expected) and None not in map(table.find, PAIR)
@@ -189,6 +197,7 @@ def corpus_from_rows(
     rows: Sequence[tuple[Sequence[Cell], Span]],
     tokeniser: Tokeniser,
     expected: Sequence[str] = (),
+    forms: Sequence[str] = (),
 ) -> Corpus:
     """A table typed in a model file. Its cells are read as those of a file are."""
     if not rows:
@@ -204,7 +213,7 @@ def corpus_from_rows(
         return Row(tuple(format_cell(cell).strip() for cell in cells), span)
 
     table = Table(tuple(name.strip() for name in columns), tuple(read_each(rows, as_text)), rows[0][1])
-    return replace(corpus_of_table(table, tokeniser, expected), tokeniser=tokeniser)
+    return replace(corpus_of_table(table, tokeniser, expected, forms=forms), tokeniser=tokeniser)
 
 
 def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
@@ -216,8 +225,15 @@ def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
 
 
 def _read_table(
-    table: Table, format_: str, tokeniser: Tokeniser, options: ReadOptions, expected: Sequence[str]
+    table: Table,
+    format_: str,
+    tokeniser: Tokeniser,
+    options: ReadOptions,
+    expected: Sequence[str],
+    forms: Sequence[str],
 ) -> Corpus:
+    if format_ == "ticks":
+        return read_tick_rows(table, options.item or ["item"], expected, options.span)
     if format_ == "words":
         return read_word_rows(
             table, tokeniser, options.word or "word", options.item or ["item"], options.span
@@ -227,7 +243,7 @@ def _read_table(
     if options.sentence is not None:
         table = with_sentences_in(table, options.sentence, options.span_of("sentence"))
     if len(options.regions or ()) < 2:
-        return corpus_of_table(table, tokeniser, expected, _mark(options))
+        return corpus_of_table(table, tokeniser, expected, _mark(options), forms)
     columns = []
     for name in options.regions or ():
         if (column := table.find(name)) is None:

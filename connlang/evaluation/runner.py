@@ -21,6 +21,7 @@ from connlang.evaluation.unknown_words import unknown_word_warnings
 from connlang.model.protocol.expectations import Tally
 from connlang.model.protocol.tests import COMPUTED, Test
 from connlang.syntax.value_nodes import Name, walk
+from connlang.training.growth import items_in_use
 from connlang.training.subject import Presentation, Subject
 
 _SEEN = ("seen_sentence", "seen_message")
@@ -83,6 +84,8 @@ class PreparedTest:
         else:
             records = self.procedure.present(test_network, items, seed)
         table, trial = self.procedure.table(records, items)
+        if "trained" in self.test.measured:
+            table["trained"] = items[trial] < items_in_use(self.subject, self.test.corpus.name)
         table |= {name: table[name.removeprefix(COMPUTED)] for name in self._renamed}
         table |= {shown: table[OF_REGION + name] for name, shown in self.test.of_regions.items()}
         table |= {name: column[trial] for name, column in of_trials.items()}

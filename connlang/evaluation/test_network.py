@@ -39,7 +39,9 @@ class TestNetwork:
         self.state = subject.state.copy()
         self.state.clear_optimiser()
         self.state.restart_stream()
-        self._network = network.with_masks({lesion.place for lesion in lesions if lesion.kind == "silence"})
+        self._network = network.altered(
+            {each.place for each in lesions if each.kind == "silence"}, subject.clamps
+        )
         self.executor = executor_for(self._network.ir, subject.backend, subject.dtype)
         self.layers = network.graph.layers
         self._draws: Reals | None = None

@@ -6,12 +6,13 @@ import inspect
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from connlang.base import limits
 from connlang.base.errors import ConnlangWarning, Diagnostic, Mistake, RunFailure, counted, listing, suggest
-from connlang.corpus.items import Item, Message
+from connlang.corpus.items import Cell, Item, Message
 from connlang.corpus.notation import fold_words, format_event, parse_message
 from connlang.evaluation.language_cues import language_cues, uncued_warnings, with_cue
 from connlang.evaluation.procedures.predict import output_of
@@ -22,7 +23,9 @@ from connlang.ir.arrays import Reals
 from connlang.model.check import Simulation
 from connlang.model.data.fields import PATTERN, WORD
 from connlang.model.data.letter_case import has_capitals
-from connlang.model.network.losses import Columns, Copied, NextWord
+from connlang.model.data.vocabulary import column_key
+from connlang.model.network.losses import Columns, Copied, Given, NextWord
+from connlang.model.network.wiring import presence_name
 from connlang.model.protocol.stages import NO_OUTPUT
 from connlang.training.subject import Subject
 
@@ -93,16 +96,24 @@ def _warn(found: Iterable[Diagnostic]) -> None:
 
 def typed_item(
     simulation: Simulation,
-    sentence: str | Sequence[float] | Mapping[str, float],
+    sentence: str | Sequence[float] | Mapping[str, Any],
     message: str | None = None,
     event: str | None = None,
 ) -> Item:
-    """A sentence or, for a network that hears none, a pattern, whose targets are 0 if left out."""
+    """A sentence or, for a network that hears none, a form or a pattern, whose targets may be left out.
+
+    In a sequence of patterns, `|` parts the ticks.
+    """
     meant = typed_message(simulation, message, event)
-    if meant and not simulation.network.takes_messages:
+    if meant and not (simulation.network.takes_messages or simulation.network.has_message_target):
         _warn([Diagnostic("this network takes no message, so it ignores this one", severity="warning")])
     if not simulation.network.hears_words:
-        return Item((), meant, _pattern(simulation, sentence))
+        if simulation.network.graph.needs.forms:
+            return Item((), meant, _forms(simulation, sentence))
+        if simulation.vocabulary.has_sequences:
+            ticks = sentence.split("|") if isinstance(sentence, str) else [sentence]
+            return Item((), meant, ticks=tuple(_pattern(simulation, tick, None) for tick in ticks))
+        return Item((), meant, _pattern(simulation, sentence, 0.0))
     if not isinstance(sentence, str) or not sentence.strip():
         raise Mistake("this network hears a sentence: give its words as text")
     vocabulary, typed = simulation.vocabulary, simulation.tokeniser.sentence(sentence)[0]
@@ -115,7 +126,21 @@ def typed_item(
     return item
 
 
-def _pattern(simulation: Simulation, given: str | Sequence[float] | Mapping[str, float]) -> dict[str, float]:
+def _forms(simulation: Simulation, given: object) -> dict[str, Cell]:
+    """As text, the forms come in the order of the model, with commas between them."""
+    columns = simulation.network.graph.needs.forms
+    if isinstance(given, Mapping):
+        return {column_key(str(name)): str(cell) for name, cell in given.items()}
+    if not isinstance(given, str) or len(cells := given.split(",")) > len(columns):
+        raise Mistake(
+            f"cannot read the form `{given}`", hint=f"give {listing(columns)} as text, with commas between"
+        )
+    return dict(zip(columns, cells, strict=False))
+
+
+def _pattern(
+    simulation: Simulation, given: str | Sequence[float] | Mapping[str, float], lacking: float | None
+) -> dict[str, Cell]:
     columns = simulation.vocabulary.columns
     needed = set(simulation.network.input_columns)
     form = f"a pattern is a number for each of the columns {', '.join(columns)}"
@@ -129,7 +154,7 @@ def _pattern(simulation: Simulation, given: str | Sequence[float] | Mapping[str,
         raise Mistake(f"cannot read the pattern `{given}`", hint=form) from None
     if not needed <= set(pattern) <= set(columns):
         raise Mistake(f"the pattern `{given}` does not fit this network", hint=form)
-    return dict.fromkeys(columns, 0.0) | pattern
+    return {**dict.fromkeys(columns, lacking), **pattern}
 
 
 def trace(subject: Subject, item: Item, producing: bool = False, *, warn: bool = True) -> Ticks:
@@ -137,18 +162,25 @@ def trace(subject: Subject, item: Item, producing: bool = False, *, warn: bool =
     network = subject.simulation.network
     if producing and network.output is None:
         raise Mistake("this network has no words of its own to hear", hint=NO_OUTPUT)
-    dataset, names = subject.simulation.encoder.encode([item]), tuple(network.graph.recordable)
+    dataset, names = subject.encoder.encode([item]), tuple(network.graph.recordable)
     test_network = TestNetwork(subject)
     net_inputs = test_network.net_inputs(dataset, _ONE, message=True, producing=producing)
-    seen = test_network.observe(dataset, _ONE, names, names, producing=producing)
+    given = [loss.target.name for loss in network.losses if isinstance(loss.target, Given)]
+    watched = (*names, *given, *map(presence_name, given))
+    seen = test_network.observe(dataset, _ONE, watched, names, producing=producing)
+    activations = {name: seen.activations[name] for name in names}
     if warn:
-        _warn_of_divergence(item, seen.activations)
+        _warn_of_divergence(item, activations)
     targets = {}
     for loss in network.losses:
         match loss.target:
             case NextWord(on=on, off=off):
                 targets[loss.layer] = np.where(
                     dataset.fields[WORD].indices[:, None] == np.arange(network.words), on, off
+                )
+            case Given(name=name):
+                targets[loss.layer] = np.where(
+                    seen.activations[presence_name(name)], seen.activations[name], np.nan
                 )
             case Columns(indices=indices):
                 targets[loss.layer] = np.repeat(dataset.fields[PATTERN].values[:, indices], dataset.ticks, 0)
@@ -167,7 +199,7 @@ def trace(subject: Subject, item: Item, producing: bool = False, *, warn: bool =
             )
             for index, loss in enumerate(network.losses)
         }
-    return Ticks(item, seen.activations, seen.errors, targets, losses)
+    return Ticks(item, activations, seen.errors, targets, losses)
 
 
 def _warn_of_divergence(item: Item, activations: Mapping[str, Reals]) -> None:
@@ -191,7 +223,7 @@ def say(subject: Subject, message: Message | None, limit: int = 100) -> tuple[st
         raise Mistake(
             "this network takes no message", hint="a `bind`, `event()` or `slots()` would give it one"
         )
-    dataset = simulation.encoder.encode([Item((), message)])
+    dataset = subject.encoder.encode([Item((), message)])
     test_network = TestNetwork(subject)
     speech = test_network.produce(dataset, _ONE, min(limit, limits.SENTENCE_WORDS))
     if test_network.has_diverged() or not np.isfinite(speech.strengths).all():

@@ -156,7 +156,7 @@ class Selection:
         """A message with no sentence gets the one that the network says."""
         simulation, options = subject.simulation, self.options
         sentences, messages = options.sentence, options.message
-        if messages and not simulation.network.takes_messages:
+        if messages and not (simulation.network.takes_messages or simulation.network.has_message_target):
             raise Mistake("this network takes no message")
         if not sentences:
             meant = [tracing.typed_message(simulation, message, options.event) for message in messages]
@@ -172,8 +172,9 @@ class Selection:
         test, trained = self.test(simulation, preferred), [stage.corpus for stage in simulation.stages]
         for name in [test.corpus.name, *trained] if test else trained or list(simulation.corpora):
             for item in subject.sample(simulation.corpora[name]).items:
-                key = item.words, () if item.words else tuple(item.columns.items())
-                if key not in seen and bool(item.words) == simulation.network.hears_words:
+                hears = simulation.network.hears_words
+                key = item.words if hears else repr((dict(item.columns), item.ticks))
+                if key not in seen and (bool(item.words) == hears or simulation.network.graph.needs.forms):
                     seen.add(key)
                     yield item
             if seen:

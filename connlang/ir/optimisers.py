@@ -16,7 +16,7 @@ from connlang.ir.builder import Builder, Operand, Value, expm1, sign, sqrt, wher
 from connlang.ir.graph import Graph, Weights
 from connlang.ir.simplify import pruned
 
-Method = Literal["descent", "adagrad", "adadelta", "rmsprop", "adam"]
+Method = Literal["descent", "adagrad", "adadelta", "rmsprop", "adam", "delta_bar_delta"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class UpdateRule:
     beta1: float = 0.9
     beta2: float = 0.999
     epsilon: float = 1e-8
+    increase: float = 0.1
+    decrease: float = 0.9
     through_time: int = 0
     per_word: bool = False
 
@@ -74,6 +76,14 @@ def _descent(rule: UpdateRule, w: _Weight) -> Value:
         return -w.rate * (w.gradient + rule.momentum * last)
     # step = -rate G + momentum × m, where m is the last step
     return -w.rate * w.gradient + rule.momentum * w.m
+
+
+def _delta_bar_delta(rule: UpdateRule, w: _Weight) -> Value:
+    # g = g + increase if G m < 0, and else g × decrease;  step = -rate g G + momentum × m
+    # (after Jacobs 1988, in LENS's form). m is the last step. v holds g - 1, since g starts at 1.
+    gain = where(w.gradient * w.m < 0, w.v + (1 + rule.increase), (w.v + 1) * rule.decrease)
+    w.v = gain - 1
+    return -w.rate * gain * w.gradient + rule.momentum * w.m
 
 
 def _adagrad(rule: UpdateRule, w: _Weight) -> Value:
@@ -121,6 +131,7 @@ _METHODS: Mapping[Method, Callable[[UpdateRule, _Weight], Value]] = {
     "rmsprop": _rmsprop,
     "adadelta": _adadelta,
     "adam": _adam,
+    "delta_bar_delta": _delta_bar_delta,
 }
 
 
@@ -139,7 +150,8 @@ def update_graph(rule: UpdateRule) -> Graph:
         w.gradient *= where(w.squared_length > 1, 1 / sqrt(w.squared_length), 1)
     # step -= decay × w + l1 × sign(w)
     step = _METHODS[rule.method](rule, w) - rule.decay * w.value - rule.l1 * sign(w.value)
-    if rule.method == "descent" and rule.momentum and rule.momentum_of == "step":
+    has_momentum = rule.method == "descent" and rule.momentum and rule.momentum_of == "step"
+    if has_momentum or rule.method == "delta_bar_delta":
         w.m = step
     for name, value in {"weight": w.value + step, "moment1": w.m, "moment2": w.v}.items():
         if value is not old.get(name):

@@ -23,6 +23,7 @@ from connlang.language.check.inheritance import (
 )
 from connlang.language.check.lexicon import build_lexicon
 from connlang.language.check.lexicon_sheets import read_sheets
+from connlang.language.check.marks import NO_LABEL
 from connlang.language.check.rules import Rules, check_rules
 from connlang.language.check.signatures import GrammarOptions, WordsOptions
 from connlang.language.check.spelling import Speller
@@ -104,6 +105,7 @@ class Grammar:
         given = [option for block in blocks if block.keyword == "grammar" for option in block.options]
         self.settings = context.options(GrammarOptions, given, span)
         self.regions = frozenset(tag.name for tag in self.settings.regions)
+        self.labels = tuple(dict.fromkeys(tag.name for tag in self.settings.labels))
         tables = [block for block in blocks if block.keyword == "lexicon"]
         sheets = read_sheets(tables, [block.name for block in languages], file, files, context)
         listings = [each for each in _all(program, lang_nodes.Listing) if each.keyword != "words"]
@@ -138,18 +140,18 @@ class Grammar:
         rules: dict[str, Rules] = {}
         for definition in self._definitions.values():
             with diagnostics.gather():
-                rules[definition.name] = check_rules(definition, self.messages, self.regions)
+                rules[definition.name] = check_rules(definition, self.messages, {*self.regions, *self.labels})
         if has_sound_messages and not diagnostics.failures:
-            self._check_regions()
+            self._check_tags()
         if not has_sound_messages:
             raise already_reported()
         return rules
 
-    def _check_regions(self) -> None:
+    def _check_tags(self) -> None:
         entries = (entry for definition in self._definitions.values() for entry in definition.entries)
         tags = {tag for entry in entries for part in walk(entry.statement.parts) for tag in part.tags}
-        for tag in self.settings.regions:
-            if tag.name not in tags:
+        for tag in (*self.settings.regions, *self.settings.labels):
+            if tag.name not in tags and (tag.name != NO_LABEL or tag in self.settings.regions):
                 hint = suggest(tag.name, sorted(tags)) or f"tag one in a rule, as in `{tag}:NP(AGENT)`"
                 self._context.diagnostics.error(f"no part of a rule has the tag `{tag}`", tag.span, hint)
 
@@ -241,4 +243,6 @@ class Grammar:
                 definition = reordered(definition, reordering, self._context)
         except Mistake as mistake:
             raise Mistake.of([replace(each, span=span) for each in mistake.diagnostics]) from None
-        return self._compile(definition, check_rules(definition, self.messages, self.regions))
+        return self._compile(
+            definition, check_rules(definition, self.messages, {*self.regions, *self.labels})
+        )

@@ -12,16 +12,19 @@ from typing import NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Span, suggest
 from connlang.base.files import File, Files
+from connlang.corpus.items import LABELS
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar
 from connlang.model.data.corpora import CorpusCache, check_corpora, grammar_uses
 from connlang.model.data.encoding import Encoder
-from connlang.model.data.gathering import gather_vocabulary
+from connlang.model.data.fields import Needs
+from connlang.model.data.gathering import check_codes, gather_vocabulary
 from connlang.model.data.source_options import SOURCES, SourceOptions
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
 from connlang.model.includes import BASE, IncludeResolver, Statements
-from connlang.model.network.graph import GraphChecker, LayerGraph
+from connlang.model.network.graph import LayerGraph
+from connlang.model.network.graph_checker import GraphChecker
 from connlang.model.network.lowering import LoweredNetwork, lower, warn_of_idle_layers
 from connlang.model.option_types import CORPUS
 from connlang.model.protocol.checkpoints import warn_of_missed_updates
@@ -93,6 +96,17 @@ class Simulation:
     @property
     def vocabulary(self) -> Vocabulary:
         return self.encoder.vocabulary
+
+    @property
+    def learned_columns(self) -> tuple[str, ...]:
+        """The items' columns on which training depends."""
+        needs = self.network.graph.needs
+        formulas = (column for stage in self.stages for column in stage.columns)
+        return tuple(
+            dict.fromkeys(
+                [*self.vocabulary.columns, *needs.forms, *([LABELS] if needs.labels else []), *formulas]
+            )
+        )
 
     @property
     def training_corpora(self) -> list[CorpusSource]:
@@ -300,8 +314,8 @@ class VariantChecker:
         graphs = GraphChecker(scope)
         sound = diagnostics.failures == before
         trained = self._trained()
-        self.corpora = check_corpora(scope, corpus_cache, graphs.columns, [name.name for name in trained])
-        vocabulary = self._vocabulary(trained, graphs.columns)
+        self.corpora = check_corpora(scope, corpus_cache, graphs.needs, [name.name for name in trained])
+        vocabulary = check_codes(scope, self._vocabulary(trained, graphs.needs), corpus_cache)
         self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls))
         before = diagnostics.failures
         self.graph = graph = graphs.check(vocabulary, start)
@@ -310,7 +324,7 @@ class VariantChecker:
             return
         with diagnostics.gather():
             self.network = lower(graph, vocabulary)
-            self.encoder = Encoder(vocabulary, self.network.ir.field)
+            self.encoder = self.network.encoder
             self._check_uses(stage_calls, test_calls)
 
     def _origin(self) -> Origin | None:
@@ -352,7 +366,7 @@ class VariantChecker:
                 calls[name] = self.scope.call(definition, PROCEDURES)
         return calls
 
-    def _vocabulary(self, trained: Sequence[Name], columns: tuple[str, ...]) -> Vocabulary:
+    def _vocabulary(self, trained: Sequence[Name], needs: Needs) -> Vocabulary:
         """A model that is never trained takes its units from all its corpora."""
         statements, training = self.scope.statements, []
         for name in trained:
@@ -362,7 +376,7 @@ class VariantChecker:
         if not statements.stages:
             training = list(self.corpora.values())
             complete &= len(training) == len(statements.definitions["corpus"])
-        return gather_vocabulary(self.scope, training, self.corpora.values(), columns, complete)
+        return gather_vocabulary(self.scope, training, self.corpora.values(), needs, complete)
 
     def _check_names(self, test_calls: Mapping[str, TestOptions], graph: LayerGraph) -> None:
         """What a test names can be looked up even if the network cannot be built."""
@@ -375,11 +389,13 @@ class VariantChecker:
 
     def _check_uses(self, stage_calls: Sequence[Train], test_calls: Mapping[str, TestOptions]) -> None:
         scope, gather = self.scope, self.scope.diagnostics.gather
-        self._check_tests(test_calls)
+        self._check_tests(test_calls, stage_calls)
         for index, train in enumerate(stage_calls):
             with gather():
                 require_sentences(self.corpora[train.on.name], self.network, train.on)
-                self.stages.append(stage := check_stage(scope, train, self.network))
+                self.stages.append(
+                    stage := check_stage(scope, train, self.network, self.corpora[train.on.name])
+                )
                 if stage.stop:
                     self.monitors[index] = self.tested.tally(stage.stop.measure)
         for name in self._corpora_in_use():
@@ -388,12 +404,13 @@ class VariantChecker:
         if not scope.diagnostics.failures:
             through_time = max((stage.rule.through_time for stage in self.stages), default=0)
             recorded = {layer.name for call in test_calls.values() for layer in call.layers}
+            recorded |= {source for stage in self.stages for _, source in stage.clamp}
             warn_of_idle_layers(self.network, through_time, recorded, scope.diagnostics)
 
-    def _check_tests(self, calls: Mapping[str, TestOptions]) -> None:
+    def _check_tests(self, calls: Mapping[str, TestOptions], stages: Sequence[Train]) -> None:
         """A test whose lesion went with a dropped layer or link is left out, and no claim can name it."""
-        scope = self.scope
-        checker = TestChecker(scope, self.network, self.corpora, bool(scope.statements.stages))
+        scope, growing = self.scope, {stage.on.name for stage in stages if stage.first}
+        checker = TestChecker(scope, self.network, self.corpora, bool(scope.statements.stages), growing)
         standing = dict(scope.statements.definitions["test"])
         for name, call in calls.items():
             with scope.diagnostics.gather():
@@ -412,7 +429,7 @@ class VariantChecker:
         """Only a corpus that may hold something with no unit has to be drawn now."""
         known = self.encoder.vocabulary.numbers
         fits = all(known[name].keys() >= set(getattr(corpus.inventories, name)) for name in INVENTORIES)
-        if self._may_draw and (not fits or self.encoder.vocabulary.columns):
+        if self._may_draw and (not fits or self.encoder.vocabulary.columns or self.encoder.codings):
             self.encoder.encode(corpus.sample(1, 1).items, corpus.span)
 
     def simulation(self, variant: str) -> Simulation:

@@ -22,7 +22,7 @@ from connlang.syntax.conn import (
 from connlang.syntax.value_nodes import Call, Dotted, Name, Settings, walk
 
 BASE = "base"
-_DEFINED = ("param", "corpus", "units", "layer", "target", "test")
+_DEFINED = ("param", "corpus", "units", "code", "layer", "target", "test")
 _DROPPABLE = ("layer", "link", "bind", "target", "test", "corpus", "variant")
 Pair = tuple[str, str]
 
@@ -221,7 +221,7 @@ def _refuse_second(statement: Statement, places: dict[str, Span]) -> None:
             what = f"the pair `{source} -> {target}`"
         case Variant(name=name):
             what = f"the variant `{name}`"
-        case Block(keyword="defaults" | "start" | "subjects" as keyword):
+        case Block(keyword="defaults" | "settle" | "start" | "subjects" as keyword):
             what = f"`{keyword}`"
         case _:
             return
@@ -236,7 +236,7 @@ def _add(statements: Statements, statement: Statement) -> None:
             statements.definitions[statement.keyword][statement.name] = statement
         case Connection():
             statements.connections[statement.source.name, statement.target.name] = statement
-        case Block(keyword="defaults" | "start" | "subjects" as keyword):
+        case Block(keyword="defaults" | "settle" | "start" | "subjects" as keyword):
             named = {option.name or "count" for option in statement.options}  # `subjects (10)`
             earlier = statements.blocks[keyword].options if keyword in statements.blocks else ()
             kept = tuple(option for option in earlier if (option.name or "count") not in named)

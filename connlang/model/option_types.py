@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import pairwise
 
 from connlang.base import limits
@@ -10,11 +9,15 @@ from connlang.base.errors import Mistake
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, Type, option
+from connlang.syntax.ranges import names_between
 from connlang.syntax.value_nodes import Dotted, Expression, LinkName, List, Literal, Name, SetName
 
 Schedule = tuple[tuple[float, float], ...]  # (update, rate)
 
 LAYER = o.name_of("a layer")
+CODE = o.name_of("a code")
+CODES_OF_SLOTS = o.list_of(CODE, "a list of codes")
+ROLES = o.list_of(o.name_of("a role"), "a list of roles")
 CORPUS = o.name_of("a corpus")
 LANGUAGE = o.name_of("a language")
 LINK = o.node(LinkName, "a link, such as `a -> b`")
@@ -44,16 +47,7 @@ class Range(Options, name="range", doc="Columns that are numbered in a row.", po
     last: str = option(o.TEXT, doc='such as "in1000"')
 
     def names(self) -> list[str]:
-        """Zeros that pad the first's number pad all."""
-        first, last = (re.fullmatch(r"(.*?)([0-9]{1,9})([^0-9]*)", name) for name in (self.first, self.last))
-        if not (first and last and first.group(1, 3) == last.group(1, 3) and int(first[2]) <= int(last[2])):
-            message = "a range goes from one name to the same with a higher number"
-            raise Mistake(message, self.span, 'as in `range("in1", "in20")`')
-        numbers = range(int(first[2]), int(last[2]) + 1)
-        if len(numbers) > limits.LAYER_UNITS:
-            message = f"this range has {len(numbers):,} columns; the limit is {limits.LAYER_UNITS:,}"
-            raise Mistake(message, self.span)
-        return [f"{first[1]}{number:0{len(first[2])}}{first[3]}" for number in numbers]
+        return names_between(self.first, self.last, self.span)
 
 
 _COLUMNS = o.list_of(o.record_of(Range) | o.TEXT, "names of columns in quotes, or `range(first, last)`")

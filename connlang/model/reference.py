@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from connlang.model.data.code_options import CODES
+from connlang.model.data.settling import Settle
 from connlang.model.data.source_options import SOURCES
 from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
@@ -12,18 +14,20 @@ from connlang.model.option_types import Normal, Range, RateSchedule, Uniform
 from connlang.model.protocol.claim_options import STATISTICS, Expected, Result
 from connlang.model.protocol.lesions import Cut, Silence
 from connlang.model.protocol.priming import Prime
-from connlang.model.protocol.procedures import PROCEDURES, Activation, Error, Mass, Ngram
+from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.published import QUALIFIERS
+from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram
 from connlang.model.protocol.training_options import Early, Epochs, Every, Start, Subjects, Train
 from connlang.semantics.options import Options
 
 RECORDS: Mapping[str, tuple[type[Options], ...]] = {
     "Corpora": tuple(SOURCES.values()),
+    "Codes": tuple(CODES.values()),
     "Layers": (*LAYER_KINDS.values(), Range),
     "Links and initial weights": (LinkOptions, BindOptions, Defaults, Uniform, Normal),
     "Targets": tuple(TARGETS.values()),
-    "Training": (Train, RateSchedule, Every, Epochs, Early, Subjects, Start),
+    "Training": (Settle, Train, RateSchedule, Every, Epochs, Early, Subjects, Start),
     "Tests": tuple(PROCEDURES.values()),
-    "Within a test": (Prime, Activation, Error, Mass, Ngram, Cut, Silence),
+    "Within a test": (Prime, Activation, Error, Change, Mass, Ngram, Cut, Silence),
     "In `result` and `expect`": (Result, Expected, *STATISTICS.values(), *QUALIFIERS.values()),
 }

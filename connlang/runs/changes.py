@@ -97,7 +97,8 @@ class Comparison:
                     yield "had another `restart`"
                 else:
                     was, is_now = (
-                        f"`{_OPTION_OF.get(name, name)}={as_written(d[name])}`" for d in (before, after)
+                        f"`{_OPTION_OF.get(name, name)}={as_written(getattr(stage, name, data[name]))}`"
+                        for stage, data in ((old, before), (new, after))
                     )
                     yield f"had {was}, and now has {is_now}"
         if before["stop"] != after["stop"]:
@@ -115,6 +116,17 @@ class Comparison:
             yield from _of_parts(_parts(old.graph), _parts(new.graph))
             yield Change("the network's layers or links stood in another order, or it read other columns")
         before, now = self.old.vocabulary, self.new.vocabulary
+        if old.codings != new.codings:
+            yield from _of_parts(_parts(old.graph), _parts(new.graph))
+        if old.graph.settle and new.graph.settle:
+            yield from _of_options("`settle`", old.graph.settle, new.graph.settle)
+        for name in before.codes.keys() & now.codes.keys():
+            was, code = before.codes[name], now.codes[name]
+            yield from _of_options(f"the code `{name}`", was.options, code.options, free=("file",))
+            if (was.file and was.file.data) != (code.file and code.file.data):
+                yield Change(f"the code `{name}` had other vectors", code.options.span)
+        if old.word_codes and before.units.words != now.units.words:
+            yield Change("the corpora had other words, each of which has a row in a code")
         if (before.ends, before.unknown) != (now.ends, now.unknown):
             yield Change("the end markers or the unknown word were others")
 

@@ -69,7 +69,7 @@ def _comparison(run: SavedRun, old: Group, spec: RunSpec, new: Group) -> Compari
         spec.focus(new)
         items = now.corpora[corpus].sample(spec.manifest.seed, 1).items
         digest = run.contents.digest(old, corpus, 1) if corpus in before.corpora else None
-        return digest == training_digest(items, now.vocabulary.columns)
+        return digest == training_digest(items, now.learned_columns)
 
     last_update = max(run.outcome.last_updates[run.manifest.groups.index(old)])
     has_failed = any(run.manifest.groups[each.group] == old for each in run.outcome.failures)

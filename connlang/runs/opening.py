@@ -58,7 +58,7 @@ class SubjectCorpora:
     def _digest(self, name: str) -> str:
         if self._earlier and name in self._unchanged:
             return self._earlier.opening.digests[name]
-        return items_file.training_digest(self._sample(name).items, self._simulation.vocabulary.columns)
+        return items_file.training_digest(self._sample(name).items, self._simulation.learned_columns)
 
     def _trained(self, name: str) -> TrainingCorpus:
         path = items_file.write_summary(self._store, self._subject.summary(self._simulation.corpora[name]))

@@ -19,7 +19,11 @@ from connlang.evaluation.runner import PreparedTest, measures
 from connlang.model.check import Simulation, check_extra_test
 from connlang.model.data.letter_case import in_case_of
 from connlang.model.data.sources import FileCorpus
-from connlang.model.protocol.procedures import Predict
+from connlang.model.network.lowering import LoweredNetwork
+from connlang.model.network.target_options import FormTarget
+from connlang.model.protocol.predict import Predict
+from connlang.model.protocol.presenting import Presenting
+from connlang.model.protocol.procedures import Comprehend, Respond
 from connlang.model.protocol.tests import Test
 from connlang.runs.environment import agree
 from connlang.runs.job import single_threaded_blas
@@ -50,13 +54,24 @@ class OwnItems:
             raise Mistake("there are no items to score")
         has_messages = any(item.message for item in self.corpus.items)
         message = has_messages if self.message is None else self.message
-        given = {"corpus": "items", "message": str(message).lower(), "record": self.record, "per": self.per}
+        given = {"corpus": "items", "message": str(message).lower(), "record": self.record}
+        given |= {"per": self.per} if self.per != "word" else {}
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
         corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
-        options = bind_options(Predict, arguments, Parameters({}), span)
+        options = bind_options(_procedure_for(simulation.network), arguments, Parameters({}), span)
         return check_extra_test(
             simulation, "items", options, {"items": FileCorpus("items", span, corpus, None)}
         )
+
+
+def _procedure_for(network: LoweredNetwork) -> type[Presenting]:
+    """The test that suits what the network was made to do."""
+    kinds = [target.options for target in network.graph.targets.values()]
+    if network.hears_words:
+        understands = network.output is None and any(isinstance(each, Comprehend.scores) for each in kinds)
+        return Comprehend if understands else Predict
+    has_forms = any(isinstance(each, FormTarget) for each in kinds) and not network.vocabulary.has_sequences
+    return Respond if has_forms or network.graph.settle else Predict
 
 
 def run_test(test: Test, subject: Subject) -> tuple[Table, list[str]]:
@@ -91,7 +106,7 @@ def _pairs_note(tables: Sequence[Table]) -> str | None:
     """For items that are minimal pairs, how the networks judge them. There is a table for each network."""
     if not tables or not isinstance(column := tables[0].get("acceptable"), Coded):
         return None
-    if not all(isinstance(level, bool) for level in column.levels):
+    if "surprisal" not in tables[0] or not all(isinstance(level, bool) for level in column.levels):
         return None
     good, shares = np.array(cells(column)), []
     for rows in map(Rows.of, tables):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from connlang.evaluation.runner import PreparedTest
-from connlang.model.protocol.procedures import Predict
+from connlang.model.protocol.presenting import Presenting
 from connlang.model.protocol.stages import Stage
 from connlang.model.protocol.tests import Test
 from connlang.runs.environment import versions_here
@@ -34,7 +34,7 @@ def corpus_key(spec: RunSpec, group: Group, name: str) -> str:
             facts[text] = corpus, units, value, [_file_digests(spec, key) for key in files]
             waiting += _texts_in([corpus, value])
     words = simulation.vocabulary
-    encoding = vars(words.units), words.columns, dict(words.sets), words.unknown, sorted(fields)
+    encoding = vars(words.units), simulation.learned_columns, dict(words.sets), words.unknown, sorted(fields)
     return digest_of(
         msgspec.json.encode([versions_here("numpy"), facts, encoding, simulation.network.hears_words])
     )
@@ -74,14 +74,14 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
         presentation_data(prepared.presentation()),
         _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
     ]
-    if isinstance(test.options, Predict) and test.options.ngrams:
+    if isinstance(test.options, Presenting) and test.options.ngrams:
         facts.append([corpus_key(spec, group, corpus.name) for corpus in simulation.training_corpora])
     return digest_of(msgspec.json.encode(facts))
 
 
 def _of_last_stage(stage: Stage, test: Test) -> list[object]:
     """What a test takes from it: the stream, the reach through time and, if the test learns, the rule."""
-    learns = test.priming is not None or (isinstance(test.options, Predict) and bool(test.options.rate))
+    learns = test.priming is not None or (isinstance(test.options, Presenting) and bool(test.options.rate))
     return [stage.continuous, stage.rule if learns else stage.rule.through_time]
 
 

@@ -94,6 +94,7 @@ class Signature:
     """The options of one kind of statement or call.
 
     The first `positional` options need no names; with `repeated`, the first takes all unnamed values.
+    A single list then stands for its items, unless `keeps_lists`.
     """
 
     name: str
@@ -101,6 +102,7 @@ class Signature:
     options: tuple[Option, ...] = ()
     positional: int = 0
     repeated: bool = False
+    keeps_lists: bool = False
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,13 @@ class Options(_MakesDataclasses):
     given: Mapping[str, Span] = field(default_factory=dict, compare=False, repr=False)
 
     def __init_subclass__(
-        cls, *, name: str = "", doc: str = "", positional: int = 0, repeated: bool = False
+        cls,
+        *,
+        name: str = "",
+        doc: str = "",
+        positional: int = 0,
+        repeated: bool = False,
+        keeps_lists: bool = False,
     ) -> None:
         for attribute in cls.__annotations__:
             if attribute in Options.__annotations__ or attribute in vars(Options):
@@ -174,7 +182,7 @@ class Options(_MakesDataclasses):
             if each.name in cls.__annotations__ and "option" not in each.metadata:
                 raise TypeError(f"`{cls.__name__}.{each.name}` must be declared with `option(...)`")
         cls._by_field = _options_by_field(cls)
-        cls.signature = Signature(name, doc, tuple(cls._by_field.values()), positional, repeated)
+        cls.signature = Signature(name, doc, tuple(cls._by_field.values()), positional, repeated, keeps_lists)
 
     @property
     def kind(self) -> str:
@@ -263,7 +271,7 @@ def _by_name(
 ) -> dict[str, Expression]:
     names = [option.name for option in signature.options]
     unnamed = [argument.value for argument in given if argument.name is None]
-    if signature.repeated and len(unnamed) > 1:
+    if signature.repeated and len(unnamed) > (0 if signature.keeps_lists else 1):
         unnamed = [List(unnamed[0].span, tuple(unnamed))]
     stated = dict(zip(names[: signature.positional], unnamed, strict=False))
     for extra in unnamed[signature.positional :]:

@@ -53,7 +53,7 @@ class ValueBuilder(Transformer_NonRecursive[Token, Any]):
         return value_nodes.Name(self.span(token), str(token))
 
     def dotted(self, meta: Meta, *parts: Token | value_nodes.Call) -> Expression:
-        return value_nodes.Dotted(self.span(meta), tuple(map(str, parts)))
+        return value_nodes.Dotted(self.span(meta), tuple(str(part).removeprefix(".") for part in parts))
 
     def set_name(self, meta: Meta, token: Token) -> Expression:
         return value_nodes.SetName(self.span(token), token[1:])

@@ -39,7 +39,7 @@ class Connection(Node):
 
 @dataclass(frozen=True)
 class Block(Node):
-    """`defaults`, `start`, `train` or `subjects`."""
+    """`defaults`, `settle`, `start`, `train` or `subjects`."""
 
     keyword: str
     options: Options
@@ -112,6 +112,9 @@ class _Builder(ValueBuilder):
     def units(self, meta: Meta, name: Token, value: Expression) -> list[Statement]:
         return self._define("units", name, value)
 
+    def code(self, meta: Meta, name: Token, value: Expression) -> list[Statement]:
+        return self._define("code", name, value)
+
     def layer(self, meta: Meta, name: Token, value: Expression) -> list[Statement]:
         return self._define("layer", name, value)
 
@@ -136,6 +139,9 @@ class _Builder(ValueBuilder):
 
     def defaults(self, meta: Meta, options: Options) -> list[Statement]:
         return [Block(self.span(meta), "defaults", options)]
+
+    def settle(self, meta: Meta, options: Options) -> list[Statement]:
+        return [Block(self.span(meta), "settle", options)]
 
     def start_from(self, meta: Meta, options: Options) -> list[Statement]:
         return [Block(self.span(meta), "start", options)]
@@ -173,7 +179,7 @@ def _pairs(groups: tuple[list[Name], ...]) -> list[tuple[Name, Name]]:
 
 KEYWORDS = (
     *("param", "corpus", "units", "defaults", "layer", "link", "bind", "target", "start", "train"),
-    *("subjects", "test", "result", "expect", "variant", "include", "drop"),
+    *("subjects", "test", "result", "expect", "variant", "include", "drop", "code", "settle"),
 )
 _START = re.compile(rf"\s*(}}|({'|'.join(KEYWORDS)})(\s+[\w@\"]|\s*\())|\w+ \w")
 _DIALECT = Dialect("conn.lark", _Builder, KEYWORDS, _START)

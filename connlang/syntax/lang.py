@@ -14,6 +14,7 @@ from connlang.syntax import lang_nodes
 from connlang.syntax.builder import ValueBuilder, unquote
 from connlang.syntax.lang_nodes import Filler, Options, Part, Statement
 from connlang.syntax.parser import Dialect, parse
+from connlang.syntax.ranges import names_between
 from connlang.syntax.value_nodes import Argument, Expression, Literal, Name, SetName
 
 
@@ -53,7 +54,15 @@ class _Builder(ValueBuilder):
         return [lang_nodes.Block(self.span(name), "lexicon", (file, *(options or ())))]
 
     def listing(self, meta: Meta, keyword: Token, name: Token, *rest: Any) -> list[Statement]:
-        return [lang_nodes.Listing(self.span(name), str(keyword), str(name), rest[:-1], rest[-1] or ())]
+        groups = (each if isinstance(each, list) else [each] for each in rest[:-1])
+        members = tuple(member for group in groups for member in group)
+        return [lang_nodes.Listing(self.span(name), str(keyword), str(name), members, rest[-1] or ())]
+
+    def numbered_members(
+        self, meta: Meta, first: Token, last: Token, weight: Expression | None
+    ) -> list[lang_nodes.Member]:
+        span = self.span(first)
+        return [lang_nodes.Member(span, name, False, (), weight) for name in names_between(first, last, span)]
 
     def member(self, meta: Meta, name: Token, weight: Expression | None) -> lang_nodes.Member:
         return lang_nodes.Member(self.span(name), _text(name), name.type == "SET", (), weight)

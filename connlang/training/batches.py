@@ -10,16 +10,21 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.base.seeds import Seed
+from connlang.executors import executor_for
 from connlang.ir.arrays import Flags, Indices, Reals
-from connlang.ir.dataset import Dataset
+from connlang.ir.dataset import Dataset, FieldData
+from connlang.ir.executor import Executor
 from connlang.ir.trials import TrainingChunk, Trials
+from connlang.model.data.fields import ITEM_WEIGHT
 from connlang.model.protocol.stages import Stage, check_length
+from connlang.training.item_values import item_values, repeated_items
 from connlang.training.subject import Subject
 
 _BLOCK_SENTENCES = 4096
@@ -57,7 +62,8 @@ class Block:
 class BatchSchedule:
     """The order of one stage's items, in batches.
 
-    `length` is the stage's number of updates. Its corpus is drawn only once it is needed.
+    `length` is the stage's number of updates. Its corpus is drawn only once it is needed. An epoch goes
+    through the `_pool` of items that `repeat` makes, or else through the corpus.
     """
 
     def __init__(self, stage: Stage, subject: Subject, seed: Seed) -> None:
@@ -65,13 +71,18 @@ class BatchSchedule:
         self.network = network = subject.simulation.network
         self._corpus = subject.simulation.corpora[stage.corpus]
         summary = subject.summary(self._corpus)
-        self._size = size = summary.items
-        words = summary.words
+        size, words, self._pool = summary.items, summary.words, None
+        if stage.repeat:
+            self._pool = repeated_items(stage.repeat, subject.sample(self._corpus).items)
+            size, words = len(self._pool), int(self.dataset.lengths(self._pool).sum())
+        self._size = size
         self.batch = size if stage.batch == "all" else 1 if stage.batch == "word" else stage.batch
+        fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.ir.draws * words))
+        self._block_batches = max(1, fitting // self.batch)
         self.updates_an_epoch: float = words if stage.rule.per_word else size / self.batch
         if stage.epochs is not None:
             self.updates_an_epoch = math.ceil(self.updates_an_epoch)
-        self.length = int(stage.epochs * self.updates_an_epoch) if stage.epochs else stage.updates or 0
+        self.length = self._end_of(stage.epochs) if stage.epochs else stage.updates or 0
         spacing = stage.test_epochs * self.updates_an_epoch if stage.test_epochs else stage.test_every
         check_length(self.length, spacing, stage.span)
         if self.batch * words // size * network.ir.draws > limits.BATCH_DRAWS:
@@ -81,13 +92,34 @@ class BatchSchedule:
             raise Mistake(message, stage.span, "use a smaller `batch`")
         to_a_row = _LOG_SENTENCES if network.hears_words else _LOG_PATTERNS
         self._log_step = _LOG_WORDS if stage.rule.per_word else max(_LOG_BATCHES, -(-to_a_row // self.batch))
-        fitting = min(_BLOCK_SENTENCES, _BLOCK_DRAWS * size // max(1, network.ir.draws * words))
-        self._block_batches = max(1, fitting // self.batch)
         self._shuffle: tuple[int, Indices] | None = None
 
-    @property
+    @cached_property
     def dataset(self) -> Dataset:
-        return self._subject.dataset(self._corpus)
+        dataset = self._subject.dataset(self._corpus)
+        if self.stage.weight is None:
+            return dataset
+        weights = item_values(self.stage.weight, self._subject.sample(self._corpus).items, "weight")
+        return Dataset(
+            dataset.tick_starts, {**dataset.fields, ITEM_WEIGHT.name: FieldData(values=weights[:, None])}
+        )
+
+    @cached_property
+    def executor(self) -> Executor:
+        network = self.network.altered(clamps=self.stage.clamp, weighted=self.stage.weight is not None)
+        return executor_for(network.ir, self._subject.backend, self._subject.dtype)
+
+    @cached_property
+    def _bounds(self) -> Reals:
+        """Item i is drawn by a random number between bounds i - 1 and i."""
+        assert self.stage.chance is not None
+        running = item_values(self.stage.chance, self._subject.sample(self._corpus).items, "chance").cumsum()
+        bounds: Reals = running / running[-1]
+        return bounds
+
+    def items_in_use(self, updates: int) -> int:
+        """How many of the corpus's first items are in the epoch of the last of those updates."""
+        return self._subject.summary(self._corpus).items
 
     @property
     def is_long(self) -> bool:
@@ -141,7 +173,8 @@ class BatchSchedule:
     def _block(self, number: int, made: int) -> Block:
         stage, seed = self.stage, self.seed.at("block", number)
         starts = self._batch_starts(np.arange(self._block_batches + 1) + number * self._block_batches)
-        items = self._items(starts, seed.at("items"))
+        places = self._items(starts, seed.at("items"))
+        items = places if self._pool is None else self._pool[places]
         chances = seed.at("modes").stream().random((3, len(items)))
         sentence, start, stop = self._stretches(items, seed.at("memory"))
         if stage.rule.per_word:
@@ -172,6 +205,8 @@ class BatchSchedule:
             return np.arange(first, last) % size
         if self.stage.order == "sampled":
             random = seed.stream()
+            if self.stage.chance:
+                return self._bounds.searchsorted(random.random(last - first), "right")
             if self.batch == 1 or self.batch > size:
                 return random.integers(size, size=last - first)
             return np.concatenate([random.choice(size, count, replace=False) for count in np.diff(starts)])

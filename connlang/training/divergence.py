@@ -27,7 +27,7 @@ def find_divergence(
     subject: Subject, batches: BatchSchedule, block: Block, steps: range, before: int
 ) -> Diverged:
     """Replays the steps by halves, and leaves the state as it was before the first bad one."""
-    state, executor, rule = subject.state, subject.executor, batches.stage.rule
+    state, executor, rule = subject.state, batches.executor, batches.stage.rule
     while True:
         tried, trial = steps[: max(1, len(steps) // 2)], state.copy()
         chunk = block.chunk(tried.start, tried.stop)
@@ -47,7 +47,7 @@ def find_divergence(
     rate = float(chunk.rates[0].max(initial=0))
     return Diverged(
         f"the layer `{[*suspects, names[-1]][0]}` diverged at update {before + made + 1:,} "
-        f"(epoch {int(made // batches.updates_an_epoch) + 1:,}): its numbers grew without bound. "
+        f"(epoch {int(batches.epochs_after(made)) + 1:,}): its numbers grew without bound. "
         f"Try a lower rate than {rate:g}, or `bound=network`. The last good weights are kept.",
         before + made,
     )

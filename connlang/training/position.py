@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 from connlang.ir.state import State
@@ -35,6 +36,12 @@ class Position:
     def before(self) -> int:
         """The updates of the earlier stages."""
         return self.ends[-1] if self.ends else 0
+
+    @property
+    def reached(self) -> tuple[int, int]:
+        """The stage that made the latest update, or else the first; and the updates that it has made."""
+        spans = enumerate(pairwise((0, *self.ends, self.update)))
+        return max(((stage, end - start) for stage, (start, end) in spans if end > start), default=(0, 0))
 
 
 class EarlierTraining(Protocol):

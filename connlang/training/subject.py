@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from connlang.ir.arrays import Indices, Reals
 from connlang.ir.dataset import Dataset
 from connlang.ir.graph import Weights
 from connlang.model.check import Simulation
+from connlang.model.data.codes import Seeds
 from connlang.model.data.sources import CorpusSource, Sample, subject_seed
-from connlang.model.network.lowering import Initialiser
+from connlang.model.network.lowering import Clamps, Initialiser
 from connlang.model.protocol.tests import Test
 from connlang.training.fingerprints import CorpusSummary
 
@@ -43,7 +44,8 @@ class Subject:
     All that is random about it follows from `seed` and `number`.
 
     For a subject of a saved run, `saved_presentation` gives what was settled about a test then, and
-    `saved_summary` what is known of a training corpus without drawing it.
+    `saved_summary` what is known of a training corpus without drawing it. `reached` has the stage that
+    made its latest update, and that stage's count of updates; it is None where no training has begun.
     """
 
     def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
@@ -53,19 +55,32 @@ class Subject:
         self.state = self.executor.new_state()
         self.saved_presentation: Callable[[Test], Presentation | None] = lambda test: None
         self.saved_summary: Callable[[CorpusSource], CorpusSummary | None] = lambda corpus: None
+        self.encoder = replace(simulation.encoder, seeds=Seeds(self.common_seed, self.seed))
+        self.reached: tuple[int, int] | None = None
         self._dataset: dict[CorpusSource, Dataset] = {}
         self._summaries: dict[CorpusSource, CorpusSummary] = {}
         origin = self.common_seed if simulation.same_weights else self.seed
         for weights in simulation.network.weights:
             start = simulation.network.starts[weights.name]
             self.state.view(weights.name)[:] = _initial(weights, start, origin.at("weights", weights.name))
+        for name, code in simulation.network.word_codes.items():
+            vocabulary = simulation.vocabulary
+            self.state.view(name)[:] = vocabulary.codes[code].vectors(
+                vocabulary.units.words, self.encoder.seeds
+            )
+
+    @property
+    def clamps(self) -> Clamps:
+        """Those that its tests keep."""
+        stages = self.simulation.stages
+        return stages[self.reached[0]].clamp if self.reached and stages else ()
 
     def sample(self, corpus: CorpusSource) -> Sample:
         return corpus.sample(self.common_seed.root, self.number)
 
     def dataset(self, corpus: CorpusSource) -> Dataset:
         if corpus not in self._dataset:
-            self._dataset[corpus] = self.simulation.encoder.encode(self.sample(corpus).items, corpus.span)
+            self._dataset[corpus] = self.encoder.encode(self.sample(corpus).items, corpus.span)
         return self._dataset[corpus]
 
     def summary(self, corpus: CorpusSource) -> CorpusSummary:

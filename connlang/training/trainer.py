@@ -15,8 +15,9 @@ import numpy as np
 from connlang.ir.optimisers import changed_moments
 from connlang.ir.state import State
 from connlang.model.protocol.expectations import Tally
-from connlang.training.batches import BatchSchedule, Block
+from connlang.training.batches import Block
 from connlang.training.divergence import find_divergence, is_finite
+from connlang.training.growth import schedule_of
 from connlang.training.log import Log, LogRow
 from connlang.training.position import EarlierTraining, Position
 from connlang.training.subject import Subject
@@ -51,10 +52,7 @@ class Trainer:
     ) -> None:
         self.subject, self.callbacks, self.state = subject, callbacks, subject.state
         self.simulation = simulation = subject.simulation
-        self.schedules = [
-            BatchSchedule(stage, subject, subject.seed.at("stage", index))
-            for index, stage in enumerate(simulation.stages)
-        ]
+        self.schedules = [schedule_of(subject, index) for index in range(len(simulation.stages))]
         self.lengths = tuple(batches.length for batches in self.schedules)
         self._earlier = earlier
         self._asked_for = sorted({update for test in simulation.tests.values() for update in test.updates})
@@ -78,6 +76,7 @@ class Trainer:
             self._checkpoint(position)
 
     def _checkpoint(self, position: Position) -> None:
+        self.subject.reached = position.reached
         self.callbacks.checkpoint(replace(position, epoch=self._epoch(position.ends, position.update)))
 
     def _epoch(self, ends: tuple[int, ...], update: int) -> float | None:
@@ -108,6 +107,7 @@ class Trainer:
     def _judged(self, position: Position) -> Position:
         if (monitor := self.simulation.monitors.get(position.stage)) is None:
             return position
+        self.subject.reached = position.stage, position.update - position.before
         score = self.callbacks.score(monitor)
         if score is None or (position.best is not None and score <= position.best):
             return replace(position, misses=position.misses + 1)
@@ -215,7 +215,7 @@ class _Learner:
         first, last = map(int, np.searchsorted(block.made, [made, min(until, block.made[-1])]))
         chunk = block.chunk(first, last)
         self._sound.restore(state, moments := changed_moments(block.stage.rule))
-        losses = self.subject.executor.learn(state, batches.dataset, chunk, block.stage.rule)
+        losses = batches.executor.learn(state, batches.dataset, chunk, block.stage.rule)
         if not is_finite(state):
             state.restore(self._sound, moments)
             raise find_divergence(self.subject, batches, block, range(first, last), before)

@@ -16,6 +16,7 @@ from tests.support import command
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal", "timecourse"}
+OF_OTHER_MODELS = {"published", "regions", "scatter", "meaning"}
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
 
 
@@ -35,7 +36,7 @@ def means(axes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_fits_its_page_or_says_that_it_does_not_apply(request, name, others, kind):
     run = request.getfixturevalue(name)
-    if kind in others or kind == "published":  # neither model gives a published value
+    if kind in others or kind in OF_OTHER_MODELS:
         with pytest.raises(DoesNotApply):
             run.plot(kind)
         return

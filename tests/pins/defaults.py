@@ -1,29 +1,33 @@
 """The default of every option of both languages, as the checkers' signatures state it."""
 
 from connlang import language
+from connlang.model.data.code_options import CODES
+from connlang.model.data.settling import Settle
 from connlang.model.data.source_options import SOURCES
 from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import TARGETS
-from connlang.model.option_types import Normal, RateSchedule, Uniform
+from connlang.model.option_types import Normal, Range, RateSchedule, Uniform
 from connlang.model.protocol.claim_options import STATISTICS, Expected, Result
 from connlang.model.protocol.lesions import Cut, Silence
 from connlang.model.protocol.priming import Prime
-from connlang.model.protocol.procedures import PROCEDURES, Activation, Error, Mass
+from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.published import QUALIFIERS
+from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram
 from connlang.model.protocol.training_options import Early, Epochs, Every, Start, Subjects, Train
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
 FAMILIES = {
     "corpus": SOURCES.values(),
+    "code": CODES.values(),
     "layer": LAYER_KINDS.values(),
     "target": TARGETS.values(),
     "test": PROCEDURES.values(),
-    "statement": [LinkOptions, BindOptions, Defaults, Train, Subjects, Start, Result, Expected],
+    "statement": [LinkOptions, BindOptions, Defaults, Settle, Train, Subjects, Start, Result, Expected],
     "value": [
-        *(Uniform, Normal, RateSchedule, Every, Epochs, Early, Prime),
+        *(Uniform, Normal, RateSchedule, Every, Epochs, Early, Prime, Range),
         *QUALIFIERS.values(),
-        *(Activation, Error, Mass, Cut, Silence),
+        *(Activation, Error, Change, Mass, Ngram, Cut, Silence),
     ],
     "statistic": STATISTICS.values(),
 }

@@ -10,7 +10,7 @@ from connlang.base.errors import Source
 from connlang.corpus.formats.decoding import filled_lines, suffix_of
 from connlang.corpus.tables.delimited import SEARCHED, find_delimiter
 
-FORMATS = ("table", "text", "lens", "pairs", "chat", "prose", "words", "syntaxgym", "blimp")
+FORMATS = ("table", "text", "lens", "pairs", "chat", "prose", "words", "ticks", "syntaxgym", "blimp")
 ITEM_COLUMNS = ("sentence", "message", "event")
 
 BY_SUFFIX = {

@@ -16,7 +16,7 @@ from connlang.corpus.tables.numeric_columns import cells_with_numbers
 from connlang.corpus.tables.table import Table
 from connlang.corpus.tokenising import Tokeniser
 
-_POSITIONS = ("position", "zone", "word_number", "word_position", "word_pos", "word_index", "region_number")
+POSITIONS = ("position", "zone", "word_number", "word_position", "word_pos", "word_index", "region_number")
 _BY_READER = "if there is a row for each reader too, average them first, or add the readers' column to `item`"
 
 
@@ -27,14 +27,14 @@ def read_word_rows(
 
     A column that is the same all through each item belongs to the items, and any other to the regions.
     """
-    text = _find(table, word, asked, 'name the column of the words: word="..."')
+    text = find_column(table, word, asked, 'name the column of the words: word="..."')
     advice = 'name the column that tells one sentence from the next: item="..."'
-    keys = [_find(table, name, asked, advice) for name in item]
-    groups = _groups(table, keys)
+    keys = [find_column(table, name, asked, advice) for name in item]
+    groups = row_groups(table, keys)
     names = {index: column_key(name) for index, name in enumerate(table.columns) if index != text}
     cells = {name: cells_with_numbers(table, index) for index, name in names.items()}
-    for name in filter(cells.__contains__, _POSITIONS):
-        _check_order(table, groups, name, cells[name])
+    for name in filter(cells.__contains__, POSITIONS):
+        check_order(table, groups, name, cells[name])
     labels = cells.pop("region", None)
     if "item" not in cells and len(keys) == 1 and names[keys[0]] in cells:
         cells = {"item": cells[names[keys[0]]], **cells}
@@ -59,14 +59,14 @@ def read_word_rows(
     return Corpus(items, tuple(steady), table.warnings, region_columns=tuple(varying))
 
 
-def _find(table: Table, name: str, asked: Span | None, advice: str) -> int:
+def find_column(table: Table, name: str, asked: Span | None, advice: str) -> int:
     if (index := table.find(name)) is None:
         hint = f"{advice}; {suggest(name, table.columns)}"
         raise Mistake(f"this table has no column `{name}`", asked or table.span, hint)
     return index
 
 
-def _groups(table: Table, keys: Sequence[int]) -> list[slice]:
+def row_groups(table: Table, keys: Sequence[int]) -> list[slice]:
     """The rows of each item."""
     groups, seen, done = [], set(), 0
     for key, run in groupby(table.rows, key=lambda row: tuple(row.cells[index] for index in keys)):
@@ -81,7 +81,7 @@ def _groups(table: Table, keys: Sequence[int]) -> list[slice]:
     return groups
 
 
-def _check_order(table: Table, groups: Sequence[slice], name: str, places: Sequence[Cell]) -> None:
+def check_order(table: Table, groups: Sequence[slice], name: str, places: Sequence[Cell]) -> None:
     """Rows that are out of order, repeated or missing would make sentences that nobody read."""
     for row in (row for group in groups for row in range(group.start + 1, group.stop)):
         before, now = places[row - 1], places[row]

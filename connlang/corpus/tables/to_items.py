@@ -19,9 +19,13 @@ from connlang.corpus.tokenising import Tokeniser
 
 
 def corpus_of_table(
-    table: Table, tokeniser: Tokeniser, expected: Sequence[str], regions: str | Sequence[int] | None = None
+    table: Table,
+    tokeniser: Tokeniser,
+    expected: Sequence[str],
+    regions: str | Sequence[int] | None = None,
+    forms: Sequence[str] = (),
 ) -> Corpus:
-    """Sentences, messages to be produced or, with neither column, numeric patterns.
+    """Sentences, messages to be produced or, with neither column, numeric patterns or `forms`.
 
     `regions` is a mark that parts the sentence's regions, or else the columns that hold them.
     """
@@ -30,7 +34,8 @@ def corpus_of_table(
     own += parts
     has_patterns = sentence is None and message is None and not parts
     if has_patterns:
-        _check_patterns(table, expected)
+        is_found = any(table.find(name) is not None for name in forms)
+        _check_patterns(table, expected if is_found else [*expected, *forms], bool(forms))
     names = {
         index: " ".join(name.lower().split()) for index, name in enumerate(table.columns) if index not in own
     }
@@ -84,11 +89,11 @@ def _number(table: Table, row: Row, column: int) -> float:
     return value
 
 
-def _check_patterns(table: Table, expected: Sequence[str]) -> None:
+def _check_patterns(table: Table, expected: Sequence[str], has_forms: bool) -> None:
     if missing := [name for name in dict.fromkeys(expected) if table.find(name) is None]:
         problems = [(f"this table has no column `{name}`", suggest(name, table.columns)) for name in missing]
         raise Mistake.of([Diagnostic(message, table.span, hint) for message, hint in problems])
-    if expected or not table.rows:
+    if expected or has_forms or not table.rows:
         return
     first = table.rows[0].cells
     if near := _nearest("sentence", table.columns):

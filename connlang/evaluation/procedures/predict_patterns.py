@@ -8,12 +8,15 @@ import numpy as np
 
 from connlang.evaluation.procedures.predict import Prediction
 from connlang.evaluation.procedures.procedure import DIVERGED
+from connlang.evaluation.procedures.regions import OF_REGION
 from connlang.evaluation.procedures.saturation import Output, true_losses
 from connlang.evaluation.results.table import Coded, Table, emptied, joined
+from connlang.evaluation.test_network import ticks_of
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
 from connlang.model.data.fields import PATTERN
-from connlang.model.network.losses import Columns, Copied
+from connlang.model.network.losses import Columns, Copied, Given
+from connlang.model.network.wiring import presence_name
 from connlang.model.protocol.tests import Test, scored_losses
 from connlang.training.subject import Subject
 
@@ -31,25 +34,29 @@ class PatternPrediction(Prediction):
         super().__init__(test, subject)
         self._losses = scored_losses(self.network)
         copied = [loss.target.layer for loss in self._losses if isinstance(loss.target, Copied)]
-        self.watched = (*(loss.layer for loss in self._losses), *copied)
+        given = [loss.target.name for loss in self._losses if isinstance(loss.target, Given)]
+        self.watched = (*(loss.layer for loss in self._losses), *copied, *given, *map(presence_name, given))
 
     def cells(self, items: Indices) -> int:
         units = sum(self.network.graph.layers[loss.layer].size for loss in self._losses)
-        return len(items) * units * len(self.test.columns)
+        return int(self.dataset.lengths(items).sum()) * units * len(self.test.columns)
 
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
         """Here a column holds [patterns, units], until `table` gives each unit its row."""
-        targets = [
-            self.dataset.fields[PATTERN].values[items][:, loss.target.indices]
-            if isinstance(loss.target, Columns)
-            else seen.activations[loss.target.layer]  # type: ignore[union-attr]
-            for loss in self._losses
-        ]
+        targets, losses = [], []
+        for loss in self._losses:
+            observed = seen.losses[:, self.network.losses.index(loss)]
+            if isinstance(loss.target, Given):
+                is_there = seen.activations[presence_name(loss.target.name)] > 0
+                targets.append(np.where(is_there, seen.activations[loss.target.name], np.nan))
+                losses.append(np.where(is_there[:, 0], observed, np.nan))
+                continue
+            if isinstance(loss.target, Columns):
+                targets.append(self.dataset.fields[PATTERN].values[items][:, loss.target.indices])
+            else:
+                targets.append(seen.activations[loss.target.layer])  # type: ignore[union-attr]
+            losses.append(true_losses(loss, outputs(loss.layer), targets[-1], observed))
         sizes = [self.network.graph.layers[loss.layer].size for loss in self._losses]
-        losses = [
-            true_losses(loss, outputs(loss.layer), t, seen.losses[:, self.network.losses.index(loss)])
-            for loss, t in zip(self._losses, targets, strict=True)
-        ]
         return {
             "output": np.hstack([seen.activations[loss.layer] for loss in self._losses]),
             "target": np.hstack(targets),
@@ -77,22 +84,27 @@ class PatternPrediction(Prediction):
                 for loss in self._losses
             ]
         )
-        owner, unit = np.divmod(np.arange(len(items) * len(units)), len(units))
+        owner, position = ticks_of(self.dataset, items)
+        tick, unit = np.divmod(np.arange(len(owner) * len(units)), len(units))
         table: Table = {
-            name: column.ravel() if column.ndim == 2 else column[owner] for name, column in wide.items()
+            name: column.ravel() if column.ndim == 2 else column[tick] for name, column in wide.items()
         }
         diverged = np.asarray(table.pop("diverged"))
         table = {name: each if name == "target" else emptied(each, diverged) for name, each in table.items()}
         self.notice(DIVERGED, diverged)
-        table["correct"] = emptied(table["correct"], is_open.ravel())
+        table["correct"] = emptied(table["correct"], (is_open | np.isnan(wide["target"])).ravel())
         self.notice(_NO_WINNER, is_open.ravel())
-        largest = max(1.0, float(np.abs(wide["target"]).max()))
+        largest = max(1.0, float(np.abs(np.nan_to_num(wide["target"])).max()))
         self.notice(_FAR_OFF, np.abs(np.asarray(table["output"])) > 1000 * largest)
         names = {
             "layer": Coded.of(layer for layer, _ in units),
             "unit": Coded.of(label for _, label in units),
         }
-        return table | {name: column[unit] for name, column in names.items()}, owner
+        for name in self.test.of_regions:
+            cells = (each.get(name) for item in items for each in self.sample.items[item].ticks)
+            table[OF_REGION + name] = Coded.of(cells)[tick]
+        table |= {name: column[unit] for name, column in names.items()}
+        return table | {"position": position[tick] + 1}, owner[tick]
 
     def _has_no_winner(self, layer: str, t: Reals) -> Flags:
         is_softmax = self.network.graph.layers[layer].kind == "softmax"
@@ -104,5 +116,7 @@ class PatternPrediction(Prediction):
             of_winner = t[np.arange(len(t)), y.argmax(1)]
             agree: Reals = np.repeat((of_winner == t.max(1))[:, None], y.shape[1], 1)
             return agree
-        middle = {"logistic": 0.5, "tanh": 0.0, "step": 0.0}.get(kind, (t.min() + t.max()) / 2)
+        middle = {"logistic": 0.5, "tanh": 0.0, "step": 0.0}.get(
+            kind, (np.fmin.reduce(t, None) + np.fmax.reduce(t, None)) / 2
+        )
         return np.where(t == middle, np.abs(y - t) < 0.5, (y - middle) * (t - middle) > 0)

@@ -21,6 +21,7 @@ from connlang.language.parse.next_word import Places
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.fields import WORD
 from connlang.model.network.losses import SMALLEST, NextWord
+from connlang.model.protocol.predict import Predict
 from connlang.model.protocol.tests import Test
 from connlang.training.subject import Subject
 
@@ -53,6 +54,8 @@ _WORSE_THAN_GUESSING = (
 
 
 class WordPrediction(Prediction):
+    options: Predict
+
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
         losses, output = self.network.losses, self.network.output

@@ -12,7 +12,7 @@ from connlang.ir.arrays import Indices, Reals
 
 OF_REGION = " "  # stands before a region's own columns, to keep them apart from the procedure's
 
-_SUMMED = ("surprisal", "loss", "squared_error", "error", "ngram")
+_SUMMED = ("surprisal", "loss", "squared_error", "error", "ngram", "change")
 _AVERAGED = ("divergence", "cosine", "city_block", "gpe")
 
 

@@ -16,7 +16,7 @@ from connlang.ir.arithmetic import Formula
 from connlang.ir.arrays import Flags, Reals
 from connlang.ir.builder import Builder
 from connlang.ir.simplify import pruned
-from connlang.model.network.losses import SMALLEST, Loss, within_radii
+from connlang.model.network.losses import SMALLEST, Given, Loss, within_radii
 
 _LEAST_UNSHIFTED = 1e-30  # adding SMALLEST to this or more changes none of the digits that float32 has
 _LOWEST = {"softmax": 0.0, "logistic": 0.0, "tanh": -1.0}
@@ -90,7 +90,7 @@ def _within_radii(loss: Loss, y: Reals, t: Reals) -> Reals:
 
 def true_losses(loss: Loss, output: Output, targets: Reals, observed: Reals) -> Reals:
     """The `observed` loss of each tick, or the true one where an executor took the logarithm of 0."""
-    if loss.function not in ("divergence", "cross_entropy"):
+    if loss.function not in ("divergence", "cross_entropy") or isinstance(loss.target, Given):
         return observed
     lowest, has_two_sides = _LOWEST[output.activation], loss.function == "cross_entropy"
     saturated = (output.y - lowest < SMALLEST) & (targets > lowest)

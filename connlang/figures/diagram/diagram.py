@@ -31,7 +31,7 @@ from connlang.figures.drawing.style import (
 )
 from connlang.model.network.graph import Layer, LayerGraph, Link
 from connlang.model.network.lowering import LoweredNetwork
-from connlang.model.network.target_options import ColumnsTarget
+from connlang.model.network.target_options import ColumnsTarget, FormTarget, TargetOptions
 
 
 class Pen(NamedTuple):
@@ -98,13 +98,19 @@ def _detail(layer: Layer) -> str:
     return f"{layer.kind}, {short(size)}"
 
 
+def _signal(options: TargetOptions) -> str:
+    if isinstance(options, ColumnsTarget):
+        return ", ".join(options.names)
+    if isinstance(options, FormTarget):
+        return options.column
+    return {"slots": "the message", "answer": "the answer"}.get(options.kind, options.kind.replace("_", " "))
+
+
 def _labels(graph: LayerGraph) -> dict[str, tuple[str, str]]:
     labels = {name: (short(name, 30), _detail(layer)) for name, layer in graph.layers.items()}
     for name, target in graph.targets.items():
         if not target.source:
-            signal = (
-                ", ".join(target.options.names) if isinstance(target.options, ColumnsTarget) else "next word"
-            )
+            signal = _signal(target.options)
             labels[f"target {name}"] = short(signal, 30), f"{target.loss.replace('_', '-')} loss"
     return labels
 

@@ -20,19 +20,9 @@ class Pathways:
     arrows: dict[tuple[str, str], str]
 
 
-def _flow(graph: LayerGraph) -> nx.DiGraph[str]:
-    """What feeds what within one tick."""
-    flow: nx.DiGraph[str] = nx.DiGraph()
-    flow.add_nodes_from(graph.layers)
-    flow.add_edges_from((link.source, link.target) for link in graph.links if not link.delay)
-    for name, layer in graph.layers.items():
-        flow.add_edges_from((source, name) for source in layer.sources if layer.options.same_tick)
-    return flow
-
-
 def depths(graph: LayerGraph) -> dict[str, int]:
     """Each layer lies above all that feed it, and one that nothing feeds lies just below its first reader."""
-    flow, depth = _flow(graph), dict[str, int]()
+    flow, depth = graph.flow, dict[str, int]()
     for name in graph.layers:
         depth[name] = max((depth[source] + 1 for source in flow.predecessors(name)), default=0)
     for name in graph.layers:
@@ -43,7 +33,7 @@ def depths(graph: LayerGraph) -> dict[str, int]:
 
 def pathways(network: LoweredNetwork) -> Pathways:
     """Meaning passes through the binds; sequencing goes from word to word around them."""
-    graph, output, flow = network.graph, network.output, _flow(network.graph)
+    graph, output, flow = network.graph, network.output, network.graph.flow
     bound = {name for link in graph.links if link.is_bind for name in (link.source, link.target)}
     if not bound or output is None or output in bound:
         return Pathways({}, {})

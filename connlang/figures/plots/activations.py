@@ -9,7 +9,7 @@ import numpy as np
 
 from connlang.base.errors import Mistake
 from connlang.corpus.items import Item
-from connlang.corpus.notation import format_event, format_message
+from connlang.corpus.notation import format_cell, format_event, format_message
 from connlang.evaluation.tracing import trace
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.drawing.tiles import Tile, mosaic, number, numbered, reach, strongest
@@ -17,6 +17,7 @@ from connlang.figures.selection import Selection
 from connlang.ir.arrays import Reals
 from connlang.model.check import Simulation
 from connlang.model.data.fields import PATTERN
+from connlang.model.data.settling import ticks_in
 from connlang.training.subject import Subject
 
 MOST_PATTERNS = 16
@@ -38,10 +39,43 @@ class Strip:
         return max(1, reach(self.values), 0 if self.targets is None else reach(self.targets))
 
 
+def has_ticks(simulation: Simulation) -> bool:
+    """Whether an item lasts for several."""
+    network = simulation.network
+    return network.hears_words or network.graph.settle is not None or simulation.vocabulary.has_sequences
+
+
+def title_of(simulation: Simulation, item: Item) -> str:
+    """Its sentence, or else its first form, or else its name or its numbers."""
+    if simulation.network.hears_words:
+        return " ".join(item.words)
+    names = (
+        simulation.network.graph.needs.forms[:1]
+        or [name for name in ("item", "name") if name in item.columns][:1]
+    )
+    shown = [format_cell(item.columns.get(name)) for name in names or simulation.network.input_columns[:12]]
+    return " ".join(shown).strip() or "a sequence"
+
+
+def tick_note(simulation: Simulation) -> str:
+    """What a tick is, as the end of a sentence."""
+    network = simulation.network
+    if network.hears_words:
+        return f"the tick at which its word is {'predicted' if network.predicts_words else 'heard'}"
+    return "a moment in time" if network.graph.settle else "a tick"
+
+
 def steps_of(simulation: Simulation, items: Sequence[Item]) -> list[str]:
-    """The word to predict at each tick, or each pattern's inputs."""
+    """Each tick's word, time or number, or else each item's input."""
     if simulation.network.hears_words:
         return [word for item in items for word in item.words]
+    if settle := simulation.network.graph.settle:
+        times = np.arange(1, ticks_in(settle.time, settle.step, None) + 1) * settle.step
+        return [f"{time:.4g}" for _ in items for time in times]
+    if simulation.vocabulary.has_sequences:
+        return [str(tick) for item in items for tick in range(1, max(1, len(item.ticks)) + 1)]
+    if simulation.network.graph.needs.forms:
+        return [title_of(simulation, item) for item in items]
     names = simulation.network.input_columns
     if not 0 < len(names) <= 4:
         return [f"item {count}" for count in range(1, len(items) + 1)]
@@ -92,7 +126,7 @@ def _salience(values: Reals) -> Reals:
 def activations(chosen: Selection) -> Picture:
     subject = chosen.subject(chosen.group)
     simulation, only = subject.simulation, chosen.options.layer
-    hears = simulation.network.hears_words
+    hears = has_ticks(simulation)
     items, more = (chosen.items(subject, 1), "") if hears else first_patterns(chosen, subject, MOST_PATTERNS)
     if hears and len(items) > 1:
         raise Mistake("this figure shows one sentence at a time")
@@ -103,8 +137,13 @@ def activations(chosen: Selection) -> Picture:
         if only in (None, strip.layer):
             tiles += _tiles(strip, steps, with_numbers=not hears and len(strip.labels) <= 12)
     if hears:
-        title = f"{chosen.name}: activations for “{' '.join(items[0].words)}”"
-        note = "A column is the tick at which its word is predicted."
+        title = f"{chosen.name}: activations for “{title_of(simulation, items[0])}”"
+        note = f"A column is {tick_note(simulation)}."
+        note += (
+            " What depends on the probe is shown at its first question."
+            if simulation.network.graph.probe
+            else ""
+        )
         note += f" Message: {message_text(items[0])}." if items[0].message else ""
         if simulation.network.takes_messages and not items[0].message:
             note += " No message."

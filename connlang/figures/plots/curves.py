@@ -19,7 +19,18 @@ from connlang.model.protocol.bounds import SHARES, column_bounds
 from connlang.runs.spec import epoch_name
 from connlang.runs.store.folder import SUMMARY, TRAINING
 
-_MAIN = ("meaning", "grammatical", "exact", "correct", "surprisal", "cosine", "purity")
+_MAIN = (
+    "meaning",
+    "grammatical",
+    "exact",
+    "correct",
+    "surprisal",
+    "cosine",
+    "purity",
+    "understood",
+    "roles_correct",
+    "rt",
+)
 _MOST_PANELS, _MOST_MARKERS = 20, 15
 
 

@@ -41,7 +41,7 @@ class _Task:
         self.simulation, self.graph = subject.simulation, subject.simulation.network.graph
         self.items, self.note = first_patterns(chosen, subject, _MOST_PATTERNS)
         self.has_diverged = False
-        self.dataset = self.simulation.encoder.encode(self.items)
+        self.dataset = subject.encoder.encode(self.items)
         self.output, indices = _answers(self.simulation)[-1]
         targets, kind = (
             self.dataset.fields[PATTERN].values[:, indices],

@@ -9,7 +9,7 @@ from connlang.figures.plots.contrast import Question, draw_contrast, first_varie
 from connlang.figures.rows import NOWHERE, SavedRows, parsed, places_of, scope_of, tests_of
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Flags
-from connlang.model.protocol.procedures import Predict
+from connlang.model.protocol.predict import Predict
 from connlang.model.protocol.tests import COMPUTED, Test
 from connlang.syntax.value_nodes import Expression, Name
 

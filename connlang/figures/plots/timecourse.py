@@ -1,4 +1,4 @@
-"""`timecourse`: a line for each unit of one layer, along a sentence."""
+"""`timecourse`: a line for each unit of one layer, along a sentence or as the network settles."""
 
 from __future__ import annotations
 
@@ -10,28 +10,45 @@ from connlang.base.errors import counted
 from connlang.evaluation.tracing import trace
 from connlang.figures.drawing.style import GREY, Picture, legend, look, name_ticks, panels, short, wrapped
 from connlang.figures.drawing.tiles import strongest
-from connlang.figures.plots.activations import cut_short, message_text
+from connlang.figures.plots.activations import (
+    cut_short,
+    has_ticks,
+    message_text,
+    steps_of,
+    tick_note,
+    title_of,
+)
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Indices, Reals
 
 _MOST_NAMED, _MOST_LINES, _MOST_PANELS, _LARGEST = 3, 200, 6, 1e100
+_MOST_ON = 6
 _WIDEST = 9.0  # inches
 
 
 def timecourse(chosen: Selection) -> Picture:
-    if not chosen.simulation(chosen.group).network.hears_words:
+    if not has_ticks(simulation := chosen.simulation(chosen.group)):
         raise DoesNotApply("this network hears no words", hint="for its patterns, plot `activations`")
-    subject = chosen.subject(chosen.group)
-    layer, asked = chosen.layer(subject.simulation), chosen.items(subject, 1, "predict")
+    subject, graph = chosen.subject(chosen.group), simulation.network.graph
+    layer = (
+        next(iter(graph.targets)) if graph.settle and not chosen.options.layer else chosen.layer(simulation)
+    )
+    asked = chosen.items(subject, 1, "predict")
     items, labels = asked[:_MOST_PANELS], subject.simulation.network.graph.labels(layer)
     courses = [trace(subject, item, warn=False).activations[layer].astype(float) for item in items]
     courses = [np.where(np.abs(each) < _LARGEST, each, np.nan) for each in courses]
     ranges = np.ptp(np.nan_to_num(np.vstack(courses)), axis=0)
     shown, named = strongest(ranges, _MOST_LINES), np.argsort(-ranges, kind="stable")[:_MOST_NAMED]
+    if graph.settle:
+        named = np.argsort(-np.nan_to_num(np.vstack([each[-1] for each in courses])).max(0), kind="stable")[
+            :_MOST_ON
+        ]
 
-    notes = ["Each point is the tick at which its word is predicted."]
+    notes = [f"Each point is {tick_note(simulation)}."]
     if len(labels) > len(named):
-        notes.append(f"The {len(named)} units that move furthest are in colour.")
+        notes.append(
+            f"The {len(named)} units that {'end highest' if graph.settle else 'move furthest'} are in colour."
+        )
     if len(labels) > len(shown):
         notes.append(f"Left out: {counted(len(labels) - len(shown), 'unit')} that move least.")
     if len(asked) > len(items):
@@ -41,13 +58,14 @@ def timecourse(chosen: Selection) -> Picture:
     notes.append(f"From {chosen.whose(chosen.group, subject.number)}.")
     note = " ".join(notes) + cut_short(chosen, subject.simulation, items)
 
-    width = min(_WIDEST, max(4.8, 0.8 + 0.24 * max(len(item.words) for item in items)))
-    title = f"{chosen.name}: {layer}, word by word"
+    width = min(_WIDEST, max(4.8, 0.8 + 0.24 * max(map(len, courses))))
+    title = f"{chosen.name}: {layer}, {'word by word' if simulation.network.hears_words else 'over time'}"
     picture, all_axes = panels(len(items), title, note, (width, 2.6), 1, len(named))
     for axes, item, values in zip(all_axes, items, courses, strict=True):
         _draw_lines(axes, values, shown, named)
-        name_ticks(axes, item.words, width - 0.7)
-        axes.set(title=wrapped(message_text(item), width - 0.7, 8.5, 2), ylabel="activation")
+        name_ticks(axes, steps_of(simulation, [item]), width - 0.7)
+        heading = message_text(item) if simulation.network.hears_words else title_of(simulation, item)
+        axes.set(title=wrapped(heading, width - 0.7, 8.5, 2), ylabel="activation")
     key = {f"unit {short(labels[unit])}": Line2D([], [], **look(n)) for n, unit in enumerate(named)}
     legend(picture, key)
     return picture

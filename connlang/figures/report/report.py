@@ -138,7 +138,12 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
     for test in list(dict.fromkeys(t.name for _, t in tests_of(chosen) if has_regions(t)))[:_MOST_CONTRASTS]:
         yield from _shown(chosen, "regions", test=test)
     hears = chosen.simulation(chosen.group).network.hears_words
-    own = ("surprisal", "clusters", "components") if hears else ("boundary", "recoding", "error_surface")
+    own = (
+        ["meaning", "surprisal", "clusters", "components"]
+        if hears
+        else ["timecourse", "boundary", "recoding"]
+    )
+    own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
     for kind in (*own, "activations", "weights", "weight_change"):
         yield from _shown(chosen, kind)
 

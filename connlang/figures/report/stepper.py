@@ -9,7 +9,15 @@ import numpy as np
 
 from connlang.corpus.items import Item
 from connlang.figures.diagram.pathways import pathways
-from connlang.figures.plots.activations import MOST_PATTERNS, first_patterns, message_text, steps_of, strips
+from connlang.figures.plots.activations import (
+    MOST_PATTERNS,
+    first_patterns,
+    has_ticks,
+    message_text,
+    steps_of,
+    strips,
+    title_of,
+)
 from connlang.figures.selection import Selection
 from connlang.ir.arrays import Reals
 from connlang.training.subject import Subject
@@ -20,14 +28,16 @@ _SENTENCES, _MOST_NAMED, _MOST_NUMBERED = 6, 24, 200
 def stepper(chosen: Selection) -> dict[str, Any]:
     """A few sentences, or one round of patterns, through the first network."""
     subject = chosen.subject(chosen.group)
-    hears = subject.simulation.network.hears_words
+    network, hears = subject.simulation.network, has_ticks(subject.simulation)
     items, more = (
         (chosen.items(subject, _SENTENCES), "") if hears else first_patterns(chosen, subject, MOST_PATTERNS)
     )
     title = f"the first {MOST_PATTERNS} patterns" if more else "patterns"
     return {
         "whose": chosen.whose(chosen.group, subject.number),
-        "hears": hears,
+        "hears": network.hears_words,
+        "predicts": network.predicts_words,
+        "step": "Time" if network.graph.settle else "Tick" if hears else "Pattern",
         "rounds": [
             _round(subject, each, title) for each in ([[item] for item in items] if hears else [items])
         ],
@@ -51,7 +61,7 @@ def _round(subject: Subject, items: Sequence[Item], title: str) -> dict[str, Any
         for strip in strips(subject, items, _MOST_NAMED, _MOST_NUMBERED)
     ]
     return {
-        "title": " ".join(items[0].words) or title,
+        "title": title_of(subject.simulation, items[0]) if has_ticks(subject.simulation) else title,
         "message": message_text(items[0]),
         "steps": steps_of(subject.simulation, items),
         "layers": layers,

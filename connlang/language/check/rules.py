@@ -11,7 +11,7 @@ from connlang.language.check import inheritance
 from connlang.language.check.context import checked_weight
 from connlang.language.check.formulas import MARKERS, SELF, Formula, Names, formula_of
 from connlang.language.check.inheritance import Entry, LanguageDefinition
-from connlang.language.check.marks import CRITICAL, REGION_END, region_start
+from connlang.language.check.marks import CRITICAL, TAG_END, tag_start
 from connlang.language.check.recursion import never_ending
 from connlang.language.check.signatures import RuleOptions
 from connlang.language.messages.builder import Messages
@@ -105,14 +105,14 @@ class Rule:
 Rules = Mapping[str, Sequence[Rule]]
 
 
-def check_rules(definition: LanguageDefinition, messages: Messages, regions: Collection[str]) -> Rules:
+def check_rules(definition: LanguageDefinition, messages: Messages, marked: Collection[str]) -> Rules:
     """Raises if any is unsound; the mistakes are then in the context's diagnostics.
 
-    `regions` are the tags whose parts are regions.
+    `marked` are the tags whose parts get marks: those of regions and labels.
     """
     context = messages.names.context
     failures = context.diagnostics.failures
-    checker = _RuleChecker(definition, messages, regions)
+    checker = _RuleChecker(definition, messages, marked)
     rules = []
     for entry in definition.entries:
         with context.diagnostics.gather():
@@ -175,8 +175,8 @@ def _names_in(statement: RuleStatement) -> set[str]:
 class _RuleChecker:
     """The checker of one language's rule statements. `arities` counts the arguments of each name."""
 
-    def __init__(self, definition: LanguageDefinition, messages: Messages, regions: Collection[str]) -> None:
-        self.regions = regions
+    def __init__(self, definition: LanguageDefinition, messages: Messages, marked: Collection[str]) -> None:
+        self.marked = marked
         statements = [entry.statement for entry in definition.entries]
         self.context, self.lexicon = messages.names.context, messages.names.lexicon
         self.arities: dict[str, int] = {}
@@ -336,9 +336,8 @@ class _RuleChecker:
 
     def _pieces(self, parts: tuple[Part, ...], scope: Sequence[str]) -> Iterator[Piece]:
         for part in parts:
-            region = next((tag for tag in part.tags if tag in self.regions), None)
-            if region:
-                yield Mark(region_start(region), part.span)
+            tags = [tag for tag in part.tags if tag in self.marked]
+            yield from (Mark(tag_start(tag), part.span) for tag in tags)
             if "critical" in part.tags:
                 yield Mark(CRITICAL, part.span)
             if isinstance(part.content, tuple):
@@ -346,8 +345,7 @@ class _RuleChecker:
             elif part.content != Name(part.span, "nothing"):
                 with self.context.diagnostics.gather():
                     yield self._piece(part.content, scope)
-            if region:
-                yield Mark(REGION_END, part.span)
+            yield from (Mark(TAG_END, part.span) for _ in tags)
 
     def _piece(self, content: Expression, scope: Sequence[str]) -> Piece:
         if isinstance(content, Literal):

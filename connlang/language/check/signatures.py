@@ -130,6 +130,11 @@ class GrammarOptions(Options, name="grammar", doc="Settings for the whole file."
         default="[]",
         doc="the tagged parts that are a sentence's regions",
     )
+    labels: tuple[Name, ...] = option(
+        list_of(name_of("a tag"), "a list of tags"),
+        default="[]",
+        doc="the tags that label each word, in the column `labels`; the innermost counts",
+    )
 
 
 class LexiconOptions(Options, name="lexicon", doc="Words from a spreadsheet.", positional=1):

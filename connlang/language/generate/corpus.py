@@ -12,8 +12,8 @@ from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, counted
 from connlang.base.gc_tuning import collector_paused
 from connlang.base.seeds import Seed
-from connlang.corpus.items import Cell, Corpus, Item
-from connlang.language.check.marks import CRITICAL, is_word, regions_of
+from connlang.corpus.items import END_LABEL, LABELS, Cell, Corpus, Item
+from connlang.language.check.marks import CRITICAL, is_word, labels_of, regions_of
 from connlang.language.generate.realise import Realisation, RealisationLister, Realiser, TooDeep, TooLong
 from connlang.language.generate.request import CheckedRequest, Request, sentences, too_few
 from connlang.language.generate.sample_messages import sample
@@ -68,7 +68,7 @@ class Columns(Mapping[str, Cell]):
 
 def draw(grammar: Grammar, request: Request, seed: Seed, disjoint_from: Sequence[Item] = ()) -> Corpus:
     """No item has the message of one in `disjoint_from` or, in a grammar without messages, its sentence."""
-    drawing = _Drawing(CheckedRequest(grammar, request), seed, disjoint_from, bool(grammar.regions))
+    drawing = _Drawing(CheckedRequest(grammar, request), seed, disjoint_from)
     with collector_paused():
         items = drawing.items()
     return Corpus(tuple(items), drawing.checked_request.columns, tuple(drawing.warnings()))
@@ -88,10 +88,8 @@ def content(value: Any) -> Hashable:
 class _Drawing:
     """The state of one corpus while it is drawn. `taken` are the messages or sentences that may not come."""
 
-    def __init__(
-        self, checked_request: CheckedRequest, seed: Seed, others: Sequence[Item], has_regions: bool
-    ) -> None:
-        self.has_regions = has_regions
+    def __init__(self, checked_request: CheckedRequest, seed: Seed, others: Sequence[Item]) -> None:
+        self.regions, self.labels = checked_request.grammar.regions, checked_request.grammar.labels
         self.checked_request, self.request, self.others = checked_request, checked_request.request, others
         # A stream's name settles what is drawn from it, so these two can never change.
         self.stream = seed.at("messages").stream()
@@ -245,10 +243,13 @@ class _Drawing:
     def _item(
         self, language: Language, node: Node | None, words: Sequence[str], notes: Sequence[Note]
     ) -> Item | None:
-        critical, regions = None, regions_of([*words, *language.end]) if self.has_regions else ()
+        critical, regions = None, regions_of([*words, *language.end], self.regions) if self.regions else ()
+        if self.labels:
+            labels = " ".join([*labels_of(words, self.labels), *(END_LABEL for _ in language.end)])
+            notes = [Note(((LABELS, labels),), (), None), *notes]
         if CRITICAL in words:
             critical = sum(map(is_word, words[: words.index(CRITICAL)]))
-        if regions or critical is not None:
+        if regions or self.labels or critical is not None:
             words = list(filter(is_word, words))
         if critical == len(words) + len(language.end):
             critical = None

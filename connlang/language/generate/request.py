@@ -10,7 +10,7 @@ from functools import cache
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostics, Mistake, Span, counted, suggest
-from connlang.corpus.items import Cell
+from connlang.corpus.items import LABELS, Cell
 from connlang.language.cfg.nodes import Call, Lexical, Nonterminal, productions
 from connlang.language.check.formulas import SELF, conjuncts, formula_of
 from connlang.language.check.marks import is_word
@@ -85,10 +85,10 @@ class CheckedRequest:
             pairs = language.findings.conditions
             for name, value in (*pairs, *language.conditions.items(), ("language", language.name)):
                 self._rule_values.setdefault(name, {})[value] = None
-        kind = ["kind"] if grammar.has_messages else []
+        kind, labels = ["kind"] if grammar.has_messages else [], [LABELS] if grammar.labels else []
         self.columns = tuple(
             dict.fromkeys(
-                ["item", "language", *kind, "structure", *grammar.survey.columns, *self._rule_values]
+                ["item", "language", *kind, "structure", *grammar.survey.columns, *self._rule_values, *labels]
             )
         )
         self.kinds = self._kinds()

@@ -11,12 +11,14 @@ from typing import Any, TypeVar, cast
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, Span, counted, listing, suggest
+from connlang.corpus.english import monosyllables, nonwords
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import fold_words
 from connlang.corpus.reading import corpus_from_rows, read_corpus
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar, Request, check_request, load_grammar
 from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.fields import Needs
 from connlang.model.data.letter_case import (
     folded_in_spite_of_training,
     has_capitals,
@@ -27,12 +29,23 @@ from connlang.model.data.source_options import (
     Generate,
     HeldOut,
     Mix,
+    Monosyllables,
     Read,
     SourceOptions,
     TypedTable,
     Written,
 )
-from connlang.model.data.sources import CorpusSource, Cued, FileCorpus, Generated, Mixed, Reworded, Varied
+from connlang.model.data.sources import (
+    CorpusSource,
+    Cued,
+    FileCorpus,
+    Generated,
+    Mixed,
+    Paired,
+    Reworded,
+    Varied,
+)
+from connlang.model.data.vocabulary import column_key
 from connlang.model.scope import Scope
 from connlang.semantics.expressions import references
 from connlang.semantics.options import to_arguments
@@ -55,14 +68,14 @@ class CorpusCache:
 
 
 def check_corpora(
-    scope: Scope, corpus_cache: CorpusCache, numeric: tuple[str, ...], trained: Sequence[str]
+    scope: Scope, corpus_cache: CorpusCache, needs: Needs, trained: Sequence[str]
 ) -> dict[str, CorpusSource]:
-    """`numeric` are the columns that the network reads, and `trained` the corpora that it learns from."""
+    """`trained` are the corpora that the network learns from."""
     calls: dict[str, SourceOptions] = {}
     for name, definition in scope.statements.definitions["corpus"].items():
         with scope.diagnostics.gather():
             calls[name] = scope.call(definition, SOURCES)
-    maker = _Maker(scope, corpus_cache, numeric)
+    maker = _Maker(scope, corpus_cache, needs)
     for name in _in_order(scope, calls):
         with scope.diagnostics.gather():
             maker.add(name, calls[name])
@@ -140,8 +153,8 @@ def _in_order(scope: Scope, calls: Mapping[str, SourceOptions]) -> list[str]:
 
 
 class _Maker:
-    def __init__(self, scope: Scope, corpus_cache: CorpusCache, numeric: tuple[str, ...]) -> None:
-        self.scope, self.corpus_cache, self.numeric = scope, corpus_cache, numeric
+    def __init__(self, scope: Scope, corpus_cache: CorpusCache, needs: Needs) -> None:
+        self.scope, self.corpus_cache, self.needs = scope, corpus_cache, needs
         self.sources: dict[str, CorpusSource] = {}
         self._depths: dict[str, int] = {}
         self._sizes: dict[str, int] = {}
@@ -155,7 +168,7 @@ class _Maker:
         rows = self._rows(options)
         cells = [row for row, _ in rows]
         located = to_arguments(options)  # unlike the record's, its repr says where the options stand
-        definition = name, located, file, cells, self.numeric, [id(each) for each in (grammar, *used)]
+        definition = name, located, file, cells, self.needs, [id(each) for each in (grammar, *used)]
         self.sources[name] = self.corpus_cache.get(
             definition, lambda: _reworded(self._source(name, options, grammar, used, rows), options)
         )
@@ -241,6 +254,10 @@ class _Maker:
     ) -> CorpusSource:
         if isinstance(options, Mix):
             return _mixed(name, options, used)
+        if isinstance(options, Monosyllables):
+            words, span = options.words, options.place
+            made = nonwords(options.nonwords, words, span) if options.nonwords else monosyllables(words, span)
+            return FileCorpus(name, span, made, None)
         if isinstance(options, HeldOut):
             if (rest := used[0].held_out(name, options.place)) is None:
                 hint = "read it with `hold_out=0.1`, or draw new items with `disjoint_from`"
@@ -250,7 +267,7 @@ class _Maker:
             return self._varied(name, options, used)
         if isinstance(options, Generate):
             assert grammar is not None
-            return _generated(name, options, grammar, used)
+            return self._with_forms(_generated(name, options, grammar, used))
         assert isinstance(options, Written)
         corpus = self._written(options, rows, _tokeniser_like(options, used[0]) if used else None)
         for warning in corpus.warnings:
@@ -260,13 +277,17 @@ class _Maker:
         corpus_language = _corpus_language(grammar, options.language, options.place) if grammar else None
         return FileCorpus(name, options.place, corpus, corpus_language)
 
+    def _with_forms(self, source: Generated) -> CorpusSource:
+        names = {column_key(each.language.name) for each in source.languages}
+        return source if names.isdisjoint(self.needs.forms) else Paired(source)
+
     def _varied(self, name: str, options: Generate, avoided: list[CorpusSource]) -> Varied:
         parts, cells = [], list[dict[str, Cell]]()
         for each in variations(options):
             grammar = self._grammar(each)
             assert grammar is not None
             cells.append({key.name: self._cell(each.set[key]) for key in options.each})
-            parts.append(_generated(f"{name}, {len(cells)}", each, grammar, avoided))
+            parts.append(self._with_forms(_generated(f"{name}, {len(cells)}", each, grammar, avoided)))
         if len(set(map(repr, cells))) < len(parts):
             raise Mistake("`each` has a value twice", options.span_of("each"))
         for key in options.each:
@@ -289,10 +310,12 @@ class _Maker:
         self, options: Written, rows: list[tuple[list[Cell], Span]], like: Tokeniser | None
     ) -> Corpus:
         if isinstance(options, Read):
-            return read_corpus(self.scope.open(options.file), options, self.numeric, like)
+            return read_corpus(
+                self.scope.open(options.file), options, self.needs.columns, like, self.needs.forms
+            )
         tokeniser = like or Tokeniser(options.case == "keep")
         if isinstance(options, TypedTable):
-            return corpus_from_rows(options.columns, rows, tokeniser, self.numeric)
+            return corpus_from_rows(options.columns, rows, tokeniser, self.needs.columns, self.needs.forms)
         sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
         return corpus_from_rows(["sentence"], sentences, tokeniser)
 

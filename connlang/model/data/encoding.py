@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
@@ -15,7 +15,10 @@ from connlang.corpus.items import Item, Message
 from connlang.corpus.regions import BARS
 from connlang.ir.arrays import Indices
 from connlang.ir.dataset import Dataset, FieldData
+from connlang.model.data.codes import Seeds
+from connlang.model.data.codings import Coding, Material
 from connlang.model.data.fields import BINDINGS, EVENTS, PATTERN, WORD
+from connlang.model.data.settling import Settle, ticks_in, time_fields
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.semantics.expressions import as_number
 
@@ -29,22 +32,36 @@ class Encoder:
     """The encoder of items.
 
     It makes the pattern and the `fields` that a network reads; one with no use for messages gets none.
+    `seeds` are those of the subject whose codes it uses.
     """
 
     vocabulary: Vocabulary
     fields: Collection[str]
+    codings: tuple[Coding, ...] = ()
+    settle: Settle | None = None
+    seeds: Seeds = field(default_factory=Seeds)
 
     def encode(self, items: Sequence[Item], span: Span | None = None) -> Dataset:
         """`span` is blamed for items that were not written anywhere."""
         try:
-            return self._encode(items)
+            dataset = self._encode(items)
         except KeyError:
             raise Mistake.of(list(islice(self._mistakes(items, span), _MOST_REPORTED))) from None
+        fields, material = dict(dataset.fields), Material(items, self.vocabulary, self.seeds, span)
+        for coding in self.codings:
+            names = (each.name for each in coding.fields(self.vocabulary))
+            fields.update(zip(names, coding.data(material), strict=True))
+        return Dataset(dataset.tick_starts, fields)
 
     def _encode(self, items: Sequence[Item]) -> Dataset:
         messages = [item.message or _NO_MESSAGE for item in items]
         tick_starts: Indices = np.arange(len(items) + 1)
         fields = {PATTERN: FieldData(values=self._patterns(items))}
+        if self.settle:
+            tick_starts = tick_starts * ticks_in(self.settle.time, self.settle.step, span=None)
+            fields |= time_fields(self.settle, len(items))
+        elif self.vocabulary.has_sequences:
+            tick_starts = _starts([item.ticks or [item.columns] for item in items])
         if WORD in self.fields:
             tick_starts, words = self._words(items)
             fields[WORD] = FieldData(words)
@@ -60,6 +77,11 @@ class Encoder:
             fields[EVENTS] = FieldData(self._units(events, 0, "events"), values, _starts(events))
         return Dataset(tick_starts, fields)
 
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        """Those of the pattern. A sequence's numbers come by a coding."""
+        return () if self.vocabulary.has_sequences else self.vocabulary.columns
+
     def _units(self, rows: Iterable[Iterable[Any]], place: int, inventory: str) -> Indices:
         return np.fromiter(map(self.vocabulary.numbers[inventory].__getitem__, _each(rows, place)), np.int32)
 
@@ -73,7 +95,7 @@ class Encoder:
 
     def _patterns(self, items: Sequence[Item]) -> Any:
         patterns = np.zeros((len(items), len(self.vocabulary.columns)))
-        for index, name in enumerate(self.vocabulary.columns):
+        for index, name in enumerate(self._columns):
             values = [_number(item, name) for item in items]
             if None in values:
                 raise KeyError(name)
@@ -96,7 +118,7 @@ class Encoder:
                         hint = f"units come from training; a model adds a spare one with `{spare}`"
                     message = f"the {_NOUNS[inventory]} `{label}` has no unit in this network"
                     yield Diagnostic(message, item.span or span, hint)
-            for name in self.vocabulary.columns:
+            for name in self._columns:
                 if _number(item, name) is None:
                     yield Diagnostic(f"this item has no number in the column `{name}`", item.span or span)
 

@@ -8,6 +8,27 @@ from connlang.ir.dataset import Field
 from connlang.model.data.vocabulary import Vocabulary
 
 WORD, BINDINGS, EVENTS, PATTERN = "word", "bindings", "events", "pattern"
+ITEM_WEIGHT = Field("item weight", "dense", (1,), "item")
+
+
+class Needs(NamedTuple):
+    """What a network's layers and targets ask of its corpora.
+
+    `columns` hold numbers, and `forms` symbols. If it `codes_all_words`, no layer has a unit for each word.
+    """
+
+    columns: tuple[str, ...] = ()
+    forms: tuple[str, ...] = ()
+    labels: bool = False
+    codes_all_words: bool = False
+
+    def __or__(self, other: Needs) -> Needs:
+        columns, forms = (
+            tuple(dict.fromkeys(each)) for each in (self.columns + other.columns, self.forms + other.forms)
+        )
+        return Needs(
+            columns, forms, self.labels or other.labels, self.codes_all_words or other.codes_all_words
+        )
 
 
 class Fields(NamedTuple):

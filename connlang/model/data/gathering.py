@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
 from connlang.base.errors import Mistake, suggest
-from connlang.corpus.items import Inventories
+from connlang.corpus.items import END_LABEL, Inventories
 from connlang.corpus.notation import END_MARKS, fold_words
+from connlang.model.data.code_options import CODES, CodeOptions, Vectors
+from connlang.model.data.codes import Code, make_code
+from connlang.model.data.codings import labels_of
+from connlang.model.data.corpora import CorpusCache
+from connlang.model.data.fields import Needs
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
 from connlang.model.scope import Scope
@@ -20,10 +26,12 @@ def gather_vocabulary(
     scope: Scope,
     training: Sequence[CorpusSource],
     every: Collection[CorpusSource],
-    columns: tuple[str, ...],
+    needs: Needs,
     complete: bool,
 ) -> Vocabulary:
     gathered = reduce(or_, (source.inventories for source in training), Inventories())
+    if needs.codes_all_words:
+        gathered = reduce(or_, (Inventories(source.inventories.words) for source in every), gathered)
     sets: dict[str, tuple[str, ...]] = {}
     for corpus_language in dict.fromkeys(
         corpus_language for source in every for corpus_language in source.languages
@@ -42,8 +50,40 @@ def gather_vocabulary(
     ]
     ends = tuple(word for word in dict.fromkeys(markers or END_MARKS) if word in units.words)
     unknown = next((source.unknown for source in training if source.unknown in units.words), None)
-    return Vocabulary(
-        units, columns, sets, ends, unknown, complete and scope.diagnostics.failures == failures
+    complete &= scope.diagnostics.failures == failures
+    labels = _labels(training, ends) if needs.labels else ()
+    has_sequences = any(item.ticks for source in every for item in source.written[:1])
+    return Vocabulary(units, needs.columns, sets, ends, unknown, complete, labels, has_sequences)
+
+
+def _labels(training: Sequence[CorpusSource], ends: Sequence[str]) -> tuple[str, ...]:
+    """A grammar's in its own order, and then a file's in that of the alphabet."""
+    found: list[str] = []
+    for each in (each for source in training for each in source.languages if each.grammar.labels):
+        found += [*each.grammar.labels, *([END_LABEL] if each.end else [])]
+    written = (labels_of(item, ends, source.span) for source in training for item in source.written)
+    return tuple(dict.fromkeys(found + sorted({label for labels in written for label in labels or ()})))
+
+
+def check_codes(scope: Scope, vocabulary: Vocabulary, cache: CorpusCache) -> Vocabulary:
+    """The vocabulary with the model's codes."""
+
+    def code(name: str, options: CodeOptions) -> Code:
+        def make() -> Code:
+            return make_code(name, options, vocabulary.members, lambda each: scope.open(each.file))
+
+        return (
+            cache.get((name, options, scope.open(options.file).key), make)
+            if isinstance(options, Vectors)
+            else make()
+        )
+
+    codes, failures = {}, scope.diagnostics.failures
+    for name, definition in scope.statements.definitions["code"].items():
+        with scope.diagnostics.gather():
+            codes[name] = code(name, scope.call(definition, CODES))
+    return replace(
+        vocabulary, codes=codes, complete=vocabulary.complete and scope.diagnostics.failures == failures
     )
 
 

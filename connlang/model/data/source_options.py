@@ -149,5 +149,17 @@ class HeldOut(
         return (self.corpus,)
 
 
+class Monosyllables(
+    SourceOptions,
+    name="monosyllables",
+    doc="The commonest English words of one syllable, with spelling and sound. It needs the extra `english`.",
+    positional=1,
+):
+    words: int = option(t.ITEMS, default="3000", doc="how many")
+    nonwords: int | None = option(
+        t.ITEMS, default=None, doc="in their place, so many nonwords that are like them"
+    )
+
+
 Written = Read | Sentences | TypedTable
-SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut)
+SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut, Monosyllables)

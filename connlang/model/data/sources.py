@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import groupby
 from operator import or_
 
 import numpy as np
@@ -16,6 +17,7 @@ from connlang.corpus.tables.numeric_columns import with_numbers
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Request, draw
 from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.vocabulary import column_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +143,30 @@ class Generated(CorpusSource):
         }
         languages = [by_name[item.columns["language"]] for item in corpus.items]
         return Sample(corpus.items, languages, corpus.warnings)
+
+
+class Paired(CorpusSource):
+    """A generated source with one item for each message, which has each language's sentence as a form."""
+
+    _inner: CorpusSource
+
+    def __init__(self, inner: CorpusSource) -> None:
+        super().__init__(inner.name, inner.span)
+        self._inner, self.languages, self.shared = inner, inner.languages, inner.shared
+        self.inventories = inner.inventories
+        forms = (column_key(each.language.name) for each in inner.languages)
+        self.columns = tuple(dict.fromkeys([*(name for name in inner.columns if name != "language"), *forms]))
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
+        sample, items = self._inner.sample(seed, subject), []
+        for _, group in groupby(sample.items, lambda item: item.columns["item"]):
+            sayings, columns = list(group), dict[str, Cell]()
+            for saying, each in zip(sayings, self.languages, strict=True):
+                columns |= {name: cell for name, cell in saying.columns.items() if columns.get(name) is None}
+                words = saying.words[: len(saying.words) - len(each.end)]
+                columns[column_key(each.language.name)] = " ".join(words)
+            items.append(_changed(sayings[0], columns=columns))
+        return Sample(items, self.languages[:1] * len(items), sample.warnings)
 
 
 class Reworded(CorpusSource):

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from connlang.base.errors import Mistake, Span, already_reported, suggest
-from connlang.corpus.items import Inventories
+from connlang.corpus.items import LABELS, Inventories
 from connlang.corpus.notation import fold_words
+from connlang.model.data.codes import Code
 from connlang.syntax.value_nodes import SetName
 
 INVENTORIES = ("words", "concepts", "roles", "events")
@@ -19,6 +20,7 @@ class Vocabulary:
     """The labels of a network's units, and the named sets of them.
 
     `columns` are the numeric columns that the network reads, and `unknown` stands for words with no unit.
+    `labels` are those that words can have. With `has_sequences`, patterns last for several ticks.
 
     Unless it is `complete`, a corpus was mistaken: the labels are stand-ins, and no more is said of them.
     """
@@ -29,6 +31,9 @@ class Vocabulary:
     ends: tuple[str, ...] = ()
     unknown: str | None = None
     complete: bool = True
+    labels: tuple[str, ...] = ()
+    has_sequences: bool = False
+    codes: Mapping[str, Code] = field(default_factory=dict)
 
     @cached_property
     def numbers(self) -> dict[str, dict[str, int]]:
@@ -36,6 +41,11 @@ class Vocabulary:
         return {name: {label: n for n, label in enumerate(getattr(self.units, name))} for name in INVENTORIES}
 
     def inventory(self, name: str, span: Span) -> tuple[str, ...]:
+        if name == LABELS:
+            if self.complete and not self.labels:
+                advice = "give a table the column `labels`, or a grammar `grammar (labels=[...])`"
+                raise Mistake("@labels is empty, since the training corpora have no labels", span, advice)
+            return self.labels or ("?",)
         if name not in INVENTORIES:
             hint = suggest(f"@{name}", [f"@{each}" for each in INVENTORIES])
             raise Mistake(f"a layer cannot take its size from `@{name}`", span, hint)
@@ -62,6 +72,8 @@ class Vocabulary:
             return labels
         if named.name in self.sets:
             return self.sets[named.name]
+        if named.name == LABELS and self.labels:
+            return self.labels
         if not self.complete:
             raise already_reported()
         hint = suggest(str(named), [f"@{name}" for name in self.sets])

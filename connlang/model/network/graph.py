@@ -1,32 +1,27 @@
-"""Checks the layers, links, binds and targets, and puts the layers in their order of computation."""
+"""A network's layers, links and targets, once they are checked."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import networkx as nx
 
-from connlang.base import limits
-from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
-from connlang.model.data.vocabulary import Vocabulary, column_key
-from connlang.model.network.layer_kinds import LAYER_KINDS, ColumnsLayer, LayerOptions, UnitLabels, check_size
+from connlang.base.errors import Span
+from connlang.model.data.fields import Needs
+from connlang.model.data.settling import Settle
+from connlang.model.network.input_kinds import Probe
+from connlang.model.network.layer_kinds import Computing
+from connlang.model.network.layer_options import LayerOptions, UnitLabels
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
-from connlang.model.network.target_options import TARGETS, ColumnsTarget, CopyTarget, TargetOptions
+from connlang.model.network.target_options import (
+    ColumnsTarget,
+    CopyTarget,
+    TargetOptions,
+)
 from connlang.model.option_types import Schedule
-from connlang.model.scope import Record, Scope
-from connlang.semantics.options import bind_options
-from connlang.syntax.conn import Connection
-from connlang.syntax.value_nodes import Name
-
-_DEFAULT_LOSS = {"softmax": "divergence", "logistic": "cross_entropy", "step": "perceptron"}
-_SUITED = {
-    "divergence": ("softmax",),
-    "cross_entropy": ("logistic", "tanh", "softmax"),
-    "squared": ("linear", "logistic", "tanh", "relu", "softmax", "lstm", "gru"),
-    "perceptron": ("step",),
-}
 
 
 @dataclass(frozen=True)
@@ -49,6 +44,10 @@ class Layer:
     @property
     def is_input(self) -> bool:
         return not self.options.computes and not self.sources
+
+    @property
+    def integrates(self) -> bool:
+        return isinstance(self.options, Computing) and self.options.integrate != "none"
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -107,11 +106,12 @@ class Link:
 
 @dataclass(frozen=True)
 class Target:
-    """A layer's target, checked, with the name of its loss function."""
+    """A layer's target, checked, with the name of its loss function and any `labels` that it gives."""
 
     layer: str
     options: TargetOptions
     loss: str
+    labels: tuple[str, ...] | None = None
 
     @property
     def source(self) -> str | None:
@@ -126,6 +126,33 @@ class LayerGraph:
     links: tuple[Link, ...]
     targets: Mapping[str, Target]
     defaults: Defaults
+    settle: Settle | None = None
+
+    @cached_property
+    def flow(self) -> nx.DiGraph[str]:
+        """What feeds what within one tick."""
+        flow: nx.DiGraph[str] = nx.DiGraph()
+        flow.add_nodes_from(self.layers)
+        flow.add_edges_from((link.source, link.target) for link in self.links if not link.delay)
+        for name, layer in self.layers.items():
+            flow.add_edges_from((source, name) for source in layer.sources if layer.options.same_tick)
+        return flow
+
+    @property
+    def needs(self) -> Needs:
+        parts: tuple[Layer | Target, ...] = (*self.layers.values(), *self.targets.values())
+        return reduce(or_, (part.options.needs for part in parts), Needs())
+
+    @cached_property
+    def probe(self) -> Probe | None:
+        kinds = (layer.options for layer in self.layers.values())
+        return next((each for each in kinds if isinstance(each, Probe)), None)
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """The layers that run once for each question: the probe, and all that it feeds."""
+        probes = [name for name, layer in self.layers.items() if isinstance(layer.options, Probe)]
+        return frozenset(probes).union(*(nx.descendants(self.flow, name) for name in probes))
 
     @cached_property
     def recordable(self) -> Mapping[str, Layer]:
@@ -147,201 +174,8 @@ class LayerGraph:
         return tuple(f"{block}.{label}" for block in blocks for label in labels) or labels
 
     def labels(self, name: str) -> tuple[str, ...]:
-        """Plain numbered units take the names of the columns that they are trained on."""
+        """Plain numbered units take the names of their target's."""
         layer, target = self.recordable[name], self.targets.get(name)
         if target and isinstance(target.options, ColumnsTarget) and layer.units.inventory is None:
             return target.options.names
-        return layer.units.labels
-
-
-class GraphChecker:
-    """The checker of a `LayerGraph`.
-
-    The calls are checked first, since the corpora must know which columns the network reads.
-    """
-
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
-        self.layers: dict[str, Layer] = {}
-        self._sizing: list[str] = []
-        self._units = 0
-        self._layer_calls = self._calls("layer", LAYER_KINDS)
-        self._target_calls = self._calls("target", TARGETS)
-        calls = [*self._layer_calls.values(), *self._target_calls.values()]
-        names = (n for call in calls if isinstance(call, ColumnsLayer | ColumnsTarget) for n in call.names)
-        self.columns = tuple(dict.fromkeys(map(column_key, names)))
-
-    def _calls(self, keyword: str, kinds: Mapping[str, type[Record]]) -> dict[str, Record]:
-        definitions, calls = self.scope.statements.definitions[keyword], {}
-        if len(definitions) > limits.LAYERS:
-            last = list(definitions.values())[-1]
-            raise Mistake(
-                f"this model has more than {limits.LAYERS} {keyword}s, which is the limit", last.span
-            )
-        for name, definition in definitions.items():
-            with self.scope.diagnostics.gather():
-                if name == "bias":
-                    raise Mistake("a layer cannot be called `bias`", definition.span, "that names its biases")
-                calls[name] = self.scope.call(definition, kinds)
-        return calls
-
-    def check(self, vocabulary: Vocabulary, start: Span) -> LayerGraph:
-        self.vocabulary, gather = vocabulary, self.scope.diagnostics.gather
-        declared = self.scope.statements.definitions
-        links, targets = [], {}
-        for name in self._layer_calls:
-            with gather():
-                self._layer(Name(declared["layer"][name].span, name))
-        for connection in self.scope.statements.connections.values():
-            with gather():
-                links.append(self._link(connection))
-        links += self._recurrences(links)
-        for name, call in self._target_calls.items():
-            with gather():
-                targets[name] = self._target(Name(declared["target"][name].span, name), call)
-        if not declared["layer"] and not self.scope.may_be_lost("layer"):
-            hint = "`connlang new NAME --from xor` gives a small model to start from"
-            self.scope.diagnostics.error("this model has no layers", start, hint)
-        layers = {name: self.layers[name] for name in self._schedule(links)}
-        return LayerGraph(layers, tuple(links), targets, self.scope.block(Defaults, start))
-
-    def units_of(self, layer: Name) -> UnitLabels:
-        return self._layer(layer).units
-
-    def _layer(self, name: Name) -> Layer:
-        options = self.scope.find(name, "layer", self._layer_calls)
-        if name.name in self._sizing:
-            raise Mistake(f"`{name}` is made from itself, so it has no size", name.span)
-        if len(self._sizing) > limits.NESTING:
-            raise Mistake(
-                f"more than {limits.NESTING} layers copy one another, which is the limit", name.span
-            )
-        if name.name not in self.layers:
-            if self._units > limits.NETWORK_UNITS:
-                raise already_reported()
-            self._sizing.append(name.name)
-            try:
-                units = options.units(self)
-            finally:
-                self._sizing.pop()
-            if not units.labels:
-                raise Mistake("this layer has no units", options.span)
-            check_size(len(units.labels), options)
-            self._units += len(units.labels)
-            if self._units > limits.NETWORK_UNITS:
-                message = f"with this layer the network is past the limit of {limits.NETWORK_UNITS:,} units"
-                raise Mistake(message, options.span)
-            span = self.scope.statements.definitions["layer"][name.name].span
-            self.layers[name.name] = Layer(name.name, options, units, span)
-        return self.layers[name.name]
-
-    def _link(self, connection: Connection) -> Link:
-        """The two ends and the options are checked apart, so that all their mistakes are told."""
-        diagnostics = self.scope.diagnostics
-        failures = diagnostics.failures
-        record: type[LinkOptions | BindOptions] = LinkOptions if connection.keyword == "link" else BindOptions
-        with diagnostics.gather():
-            source = self._layer(connection.source)
-        with diagnostics.gather():
-            target = self._computing(connection.target, f"a {connection.keyword} cannot end at")
-        options = bind_options(record, connection.options, self.scope.parameters, connection.span)
-        if diagnostics.failures > failures:
-            raise already_reported()
-        if target.options.gates:
-            options = _into_gates(options, source, target)
-        if isinstance(options, BindOptions):
-            if {source.units.inventory, target.units.inventory} != {"roles", "concepts"}:
-                message = "a bind runs between a layer sized @roles and one sized @concepts"
-                raise Mistake(message, connection.span, "a plain `link` has learned weights")
-            return Link(source.name, target.name, options)
-        for option in {"init", "rate"} & set(options.given) if options.fixed is not None else ():
-            raise Mistake(f"a fixed link has no use for `{option}`", options.span_of(option))
-        if options.one_to_one:
-            self._same_size(source, target.name, target.size, options.span_of("one_to_one"))
-        return Link(source.name, target.name, options, self._omitted(source, options))
-
-    def _recurrences(self, links: list[Link]) -> list[Link]:
-        """A gated layer has a link from itself, whether or not the file writes one."""
-        written, found = {link.source for link in links if link.source == link.target}, []
-        for layer in self.layers.values():
-            if layer.options.gates and layer.name not in written:
-                plain = bind_options(LinkOptions, (), self.scope.parameters, layer.span)
-                found.append(Link(layer.name, layer.name, _into_gates(plain, layer, layer)))
-        return found
-
-    def _computing(self, name: Name, refusal: str) -> Layer:
-        layer = self._layer(name)
-        if not layer.options.computes:
-            message = f"{refusal} `{name}`: a `{layer.kind}` layer has no weighted input"
-            raise Mistake(message, name.span)
-        return layer
-
-    def _same_size(self, layer: Layer, other: str, size: int, span: Span | None) -> None:
-        if self.vocabulary.complete and layer.size != size:
-            raise Mistake(
-                f"`{layer.name}` has {counted(layer.size, 'unit')}, but `{other}` has {size:,}", span
-            )
-
-    def _omitted(self, source: Layer, options: LinkOptions) -> tuple[int, ...]:
-        labels, omitted = source.units.labels, set()
-        for unit in options.omit if self.vocabulary.complete else ():
-            label = str(unit.value)
-            spellings = [each for each in (label, label.lower(), label.upper()) if each in labels]
-            if not spellings:
-                message = f"`{source.name}` has no unit `{label}`"
-                raise Mistake(message, unit.span, suggest(label, labels))
-            omitted.add(labels.index(spellings[0]))
-        return tuple(sorted(omitted))
-
-    def _target(self, name: Name, options: TargetOptions) -> Target:
-        layer = self._computing(name, "a target cannot train")
-        if isinstance(options, CopyTarget):
-            self._same_size(self._layer(options.layer), layer.name, layer.size, options.span_of("layer"))
-        elif isinstance(options, ColumnsTarget):
-            self._same_size(layer, "columns(...)", len(options.names), options.span)
-        elif layer.units.inventory != "words":
-            message = f"`{name}` must have a unit for each word to predict the next one"
-            raise Mistake(message, name.span, f"write `layer {name} = {layer.kind}(@words)`")
-        activation = layer.kind
-        loss = options.loss or _DEFAULT_LOSS.get(activation, "squared")
-        if activation not in _SUITED[loss]:
-            hint = suggest("", [each for each, suited in _SUITED.items() if activation in suited])
-            raise Mistake(f"`{loss}` does not suit a {activation} layer", options.span_of("loss"), hint)
-        is_divergence = (activation, loss) == ("softmax", "cross_entropy")
-        return Target(layer.name, options, "divergence" if is_divergence else loss)
-
-    def _schedule(self, links: list[Link]) -> list[str]:
-        """Layers that could run in either order run in the order of the file."""
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(name for name in self._layer_calls if name in self.layers)
-        for layer in self.layers.values():
-            for source in layer.sources if layer.options.same_tick else ():
-                graph.add_edge(source, layer.name, span=layer.span)
-        for link in links:
-            if not link.delay:
-                graph.add_edge(link.source, link.target, span=link.options.span)
-        while not nx.is_directed_acyclic_graph(graph):
-            cycle = nx.find_cycle(graph)
-            source, target = max(cycle, key=lambda edge: graph.edges[edge]["span"].line)
-            route = " -> ".join([cycle[0][0], *(edge[1] for edge in cycle)])
-            self.scope.diagnostics.error(
-                f"these links go round in a circle with no delay: {route}",
-                graph.edges[source, target]["span"],
-                f"read the last tick: `layer context = copy({source})` and `link context -> {target}`",
-            )
-            graph.remove_edge(source, target)
-        place = {name: index for index, name in enumerate(self._layer_calls)}
-        return list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
-
-
-def _into_gates(options: LinkOptions | BindOptions, source: Layer, target: Layer) -> LinkOptions:
-    """The options of a link into a gated layer. One from the layer itself always reads the last tick."""
-    if isinstance(options, BindOptions) or options.one_to_one:
-        what = "a bind" if isinstance(options, BindOptions) else "a one-to-one link"
-        message = f"{what} cannot end at `{target.name}`, whose units each have {len(target.blocks)} inputs"
-        raise Mistake(message, options.span, "end it at a `linear` layer, and link that one onward")
-    if source.name != target.name:
-        return options
-    if "delay" in options.given and not options.delay:
-        raise Mistake(f"`{target.name}` can read only its own last tick", options.span_of("delay"))
-    return replace(options, delay=1)
+        return target.labels if target and target.labels else layer.units.labels

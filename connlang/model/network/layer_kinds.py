@@ -1,90 +1,56 @@
-"""The kinds of layer: their options, their units, and the operations that they lower to."""
+"""The kinds of layer, besides inputs: their options, their units, and the operations that they lower to."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, Span, counted, suggest
+from connlang.base.errors import Mistake, counted
 from connlang.ir.builder import Value, join, where
-from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.data.fields import Needs
+from connlang.model.data.settling import STEP
 from connlang.model.network.activations import ACTIVATIONS
 from connlang.model.network.gated import GATES, Gates
-from connlang.model.network.wiring import Wiring, coded
-from connlang.model.option_types import BELOW_ONE, BIAS, COLUMN_NAMES, INIT, LAYER, RESET, Init
+from connlang.model.network.input_kinds import INPUT_KINDS
+from connlang.model.network.layer_options import (
+    LayerOptions,
+    Surroundings,
+    UnitLabels,
+    check_size,
+    inventory_units,
+    numbered_units,
+    reset_for_size,
+)
+from connlang.model.network.wiring import Wiring, output_name
+from connlang.model.option_types import (
+    BELOW_ONE,
+    BIAS,
+    INIT,
+    LAYER,
+    RESET,
+    Init,
+)
 from connlang.semantics import options as o
-from connlang.semantics.options import Options, by_kind, option
-from connlang.syntax.value_nodes import Name, SetName
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import by_kind, option
+from connlang.syntax.value_nodes import Expression, Name, SetName
+
+_COUNT = o.node(SetName, "an inventory, such as `@words`") | o.whole_number(1, limits.LAYER_UNITS)
+_AT_REST: Mapping[str, str | float] = {
+    "logistic": 0.5,
+    "softmax": "uniform",
+    "step": 1,
+}  # f(0), where it is not 0
 
 
-@dataclass(frozen=True)
-class UnitLabels:
-    """A layer's labels, and the inventory that they are, if any."""
-
-    labels: tuple[str, ...]
-    inventory: str | None = None
+def _read_size(expression: Expression, parameters: Parameters) -> SetName | Name | int:
+    held = parameters.resolve(expression)
+    return held if isinstance(held, Name) else _COUNT.read(expression, parameters)
 
 
-class Surroundings(Protocol):
-    """What a kind may ask of the network around its layer."""
-
-    vocabulary: Vocabulary
-
-    def units_of(self, layer: Name) -> UnitLabels: ...
-
-
-class LayerOptions(Options):
-    """A layer's options. A subclass is a kind of layer: it also gives the units and what they lower to.
-
-    Links may end only at a kind that `computes`. `same_tick` says that the `sources` must run first. A kind
-    with `gates` has a link from itself.
-    """
-
-    computes: ClassVar[bool] = False
-    same_tick: ClassVar[bool] = False
-    gates: ClassVar[Gates | None] = None
-
-    @property
-    def sources(self) -> tuple[Name, ...]:
-        """The layers that this one is made from."""
-        return ()
-
-    def reset_value(self, size: int) -> float:
-        """What is read of each unit before the first tick."""
-        return 0.0
-
-    def units(self, around: Surroundings) -> UnitLabels:
-        raise NotImplementedError
-
-    def lower(self, wiring: Wiring) -> Value:
-        raise NotImplementedError
-
-
-def check_size(size: int, options: LayerOptions) -> None:
-    if size > limits.LAYER_UNITS:
-        raise Mistake(f"this layer has {size:,} units; the limit is {limits.LAYER_UNITS:,}", options.span)
-
-
-@lru_cache(maxsize=32)
-def numbered_units(size: int) -> UnitLabels:
-    """Units labelled from 1. Variants share them, or each would hold a large layer's labels."""
-    return UnitLabels(tuple(str(number) for number in range(1, size + 1)))
-
-
-def _inventory(name: str, around: Surroundings, span: Span) -> UnitLabels:
-    return UnitLabels(around.vocabulary.inventory(name, span), name)
-
-
-def _reset_value(reset: str | float, size: int) -> float:
-    return 1 / size if reset == "uniform" else float(reset)
-
-
-_SIZE = o.node(SetName, "an inventory, such as `@words`") | o.whole_number(1, limits.LAYER_UNITS)
-_ON, _OFF = "the value of a unit that is on", "the value of a unit that is off"
+_SIZE = o.Type(f"{_COUNT.description}, or the name of a code or layer", _read_size)
 
 # Layers with weighted input
 
@@ -94,7 +60,7 @@ class Computing(LayerOptions):
 
     computes = True
 
-    size: SetName | int = option(_SIZE, doc="how many units")
+    size: SetName | Name | int = option(_SIZE, doc="how many units")
     bias: str | float | None = option(
         BIAS, default=None, doc="learned, absent or fixed; by default as `defaults` says"
     )
@@ -113,17 +79,36 @@ class Computing(LayerOptions):
     noise: float = option(
         o.NOT_NEGATIVE, default="0", doc="in training, the deviation of normal noise added to each unit"
     )
+    integrate: str = option(
+        o.keyword("none", "input", "output"), default="none", doc="with `settle`, what it averages over time"
+    )
+
+    @property
+    def has_word_units(self) -> bool:
+        return isinstance(self.size, SetName) and self.size.name == "words"
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(labels=isinstance(self.size, SetName) and self.size.name == "labels")
 
     def reset_value(self, size: int) -> float:
-        return _reset_value(self.reset, size)
+        if self.integrate != "none" and "reset" not in self.given:
+            return reset_for_size(_AT_REST.get(self.kind, 0), size)
+        return reset_for_size(self.reset, size)
 
     def units(self, around: Surroundings) -> UnitLabels:
         if isinstance(self.size, SetName):
-            return _inventory(self.size.name, around, self.size.span)
-        return numbered_units(self.size)
+            return inventory_units(self.size.name, around, self.size.span)
+        return around.units_like(self.size) if isinstance(self.size, Name) else numbered_units(self.size)
 
     def lower(self, wiring: Wiring) -> Value:
-        return ACTIVATIONS[self.kind](wiring.net())
+        y = ACTIVATIONS[self.kind](wiring.net())
+        if self.integrate != "output":
+            return y
+        # a(k) = (1 - h) a(k-1) + h f(net), and a(0) = f(0)
+        h = wiring.builder.input(STEP)
+        last = wiring.builder.delay(output_name(wiring.name), wiring.size, 1, self.reset_value(wiring.size))
+        return (1 - h) * last + h * y
 
 
 class Logistic(Computing, name="logistic", doc="1 / (1 + exp(-net)), from 0 to 1.", positional=1):
@@ -183,93 +168,6 @@ class Gru(
     gates = GATES["gru"]
 
 
-# Inputs
-
-
-class PreviousWord(
-    LayerOptions,
-    name="previous_word",
-    doc="The last word heard or, while producing, the network's own last word.",
-):
-    start: str = option(o.keyword("none") | o.TEXT, default='"."', doc="the word before the first")
-    on: float = option(o.NUMBER, default="1", doc=_ON)
-    off: float = option(o.NUMBER, default="0", doc=_OFF)
-
-    def units(self, around: Surroundings) -> UnitLabels:
-        return _inventory("words", around, self.place)
-
-    def lower(self, wiring: Wiring) -> Value:
-        start = self._start_word(wiring.vocabulary)
-        word = wiring.builder.previous(wiring.fields.word)
-        if start is not None:
-            word = where(word < 0, wiring.vocabulary.units.words.index(start), word)
-        return coded(word.one_hot(wiring.size), self.on, self.off)
-
-    def _start_word(self, vocabulary: Vocabulary) -> str | None:
-        words = vocabulary.units.words
-        if "start" not in self.given and self.start not in words:
-            return next(iter(vocabulary.ends), None)
-        if self.start == "none":
-            return None
-        if (word := vocabulary.word(self.start)) is None:
-            message = f"the start word `{self.start}` is not in @words"
-            raise Mistake(message, self.span_of("start"), suggest(self.start, words))
-        return word
-
-
-class HeardWord(LayerOptions, name="heard_word", doc="The last word heard, or zeros while producing."):
-    reset: str | float = option(RESET, default="0", doc="the value of every unit at the first tick")
-
-    def reset_value(self, size: int) -> float:
-        return _reset_value(self.reset, size)
-
-    def units(self, around: Surroundings) -> UnitLabels:
-        return _inventory("words", around, self.place)
-
-    def lower(self, wiring: Wiring) -> Value:
-        word, reset = wiring.builder.previous(wiring.fields.word), self.reset_value(wiring.size)
-        return where(word < 0, reset, word.one_hot(wiring.size) * (1 - wiring.builder.flag("producing")))
-
-
-class Event(
-    LayerOptions, name="event", doc="Event semantics: a feature of value v gives off + v (on - off)."
-):
-    on: float = option(o.NUMBER, default="1", doc=_ON)
-    off: float = option(o.NUMBER, default="0", doc=_OFF)
-
-    def units(self, around: Surroundings) -> UnitLabels:
-        return _inventory("events", around, self.place)
-
-    def lower(self, wiring: Wiring) -> Value:
-        return coded(wiring.builder.input(wiring.fields.events), self.on, self.off)
-
-
-class Slots(LayerOptions, name="slots", doc="The message by space: a bank of all concepts for each role."):
-    on: float = option(o.NUMBER, default="1", doc=_ON)
-    off: float = option(o.NUMBER, default="-1", doc=_OFF)
-
-    def units(self, around: Surroundings) -> UnitLabels:
-        roles, concepts = (around.vocabulary.inventory(name, self.place) for name in ("roles", "concepts"))
-        check_size(len(roles) * len(concepts), self)
-        return UnitLabels(tuple(f"{role}={concept}" for role in roles for concept in concepts))
-
-    def lower(self, wiring: Wiring) -> Value:
-        return coded(wiring.builder.input(wiring.fields.bindings), self.on, self.off)
-
-
-class ColumnsLayer(
-    LayerOptions, name="columns", doc="Those columns of a numeric table.", positional=1, repeated=True
-):
-    names: tuple[str, ...] = option(COLUMN_NAMES, doc="the columns")
-
-    def units(self, around: Surroundings) -> UnitLabels:
-        return UnitLabels(self.names)
-
-    def lower(self, wiring: Wiring) -> Value:
-        pattern = wiring.builder.input(wiring.fields.pattern)
-        return pattern.gather(wiring.vocabulary.column_numbers(self.names))
-
-
 # Layers that are made from other layers
 
 
@@ -288,7 +186,7 @@ class Copy(
         return (self.layer,)
 
     def reset_value(self, size: int) -> float:
-        return _reset_value(self.reset, size)
+        return reset_for_size(self.reset, size)
 
     def units(self, around: Surroundings) -> UnitLabels:
         return around.units_of(self.layer)
@@ -319,7 +217,7 @@ class History(
         return (self.layer,)
 
     def reset_value(self, size: int) -> float:
-        return _reset_value(self.reset, size)
+        return reset_for_size(self.reset, size)
 
     def units(self, around: Surroundings) -> UnitLabels:
         return around.units_of(self.layer)
@@ -350,7 +248,7 @@ class Interactions(
 
     def lower(self, wiring: Wiring) -> Value:
         # y = x, and then x_i x_j for each i < j
-        x = wiring.builder.named(self.layer.name)
+        x = wiring.read(self.layer)
         if x.width == 1:
             return x
         firsts, seconds = zip(*combinations(range(x.width), 2), strict=True)
@@ -386,11 +284,11 @@ class Product(
 
     def lower(self, wiring: Wiring) -> Value:
         # y_i = a_i b_i
-        return wiring.builder.named(self.first.name) * wiring.builder.named(self.second.name)
+        return wiring.read(self.first) * wiring.read(self.second)
 
 
 LAYER_KINDS: Mapping[str, type[LayerOptions]] = by_kind(
     *(Logistic, Tanh, Linear, Relu, Softmax, Step, Lstm, Gru),
-    *(PreviousWord, HeardWord, Event, Slots, ColumnsLayer),
+    *INPUT_KINDS,
     *(Copy, History, Interactions, Product),
 )

@@ -14,16 +14,31 @@ from connlang.ir import ops
 from connlang.ir.autodiff import reached_by_error
 from connlang.ir.builder import Builder, Value
 from connlang.ir.graph import Graph, Weights
-from connlang.model.data.fields import BINDINGS, EVENTS, WORD, Fields
+from connlang.model.data.codings import Coding, QuestionCoding, SlotCoding
+from connlang.model.data.encoding import Encoder
+from connlang.model.data.fields import BINDINGS, EVENTS, ITEM_WEIGHT, WORD
+from connlang.model.data.settling import SCORED, STEP
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.activations import winner
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
-from connlang.model.network.layer_kinds import ColumnsLayer, Computing, Gated
+from connlang.model.network.input_kinds import ColumnsLayer
+from connlang.model.network.layer_kinds import Computing, Gated
 from connlang.model.network.link_options import BindOptions
-from connlang.model.network.losses import Columns, Copied, Loss, NextWord, loss_value
-from connlang.model.network.target_options import ColumnsTarget, CopyTarget, NextWordTarget
-from connlang.model.network.wiring import Wiring, coded, net_name, output_name, state_name
+from connlang.model.network.losses import Columns, Copied, Given, Loss, NextWord, loss_value
+from connlang.model.network.target_options import AnswerTarget, ColumnsTarget, CopyTarget, NextWordTarget
+from connlang.model.network.wiring import (
+    Inputs,
+    Wiring,
+    at_question,
+    net_name,
+    output_name,
+    presence_name,
+    state_name,
+    target_name,
+)
 from connlang.model.option_types import Init, Normal, Schedule, Uniform
+
+Clamps = tuple[tuple[str, str], ...]  # each a layer, and the one whose value it takes
 
 
 class Initialiser(NamedTuple):
@@ -51,7 +66,8 @@ class LoweredNetwork:
     """A network's layers, their IR, and what the IR leaves out.
 
     `biases` has the name of each learned bias, or else its number. `masks` has the place in a tick's draws of
-    each layer that a lesion can silence.
+    each layer that a lesion can silence. `word_codes` has the code that fills each of the IR's matrices of
+    word vectors, which are no links.
     """
 
     graph: LayerGraph
@@ -63,10 +79,24 @@ class LoweredNetwork:
     biases: Mapping[str, str | float]
     noise_specs: tuple[NoiseSpec, ...]
     masks: Mapping[str, slice]
+    codings: tuple[Coding, ...]
+    word_codes: Mapping[str, str]
 
     @property
     def weights(self) -> tuple[Weights, ...]:
-        return self.ir.weights
+        return tuple(weights for weights in self.ir.weights if weights.name not in self.word_codes)
+
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder(self.vocabulary, self.ir.field, self.codings, self.graph.settle)
+
+    @property
+    def has_message_target(self) -> bool:
+        return any(isinstance(each, SlotCoding | QuestionCoding) for each in self.codings)
+
+    @property
+    def predicts_words(self) -> bool:
+        return any(isinstance(target.options, NextWordTarget) for target in self.graph.targets.values())
 
     @property
     def output(self) -> str | None:
@@ -112,37 +142,81 @@ class LoweredNetwork:
         rows, *columns = weights.shape
         return (rows - len(weights.omitted)) * math.prod(columns) if weights.learned else 0
 
-    def with_masks(self, layers: Collection[str]) -> LoweredNetwork:
-        """The same network, with the same state, in which a lesion can silence units of those layers."""
-        return _Lowering(self.graph, self.vocabulary, layers).network() if layers else self
+    def altered(
+        self, masked: Collection[str] = (), clamps: Clamps = (), weighted: bool = False
+    ) -> LoweredNetwork:
+        """The same network, with the same state, for a test or a stage.
+
+        A lesion can silence units of the `masked` layers. If it is `weighted`, so is each item's loss.
+        """
+        if not (masked or clamps or weighted):
+            return self
+        return _Lowering(self.graph, self.vocabulary, masked, dict(clamps), weighted).network()
 
 
 def lower(graph: LayerGraph, vocabulary: Vocabulary) -> LoweredNetwork:
-    return _Lowering(graph, vocabulary, ()).network()
+    return _Lowering(graph, vocabulary, (), {}, False).network()
 
 
 class _Lowering:
-    def __init__(self, graph: LayerGraph, vocabulary: Vocabulary, masked: Collection[str]) -> None:
+    """`question` is that of the layers which are being lowered, if they depend on a probe."""
+
+    def __init__(
+        self,
+        graph: LayerGraph,
+        vocabulary: Vocabulary,
+        masked: Collection[str],
+        clamps: Mapping[str, str],
+        weighted: bool,
+    ) -> None:
         self.graph, self.vocabulary, self.masked = graph, vocabulary, masked
-        self.builder, self.fields = Builder(), Fields.of(vocabulary)
+        self.clamps, self.weighted = clamps, weighted
+        self.builder, self.question = Builder(), 0
+        self.inputs = Inputs(self.builder, vocabulary)
+        self.fields = self.inputs.fields
         self.starts: dict[str, Initialiser] = {}
         self.biases: dict[str, str | float] = {}
         self.noise_specs: list[NoiseSpec] = []
         self.masks: dict[str, slice] = {}
+        self._mask_values: dict[str, Value] = {}
 
     def network(self) -> LoweredNetwork:
-        graph = self.graph
+        graph, inputs = self.graph, self.inputs
         for layer in graph.layers.values():
             self._layer(layer)
+        for question in self._questions()[1:]:
+            self.question = question
+            for layer in (layer for name, layer in graph.layers.items() if name in graph.asked):
+                self._layer(layer)
         losses = tuple(map(self._loss, graph.targets.values()))
         if output := next((loss.layer for loss in losses if isinstance(loss.target, NextWord)), None):
             self.builder.feed_back(self.fields.word, output)
         ir = self.builder.graph()
         self._check_weight_count(ir.weights)
         rates = {link.name: link.rate for link in graph.links if link.rate}
-        noise_specs = tuple(self.noise_specs)
+        notes = self.starts, rates, self.biases, tuple(self.noise_specs), self.masks
         return LoweredNetwork(
-            graph, self.vocabulary, ir, losses, self.starts, rates, self.biases, noise_specs, self.masks
+            graph, self.vocabulary, ir, losses, *notes, tuple(inputs.codings), inputs.word_codes
+        )
+
+    def _questions(self) -> range:
+        return range(len(self.graph.probe.questions(self.vocabulary)) if self.graph.probe else 1)
+
+    def _name(self, layer: str) -> str:
+        return at_question(layer, self.question) if layer in self.graph.asked else layer
+
+    def _wiring(self, layer: Layer) -> Wiring:
+        return Wiring(
+            layer.name,
+            layer.size,
+            self.builder,
+            self.vocabulary,
+            self.fields,
+            self.inputs,
+            lambda other: self._read(other.name, 0),
+            self.question,
+            partial(self._net, layer),
+            partial(self._recurrence, layer),
         )
 
     def _check_weight_count(self, all_weights: tuple[Weights, ...]) -> None:
@@ -153,10 +227,8 @@ class _Lowering:
 
     def _layer(self, layer: Layer) -> None:
         # What others read is winner((output + noise) × dropout × mask). Losses and slopes see the output.
-        builder, options = self.builder, layer.options
-        net, recurrence = partial(self._net, layer), partial(self._recurrence, layer)
-        wiring = Wiring(layer.name, layer.size, builder, self.vocabulary, self.fields, net, recurrence)
-        output = builder.name(output_name(layer.name), options.lower(wiring).widened(layer.size))
+        builder, options, name = self.builder, layer.options, self._name(layer.name)
+        output = builder.name(output_name(name), options.lower(self._wiring(layer)).widened(layer.size))
         computing = options if isinstance(options, Computing) else None
         noise = self._drawn("noise", computing.noise if computing else 0, layer.size)
         dropout = self._drawn("dropout", computing.dropout if computing else 0, layer.size)
@@ -164,7 +236,10 @@ class _Lowering:
         y = (output + noise) * dropout * mask
         if options.gates:
             builder.name(state_name(layer.name), output * mask)
-        builder.name(layer.name, winner(y) if computing and computing.winner else y)
+        if layer.name in self.clamps:
+            builder.name(name, self._read(self.clamps[layer.name], 0).without_gradient() * mask)
+        else:
+            builder.name(name, winner(y) if computing and computing.winner else y)
 
     def _drawn(self, kind: Literal["noise", "dropout"], amount: float, size: int) -> Value | float:
         harmless = 0.0 if kind == "noise" else 1.0
@@ -176,14 +251,21 @@ class _Lowering:
     def _mask(self, layer: Layer) -> Value | float:
         if layer.name not in self.masked:
             return 1.0
-        self.masks[layer.name] = slice(self.builder.draw_count, self.builder.draw_count + layer.size)
-        return self.builder.draws(layer.size, 1.0)
+        if layer.name not in self.masks:
+            self.masks[layer.name] = slice(self.builder.draw_count, self.builder.draw_count + layer.size)
+            self._mask_values[layer.name] = self.builder.draws(layer.size, 1.0)
+        return self._mask_values[layer.name]
 
     def _net(self, layer: Layer) -> Value:
         # net = bias + Σ terms
         links = [each for each in self._links_into(layer) if not self.graph.is_recurrence(each)]
         terms = [self._term(link, self._read(link.source, link.delay)) for link in links]
-        return self.builder.name(net_name(layer.name), sum(terms, self._bias(layer)))
+        net, name = sum(terms, self._bias(layer)), net_name(self._name(layer.name))
+        if isinstance(layer.options, Computing) and layer.options.integrate == "input":
+            # x(k) = (1 - h) x(k-1) + h net, and x(0) = 0
+            h = self.builder.input(STEP)
+            net = (1 - h) * self.builder.delay(name, layer.size) + h * net
+        return self.builder.name(name, net)
 
     def _recurrence(self, layer: Layer) -> tuple[Value, Value]:
         (link,) = filter(self.graph.is_recurrence, self._links_into(layer))
@@ -196,7 +278,7 @@ class _Lowering:
     def _read(self, name: str, delay: int) -> Value:
         layer = self.graph.layers[name]
         if not delay:
-            return self.builder.named(name)
+            return self.builder.named(self._name(name))
         return self.builder.delay(name, layer.size, delay, layer.options.reset_value(layer.size))
 
     def _term(self, link: Link, x: Value) -> Value:
@@ -240,25 +322,50 @@ class _Lowering:
         return Initialiser("uniform", 1 / max(1, sum(self.graph.layers[name].size for name in sources)))
 
     def _loss(self, target: Target) -> Loss:
+        # E = item weight × scored time × Σ over questions of scale × loss, where there is a target
         builder, options, layer = self.builder, target.options, self.graph.layers[target.layer]
-        kind: NextWord | Columns | Copied
+        radii = options.zero_error_radius, options.target_radius
+        loss, total = (
+            Loss(layer.name, target.loss, self._kind(target), options.scale, *radii),
+            builder.const(0),
+        )
+        for question in self._questions() if layer.name in self.graph.asked else range(1):
+            self.question = question
+            name, (t, present) = self._name(layer.name), self._target(target, loss)
+            if isinstance(loss.target, Given):
+                builder.name(target_name(name), t)
+                builder.name(
+                    presence_name(target_name(name)), builder.value(1 if present is None else present)
+                )
+            t += self._drawn("noise", options.noise, layer.size)
+            is_averaged = isinstance(layer.options, Computing) and layer.options.integrate == "output"
+            net, y = None if is_averaged else builder.named(net_name(name)), builder.named(output_name(name))
+            total += loss_value(loss, layer.kind, net, y, t) * (1 if present is None else present)
+        if self.graph.settle:
+            total *= builder.input(SCORED)
+        builder.loss(f"{layer.name}.loss", total * builder.input(ITEM_WEIGHT) if self.weighted else total)
+        return loss
+
+    def _kind(self, target: Target) -> NextWord | Columns | Copied | Given:
+        options, is_plain = target.options, not (self.graph.settle or self.vocabulary.has_sequences)
         if isinstance(options, CopyTarget):
             source = self.graph.layers[options.layer.name]
-            kind = Copied(source.name, options.delay, source.options.reset_value(source.size))
-            t = self._read(source.name, kind.delay)
-        elif isinstance(options, ColumnsTarget):
-            kind = Columns(self.vocabulary.column_numbers(options.names))
-            t = builder.input(self.fields.pattern).gather(kind.indices)
-        else:
-            assert isinstance(options, NextWordTarget)
-            kind = NextWord(options.on, options.off)
-            t = coded(builder.input(self.fields.word).one_hot(layer.size), kind.on, kind.off)
-        radii = options.zero_error_radius, options.target_radius
-        loss = Loss(layer.name, target.loss, kind, options.scale, *radii)
-        t += self._drawn("noise", options.noise, layer.size)
-        net, y = builder.named(net_name(layer.name)), builder.named(output_name(layer.name))
-        builder.loss(f"{layer.name}.loss", loss_value(loss, layer.kind, net, y, t))
-        return loss
+            return Copied(source.name, options.delay, source.options.reset_value(source.size))
+        if isinstance(options, ColumnsTarget) and is_plain:
+            return Columns(self.vocabulary.column_numbers(options.names))
+        if isinstance(options, NextWordTarget) and options.code is None:
+            return NextWord(options.on, options.off)
+        return Given(target_name(target.layer))
+
+    def _target(self, target: Target, loss: Loss) -> tuple[Value, Value | None]:
+        if isinstance(loss.target, Copied):
+            return self._read(loss.target.layer, loss.target.delay), None
+        if isinstance(target.options, AnswerTarget) and (probe := self.graph.probe):
+            # Both of a role's questions have the answer [v(R), e(R)].
+            role, _ = probe.questions(self.vocabulary)[self.question]
+            *halves, filled = self.inputs.given(probe.coding(self.vocabulary))
+            return halves[2 * role] + halves[2 * role + 1], filled.gather([role])
+        return target.options.lower(self._wiring(self.graph.layers[target.layer]))
 
 
 def _forget_biases(layer: Layer) -> tuple[float, ...]:

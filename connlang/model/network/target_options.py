@@ -1,8 +1,16 @@
-"""The options of each kind of `target`."""
+"""The kinds of target: their options, their units and their values."""
 
 from __future__ import annotations
 
+from connlang.ir.builder import Value
 from connlang.model import option_types as t
+from connlang.model.data.codings import FormCoding, SlotCoding
+from connlang.model.data.fields import Needs
+from connlang.model.data.forms import form_labels
+from connlang.model.data.vocabulary import Vocabulary, column_key
+from connlang.model.network.input_kinds import checked_roles, filler_units, word_units
+from connlang.model.network.layer_options import Surroundings, inventory_units
+from connlang.model.network.wiring import Wiring, coded
 from connlang.semantics import options as o
 from connlang.semantics.options import Options, by_kind, option
 from connlang.syntax.value_nodes import Name
@@ -31,6 +39,18 @@ class TargetOptions(Options):
         last=True,
     )
 
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    def labels(self, around: Surroundings) -> tuple[str, ...] | None:
+        """Those of its units, unless it takes them from the layer or its source."""
+        return None
+
+    def lower(self, wiring: Wiring) -> tuple[Value, Value | None]:
+        """Its value, and a flag for whether there is one, unless there always is."""
+        raise NotImplementedError
+
 
 class NextWordTarget(
     TargetOptions,
@@ -39,6 +59,18 @@ class NextWordTarget(
 ):
     on: float = option(o.NUMBER, default="1", doc="the target of the word's unit")
     off: float = option(o.NUMBER, default="0", doc="the target of the others")
+    code: Name | None = option(t.CODE, default=None, doc="the word's vector; the network then cannot speak")
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(codes_all_words=self.code is not None)
+
+    def labels(self, around: Surroundings) -> tuple[str, ...] | None:
+        return word_units(self.code, around, self.place).labels if self.code else None
+
+    def lower(self, wiring: Wiring) -> tuple[Value, Value | None]:
+        vector = wiring.inputs.word_vector(wiring.inputs.word(), self.code, wiring.name)
+        return coded(vector, self.on, self.off), None
 
 
 class CopyTarget(
@@ -56,5 +88,82 @@ class ColumnsTarget(
 ):
     names: tuple[str, ...] = option(t.COLUMN_NAMES, doc="the columns")
 
+    @property
+    def needs(self) -> Needs:
+        return Needs(columns=tuple(map(column_key, self.names)))
 
-TARGETS = by_kind(NextWordTarget, CopyTarget, ColumnsTarget)
+    def labels(self, around: Surroundings) -> tuple[str, ...]:
+        return self.names
+
+    def lower(self, wiring: Wiring) -> tuple[Value, Value | None]:
+        return wiring.inputs.columns(self.names, is_input=False)
+
+
+class FormTarget(
+    TargetOptions, name="form", doc="A column of symbols, with a code for each slot.", positional=2
+):
+    column: str = option(o.TEXT, doc="the column, or the language of a generated corpus")
+    codes: tuple[Name, ...] = option(t.CODES_OF_SLOTS, doc="a code for each slot")
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(forms=(column_key(self.column),))
+
+    def labels(self, around: Surroundings) -> tuple[str, ...]:
+        return form_labels(list(map(around.code, self.codes)))
+
+    def lower(self, wiring: Wiring) -> tuple[Value, Value | None]:
+        coding = FormCoding(self.column, tuple(code.name for code in self.codes), is_input=False)
+        pattern, present = wiring.inputs.given(coding)
+        return pattern, present
+
+
+class SlotsTarget(
+    TargetOptions,
+    name="slots",
+    doc="The message, at every tick: the fillers of some roles, side by side.",
+    positional=1,
+):
+    roles: tuple[Name, ...] | None = option(t.ROLES, default=None, doc="the roles, in order; by default all")
+    code: Name | None = option(t.CODE, default=None, doc="of the fillers; by default each concept has a unit")
+
+    def coding(self, vocabulary: Vocabulary) -> SlotCoding:
+        return SlotCoding(
+            checked_roles(self.roles, vocabulary, self.place), self.code.name if self.code else None
+        )
+
+    def labels(self, around: Surroundings) -> tuple[str, ...]:
+        fillers = filler_units(self.code, around, self.place)
+        return tuple(
+            f"{role}={filler}" for role in self.coding(around.vocabulary).roles for filler in fillers
+        )
+
+    def lower(self, wiring: Wiring) -> tuple[Value, Value | None]:
+        pattern, present = wiring.inputs.given(self.coding(wiring.vocabulary))
+        return pattern, present
+
+
+class AnswerTarget(
+    TargetOptions, name="answer", doc="The role and its filler together, for each question.", positional=1
+):
+    probe: Name = option(t.LAYER, doc="the `probe` layer that asks")
+
+    def labels(self, around: Surroundings) -> tuple[str, ...]:
+        return around.units_of(self.probe).labels
+
+
+class LabelTarget(TargetOptions, name="this_label", doc="The label of this tick's word."):
+    @property
+    def needs(self) -> Needs:
+        return Needs(labels=True)
+
+    def labels(self, around: Surroundings) -> tuple[str, ...]:
+        return inventory_units("labels", around, self.place).labels
+
+    def lower(self, wiring: Wiring) -> tuple[Value, Value | None]:
+        return wiring.inputs.label(is_input=False)
+
+
+TARGETS = by_kind(
+    NextWordTarget, CopyTarget, ColumnsTarget, FormTarget, SlotsTarget, AnswerTarget, LabelTarget
+)

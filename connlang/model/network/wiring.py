@@ -2,6 +2,7 @@
 
 `L` is what others read of the layer L. `L.output` is that before any noise, dropout, lesion or winner, and
 `L.net` is its net input. A gated layer remembers `L.state`, which is its output after any lesion.
+`L.target` is a target that comes by a coding. At later questions, a layer is `L#1`, `L#2` and so on.
 """
 
 from __future__ import annotations
@@ -10,8 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from connlang.ir.builder import Builder, Value
+from connlang.ir.graph import Weights
+from connlang.model.data.codings import Coding, LabelCoding, TickCoding
 from connlang.model.data.fields import Fields
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.syntax.value_nodes import Name
 
 
 def net_name(layer: str) -> str:
@@ -26,11 +30,69 @@ def state_name(layer: str) -> str:
     return f"{layer}.state"
 
 
+def target_name(layer: str) -> str:
+    return f"{layer}.target"
+
+
+def presence_name(target: str) -> str:
+    """Of the flag that says whether the target of that name has a value."""
+    return f"has {target}"
+
+
+def at_question(layer: str, question: int) -> str:
+    return f"{layer}#{question}" if question else layer
+
+
+class Inputs:
+    """The maker of what a network is given. It notes the `codings` that it uses.
+
+    A code for words is a fixed matrix. `word_codes` has the code of each, by the name of its weights.
+    """
+
+    def __init__(self, builder: Builder, vocabulary: Vocabulary) -> None:
+        self.builder, self.vocabulary, self.fields = builder, vocabulary, Fields.of(vocabulary)
+        self.codings: dict[Coding, None] = {}
+        self.word_codes: dict[str, str] = {}
+
+    def given(self, coding: Coding) -> list[Value]:
+        """Each of its fields."""
+        self.codings[coding] = None
+        return list(map(self.builder.input, coding.fields(self.vocabulary)))
+
+    def word(self) -> Value:
+        return self.builder.input(self.fields.word)
+
+    def word_vector(self, word: Value, code: Name | None, layer: str) -> Value:
+        """One unit for a word's index or, with a code, its vector."""
+        words = len(self.vocabulary.units.words)
+        if code is None:
+            return word.one_hot(words)
+        name = f"code:{code}"
+        self.word_codes[name] = code.name
+        shape = words, len(self.vocabulary.codes[code.name].labels)
+        weights = self.builder.weights.get(name) or Weights(name, layer, shape, learned=False)
+        return self.builder.matmul(word.one_hot(words), weights)
+
+    def columns(self, names: tuple[str, ...], is_input: bool) -> tuple[Value, Value | None]:
+        """The numbers, and a flag for whether there are any, unless there always are."""
+        if self.vocabulary.has_sequences:
+            numbers, present = self.given(TickCoding(names, is_input))
+            return numbers, present
+        return self.builder.input(self.fields.pattern).gather(self.vocabulary.column_numbers(names)), None
+
+    def label(self, is_input: bool) -> tuple[Value, Value]:
+        """One unit for this word's label, and a flag for whether it has one."""
+        self.word()  # an item's words are its ticks
+        index, present = self.given(LabelCoding(is_input))
+        return index.one_hot(len(self.vocabulary.labels)), present
+
+
 @dataclass(frozen=True)
 class Wiring:
     """The layer that is being lowered. `net()` sums its bias and what its links and binds bring.
 
     For a gated layer, that leaves out its link to itself: `recurrence()` gives its last state h', and h' U.
+    `read` gives another layer's value at this tick, and `question` is the probe's, counted from 0.
     """
 
     name: str
@@ -38,6 +100,9 @@ class Wiring:
     builder: Builder
     vocabulary: Vocabulary
     fields: Fields
+    inputs: Inputs
+    read: Callable[[Name], Value]
+    question: int
     net: Callable[[], Value]
     recurrence: Callable[[], tuple[Value, Value]]
 

@@ -9,7 +9,16 @@ from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, Literal
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -math.inf, math.inf
-SHARES = ("correct", "exact", "grammatical", "meaning", "words_correct", "purity")
+SHARES = (
+    "correct",
+    "exact",
+    "grammatical",
+    "meaning",
+    "words_correct",
+    "purity",
+    "roles_correct",
+    "understood",
+)
 _OTHER_SHARES = ("probability", "seen_sentence", "seen_message", "critical", "unknown")
 
 
@@ -21,7 +30,7 @@ def is_yes_or_no(measure: Expression) -> bool:
     """Whether a measure of a word is always 1 or 0."""
     match measure:
         case Name(name=name):
-            return name in ("correct", "critical", "unknown")
+            return name in ("correct", "critical", "unknown", "understood", "last")
         case Unary(operator=operator) | Binary(operator=operator):
             return operator in ("not", "and", "or", "in", "not in", *COMPARISONS)
     return False

@@ -110,7 +110,11 @@ class ColumnScope:
         if (column := self._find(name)) is not None:
             return Name(part.span, column)
         hint = suggest(name, [*self.columns]) or ""
-        if re.match(r"(activation|error|mass|ngram)\(", name):
+        recorded = name.partition(",")[0] + ","
+        if units := [each[len(recorded) + 1 : -1] for each in self.columns if each.startswith(recorded)]:
+            unit = name.partition(",")[2].strip(' ")')
+            raise Mistake(f"the layer has no unit `{unit}`", part.span, suggest(unit, units))
+        if re.match(r"(activation|error|change|mass|ngram)\(", name):
             hint = f"a test has it only if asked: `record=[{name.partition(',')[0].rstrip(')')})]`"
         elif advice and nearest(name, self.columns) is None:
             hint = f"{advice}; for a column, {hint}"

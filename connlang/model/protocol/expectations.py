@@ -143,7 +143,7 @@ class Tested:
             return sorted(
                 {name for corpus_language in test.corpus.languages for name in corpus_language.structures}
             )
-        is_one_word = self.vocabulary.unknown is None and "tokens" not in test.measured
+        is_one_word = self.vocabulary.unknown is None and {"tokens", "label"}.isdisjoint(test.measured)
         if column in ("word", "previous", "predicted", "nearest") and is_one_word:
             return self.vocabulary.units.words
         return MISTAKES if column == "mistake" else ()

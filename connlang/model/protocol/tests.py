@@ -126,12 +126,16 @@ def scored_losses(network: LoweredNetwork) -> list[Loss]:
 
 @dataclass(frozen=True)
 class TestChecker:
-    """The checks that all tests share, and what a procedure's own checks may ask of the model."""
+    """The checks that all tests share, and what a procedure's own checks may ask of the model.
+
+    `growing` are the corpora of the stages that have `first`.
+    """
 
     scope: Scope
     network: LoweredNetwork
     corpora: Mapping[str, CorpusSource]
     is_trained: bool
+    growing: Collection[str] = ()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -157,6 +161,8 @@ class TestChecker:
             columns["seen_sentence"] = "measure"
             if self.network.takes_messages:
                 columns["seen_message"] = "measure"
+        if corpus.name in self.growing:
+            columns |= self.yielding(roles("number", "trained"), ["trained"], corpus)
         if options.after:
             columns |= roles("number", "trial lag")
         carried = carried_names(corpus.columns, columns)
@@ -186,7 +192,9 @@ class TestChecker:
         return corpus
 
     def recordable(self, name: Name) -> str:
-        return find_recordable(self.scope, name, self.network.graph)
+        if find_recordable(self.scope, name, self.network.graph) in self.network.graph.asked:
+            raise Mistake(f"`{name}` has a value for each question, so it cannot be recorded", name.span)
+        return name.name
 
     def unit_columns(self, layer: Name) -> dict[str, Role]:
         labels = self.network.graph.labels(self.recordable(layer))

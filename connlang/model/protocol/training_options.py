@@ -14,6 +14,7 @@ from connlang.syntax.value_nodes import Dotted, Expression, LinkName, Literal, N
 
 _WHOLE_BATCH: o.Type[Choice["all", "word"]] = o.keyword("all", "word")
 _ALL: o.Type[Choice["all"]] = o.keyword("all")
+_FORMULA = o.Type("a formula of the items' columns", t.ON_COLUMNS.read)
 
 
 class Every(
@@ -58,13 +59,19 @@ class Train(Options, name="train", doc="A stage of training."):
         o.keyword("shuffled", "fixed", "sampled"), default="shuffled", doc="`sampled` draws each batch afresh"
     )
     rate: t.Schedule | None = option(
-        t.RATE, default=None, doc="by default 0.1; 1 for `adadelta`, 0.001 for `rmsprop` and `adam`"
+        t.RATE,
+        default=None,
+        doc="by default 0.1; 1 for `adadelta`, 0.001 for `rmsprop`, `adam` and `delta_bar_delta`",
     )
     method: Method = option(
-        o.keyword("descent", "adagrad", "adadelta", "rmsprop", "adam"), default="descent", doc="the rule"
+        o.keyword("descent", "adagrad", "adadelta", "rmsprop", "adam", "delta_bar_delta"),
+        default="descent",
+        doc="the rule",
     )
     momentum: float = option(
-        t.BELOW_ONE, default="0", doc="the share of the last step that is added, in `descent`"
+        t.BELOW_ONE,
+        default="0",
+        doc="the share of the last step that is added, in `descent` and `delta_bar_delta`",
     )
     momentum_of: Choice["step", "gradient"] = option(
         o.keyword("step", "gradient"), default="step", doc="`gradient` adds only -rate × the last G"
@@ -81,8 +88,14 @@ class Train(Options, name="train", doc="A stage of training."):
     epsilon: float | None = option(
         o.POSITIVE, default=None, doc="guards a division: 1e-6 for `adadelta`, else 1e-8"
     )
+    increase: float = option(o.NOT_NEGATIVE, default="0.1", doc="what `delta_bar_delta` adds to a gain")
+    decrease: float = option(
+        o.SHARE, default="0.9", doc="what it multiplies a gain by, where the slope has turned"
+    )
     through_time: Choice["all"] | int = option(
-        _ALL | o.whole_number(0, 10**6), default="0", doc="ticks that error goes back"
+        _ALL | o.whole_number(0, 10**6),
+        default="0",
+        doc="ticks that error goes back; with `settle`, by default all",
     )
     restart: str | Every = option(
         o.keyword("sentence", "never") | o.record_of(Every), default="sentence", doc="when context is reset"
@@ -91,6 +104,17 @@ class Train(Options, name="train", doc="A stage of training."):
     producing: float = option(o.SHARE, default="0", doc="the share in which the network hears its own words")
     freeze: tuple[LinkName, ...] = option(
         o.list_of(t.LINK, "a list of links"), default="[]", doc="links that rest; `bias -> L` for biases"
+    )
+    clamp: Mapping[Name, Name] = option(
+        o.settings(t.LAYER, "`[LAYER=OTHER, ...]`"), default="[]", doc="layers that take another's value"
+    )
+    weight: Expression | None = option(_FORMULA, default=None, doc="a factor on each item's loss")
+    repeat: Expression | None = option(_FORMULA, default=None, doc="how often each item comes in an epoch")
+    chance: Expression | None = option(
+        _FORMULA, default=None, doc="items are drawn at random, in proportion to this"
+    )
+    first: t.Schedule | None = option(
+        t.RATE, default=None, doc="only the first so many items are used; this schedule counts epochs"
     )
     test_every: int | Epochs | None = option(
         o.whole_number(1, limits.UPDATES) | o.record_of(Epochs),

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from connlang.corpus.items import Item
+from connlang.corpus.items import LABELS, Item
 from connlang.evaluation.test_network import TestNetwork
 from connlang.ir.arrays import Reals
 from connlang.runs.store.items_file import item_data, item_from
@@ -35,7 +35,7 @@ class Check:
     @classmethod
     def of(cls, subject: Subject, items: Sequence[Any]) -> Check:
         simulation = subject.simulation
-        dataset = simulation.encoder.encode(list(map(item_from, items)))
+        dataset = subject.encoder.encode(list(map(item_from, items)))
         layers = tuple(simulation.network.graph.layers)
         with np.errstate(all="ignore"):
             seen = TestNetwork(subject).observe(dataset, np.arange(len(items)), layers).activations
@@ -53,7 +53,14 @@ class Check:
 
 
 def items_to_check(items: Sequence[Item]) -> list[Any]:
-    return [item_data(replace(item, words=item.words[:_WORDS], critical=None)) for item in items[:_ITEMS]]
+    return [item_data(_shortened(item)) for item in items[:_ITEMS]]
+
+
+def _shortened(item: Item) -> Item:
+    columns = dict(item.columns)
+    if isinstance(labels := columns.get(LABELS), str):
+        columns[LABELS] = " ".join(labels.split()[:_WORDS])
+    return replace(item, words=item.words[:_WORDS], columns=columns, critical=None, ticks=item.ticks[:_WORDS])
 
 
 def packed_checks(by_group: Mapping[str, Check]) -> bytes:

@@ -85,6 +85,14 @@ class Checkpoints:
         with reading(path):
             return from_json(self.store.read(path), Record)
 
+    def record(self, update: int) -> Record:
+        """A subject that failed has its last record one update later."""
+        if self.is_finished:
+            records = self.records()
+            return records.at(update if f"{update}.json" in records.archive.namelist() else update + 1)
+        with reading(path := f"{self._path(PARTIAL)}/{update}.json"):
+            return from_json(self.store.read(path), Record)
+
     @property
     def is_finished(self) -> bool:
         return self.store.has(self._archive)

@@ -6,7 +6,7 @@ import json
 from functools import cached_property, partial
 
 from connlang.base.errors import Mistake
-from connlang.base.files import Files, Snapshot
+from connlang.base.files import File, Files, Snapshot
 from connlang.executors.checks import Checks
 from connlang.language import Grammar, load_grammar
 from connlang.model.check import GrammarFile
@@ -48,7 +48,9 @@ class Contents:
 
     def model(self, group: Group) -> StoredModel:
         if group.folder not in self._models:
-            reader = ModelReader(model_path(group.folder), self._grammar, partial(self._sample, group))
+            reader = ModelReader(
+                model_path(group.folder), self._grammar, partial(self._sample, group), self._file
+            )
             data = self._model_data(group)
             with reading(self.folder.path / reader.name):
                 model = reader.read(data)
@@ -60,6 +62,9 @@ class Contents:
         with reading(self.folder.path / model_path(group.folder)):
             data: Data = json.loads(self.folder.store.read(model_path(group.folder)))
         return data
+
+    def _file(self, key: str) -> File:
+        return Files(self.snapshot)[key]
 
     def _grammar(self, file: GrammarFile) -> Grammar:
         files = Files(self.snapshot)
@@ -94,7 +99,7 @@ class Contents:
         return sample
 
     def _has_its_digest(self, sample: Sample, group: Group, corpus: CorpusSource, subject: int) -> bool:
-        columns = self.model(group).simulation.vocabulary.columns
+        columns = self.model(group).simulation.learned_columns
         return self.digest(group, corpus.name, subject) in (
             None,
             items_file.training_digest(sample.items, columns),

@@ -52,7 +52,9 @@ def read_summary(store: Store, path: str) -> CorpusSummary:
 
 def training_digest(items: Sequence[Item], columns: Sequence[str]) -> str:
     """Of all that a network which reads those numeric columns could learn from the items."""
-    return _digest(items, lambda item: (item.words, item.message, [item.columns.get(c) for c in columns]))
+    return _digest(
+        items, lambda item: (item.words, item.message, [item.columns.get(c) for c in columns], *item.ticks)
+    )
 
 
 def conditions_digest(items: Sequence[Item]) -> str:
@@ -68,11 +70,13 @@ def _digest(items: Sequence[Item], part: Callable[[Item], object]) -> str:
 
 
 def item_data(item: Item) -> list[Any]:
-    return [item.words, item.message, dict(item.columns), item.critical, item.before_unknown, *item.regions]
+    """It ends with a list for each region, or a mapping for each tick."""
+    more = [*item.regions, *map(dict, item.ticks)]
+    return [item.words, item.message, dict(item.columns), item.critical, item.before_unknown, *more]
 
 
 def item_from(data: Sequence[Any], meaning: object = None) -> Item:
-    words, message, columns, critical, written, *regions = data
+    words, message, columns, critical, written, *more = data
     if message is not None:
         message = Message(tuple(Binding(*each) for each in message[0]), tuple(map(tuple, message[1])))
     return Item(
@@ -82,7 +86,8 @@ def item_from(data: Sequence[Any], meaning: object = None) -> Item:
         critical,
         meaning=meaning,
         before_unknown=None if written is None else tuple(written),
-        regions=tuple(Region(*each) for each in regions),
+        regions=tuple(Region(*each) for each in more if not isinstance(each, dict)),
+        ticks=tuple(each for each in more if isinstance(each, dict)),
     )
 
 

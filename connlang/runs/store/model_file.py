@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from connlang.base.errors import Source, Span
+from connlang.base.files import File
 from connlang.corpus.items import Inventories
 from connlang.corpus.tokenising import Tokeniser
 from connlang.ir.graph import ALL_TICKS
 from connlang.ir.optimisers import UpdateRule
 from connlang.language import Grammar
 from connlang.model.check import GrammarFile, Origin, Simulation
+from connlang.model.data.code_options import CODES
+from connlang.model.data.codes import Code, make_code
 from connlang.model.data.corpus_language import CorpusLanguage
-from connlang.model.data.encoding import Encoder
+from connlang.model.data.settling import Settle
 from connlang.model.data.source_options import SOURCES
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
-from connlang.model.network.layer_kinds import LAYER_KINDS, UnitLabels, numbered_units
+from connlang.model.network.layer_kinds import LAYER_KINDS
+from connlang.model.network.layer_options import UnitLabels, numbered_units
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.lowering import lower
 from connlang.model.network.target_options import TARGETS
@@ -44,6 +48,8 @@ _OF_STAGE = (
     *("test_every", "test_epochs"),
 )
 _OF_RULE = ("method", "momentum", "momentum_of", "decay", "l1", "bound", "beta1", "beta2", "epsilon")
+_OF_GAINS = ("increase", "decrease")
+_OF_ITEMS = ("clamp", "weight", "repeat", "chance", "first")
 _OF_CORPUS = ("shared", "meant_to_be_new", "unknown")
 
 
@@ -60,7 +66,11 @@ def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
             "sets": dict(vocabulary.sets),
             "ends": vocabulary.ends,
             "unknown": vocabulary.unknown,
+            "labels": vocabulary.labels,
+            "has_sequences": vocabulary.has_sequences,
         },
+        "codes": {name: code_data(code) for name, code in vocabulary.codes.items()},
+        "settle": graph.settle and encoded(graph.settle),
         "defaults": encoded(graph.defaults),
         "layers": {
             name: encoded(layer.options) | _units_data(layer.units) for name, layer in graph.layers.items()
@@ -70,7 +80,8 @@ def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
             for link in graph.links
         ],
         "targets": {
-            name: encoded(each.options) | {"loss": each.loss} for name, each in graph.targets.items()
+            name: encoded(each.options) | {"loss": each.loss, "labels": each.labels}
+            for name, each in graph.targets.items()
         },
         "corpora": {name: _corpus_data(simulation, name) for name in simulation.corpora},
         "start": simulation.origin and encoded(simulation.origin.options),
@@ -82,6 +93,10 @@ def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
         "tallies": list(map(_tally_data, tallies)),
         "parameters": {name: encoded(parameters.held(name)) for name in parameters.names},
     }
+
+
+def code_data(code: Code) -> Data:
+    return encoded(code.options) | {"file": code.file and code.file.key}  # type: ignore[no-any-return]
 
 
 def _units_data(units: UnitLabels) -> Data:
@@ -117,7 +132,8 @@ def stage_data(stage: Stage) -> Data:
     rule = stage.rule
     return {
         **{name: getattr(stage, name) for name in _OF_STAGE},
-        **{name: getattr(rule, name) for name in _OF_RULE},
+        **{name: getattr(rule, name) for name in _OF_RULE + _OF_GAINS},
+        **{name: encoded(getattr(stage, name)) for name in _OF_ITEMS},
         "through_time": "all" if rule.through_time == ALL_TICKS else rule.through_time,
         "rates": dict(zip(rule.learning, stage.rates, strict=True)),
         "memory": stage.memory,
@@ -163,11 +179,13 @@ class ModelReader:
     """The reader of a stored model's data, with no check that a later version might have made stricter.
 
     `grammar` loads a grammar, and `sample` gives a corpus's items for a subject, when they are first needed.
+    `file` gives one of the run's sources by its key.
     """
 
     name: str
     grammar: Callable[[GrammarFile], Grammar]
     sample: Callable[[CorpusSource, int], Sample]
+    file: Callable[[str], File]
 
     @property
     def _span(self) -> Span:
@@ -177,7 +195,12 @@ class ModelReader:
         decoder, stored = Decoder(self._span), data["vocabulary"]
         sets = {name: tuple(members) for name, members in stored["sets"].items()}
         units, columns, ends = _inventories(stored["units"]), tuple(stored["columns"]), tuple(stored["ends"])
-        vocabulary = Vocabulary(units, columns, sets, ends, stored["unknown"])
+        labels, has_sequences = tuple(stored.get("labels", ())), stored.get("has_sequences", False)
+        vocabulary = Vocabulary(units, columns, sets, ends, stored["unknown"], True, labels, has_sequences)
+        codes = {
+            name: self._code(name, each, vocabulary, decoder) for name, each in data.get("codes", {}).items()
+        }
+        vocabulary = replace(vocabulary, codes=codes)
         network = lower(_graph(data, vocabulary, decoder), vocabulary)
         corpora = {name: self._corpus(name, each, decoder) for name, each in data["corpora"].items()}
         held = {name: decoder.value(each) for name, each in data["parameters"].items()}
@@ -186,7 +209,7 @@ class ModelReader:
             variant=data["variant"],
             parameters={name: str(value) for name, value in held.items()},
             network=network,
-            encoder=Encoder(vocabulary, network.ir.field),
+            encoder=network.encoder,
             corpora=corpora,
             stages=tuple(_stage(each, decoder) for each in data["stages"]),
             monitors={index: _tally(each, decoder) for index, each in monitors if each},
@@ -198,6 +221,11 @@ class ModelReader:
             origin=data["start"] and Origin(decoder.options(data["start"], by_kind(Start)), Path()),
         )
         return StoredModel(simulation, tuple(_tally(each, decoder) for each in data["tallies"]))
+
+    def _code(self, name: str, data: Data, vocabulary: Vocabulary, decoder: Decoder) -> Code:
+        return make_code(
+            name, decoder.options(data, CODES), vocabulary.members, lambda _: self.file(data["file"])
+        )
 
     def _corpus_language(self, data: Data, decoder: Decoder) -> CorpusLanguage:
         file = GrammarFile(data["grammar"], decoder.value(data["set"]))
@@ -253,22 +281,24 @@ def _graph(data: Data, vocabulary: Vocabulary, decoder: Decoder) -> LayerGraph:
         for each in data["links"]
     )
     targets = {
-        name: Target(name, decoder.options(each, TARGETS), each["loss"])
+        name: Target(name, decoder.options(each, TARGETS), each["loss"], decoder.value(each.get("labels")))
         for name, each in data["targets"].items()
     }
-    return LayerGraph(layers, links, targets, decoder.options(data["defaults"], by_kind(Defaults)))
+    settle = decoder.options(data["settle"], by_kind(Settle)) if data.get("settle") else None
+    return LayerGraph(layers, links, targets, decoder.options(data["defaults"], by_kind(Defaults)), settle)
 
 
 def _stage(data: Data, decoder: Decoder) -> Stage:
     stop = data["stop"]
     rule = UpdateRule(
         tuple(data["rates"]),
-        **{name: data[name] for name in _OF_RULE},
+        **{name: data[name] for name in _OF_RULE + _OF_GAINS if name in data},
         through_time=ALL_TICKS if data["through_time"] == "all" else data["through_time"],
         per_word=data["batch"] == "word",
     )
     return Stage(
         **{name: data[name] for name in _OF_STAGE},
+        **{name: decoder.value(data[name]) for name in _OF_ITEMS if name in data},
         rule=rule,
         rates=tuple(map(decoder.value, data["rates"].values())),
         memory=decoder.value(data["memory"]),

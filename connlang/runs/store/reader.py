@@ -145,7 +145,10 @@ class SavedRun:
         subject = Subject(self.simulation(group), manifest.seed, number, backend, manifest.dtype)
         subject.saved_presentation = partial(self.contents.presentation, group, number)
         subject.saved_summary = partial(self.contents.summary, group, number)
-        self.checkpoints(group, number).load(update, subject.state)
+        checkpoints = self.checkpoints(group, number)
+        checkpoints.load(update, subject.state)
+        if any(stage.clamp or stage.first for stage in subject.simulation.stages):
+            subject.reached = checkpoints.record(update).position.reached
         return subject
 
     def _check(self, group: Group) -> None:

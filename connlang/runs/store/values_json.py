@@ -10,13 +10,13 @@ from connlang.base.errors import Span
 from connlang.model.option_types import Normal, Uniform
 from connlang.model.protocol.lesions import Cut, Silence
 from connlang.model.protocol.priming import Prime
-from connlang.model.protocol.procedures import Activation, Error, Mass, Ngram
+from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram
 from connlang.semantics import options as o
 from connlang.semantics.options import Arguments, Options
 from connlang.syntax import value_nodes as v
 
 _Record = TypeVar("_Record", bound=Options)
-_INNER_KINDS = o.by_kind(Uniform, Normal, Prime, Activation, Error, Mass, Ngram, Cut, Silence)
+_INNER_KINDS = o.by_kind(Uniform, Normal, Prime, Activation, Error, Change, Mass, Ngram, Cut, Silence)
 
 
 def encoded(value: Any) -> Any:

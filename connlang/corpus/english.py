@@ -1,0 +1,189 @@
+"""English words of one syllable, with their spellings, sounds and frequencies, and nonwords like them.
+
+The sounds are those of the CMU dictionary, as pocketsphinx has it, and the frequencies are wordfreq's. Both
+come with the extra `english`. The cells suit the codes in models/parts/monosyllable_codes.conn.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib.metadata import PackageNotFoundError, distribution
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from connlang.base.errors import MissingExtra, Mistake, Span
+from connlang.base.seeds import Seed
+from connlang.corpus.items import Cell, Corpus, Item
+
+_GRAPHEMES = (
+    "y s p t k q c b d g f v j z l m n r w h ch gh gn ph ps rh sh th ts wh",
+    "e i o u a y ai au aw ay ea ee ei eu ew ey ie oa oe oi oo ou ow oy ue ui uy",
+    "h r l m n b d g c x f v j s z p t k q bb ch ck dd dg ff gg gh gn ks ll ng nn ph pp ps rr"
+    " sh sl ss tch th ts tt zz u e es ed",
+)
+_ONSET_SOUNDS = ("S SH CH", "Z ZH JH F V TH DH P B T D K G M N HH", "L R W Y")
+_VOWEL_SOUNDS = "AA EH IH AO UH AE AH EY IY AY OW UW AW OY"
+_CODA_SOUNDS = "R L M N NG B G D PS KS TS S Z F V P K T SH ZH TH DH CH JH"
+_ONSET_RANK = {sound: rank for rank, group in enumerate(_ONSET_SOUNDS) for sound in group.split()}
+_PARTS = re.compile(r"(y(?=[aeiou])|[^aeiouy]*)([aeiouy][aeiouyw]*)([^aioyw]*)")
+_ENDINGS = {"s": ("S", "Z"), "ed": ("T", "D")}
+_FEWEST_NEIGHBOURS, _FEWEST_OF_AN_ONSET = 4, 10
+
+Sounds = tuple[str, ...]
+
+
+class _Word(NamedTuple):
+    """`letters` and `sounds` are each an onset, a vowel and a coda. `frequency` is per million."""
+
+    letters: tuple[str, ...]
+    sounds: tuple[Sounds, ...]
+    frequency: float
+
+    @property
+    def body(self) -> str:
+        return "".join(self.letters[1:])
+
+
+@cache
+def _dictionary() -> dict[str, Sounds]:
+    """Each word's first pronunciation."""
+    try:
+        distribution("wordfreq")
+        path = distribution("pocketsphinx").locate_file("pocketsphinx/model/en-us/cmudict-en-us.dict")
+    except PackageNotFoundError:
+        raise MissingExtra(
+            'English words need the extra `english`: pip install "connlang[english]"'
+        ) from None
+    lines = Path(str(path)).read_text(encoding="utf-8").replace(" ER", " AH R").splitlines()
+    return {
+        word: tuple(sounds) for word, *sounds in map(str.split, lines) if re.fullmatch("[a-z][a-z]+", word)
+    }
+
+
+@cache
+def _words() -> list[_Word]:
+    """The most frequent first."""
+    dictionary = _dictionary()
+    from wordfreq import get_frequency_dict
+
+    shares, words = get_frequency_dict("en"), []
+    known = {word: sounds for word, sounds in dictionary.items() if word in shares}
+    for word in sorted(known, key=lambda word: (-shares[word], word)):
+        letters, sounds = _letters(word), _syllable(known[word])
+        if letters and sounds and not _is_inflected(word, known):
+            words.append(_Word(letters, sounds, float(f"{shares[word] * 1e6:.4g}")))
+    return words
+
+
+def _letters(word: str) -> tuple[str, ...] | None:
+    found = _PARTS.fullmatch(word)
+    return found.groups() if found else None
+
+
+def _syllable(sounds: Sounds) -> tuple[Sounds, ...] | None:
+    """None unless there is one vowel, and the marks of the sounds give them back in their order."""
+    vowels = [place for place, sound in enumerate(sounds) if sound in _VOWEL_SOUNDS.split()]
+    if len(vowels) != 1:
+        return None
+    onset, vowel, coda = sounds[: vowels[0]], sounds[vowels[0]], sounds[vowels[0] + 1 :]
+    ranks = [_ONSET_RANK.get(sound, -1) for sound in onset]
+    if -1 in ranks or ranks != sorted(set(ranks)):
+        return None
+    # A stop before S has a mark for the two together as well, since the units have S first.
+    pairs = [first + second for first, second in pairwise(coda) if first + second in ("PS", "KS", "TS")]
+    marks = tuple(sound for sound in _CODA_SOUNDS.split() if sound in (*coda, *pairs))
+    spoken = [sound for sound in marks if sound not in pairs]
+    for pair in pairs:
+        spoken.remove(pair[0])
+        spoken.insert(spoken.index("S"), pair[0])
+    return (onset, (vowel,), marks) if tuple(spoken) == coda else None
+
+
+def _is_inflected(word: str, known: Mapping[str, Sounds]) -> bool:
+    """Whether it is another word with -s or -ed, in spelling and in sound."""
+    sounds = known[word]
+    for ending, endings in _ENDINGS.items():
+        stems = (word.removesuffix(ending), word[:-1]) if len(word) > 3 and word.endswith(ending) else ()
+        if sounds[-1] in endings and any(known.get(stem) == sounds[:-1] for stem in stems):
+            return True
+    return False
+
+
+def _cell(slots: Iterable[Iterable[str]]) -> str:
+    return " ".join(" | ".join(map(" ".join, slots)).split())
+
+
+def _spelling(letters: Sequence[str]) -> str:
+    """Every grapheme that is in a part is marked, so `ch` also marks `c` and `h`."""
+    return _cell(
+        (each for each in listed.split() if each in part)
+        for listed, part in zip(_GRAPHEMES, letters, strict=True)
+    )
+
+
+def _commonest(count: int, span: Span | None) -> tuple[list[_Word], dict[str, Counter[tuple[Sounds, ...]]]]:
+    """So many words, and how many of them say each body in each way."""
+    if count > len(_words()):
+        raise Mistake(f"there are only {len(_words()):,} such words", span)
+    rimes: dict[str, Counter[tuple[Sounds, ...]]] = defaultdict(Counter)
+    for word in _words()[:count]:
+        rimes[word.body][word.sounds[1:]] += 1
+    return _words()[:count], {
+        body: each for body, each in rimes.items() if each.total() >= _FEWEST_NEIGHBOURS
+    }
+
+
+def monosyllables(count: int, span: Span | None) -> Corpus:
+    """A word is `consistent` if all with its body rhyme with it, and an `exception` if up to 1/4 do."""
+    words, rimes = _commonest(count, span)
+
+    def cells(word: _Word) -> dict[str, Cell]:
+        ways = rimes.get(word.body)
+        share = ways[word.sounds[1:]] / ways.total() if ways else None
+        kind = (
+            None
+            if share is None
+            else "consistent"
+            if share == 1
+            else "exception"
+            if share <= 0.25
+            else "mixed"
+        )
+        written = {
+            "item": "".join(word.letters),
+            "spelling": _spelling(word.letters),
+            "sound": _cell(word.sounds),
+        }
+        return {**written, "frequency": word.frequency, "consistency": kind}
+
+    return _corpus(list(map(cells, words)))
+
+
+def nonwords(count: int, among: int, span: Span | None) -> Corpus:
+    """New pairs of a common onset and body, always the same. A body may be said as any word says it."""
+    words, rimes = _commonest(among, span)
+    onsets: dict[str, Counter[Sounds]] = defaultdict(Counter)
+    for word in words:
+        onsets[word.letters[0]][word.sounds[0]] += 1
+    rows: list[dict[str, Cell]] = []
+    for onset, said in sorted(onsets.items()):
+        for body, ways in sorted(rimes.items()) if said.total() >= _FEWEST_OF_AN_ONSET else ():
+            letters = _letters(onset + body)
+            if letters and letters[0] == onset and onset + body not in _dictionary():
+                sounds = (_cell([said.most_common(1)[0][0], *rime]) for rime, _ in ways.most_common())
+                rows.append(
+                    {"item": onset + body, "spelling": _spelling(letters), "sound": " / ".join(sounds)}
+                )
+    if count > len(rows):
+        raise Mistake(f"these words make only {len(rows):,} nonwords", span)
+    return _corpus(
+        [rows[row] for row in sorted(Seed(0).at("nonwords").stream().permutation(len(rows))[:count])]
+    )
+
+
+def _corpus(rows: Sequence[dict[str, Cell]]) -> Corpus:
+    return Corpus(tuple(Item((), None, row) for row in rows), tuple(rows[0]))

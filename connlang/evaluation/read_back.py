@@ -1,0 +1,36 @@
+"""Reads symbols back from a layer's activations. Arrays are [rows, units]."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from connlang.ir.arrays import Indices, Reals
+from connlang.model.data.codes import Code, MarkCode, Seeds
+
+_NUMBERS_AT_A_TIME = 4_000_000
+
+
+def nearest_rows(y: Reals, patterns: Reals) -> Indices:
+    """For each row, the pattern with the least Σ (y - pattern)². Of equal patterns, it is the first."""
+    distinct, first = np.unique(patterns, axis=0, return_index=True)
+    order = np.argsort(first)
+    distinct, lengths = distinct[order], (distinct[order] ** 2).sum(1)
+    parts = np.array_split(np.nan_to_num(y), 1 + len(y) * len(distinct) // _NUMBERS_AT_A_TIME)
+    found: Indices = first[order][
+        np.concatenate([(lengths - 2 * part @ distinct.T).argmin(1) for part in parts])
+    ]
+    return found
+
+
+def symbols_in(y: Reals, code: Code, used: Sequence[str], seeds: Seeds) -> list[tuple[str, ...]]:
+    """What one slot holds in each row. `used` are the symbols of the corpora, which a random code lacks."""
+    if isinstance(code, MarkCode):
+        winners = np.column_stack([group.start + y[:, group].argmax(1) for group in code.rivals])
+        counts = (np.take_along_axis(y, winners, 1) > 0.5) | code.options.always
+        return [
+            tuple(code.labels[unit] for unit in row[kept]) for row, kept in zip(winners, counts, strict=True)
+        ]
+    symbols = list(dict.fromkeys([*code.symbols, *used, *code.options.blank]))
+    return [(symbols[index],) for index in nearest_rows(y, code.vectors(symbols, seeds))]

@@ -1,0 +1,252 @@
+"""Codings: the ways in which an item becomes a field, other than by the units of its words and message."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from connlang.base import limits
+from connlang.base.errors import Mistake, Span, counted, suggest
+from connlang.corpus.items import END_LABEL, LABELS, Item
+from connlang.corpus.notation import format_cell
+from connlang.ir.arrays import Reals
+from connlang.ir.dataset import Field, FieldData
+from connlang.language.check.marks import NO_LABEL
+from connlang.model.data.codes import Code, Seeds
+from connlang.model.data.forms import parse_forms
+from connlang.model.data.vocabulary import Vocabulary, column_key
+from connlang.semantics.expressions import as_number
+
+
+class Material(NamedTuple):
+    """Items that are to be coded for one subject. `span` is blamed for those that were not written."""
+
+    items: Sequence[Item]
+    vocabulary: Vocabulary
+    seeds: Seeds
+    span: Span | None
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The maker of some fields. Those of equal codings are the same."""
+
+    def fields(self, vocabulary: Vocabulary) -> tuple[Field, ...]:
+        raise NotImplementedError
+
+    def data(self, material: Material) -> Iterator[FieldData]:
+        """For each of `fields`."""
+        raise NotImplementedError
+
+
+def _zeros(rows: int, units: int, span: Span | None) -> Reals:
+    if rows * units > limits.CODED_NUMBERS:
+        message = (
+            f"this corpus makes {rows * units:,} numbers for one layer; the limit is {limits.CODED_NUMBERS:,}"
+        )
+        raise Mistake(message, span)
+    return np.zeros((rows, units))
+
+
+def _with_presence(name: str, size: int, per_tick: bool = False) -> tuple[Field, ...]:
+    """A pattern, and a flag that says whether there is one."""
+    sizes = {name: size, f"has {name}": 1}
+    return tuple(
+        Field(key, "dense", (units,), "tick" if per_tick else "item") for key, units in sizes.items()
+    )
+
+
+@dataclass(frozen=True)
+class FormCoding(Coding):
+    """The patterns of a form's slots, end to end. A target's cell may be empty, or list several forms."""
+
+    column: str
+    codes: tuple[str, ...]
+    is_input: bool
+
+    def fields(self, vocabulary: Vocabulary) -> tuple[Field, ...]:
+        size = sum(len(vocabulary.codes[name].labels) for name in self.codes)
+        return _with_presence(f"{self.column} in {' '.join(self.codes)}", size)
+
+    def data(self, material: Material) -> Iterator[FieldData]:
+        items, vocabulary, seeds, span = material
+        codes = [vocabulary.codes[name] for name in self.codes]
+        patterns = _zeros(len(items), sum(len(code.labels) for code in codes), span)
+        if not any(column_key(self.column) in item.columns for item in items) and self.is_input and items:
+            message = f"these items have no column `{self.column}`"
+            raise Mistake(message, span, suggest(self.column, items[0].columns))
+        present, slots = np.zeros((len(items), 1)), dict[tuple[Code, tuple[str, ...]], Reals]()
+        for row, item in enumerate(items):
+            forms = parse_forms(item.columns.get(column_key(self.column)), codes, item.span or span)
+            if self.is_input and len(forms) != 1:
+                message = f"this item has {counted(len(forms), 'form')} in `{self.column}`, and needs one"
+                raise Mistake(message, item.span or span)
+            if forms:
+                for code, symbols in (keys := list(zip(codes, forms[0], strict=True))):
+                    if (code, symbols) not in slots:
+                        vectors = code.vectors(symbols, seeds)
+                        slots[code, symbols] = vectors.max(0) if symbols else vectors.sum(0)
+                patterns[row], present[row] = np.concatenate([slots[key] for key in keys]), 1
+        yield from (FieldData(values=patterns), FieldData(values=present))
+
+
+def concept_vectors(concepts: Sequence[str], code: str | None, material: Material) -> Reals:
+    """A concept has the vector of the word of its name or, with no code, a unit of its own."""
+    vocabulary = material.vocabulary
+    if code is not None:
+        vocabulary.codes[code].require(map(str.lower, concepts), "concept", material.span)
+        return vocabulary.codes[code].vectors([each.lower() for each in concepts], material.seeds)
+    numbers = vocabulary.numbers["concepts"]
+    vectors = np.zeros((len(concepts), len(numbers)))
+    for row, concept in zip(vectors, concepts, strict=True):
+        if concept not in numbers:
+            message = f"the concept `{concept}` has no unit in this network"
+            raise Mistake(message, material.span, suggest(concept, numbers))
+        row[numbers[concept]] = 1
+    return vectors
+
+
+def filler_labels(code: str | None, vocabulary: Vocabulary) -> tuple[str, ...]:
+    return vocabulary.units.concepts if code is None else vocabulary.codes[code].labels
+
+
+def _fillers(roles: Sequence[str], code: str | None, material: Material) -> tuple[Reals, Reals]:
+    """v(R) as [items, roles, units], and [items, roles] flags for the roles that are filled."""
+    place = {role: number for number, role in enumerate(roles)}
+    bound = [
+        (row, place[role], concept, strength)
+        for row, item in enumerate(material.items)
+        for role, concept, strength in (item.message.bindings if item.message else ())
+        if role in place
+    ]
+    concepts = {concept: None for _, _, concept, _ in bound}
+    table = dict(zip(concepts, concept_vectors(list(concepts), code, material), strict=True))
+    size, count = len(filler_labels(code, material.vocabulary)), len(material.items)
+    vectors = _zeros(count, len(roles) * size, material.span).reshape(count, len(roles), size)
+    filled = np.zeros((count, len(roles)))
+    # v(R) = max of strength × code(concept), unit by unit, over all that is bound to R
+    for row, role, concept, strength in bound:
+        own = strength * table[concept]
+        vectors[row, role] = np.maximum(vectors[row, role], own) if filled[row, role] else own
+        filled[row, role] = 1
+    return vectors, filled
+
+
+@dataclass(frozen=True)
+class SlotCoding(Coding):
+    """The filler vectors of some roles, side by side. An unfilled role has 0."""
+
+    roles: tuple[str, ...]
+    code: str | None
+
+    def fields(self, vocabulary: Vocabulary) -> tuple[Field, ...]:
+        size = len(self.roles) * len(filler_labels(self.code, vocabulary))
+        return _with_presence(f"{' '.join(self.roles)} in {self.code or '@concepts'}", size)
+
+    def data(self, material: Material) -> Iterator[FieldData]:
+        vectors, _ = _fillers(self.roles, self.code, material)
+        yield FieldData(values=vectors.reshape(len(vectors), -1))
+        yield FieldData(values=np.array([[item.message is not None] for item in material.items], np.float64))
+
+
+@dataclass(frozen=True)
+class QuestionCoding(Coding):
+    """For each role, [0, e(R)] and then [v(R), 0]; and last, a flag for each role that is filled."""
+
+    roles: tuple[str, ...]
+    code: str | None
+
+    def fields(self, vocabulary: Vocabulary) -> tuple[Field, ...]:
+        size = len(filler_labels(self.code, vocabulary)) + len(self.roles)
+        names = (f"{half} {role}" for role in self.roles for half in ("role", "filler of"))
+        filled = Field("filled roles", "dense", (len(self.roles),), "item")
+        return *(Field(name, "sparse", (size,), "item") for name in names), filled
+
+    def data(self, material: Material) -> Iterator[FieldData]:
+        vectors, filled = _fillers(self.roles, self.code, material)
+        for role in range(len(self.roles)):
+            yield _sparse(np.ones((len(filled), 1)), vectors.shape[2] + role)
+            yield _sparse(vectors[:, role], 0)
+        yield FieldData(values=filled)
+
+
+def _sparse(values: Reals, first_unit: int) -> FieldData:
+    rows, units = np.nonzero(values)
+    starts = np.searchsorted(rows, np.arange(len(values) + 1))
+    return FieldData((units + first_unit).astype(np.int32), values[rows, units], starts)
+
+
+def labels_of(item: Item, ends: Sequence[str], span: Span | None) -> list[str] | None:
+    """One for each word, or None if the item has none. Those of its end markers may be left out."""
+    if not (labels := format_cell(item.columns.get(LABELS)).split()):
+        return None
+    if set(unlabelled := item.words[len(labels) :]) <= set(ends):
+        labels += [END_LABEL] * len(unlabelled)
+    if len(labels) != len(item.words):
+        message = f"this item has {counted(len(labels), 'label')} for {counted(len(item.words), 'word')}"
+        raise Mistake(message, item.span or span)
+    return labels
+
+
+@dataclass(frozen=True)
+class LabelCoding(Coding):
+    """The label of each word. As a target, it may be lacking."""
+
+    is_input: bool
+
+    def fields(self, vocabulary: Vocabulary) -> tuple[Field, ...]:
+        return Field("label", "index", (len(vocabulary.labels),), "tick"), Field(
+            "has label", "dense", (1,), "item"
+        )
+
+    def data(self, material: Material) -> Iterator[FieldData]:
+        items, vocabulary, _, span = material
+        numbers, units, present = {label: n for n, label in enumerate(vocabulary.labels)}, list[int](), []
+        for item in items:
+            labels = labels_of(item, vocabulary.ends, span)
+            if labels is None and self.is_input:
+                hint = "a table has them in the column `labels`, and a grammar needs `grammar (labels=[...])`"
+                raise Mistake(
+                    "this network hears each word's label, but this item has none", item.span or span, hint
+                )
+            for label in (label for label in labels or () if label not in numbers):
+                message = f"the label `{label}` has no unit in this network"
+                untagged = f"tag every word of the grammar, or list `{NO_LABEL}` among its `labels`"
+                raise Mistake(
+                    message, item.span or span, untagged if label == NO_LABEL else suggest(label, numbers)
+                )
+            units += map(numbers.__getitem__, labels) if labels else [0] * max(1, len(item.words))
+            present.append([labels is not None])
+        yield from (FieldData(np.array(units, np.int32)), FieldData(values=np.array(present, np.float64)))
+
+
+@dataclass(frozen=True)
+class TickCoding(Coding):
+    """Numeric columns at each tick of a sequence. At a tick with no target, all of a target's are empty."""
+
+    columns: tuple[str, ...]
+    is_input: bool
+
+    def fields(self, vocabulary: Vocabulary) -> tuple[Field, ...]:
+        return _with_presence(" ".join(self.columns), len(self.columns), per_tick=True)
+
+    def data(self, material: Material) -> Iterator[FieldData]:
+        rows = list(
+            chain.from_iterable(((item, t) for t in item.ticks or [item.columns]) for item in material.items)
+        )
+        values, present = _zeros(len(rows), len(self.columns), material.span), np.zeros((len(rows), 1))
+        for row, (item, tick) in enumerate(rows):
+            numbers = [as_number(tick.get(column_key(name))) for name in self.columns]
+            if None not in numbers:
+                values[row], present[row] = numbers, 1
+            elif self.is_input or set(numbers) != {None}:
+                message = (
+                    f"a tick of this item has no number in the column `{self.columns[numbers.index(None)]}`"
+                )
+                hint = None if self.is_input else "a tick with no target has all of that target's cells empty"
+                raise Mistake(message, item.span or material.span, hint)
+        yield from (FieldData(values=values), FieldData(values=present))

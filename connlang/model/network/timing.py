@@ -1,0 +1,85 @@
+"""Checks that each layer's value is there when it is read: in settling, at questions, and of words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import networkx as nx
+
+from connlang.base.errors import Diagnostic, Diagnostics
+from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.network.graph import LayerGraph
+from connlang.model.network.input_kinds import HeardWord, Probe, ThisLabel, ThisWord, WordInput
+from connlang.model.network.target_options import AnswerTarget, LabelTarget, NextWordTarget
+
+
+def check_timing(graph: LayerGraph, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
+    for mistake in (*_of_ticks(graph, vocabulary), *_of_questions(graph), *_of_words(graph)):
+        diagnostics.error(mistake.message, mistake.span, mistake.hint)
+
+
+def _of_ticks(graph: LayerGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+    """An item's ticks are its words, its patterns or the steps of settling, but only one of those."""
+    integrating = [layer for layer in graph.layers.values() if layer.integrates]
+    for layer in integrating:
+        if graph.settle is None:
+            yield Diagnostic(
+                f"`{layer.name}` integrates, but no time passes",
+                layer.span,
+                "add `settle (time=2, step=0.2)`",
+            )
+        elif layer.options.gates or layer.kind == "step":
+            yield Diagnostic(f"a `{layer.kind}` layer cannot integrate", layer.span)
+    kinds = [
+        *(each.options for each in graph.layers.values()),
+        *(each.options for each in graph.targets.values()),
+    ]
+    of_words = WordInput | HeardWord | ThisLabel | NextWordTarget | LabelTarget
+    hearing = next((each for each in kinds if isinstance(each, of_words)), None)
+    if hearing and vocabulary.has_sequences:
+        yield Diagnostic("a network hears either words or sequences of patterns, not both", hearing.span)
+    if graph.settle and (hearing or vocabulary.has_sequences):
+        message = "a network that settles has one input an item, so it cannot take words or sequences"
+        yield Diagnostic(message, graph.settle.span, "give it a `form(...)` or `columns(...)`")
+    elif graph.settle and not integrating:
+        yield Diagnostic("no layer settles", graph.settle.span, "give some `integrate=input`")
+
+
+def _of_questions(graph: LayerGraph) -> Iterator[Diagnostic]:
+    probes = [layer for layer in graph.layers.values() if isinstance(layer.options, Probe)]
+    for layer in probes[1:]:
+        yield Diagnostic("a network has one `probe` at most", layer.span)
+    remembered = [(link.source, link.options.span) for link in graph.links if link.delay]
+    for layer in graph.layers.values():
+        remembered += [(name, layer.span) for name in layer.sources if not layer.options.same_tick]
+        remembered += [(layer.name, layer.span)] if layer.integrates else []
+    remembered += [(target.source, target.options.span) for target in graph.targets.values() if target.source]
+    for name, span in remembered:
+        if name in graph.asked:
+            yield Diagnostic(
+                f"`{name}` has a value for each question, so it cannot be remembered or copied", span
+            )
+    for name, target in graph.targets.items():
+        options = target.options
+        if not isinstance(options, AnswerTarget):
+            if name in graph.asked:
+                yield Diagnostic(
+                    f"`{name}` depends on the probe, so its target is `answer(...)`", options.span
+                )
+        elif not isinstance(graph.layers[options.probe.name].options, Probe):
+            yield Diagnostic(f"`{options.probe}` is not a `probe`", options.probe.span)
+        elif name not in graph.asked:
+            yield Diagnostic(
+                f"no link leads from `{options.probe}` to `{name}`, so it hears no question", options.span
+            )
+
+
+def _of_words(graph: LayerGraph) -> Iterator[Diagnostic]:
+    predicting = [
+        name for name, target in graph.targets.items() if isinstance(target.options, NextWordTarget)
+    ]
+    for name, layer in graph.layers.items():
+        if isinstance(layer.options, ThisWord | ThisLabel):
+            for output in (each for each in predicting if nx.has_path(graph.flow, name, each)):
+                message = f"`{name}` shows `{output}` the very word that it is to predict"
+                yield Diagnostic(message, layer.span, "use `previous_word()`, or read it through a `copy`")
