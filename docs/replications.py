@@ -1,16 +1,15 @@
-"""Writes replications.md, its pictures and the README's count of grades, from real runs of every study.
+"""Writes replications.md, its pictures and the README's count of grades, from real runs of the studies.
 
-    python docs/replications.py
+    python docs/replications.py            every study, which takes about two hours on two cores
+    python docs/replications.py fitz2019   some studies; the page keeps what it says of the others
 
 The words are in replications.jinja. The runs are kept in runs/replications, and one whose model is unchanged
-is not made again. Times are by the clock, so each study's is the least of its seeds'.
+is not made again.
 """
 
-import json
 import re
 import subprocess
 import sys
-import time
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -24,37 +23,26 @@ import connlang
 from connlang.figures.drawing import style
 
 DOCS = Path(__file__).parent
+PAGE = DOCS / "replications.md"
 RUNS = DOCS.parent / "runs" / "replications"
 SEEDS = (101, 102, 103)  # no setting, item or criterion may be chosen by looking at these
 
 
 @cache
 def trained(study, seed=SEEDS[0], flags=""):
-    """The run, and the seconds that its command took."""
     folder = RUNS / re.sub(r"[^\w.]+", "-", f"{study} {seed} {flags}".strip())
-    clock = folder.with_name(f"{folder.name}.seconds")
-    command = [
-        sys.executable,
-        "-m",
-        "connlang",
-        "train",
-        study,
-        f"--seed={seed}",
-        f"--out={folder}",
-        *flags.split(),
-    ]
-    if not clock.exists() or subprocess.run([*command, "--resume"], capture_output=True).returncode > 1:
-        print("connlang", *command[3:], flush=True)
-        started = time.perf_counter()
+    arguments = ["train", study, f"--seed={seed}", f"--out={folder}", *flags.split()]
+    command = [sys.executable, "-m", "connlang", *arguments]
+    if not folder.exists() or subprocess.run([*command, "--resume"], capture_output=True).returncode > 1:
+        print("connlang", *arguments, flush=True)
         ending = subprocess.run([*command, "--overwrite"], stdout=subprocess.DEVNULL)
         if ending.returncode > 1 or not (folder / "results.csv").exists():
             sys.exit(ending.returncode)
-        clock.write_text(json.dumps(time.perf_counter() - started), encoding="utf-8")
-    return connlang.open_run(folder), json.loads(clock.read_text(encoding="utf-8"))
+    return connlang.open_run(folder)
 
 
 def runs_of(study):
-    return [trained(study, seed)[0] for seed in SEEDS]
+    return [trained(study, seed) for seed in SEEDS]
 
 
 def row_of(run, name):
@@ -144,7 +132,7 @@ def _control_fails(row):
 
 def other_settings(study, names, *settings):
     """Some results on the first seed, as the file stands and under each of some `--set` flags."""
-    runs = [trained(study)[0], *(trained(study, flags=flags)[0] for flags in settings)]
+    runs = [trained(study), *(trained(study, flags=flags) for flags in settings)]
     shown = [" ".join(f"`{each}`" for each in re.findall(r"--set \S+", flags)) for flags in settings]
     rows = [
         [label(row_of(runs[0], name), name), *(with_interval(row_of(run, name)) for run in runs)]
@@ -159,7 +147,7 @@ def other_settings(study, names, *settings):
 
 def bars(study, unit, series, groups):
     """The published values and ours, side by side. `groups` has a result for each of the `series`."""
-    run, width = trained(study)[0], 0.8 / len(series)
+    run, width = trained(study), 0.8 / len(series)
     with style.styled():
         note = f"Ours are from seed {SEEDS[0]}, with 95% intervals over subjects."
         picture, both = style.panels(2, study, note, (max(3.2, 0.8 * len(groups)), 2.5), keys=len(series))
@@ -181,7 +169,7 @@ def bars(study, unit, series, groups):
 
 
 def plot(study, kind, **options):
-    picture = trained(study)[0].plot(kind, **options)
+    picture = trained(study).plot(kind, **options)
     return saved(picture, study, picture.get_label())
 
 
@@ -190,42 +178,56 @@ def saved(picture, study, description):
     return f"![{description}](pictures/{study}.png)"
 
 
-def overview(studies):
-    rows = []
-    for study, (grade, claim) in studies.items():
-        tables = [run.expectations for run in runs_of(study)]
-        controls = pd.concat(tables).control.dropna()
-        met = f"{', '.join(str(table.met.sum()) for table in tables)} of {len(tables[0])}"
-        seconds = min(trained(study, seed)[1] for seed in SEEDS)
-        failed = f"{controls.eq('fails it').sum()} of {len(controls)}"
-        rows.append([f"[`{study}`](#{study})", claim, grade, met, failed, f"{seconds:.0f}"])
-    return markdown(
-        ["Study", "Claim", "Grade", "Criteria met, by seed", "Controls that fail", "Seconds"], rows
-    )
+def summary(study):
+    """The cells of a study's row in the first table: criteria met by seed, and controls that fail."""
+    tables = [run.expectations for run in runs_of(study)]
+    controls = pd.concat(tables).control.dropna()
+    met = f"{', '.join(str(table.met.sum()) for table in tables)} of {len(tables[0])}"
+    return met, f"{controls.eq('fails it').sum()} of {len(controls)}"
 
 
-def grade_count(studies):
-    counts = Counter(grade for grade, _ in studies.values())
+def overview(studies, summaries):
+    rows = [
+        [f"[`{study}`](#{study})", claim, grade, *summaries[study]]
+        for study, (grade, claim) in studies.items()
+        if study in summaries
+    ]
+    return markdown(["Study", "Claim", "Grade", "Criteria met, by seed", "Controls that fail"], rows)
+
+
+def grade_count(studies, summaries):
+    counts = Counter(studies[study][0] for study in summaries)
     parts = [
         f"{counts[grade]} {grade}{'s' * (counts[grade] != 1)}"
         for grade in ("replication", "pattern", "reconstruction")
     ]
-    whole = sum(all(run.expectations.met.all() for run in runs_of(study)) for study in studies)
-    outcome = f"Of the {len(studies)}, {whole} meet every criterion on three new seeds"
+    whole = sum(len(set(re.findall(r"\d+", met))) == 1 for met, _ in summaries.values())
+    outcome = f"Of the {len(summaries)}, {whole} meet every criterion on three new seeds"
     return f"{parts[0]}, {parts[1]} and {parts[2]}. {outcome}"
 
 
-HELPERS = (overview, results, subjects, criteria, other_settings, bars, plot)
+def split(page):
+    """The text before the first study, and each study's section."""
+    opening, *sections = re.split(r"^(?=## )", page, flags=re.MULTILINE)
+    return opening, {section.split()[1]: section for section in sections}
 
 
-def main():
+def main(named):
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
-    template = environment.from_string((DOCS / "replications.jinja").read_text(encoding="utf-8"))
-    helpers = {each.__name__: each for each in HELPERS}
-    page = template.make_module(helpers | {"seeds": SEEDS})
-    (DOCS / "replications.md").write_text(str(page).lstrip(), encoding="utf-8")
+    helpers = (overview, results, subjects, criteria, other_settings, bars, plot)
+    environment.globals |= {each.__name__: each for each in helpers} | {"seeds": SEEDS}
+    opening, templates = split((DOCS / "replications.jinja").read_text(encoding="utf-8"))
+    old_opening, sections = split(PAGE.read_text(encoding="utf-8"))
+    rows = re.findall(r"^\| \[`(\w+)`.* \| (.*) \| (.*) \|$", old_opening, flags=re.MULTILINE)
+    summaries = {study: cells for study, *cells in rows if study in templates}
+    for study in named or templates:
+        sections[study] = environment.from_string(templates[study]).render()
+        summaries[study] = summary(study)
+    top = environment.from_string(opening).make_module({"summaries": summaries})
+    body = "".join(sections[study].rstrip() + "\n\n" for study in templates if study in summaries)
+    PAGE.write_text((str(top) + body).strip() + "\n", encoding="utf-8")
     readme = DOCS.parent / "README.md"
-    counted = f"<!-- grades -->{grade_count(page.studies)}<!-- /grades -->"
+    counted = f"<!-- grades -->{grade_count(top.studies, summaries)}<!-- /grades -->"
     readme.write_text(
         re.sub(r"<!-- grades -->.*?<!-- /grades -->", counted, readme.read_text(encoding="utf-8")),
         encoding="utf-8",
@@ -233,4 +235,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
