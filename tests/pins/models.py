@@ -67,7 +67,8 @@ def _outcome(rows):
     """What the network did in a test, apart from how that is scored."""
     if "produced" in rows:
         return digest(f"{row.message}\t{row.produced}" for row in rows.fillna({"produced": ""}).itertuples())
-    values = rows.filter(regex=r"^(loss$|error\(|activation\()").dropna(axis="columns", how="all")
+    values = rows.filter(regex=r"^(loss$|error\(|activation\(|change\()").dropna(axis="columns", how="all")
+    values = values.fillna(dict.fromkeys(values.filter(like="change("), 0))  # empty at the first word
     return rounded([checksum({name: column.to_numpy(float) for name, column in values.items()})])
 
 
