@@ -56,7 +56,7 @@ def _dictionary() -> dict[str, Sounds]:
         path = distribution("pocketsphinx").locate_file("pocketsphinx/model/en-us/cmudict-en-us.dict")
     except PackageNotFoundError:
         raise MissingExtra(
-            'English words need the extra `english`: pip install "connlang[english]"'
+            'English words need the extra `english`: in the connlang folder, pip install ".[english]"'
         ) from None
     lines = Path(str(path)).read_text(encoding="utf-8").replace(" ER", " AH R").splitlines()
     return {

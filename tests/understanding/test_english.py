@@ -1,0 +1,38 @@
+"""The corpus of English monosyllables, and what happens without its extra."""
+
+from importlib.metadata import PackageNotFoundError
+
+import pytest
+
+from connlang.corpus import english
+from tests.support import command
+
+
+@pytest.fixture
+def words():
+    pytest.importorskip("wordfreq")
+    return {item.columns["item"]: item.columns for item in english.monosyllables(3000, None).items}
+
+
+def test_words_are_cut_into_marks(words):
+    assert (words["back"]["spelling"], words["back"]["sound"]) == ("b | a | c k ck", "B | AE | K")
+    assert (words["six"]["sound"], words["ask"]["sound"]) == ("S | IH | KS S K", "| AE | S K")
+    assert (words["have"]["consistency"], words["best"]["consistency"]) == ("exception", "consistent")
+    assert len(words) == 3000 and "does" in words and "things" not in words
+
+
+def test_nonwords_are_new(words):
+    nonwords = {item.columns["item"] for item in english.nonwords(600, 3000, None).items}
+    assert len(nonwords) == 600 and not nonwords & set(words)
+
+
+def test_without_the_extra_it_is_named_and_other_studies_go_on(here, monkeypatch):
+    def missing(name):
+        raise PackageNotFoundError(name)
+
+    monkeypatch.setattr(english, "distribution", missing)
+    english._dictionary.cache_clear(), english._words.cache_clear()
+    alone = command("train", "plaut1996")
+    assert alone.status != 0 and "extra `english`" in alone.err
+    both = command("replicate", "plaut1996", "elman1990", "--set", "scale=0.01", "--subjects", 2, "--jobs", 1)
+    assert both.status == 0 and "plaut1996 is left out" in both.err and "elman1990" in both.out
