@@ -92,7 +92,7 @@ def test_names_and_frequencies_become_columns():
         {"in0": "1", "out0": "1", "name": "a b", "freq": "2.5"},
         {"in0": None, "out0": None, "name": "c", "freq": "1"},
     ]
-    assert "does not change how often" in corpus.warnings[0].message
+    assert "does not by itself change how often" in corpus.warnings[0].message
 
 
 @pytest.mark.parametrize(

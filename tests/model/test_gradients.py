@@ -111,9 +111,12 @@ def test_random_graphs_in_native_code(text):
     assert_descends_the_slope(text, "native")
 
 
-@pytest.mark.parametrize("kind", sorted(set(LAYER_KINDS) - {"step", "columns"}))
+ELSEWHERE = {"step", "columns", "form", "probe", "this_label", "this_word"}
+
+
+@pytest.mark.parametrize("kind", sorted(set(LAYER_KINDS) - ELSEWHERE))
 def test_every_kind(kind):
-    """A step has no slope, and columns belong to patterns; tests/training covers both."""
+    """The other kinds cannot predict words; tests/training and tests/understanding cover them."""
     signature = LAYER_KINDS[kind].signature
     argument = {"size": "3", "layer": "below", "first": "below, gate"}.get(signature.options[0].name, "")
     text = f"""{CORPUS}

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import connlang
+from connlang.figures.diagram.pathways import depths
 from tests.support import command
 from tests.understanding.support import (
     FORMS,
@@ -120,6 +121,11 @@ def test_a_saved_run_gives_its_rows_again_and_can_be_asked_and_drawn(here, text,
     assert command("ask", "run", question, "--subject", 2).out.strip() == run.network(2).ask(question)
     assert b"<svg" in run.plot(figure, sentence=question).encoded("svg")
     assert f" {figure}" in run.report().read_text(encoding="utf-8")
+
+
+def test_the_diagram_of_a_settling_network_rises_from_its_input():
+    graph = network(SETTLING)._subject.simulation.network.graph
+    assert depths(graph) == {"input": 0, "hidden": 1, "output": 2}
 
 
 def test_a_changed_code_cannot_extend_a_run(here):

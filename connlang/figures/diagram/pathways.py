@@ -21,14 +21,24 @@ class Pathways:
 
 
 def depths(graph: LayerGraph) -> dict[str, int]:
-    """Each layer lies above all that feed it, and one that nothing feeds lies just below its first reader."""
-    flow, depth = graph.flow, dict[str, int]()
-    for name in graph.layers:
+    """Each layer lies above all that feed it, and one that nothing feeds lies just below its first reader.
+
+    Layers that settle read one another's last tick. Of those, the one further from the input lies above.
+    """
+    flow, depth = graph.flow.copy(), dict[str, int]()
+    if graph.settle:
+        wiring = nx.DiGraph([*flow.edges, *((link.source, link.target) for link in graph.links)])
+        inputs = [name for name in wiring if graph.layers[name].is_input]
+        distance = {name: far for far, names in enumerate(nx.bfs_layers(wiring, inputs)) for name in names}
+        for source, target in wiring.edges:
+            if distance.get(source, 0) < distance.get(target, 0) and not nx.has_path(flow, target, source):
+                flow.add_edge(source, target)
+    for name in nx.topological_sort(flow):
         depth[name] = max((depth[source] + 1 for source in flow.predecessors(name)), default=0)
     for name in graph.layers:
         if not flow.in_degree(name):
             depth[name] = min((depth[reader] - 1 for reader in flow.successors(name)), default=0)
-    return depth
+    return {name: depth[name] for name in graph.layers}
 
 
 def pathways(network: LoweredNetwork) -> Pathways:

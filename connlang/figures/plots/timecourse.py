@@ -40,14 +40,12 @@ def timecourse(chosen: Selection) -> Picture:
     ranges = np.ptp(np.nan_to_num(np.vstack(courses)), axis=0)
     shown, named = strongest(ranges, _MOST_LINES), np.argsort(-ranges, kind="stable")[:_MOST_NAMED]
     if graph.settle:
-        named = np.argsort(-np.nan_to_num(np.vstack([each[-1] for each in courses])).max(0), kind="stable")[
-            :_MOST_ON
-        ]
+        named = np.argsort(-np.nan_to_num(np.vstack(courses)).max(0), kind="stable")[:_MOST_ON]
 
     notes = [f"Each point is {tick_note(simulation)}."]
     if len(labels) > len(named):
         notes.append(
-            f"The {len(named)} units that {'end highest' if graph.settle else 'move furthest'} are in colour."
+            f"The {len(named)} units that {'rise highest' if graph.settle else 'move furthest'} are in colour."
         )
     if len(labels) > len(shown):
         notes.append(f"Left out: {counted(len(labels) - len(shown), 'unit')} that move least.")
