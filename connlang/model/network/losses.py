@@ -83,7 +83,7 @@ def loss_value(loss: Loss, activation: str, net: Value | None, y: Value, t: Valu
             if net is None:
                 error /= (gain * gain * y * (1 - y)).at_least(_LEAST_DIVISOR)
             if is_exact and net is not None:
-                logs = _log_logistic(gain * net), _log_logistic(-gain * net)
+                logs = _log_logistic(gain * net)
             else:
                 logs = _log(y), _log(1 - y)
             terms = _relative_entropy(t, logs[0]) + _relative_entropy(1 - t, logs[1])
@@ -109,9 +109,10 @@ def _log_softmax(net: Value) -> Value:
     return shifted - log(exp(shifted).sum())
 
 
-def _log_logistic(net: Value) -> Value:
-    # ln y = min(net, 0) - ln(1 + exp(-|net|))
-    return -(-net).at_least(0) - log(1 + exp(-abs(net)))
+def _log_logistic(net: Value) -> tuple[Value, Value]:
+    # ln y = min(net, 0) - s and ln(1 - y) = min(-net, 0) - s, where s = ln(1 + exp(-|net|))
+    s = log(1 + exp(-abs(net)))
+    return -(-net).at_least(0) - s, -net.at_least(0) - s
 
 
 def _relative_entropy(t: Value, log_y: Value) -> Value:
