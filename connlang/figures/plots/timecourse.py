@@ -44,9 +44,8 @@ def timecourse(chosen: Selection) -> Picture:
 
     notes = [f"Each point is {tick_note(simulation)}."]
     if len(labels) > len(named):
-        notes.append(
-            f"The {len(named)} units that {'rise highest' if graph.settle else 'move furthest'} are in colour."
-        )
+        chosen_by = "rise highest" if graph.settle else "move furthest"
+        notes.append(f"The {len(named)} units that {chosen_by} are in colour.")
     if len(labels) > len(shown):
         notes.append(f"Left out: {counted(len(labels) - len(shown), 'unit')} that move least.")
     if len(asked) > len(items):

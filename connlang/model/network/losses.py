@@ -82,10 +82,7 @@ def loss_value(loss: Loss, activation: str, net: Value | None, y: Value, t: Valu
                 y, t = (y + 1) / 2, (t + 1) / 2
             if net is None:
                 error /= (gain * gain * y * (1 - y)).at_least(_LEAST_DIVISOR)
-            if is_exact and net is not None:
-                logs = _log_logistic(gain * net)
-            else:
-                logs = _log(y), _log(1 - y)
+            logs = _log_logistic(gain * net) if is_exact and net is not None else (_log(y), _log(1 - y))
             terms = _relative_entropy(t, logs[0]) + _relative_entropy(1 - t, logs[1])
         case "squared":
             # E = ½ Σ (y - t)²;  dE/dy = y - t
