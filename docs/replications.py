@@ -145,27 +145,35 @@ def other_settings(study, names, *settings):
     return markdown([f"Seed {SEEDS[0]}", "As the file stands", *shown], rows)
 
 
-def bars(study, unit, series, groups):
-    """The published values and ours, side by side. `groups` has a result for each of the `series`."""
+def bars(study, unit, series, groups, same_scale=True):
+    """Our values, beside the published ones if there are any. `groups` has a result for each of the `series`."""
     run, width = trained(study), 0.8 / len(series)
+    tables = [
+        pd.DataFrame([row_of(run, name) for name in names]) for names in zip(*groups.values(), strict=True)
+    ]
+    columns = {"Published": "published"} if any(rows.published.notna().any() for rows in tables) else {}
+    columns["Ours"] = "value"
     with style.styled():
         note = f"Ours are from seed {SEEDS[0]}, with 95% intervals over subjects."
-        picture, both = style.panels(2, study, note, (max(3.2, 0.8 * len(groups)), 2.5), keys=len(series))
-        both[1].sharey(both[0])
-        for order in range(len(series)):
-            rows = pd.DataFrame([row_of(run, names[order]) for names in groups.values()])
+        size = (max(3.2, 0.8 * len(groups)), 2.5)
+        picture, panels = style.panels(len(columns), study, note, size, keys=len(series))
+        if same_scale and len(panels) > 1:
+            panels[1].sharey(panels[0])
+        for order, rows in enumerate(tables):
             places, colour = np.arange(len(groups)) + (order + 0.5) * width - 0.4, style.look(order)["color"]
-            both[0].bar(places, rows.published.astype(float), width * 0.9, color=colour)
-            both[1].bar(places, rows.value.astype(float), width * 0.9, color=colour)
-            both[1].vlines(places, rows.low.astype(float), rows.high.astype(float), style.INK, linewidth=0.8)
-        for axes, title in zip(both, ("Published", "Ours"), strict=True):
+            for axes, column in zip(panels, columns.values(), strict=True):
+                axes.bar(places, rows[column].astype(float), width * 0.9, color=colour)
+            panels[-1].vlines(
+                places, rows.low.astype(float), rows.high.astype(float), style.INK, linewidth=0.8
+            )
+        for axes, title in zip(panels, columns, strict=True):
             style.name_ticks(axes, list(groups), max(2.6, 0.7 * len(groups)))
             axes.set(title=title, ylabel=unit)
         if len(series) > 1:
             style.legend(
                 picture, {name: Patch(color=style.look(n)["color"]) for n, name in enumerate(series)}
             )
-        return saved(picture, study, f"{study}: {unit}, as published and as we find it")
+        return saved(picture, study, f"{study}: {unit}")
 
 
 def plot(study, kind, **options):
