@@ -31,12 +31,13 @@ class Case(NamedTuple):
     updates: int
 
 
+# A stage logs its weights a hundred times however short it is, so the stages here are not very short.
 CASES = (
-    Case("srn", 5000, 128, 32, 100),
-    Case("lstm", 5000, 128, 32, 100),
-    Case("srn", 5000, 128, 1, 1000),
-    Case("lstm", 5000, 128, 1, 1000),
-    Case("lstm", 10_000, 256, 32, 40),
+    Case("srn", 5000, 128, 32, 400),
+    Case("lstm", 5000, 128, 32, 400),
+    Case("srn", 5000, 128, 1, 5000),
+    Case("lstm", 5000, 128, 1, 5000),
+    Case("lstm", 10_000, 256, 32, 100),
 )
 
 

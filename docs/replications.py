@@ -146,7 +146,7 @@ def other_settings(study, names, *settings):
 
 
 def bars(study, unit, series, groups, same_scale=True):
-    """Our values, beside the published ones if there are any. `groups` has a result for each of the `series`."""
+    """Our values, beside any published ones. `groups` has a result for each of the `series`."""
     run, width = trained(study), 0.8 / len(series)
     tables = [
         pd.DataFrame([row_of(run, name) for name in names]) for names in zip(*groups.values(), strict=True)
