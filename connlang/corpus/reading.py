@@ -34,7 +34,7 @@ from connlang.corpus.regions import warnings_of_marks
 from connlang.corpus.tables.table import Row, Table, check_distinct, read_table, table_in_text
 from connlang.corpus.tables.to_items import corpus_of_table, with_sentences_in
 from connlang.corpus.tokenising import Tokeniser
-from connlang.corpus.trimming import with_held_out, with_vocabulary
+from connlang.corpus.trimming import limit_vocabulary, with_held_out
 from connlang.semantics.options import (
     SHARE,
     TEXT,
@@ -161,7 +161,11 @@ def read_corpus(
             corpus = replace(corpus, region_columns=())
         if options.hold_out is not None:
             corpus = with_held_out(corpus, options.hold_out, options.span_of("hold_out"))
-        return _limited(replace(corpus, tokeniser=tokeniser), options, tokeniser.keep_case)
+        unknown = _unknown_word(options, tokeniser.keep_case)
+        items, corpus = list(corpus.items), replace(corpus, items=(), tokeniser=tokeniser)
+        if unknown and options.vocabulary is not None:
+            limit_vocabulary(items, options.vocabulary, unknown)
+        return replace(corpus, items=tuple(items), unknown=unknown or corpus.unknown)
 
 
 def _opened(file: File, options: ReadOptions, expected: Sequence[str]) -> tuple[str, Table | Source]:
@@ -281,10 +285,10 @@ def _read_text(
     return read_sentences(source, tokeniser, _mark(options), is_chosen=options.format == "text")
 
 
-def _limited(corpus: Corpus, options: ReadOptions, keep_case: bool) -> Corpus:
+def _unknown_word(options: ReadOptions, keep_case: bool) -> str | None:
     size, unknown = options.vocabulary, options.unknown
     if size is None and unknown is None:
-        return corpus
+        return None
     if unknown is None:
         unknown = UNKNOWN
     elif not keep_case:
@@ -292,4 +296,4 @@ def _limited(corpus: Corpus, options: ReadOptions, keep_case: bool) -> Corpus:
     if unknown.split() != [unknown] or "[" in unknown:
         message = "`unknown` must be one word, without square brackets"
         raise Mistake(message, options.span_of("unknown"), f'write unknown="{UNKNOWN}"')
-    return with_vocabulary(corpus, size, unknown)
+    return unknown

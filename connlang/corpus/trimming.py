@@ -25,16 +25,16 @@ def with_held_out(corpus: Corpus, share: float, span: Span | None) -> Corpus:
     return replace(corpus, items=kept, held_out=tuple(compress(corpus.items, is_held)))
 
 
-def with_vocabulary(corpus: Corpus, size: int | None, unknown: str) -> Corpus:
-    """Keeps the end marks and the most frequent words; among equals, the first in alphabetical order."""
-    counts = Counter(chain.from_iterable(item.words for item in corpus.items))
+def limit_vocabulary(items: list[Item], size: int, unknown: str) -> None:
+    """Keeps the end marks and the most frequent words; among equals, the first in alphabetical order.
+
+    It works in place, so that a large corpus is never held twice.
+    """
+    counts = Counter(chain.from_iterable(item.words for item in items))
     del counts[unknown]
     ranked = sorted(counts, key=lambda word: (word not in END_MARKS, -counts[word], word))
-    rare = set(ranked[size:]).difference(END_MARKS) if size is not None else set()
-
-    def limited(item: Item) -> Item:
-        words = tuple([unknown if word in rare else word for word in item.words])
-        return replace(item, words=words, before_unknown=item.words)
-
-    items = tuple(item if rare.isdisjoint(item.words) else limited(item) for item in corpus.items)
-    return replace(corpus, items=items, unknown=unknown)
+    rare = set(ranked[size:]).difference(END_MARKS)
+    for place, item in enumerate(items):
+        if not rare.isdisjoint(item.words):
+            words = tuple([unknown if word in rare else word for word in item.words])
+            items[place] = replace(item, words=words, before_unknown=item.words)

@@ -39,7 +39,7 @@ class CorpusSummary:
 
 def sentence_fingerprints(sentences: Iterable[Sequence[str]]) -> Fingerprints:
     texts = ("\n".join(words).encode(errors="surrogatepass") for words in sentences)
-    return np.frombuffer(b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts), "<u8")
+    return np.fromiter((hashlib.blake2b(text, digest_size=8).digest() for text in texts), "S8").view("<u8")
 
 
 def _scrambled(numbers: Indices) -> Fingerprints:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect
 from collections.abc import Generator, Iterator
 from itertools import accumulate, groupby
@@ -34,7 +35,8 @@ def read_prose(source: Source, tokeniser: Tokeniser) -> Corpus:
 
 def _sentences(source: Source, tokeniser: Tokeniser) -> Iterator[tuple[int, Words]]:
     """Each with the number of the line on which it starts."""
-    numbered = enumerate((" ".join(line.split()) for line in source.lines), 1)
+    # Not `source.lines`, which would keep a second copy of the text.
+    numbered = enumerate((" ".join(line[0].split()) for line in re.finditer(r".*\n?", source.text)), 1)
     for is_filled, paragraph in groupby(numbered, key=lambda each: bool(each[1])):
         lines, size, bound = list[tuple[int, str]](), 0, _STRETCH
         for each in paragraph if is_filled else ():

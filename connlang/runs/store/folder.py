@@ -37,8 +37,10 @@ def digest_of(data: bytes) -> str:
 
 def as_recorded(data: bytes, digest: str) -> bytes | None:
     """The file with that digest, if the data are it or differ only by the line ends that Git may change."""
+    if digest_of(data) == digest:
+        return data
     plain = data.replace(b"\r\n", b"\n")
-    return next((d for d in (data, plain, plain.replace(b"\n", b"\r\n")) if digest_of(d) == digest), None)
+    return next((d for d in (plain, plain.replace(b"\n", b"\r\n")) if digest_of(d) == digest), None)
 
 
 def is_whole_table(file: Path, size: int, digest: str | None) -> bool:
