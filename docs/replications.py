@@ -200,17 +200,23 @@ def overview(studies, summaries):
         for study, (grade, claim) in studies.items()
         if study in summaries
     ]
-    return markdown(["Study", "Claim", "Grade", "Criteria met, by seed", "Controls that fail"], rows)
+    table = markdown(["Study", "Claim", "Grade", "Criteria met, by seed", "Controls that fail"], rows)
+    absent = ", ".join(
+        f"`{study}` ({grade})" for study, (grade, _) in studies.items() if study not in summaries
+    )
+    return table + f"\n\nThis page has no figures for {absent}. Each prints its own when it is run." * bool(
+        absent
+    )
 
 
 def grade_count(studies, summaries):
-    counts = Counter(studies[study][0] for study in summaries)
+    counts = Counter(grade for grade, _ in studies.values())
     parts = [
         f"{counts[grade]} {grade}{'s' * (counts[grade] != 1)}"
         for grade in ("replication", "pattern", "reconstruction")
     ]
     whole = sum(len(set(re.findall(r"\d+", met))) == 1 for met, _ in summaries.values())
-    outcome = f"Of the {len(summaries)}, {whole} meet every criterion on three new seeds"
+    outcome = f"Of the {len(summaries)} reported on three new seeds, {whole} meet every criterion on each"
     return f"{parts[0]}, {parts[1]} and {parts[2]}. {outcome}"
 
 
