@@ -204,9 +204,9 @@ def overview(studies, summaries):
     absent = ", ".join(
         f"`{study}` ({grade})" for study, (grade, _) in studies.items() if study not in summaries
     )
-    return table + f"\n\nThis page has no figures for {absent}. Each prints its own when it is run." * bool(
-        absent
-    )
+    if not absent:
+        return table
+    return f"{table}\n\nThis page has no figures for {absent}. Each prints its own when it is run."
 
 
 def grade_count(studies, summaries):

@@ -162,6 +162,7 @@ def read_corpus(
         if options.hold_out is not None:
             corpus = with_held_out(corpus, options.hold_out, options.span_of("hold_out"))
         unknown = _unknown_word(options, tokeniser.keep_case)
+        # The corpus lets go of its items, so that each one that is replaced can be freed at once.
         items, corpus = list(corpus.items), replace(corpus, items=(), tokeniser=tokeniser)
         if unknown and options.vocabulary is not None:
             limit_vocabulary(items, options.vocabulary, unknown)
