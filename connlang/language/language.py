@@ -22,7 +22,7 @@ from connlang.language.messages.case_split import Cases
 from connlang.language.messages.flatten import Flattener, Survey, numbered
 from connlang.language.messages.independence import independent
 from connlang.language.messages.sets import Node
-from connlang.language.messages.unflatten import unflatten
+from connlang.language.messages.unflatten import Readings, unflatten
 from connlang.language.parse import error_types
 from connlang.language.parse.next_word import Predictor, Vector, rows_among
 from connlang.language.parse.placement import Placement
@@ -80,7 +80,7 @@ class Language:
         compiler = CfgCompiler(rule_index, self.slot)
         self.root, self.findings = compiler.root, compiler.findings
         self._definition, self._survey, self._spare = definition, survey, tuple(spare)
-        self._readings: dict[Message, list[Node]] = {}
+        self._readings: dict[Message, Readings] = {}
         self._nonterminals: dict[Node, Nonterminal | None] = {}
 
     def __repr__(self) -> str:
@@ -175,11 +175,17 @@ class Language:
 
     def readings(self, meant: Item | Message | None) -> list[Node]:
         """The nested messages that an item may stand for."""
+        return self._read(meant).nodes
+
+    def has_too_many_readings(self, item: Item) -> bool:
+        return not self._read(item).are_all
+
+    def _read(self, meant: Item | Message | None) -> Readings:
         if isinstance(meant, Item) and isinstance(meant.meaning, tuple):
-            return [meant.meaning]
+            return Readings([meant.meaning], True)
         message = meant.message if isinstance(meant, Item) else meant
         if message is None or self.slot is None:
-            return []
+            return Readings([], True)
         if message not in self._readings:
             if len(self._readings) > _KEPT:
                 self._readings = {}

@@ -4,7 +4,7 @@ import pytest
 
 import connlang
 from connlang.base.errors import ConnlangWarning
-from tests.evaluation.support import examined, told, warnings_of
+from tests.evaluation.support import examined, prepared, told, warnings_of
 from tests.support import SPEAKER, SRN
 
 UNTRAINED = SRN + "train (on=heard, updates=0)\n"
@@ -116,3 +116,32 @@ def test_a_word_that_only_another_corpus_puts_into_a_class_is_not_missed_from_th
     corpus other = generate("animals", language=english, items=3, replace=[dog="zog"])
     test t = cluster(heard, layer=hidden, classes=[@animate])"""
     assert not warnings_of(network_of(text))
+
+
+def test_items_with_no_prime():
+    text = SPEAKER + (
+        'corpus all = generate("animals", language=japanese, items=all)\n'
+        'corpus dogs = generate("animals", language=japanese, items=all, where=AGENT == "dog")\n'
+        "test t = produce(all, after=prime(dogs, rate=0.1, where={}))"
+    )
+    network = network_of(text.format("prime.AGENT != AGENT"))
+    dogs = len(prepared(network).procedure.sample.items) - len(examined(network)[0])
+    assert dogs > 0
+    assert any(f"no prime for {dogs} items" in each for each in warnings_of(network))
+    meant = network_of(text.format('prime.AGENT != AGENT and AGENT != "dog"'))
+    assert not any("no prime" in each for each in warnings_of(meant))
+
+
+@pytest.mark.parametrize(("words", "is_told"), [(20, False), (30, True)])
+def test_a_message_with_too_many_readings(tmp_path, monkeypatch, words, is_told):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "open.lang").write_text(
+        f"class noun = n1..n{words}\n"
+        "message m = (ACTION=go, A=@noun, B=@noun, C=@noun) (unbound=[A, B, C])\n"
+        "Sentence -> A ACTION B C\n"
+    )
+    (tmp_path / "mine.tsv").write_text("sentence\tmessage\nn1 go n2 n3 .\tACTION=GO\n")
+    text = SRN.replace('"animals", language=english', '"open"') + (
+        'train (on=heard, updates=0)\ncorpus mine = read("mine.tsv", grammar="open")\ntest t = produce(mine)'
+    )
+    assert any("20,000 readings" in each for each in warnings_of(network_of(text))) == is_told

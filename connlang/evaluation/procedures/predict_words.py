@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from connlang.base.errors import Diagnostic
 from connlang.evaluation.ngrams import NgramModel, Text
 from connlang.evaluation.procedures.predict import Prediction
 from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD
@@ -71,6 +72,10 @@ class WordPrediction(Prediction):
 
     def cells(self, items: Indices) -> int:
         return int(self.dataset.lengths(items).sum()) * len(self.test.columns)
+
+    def warnings(self) -> list[Diagnostic]:
+        asks_grammar = self.options.message and "cosine" in self.test.measured
+        return super().warnings() + (self.warnings_of_readings() if asks_grammar else [])
 
     @cached_property
     def _stretches(self) -> Stretches:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from connlang.base import limits
-from connlang.base.errors import Diagnostic, Mistake
+from connlang.base.errors import Diagnostic, Mistake, counted
 from connlang.base.seeds import Seed
 from connlang.evaluation.results.item_columns import item_columns
 from connlang.evaluation.results.table import Column, Rows, Table, as_compared, distinct
@@ -15,6 +15,8 @@ from connlang.evaluation.test_network import TestNetwork
 from connlang.ir.arrays import Indices
 from connlang.model.protocol.priming import Priming
 from connlang.model.protocol.tests import Test
+from connlang.semantics.expressions import references
+from connlang.syntax.value_nodes import Binary, Expression
 from connlang.training.subject import Pairs, Subject
 
 _MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the primes and items
@@ -28,6 +30,7 @@ class PrimedTrials:
 
     def __init__(self, test: Test, priming: Priming, subject: Subject, of_items: Table) -> None:
         self.options, self.lags = priming.options, sorted(set(priming.options.lag))
+        self._where, self._of_items = priming.where, of_items
         corpora = subject.simulation.corpora
         primes, fillers = corpora[self.options.corpus.name], self.options.fillers
         self._primes = subject.dataset(primes)
@@ -47,6 +50,28 @@ class PrimedTrials:
         return Pairs(*chosen, seed.at("fillers").stream().integers(len(self._fillers), size=shape))
 
     def warnings(self) -> list[Diagnostic]:
+        return [*self._warnings_of_repeats(), *self._warnings_of_unpaired()]
+
+    def _warnings_of_unpaired(self) -> list[Diagnostic]:
+        """An item that `where` rules out by the item's own columns was not meant to be tested."""
+        if self.options.items or not self._where:
+            return []
+        rows = Rows.of(self._of_items)
+        unpaired = np.ones(rows.count, bool)
+        for condition in _conjuncts(self._where):
+            if all(str(name) in self._of_items for name in references(condition)):
+                unpaired &= rows.mask(condition)
+        unpaired[self.pairs.items] = False
+        if not unpaired.any():
+            return []
+        message = (
+            f"`where` leaves no prime for {counted(int(unpaired.sum()), 'item')}, which the test leaves out"
+        )
+        return [
+            Diagnostic(message, self.options.span_of("where"), "add primes, or ask less of them", "warning")
+        ]
+
+    def _warnings_of_repeats(self) -> list[Diagnostic]:
         pairs = np.column_stack([self.pairs.primes, self.pairs.items, self.pairs.fillers])
         if not (repeated := len(pairs) - len(np.unique(pairs, axis=0))):
             return []
@@ -74,6 +99,12 @@ class PrimedTrials:
                 with test_network.aside():
                     yield item
             test_network.state.restore(adult)
+
+
+def _conjuncts(condition: Expression) -> list[Expression]:
+    if isinstance(condition, Binary) and condition.operator == "and":
+        return [*_conjuncts(condition.left), *_conjuncts(condition.right)]
+    return [condition]
 
 
 def _check_count(pairs: int, priming: Priming) -> None:

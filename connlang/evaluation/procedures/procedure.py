@@ -8,11 +8,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from connlang.base.errors import Diagnostic
+from connlang.base.errors import Diagnostic, counted
 from connlang.base.seeds import Seed
 from connlang.evaluation.results.table import Table
 from connlang.evaluation.test_network import TestNetwork
 from connlang.ir.arrays import Flags, Indices
+from connlang.language.messages.unflatten import MOST_READINGS
 from connlang.model.protocol.tests import Test
 from connlang.training.subject import Subject
 
@@ -49,6 +50,17 @@ class Procedure(Generic[Record]):
     def warnings(self) -> list[Diagnostic]:
         """What the user must be told of the test, whatever the weights."""
         return []
+
+    def warnings_of_readings(self) -> list[Diagnostic]:
+        """For a test that asks the grammar about its items' messages."""
+        pairs = zip(self.sample.items, self.sample.languages, strict=True)
+        if not (count := sum(bool(own and own.language.has_too_many_readings(item)) for item, own in pairs)):
+            return []
+        message = (
+            f"so much is left open in {counted(count, 'message')} of `{self.test.corpus.name}` that only the "
+            f"first {MOST_READINGS:,} readings are tried, and a right sentence may be taken for a wrong one"
+        )
+        return [Diagnostic(message, self.options.span, "bind more roles, or give more events", "warning")]
 
     def cells(self, items: Indices) -> int:
         """How many cells are held once these items are presented."""

@@ -85,7 +85,7 @@ class Production(Procedure[Speech]):
             if len(words) <= limit
             and (any(word in ends for word in words[:-1]) or (len(words) < limit and words[-1] not in ends))
         ]
-        found = []
+        found = self.warnings_of_readings()
         for lost, reason, hint in (
             (too_long, f"it is cut at the limit of {counted(limit, 'word')}", "raise `limit`"),
             (unmarked, "it stops only at its first end marker", "give each sentence one, as its last word"),

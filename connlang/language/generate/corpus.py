@@ -50,6 +50,9 @@ class Columns(Mapping[str, Cell]):
     def __getitem__(self, name: str) -> Cell:
         return self._all()[name]
 
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._all().get(name, default)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._all())
 

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from connlang.corpus.items import Message
 from connlang.language.check.lexicon import HEAD
 from connlang.language.messages.flatten import Flattener, numbered
 from connlang.language.messages.sets import Frame, Node, Slot
 
-_MOST = 20_000  # readings that are looked at, where a message leaves much unbound
+T = TypeVar("T")
+
+MOST_READINGS = 20_000  # that are looked at, where a message leaves much unbound
+
+
+class Readings(NamedTuple):
+    """The nested messages that a flat one may stand for, and whether the search came to its end."""
+
+    nodes: list[Node]
+    are_all: bool
 
 
 class _Place(NamedTuple):
@@ -24,9 +33,7 @@ class _Place(NamedTuple):
     is_core: bool = True
 
 
-def unflatten(
-    message: Message, slot: Slot, flattener: Flattener, known_events: Collection[str]
-) -> list[Node]:
+def unflatten(message: Message, slot: Slot, flattener: Flattener, known_events: Collection[str]) -> Readings:
     """What the message leaves open, such as an unbound role or the tense, takes every value.
 
     A message that the grammar would never draw, such as a cake that eats, is read with the grammar's frames
@@ -39,17 +46,19 @@ def unflatten(
         strengths = sum(abs(binding.strength - wanted[binding[:2]]) for binding in own.bindings)
         return round(strengths, 6), len(events.symmetric_difference(name for name, _ in own.events))
 
+    are_all = True
     for is_strict in (True, False):
         search = _Search(wanted, events, flattener, is_strict)
         nodes = (node for frame in slot.frames for node, _ in search.clause(frame, 0))
-        flat = ((node, flattener.message(node)) for node in islice(nodes, _MOST))
+        flat = ((node, flattener.message(node)) for node in search.first(nodes))
         fitting = [
             (node, distance(own)) for node, own in flat if {b[:2] for b in own.bindings} == wanted.keys()
         ]
+        are_all &= not search.was_cut
         if fitting:
             least = min(each for _, each in fitting)
-            return [node for node, each in fitting if each == least]
-    return []
+            return Readings([node for node, each in fitting if each == least], are_all)
+    return Readings([], are_all)
 
 
 class _Search:
@@ -68,6 +77,13 @@ class _Search:
         for (role, concept), strength in wanted.items():
             self.by_role.setdefault(role, {})[concept] = strength
         self._found: dict[tuple[Slot, _Place, int, int], list[tuple[Any, int]]] = {}
+        self.was_cut = False
+
+    def first(self, found: Iterable[T]) -> Iterator[T]:
+        """As many as are looked at."""
+        rest = iter(found)
+        yield from islice(rest, MOST_READINGS)
+        self.was_cut |= next(rest, None) is not None
 
     def clause(self, frame: Frame, number: int) -> Iterator[tuple[Node, int]]:
         return self._fields(frame, (frame.shape,), number, None, number + 1)
@@ -115,7 +131,7 @@ class _Search:
             wanted = self.by_role.get(place.role or "", {}).keys()
             self._found[key] = [
                 (value, after)
-                for value, after in islice(self._filler(*key), _MOST)
+                for value, after in self.first(self._filler(*key))
                 if not place.role or value == HEAD or dict(self.flattener.concepts(value)).keys() == wanted
             ]
         return self._found[key]
