@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import textwrap
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from connlang.api.sweep_text import best_settings, sweep_columns, sweep_rows
 from connlang.base.errors import counted
-from connlang.evaluation.results.intervals import interval_text, number_text
+from connlang.evaluation.results.intervals import interval_text, mean_text
 from connlang.evaluation.results.verdicts import is_about_subjects
 from connlang.model.check import Simulation, Study
 from connlang.model.network.graph import Link
@@ -24,6 +26,8 @@ _HEADLINES = (
     "exact",
     "grammatical",
     "meaning",
+    "mixed_meaning",
+    "foreign",
     "purity",
     "understood",
     "roles_correct",
@@ -158,18 +162,27 @@ def _word_lists(lists: dict[str, Sequence[str]], most: int = 12) -> list[str]:
 
 def run_text(manifest: Manifest, outcome: Outcome) -> str:
     lines = [f"{manifest.name}, seed {manifest.seed}: means over subjects at the last checkpoint"]
+    is_sweep = any(len(values) > 1 for values in manifest.sweep.values())
+    if is_sweep:
+        lines += _sweep_lines(manifest, outcome)
     for number, group in enumerate(manifest.groups):
         failures = [failure for failure in outcome.failures if failure.group == number]
+        if is_sweep and not (failures or group.folder in outcome.starts):
+            continue
         missing = f", of whom {len(failures):,} diverged and are missing from the means" if failures else ""
         lines += ["", f"{group.label} ({counted(group.subjects, 'subject')}{missing})"]
         if taken := outcome.starts.get(group.folder):
             lines.append(_wrapped(taken_text(taken), "  ", "    "))
-        lines += averages_text([each for each in outcome.averages if each.group == number])
+        lines += (
+            [] if is_sweep else averages_text([each for each in outcome.averages if each.group == number])
+        )
         if failures:
             lines.append(f"  missing: {', '.join(f'subject {failure.subject}' for failure in failures)}")
             lines.append(_wrapped(f"subject {failures[0].subject}: {failures[0].message}", "  ", "    "))
-    if outcome.results:
-        lines += ["", "results", *_result_lines(outcome.results, manifest.has_variants)]
+    if listed := [each for each in outcome.results if not (is_sweep and all(each.swept.values()))]:
+        lines += ["", "results", *_result_lines(listed, manifest.has_variants)]
+    if best := list(best_settings(outcome.results, manifest.has_variants)):
+        lines += ["", *(_wrapped(line, "", "  ") for line in best)]
     if outcome.expectations:
         statuses = [each.verdict.status for each in outcome.expectations]
         unchecked = statuses.count("not checked")
@@ -177,10 +190,26 @@ def run_text(manifest: Manifest, outcome: Outcome) -> str:
         if unchecked:
             tally += f", {unchecked} not checked"
         lines += ["", f"expectations: {tally}"]
-        lines += [
-            line for each in outcome.expectations for line in _judgement_lines(each, manifest.has_variants)
-        ]
+        for each in outcome.expectations:
+            if not is_sweep or each.verdict.status != "met" or not all(each.swept.values()):
+                lines += _judgement_lines(each, manifest.has_variants)
     return "\n".join(lines)
+
+
+def _sweep_lines(manifest: Manifest, outcome: Outcome) -> list[str]:
+    columns = sweep_columns(manifest, outcome, _HEADLINES) or sweep_columns(manifest, outcome, ["loss"])
+    rows, left_out = sweep_rows(manifest, columns)
+    counts = {group.subjects for group in manifest.groups}
+    each = f", each with {counted(min(counts), 'subject')}" if len(counts) == 1 else ""
+    lines = ["", counted(len(manifest.groups), "setting") + each, *aligned(rows)]
+    noted = Counter(result.name for result in outcome.results if result.notes and all(result.swept.values()))
+    notes = [
+        f"`{name}` has a note in results.csv for {counted(count, 'setting')}."
+        for name, count in noted.items()
+    ]
+    empty = dict.fromkeys(f"{each.test}.{each.measure}" for each in outcome.averages if each.empty)
+    notes += [f"Empty cells are left out of `{name}`." for name in empty if name in columns]
+    return lines + [_wrapped(note, "  ", "  ") for note in (*notes, left_out) if note]
 
 
 def averages_text(averages: Sequence[Average]) -> list[str]:
@@ -201,7 +230,7 @@ def averages_text(averages: Sequence[Average]) -> list[str]:
                 if average.empty
                 else []
             )
-            figures = number_text(average.estimate.mean), interval_text(average.estimate)
+            figures = mean_text(average.estimate), interval_text(average.estimate)
             rows.append(("" if index else test, average.measure, *figures, "; ".join(notes)))
     return aligned(rows, right=(2,)) if len(rows) > 1 else []
 
@@ -224,7 +253,7 @@ def _result_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str
     rows = [
         (
             _place(each.swept, each.variant, has_variants) + each.name,
-            number_text(each.estimate.mean),
+            mean_text(each.estimate),
             interval_text(each.estimate),
             f"published: {each.published}" if each.published else "",
         )
@@ -237,7 +266,7 @@ def _result_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str
 
 def figures_text(verdict: SavedVerdict) -> str:
     found = (each.estimate for each in verdict.figures)
-    return "; ".join(f"{number_text(each.mean)} {interval_text(each)}".strip() for each in found)
+    return "; ".join(f"{mean_text(each)} {interval_text(each)}".strip() for each in found)
 
 
 def _judgement_lines(judgement: Judgement, has_variants: bool) -> Iterator[str]:

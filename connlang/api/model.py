@@ -92,9 +92,14 @@ class Model(Shown):
         """An untrained network: the one with which that subject begins in a run of that seed."""
         number = whole_number(subject, "the subject", 1, limits.SUBJECTS)
         simulation = self._study.simulation(str(variant))
+        if simulation.drawn:
+            study = check_study(
+                self._study.file, self._files, self._settings, self._corpus_cache, check_seed(seed), number
+            )
+            simulation = study.simulation(str(variant))
         new = Subject(simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or "")
         if simulation.origin:
-            give(OriginRun(simulation).weights(number), new.state)
+            give(OriginRun(simulation).weights(number, simulation.network), new.state)
         return Network(new)
 
     def train(

@@ -17,6 +17,7 @@ WEIGHTS = 200_000_000  # weights in a network
 SENTENCE_WORDS = 1_000  # words in a sentence
 CORPUS_ITEMS = 5_000_000  # items in a corpus
 SUBJECTS = 100_000  # subjects, summed over variants and swept combinations
+DRAWN_MODELS = 2_000  # subjects with drawn parameters, summed over swept combinations
 VARIANTS = 1_000  # variants times swept combinations
 UPDATES = 10**11  # updates in a stage
 REPEATS = 50_000_000  # items in an epoch, with their `repeat`s

@@ -28,21 +28,35 @@ from connlang.cli.terminal import tell
 @click.option("--message", metavar="M", multiple=True, help='Such as "ACTION=EATS AGENT=CAT".')
 @arguments.EVENT
 @click.option("--weights", metavar="A,B", help='Such as "input->hidden[a,1],bias->hidden[1]".')
-@click.option("--by", metavar="A,B", help="One or two conditions to contrast.")
+@click.option("--result", metavar="R,...", help="Which of the model's results.")
+@click.option("--by", metavar="A,B,C", help="Factors for the axis, the series and the panels.")
 @click.option("--against", metavar="COLUMN", help="The second measure of a scatter plot.")
 @click.option("--where", metavar="COND", help="Only the rows that meet this condition.")
-def command(run: str, kind: str, output: str | None, swept: Many, **options: Any) -> None:
+@click.option("--title", metavar="TEXT", help="In place of the figure's own.")
+@click.option("--xlabel", metavar="TEXT", help="For the horizontal axis.")
+@click.option("--ylabel", metavar="TEXT", help="For the vertical axis.")
+@click.option("--size", metavar="WxH", help="In inches, such as 6x4.")
+@click.option("--numbers", metavar="FILE", help="Also write the numbers that it shows, as CSV or xlsx.")
+def command(
+    run: str, kind: str, output: str | None, numbers: str | None, swept: Many, **options: Any
+) -> None:
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    timecourse, meaning, clusters, components, surprisal, contrast, regions, scatter or published.
+    timecourse, meaning, clusters, components, surprisal, contrast, result, regions, scatter or published.
     """
     from connlang.figures.drawing.style import format_of, save
+    from connlang.figures.finish import check_numbers_path, write_numbers
 
     path = as_path(output or f"{kind}.png")
     format_of(path)
+    if numbers:
+        check_numbers_path(as_path(numbers))
     for name, value in options.items():
         if isinstance(value, tuple):  # an option that may be repeated
             options[name] = list(value) if value else None
-    save(open_run(run).plot(kind, swept=assignments(swept, "--swept"), **options), path)
-    tell(f"Wrote {path}.")
+    picture = open_run(run).plot(kind, swept=assignments(swept, "--swept"), **options)
+    if numbers:
+        write_numbers(picture, as_path(numbers))
+    save(picture, path)
+    tell(f"Wrote {path} and {numbers}." if numbers else f"Wrote {path}.")

@@ -68,7 +68,7 @@ class PreparedTest:
     def _repeat(self, number: int) -> Table:
         seed = self.subject.seed.at("test", self.test.name, number)
         test_network, items, of_trials = (
-            TestNetwork(self.subject, self.test.lesions, seed),
+            TestNetwork(self.subject, self.test.lesions, seed, self.procedure.is_guided),
             self._presented,
             {},
         )
@@ -90,6 +90,8 @@ class PreparedTest:
         table |= {shown: table[OF_REGION + name] for name, shown in self.test.of_regions.items()}
         table |= {name: column[trial] for name, column in of_trials.items()}
         table |= {name: column[items[trial]] for name, column in self.of_items.items()}
+        for column, name in self.test.drawn.items():
+            table[column] = Coded([self.subject.simulation.drawn[name]], np.zeros(len(trial), np.int64))
         return table | {"repeat": np.full(len(trial), number)}
 
     def warnings(self) -> list[Diagnostic]:

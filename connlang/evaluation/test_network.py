@@ -28,7 +28,9 @@ class TestNetwork:
     Learning in a test starts with no momentum and has no decay, so that a rate of 0 changes nothing.
     """
 
-    def __init__(self, subject: Subject, lesions: Sequence[Lesion] = (), seed: Seed | None = None) -> None:
+    def __init__(
+        self, subject: Subject, lesions: Sequence[Lesion] = (), seed: Seed | None = None, guided: bool = False
+    ) -> None:
         stages, network = subject.simulation.stages, subject.simulation.network
         learned = tuple(weights.name for weights in network.weights if weights.learned)
         self.rule = replace(stages[-1].rule, decay=0.0, l1=0.0) if stages else UpdateRule(learned)
@@ -40,7 +42,7 @@ class TestNetwork:
         self.state.clear_optimiser()
         self.state.restart_stream()
         self._network = network.altered(
-            {each.place for each in lesions if each.kind == "silence"}, subject.clamps
+            {each.place for each in lesions if each.kind == "silence"}, subject.clamps, guided=guided
         )
         self.executor = executor_for(self._network.ir, subject.backend, subject.dtype)
         self.layers = network.graph.layers
@@ -53,11 +55,17 @@ class TestNetwork:
             spared = self.state.view(lesion.place)
         else:
             if self._draws is None:
-                self._draws = np.ones(self._network.ir.draws)
-                for kind, place, size, _ in self._network.noise_specs:
-                    self._draws[place : place + size] = kind == "dropout"
+                self._draws = self._harmless_draws()
             spared = self._draws[self._network.masks[lesion.place]]
         spared.flat[random.permutation(spared.size)[: lesion.count(spared.size)]] = 0
+
+    def _harmless_draws(self) -> Reals:
+        draws = np.zeros(self._network.ir.draws)
+        for kind, place, size, _ in self._network.noise_specs:
+            draws[place : place + size] = kind == "dropout"
+        for mask in self._network.masks.values():
+            draws[mask] = 1
+        return draws
 
     def silenced(self, name: str) -> Flags:
         """For each unit of a layer, whether a lesion holds it at 0."""
@@ -108,8 +116,22 @@ class TestNetwork:
 
         return of_layer
 
-    def produce(self, dataset: Dataset, items: Indices, limit: int, choices: Reals | None = None) -> Speech:
+    def produce(
+        self,
+        dataset: Dataset,
+        items: Indices,
+        limit: int,
+        choices: Reals | None = None,
+        guiding: Reals | None = None,
+    ) -> Speech:
+        """`guiding` is for a network that is `guided`."""
         trials = self._trials(items, np.full(len(items), limit), message=True, producing=True)
+        if guiding is not None:
+            draws = (
+                np.tile(self._harmless_draws(), (len(guiding), 1)) if trials.draws is None else trials.draws
+            )
+            draws[:, : guiding.shape[1]] = guiding
+            trials = replace(trials, draws=draws)
         return self.executor.produce(self.state, dataset, trials, self.ends, choices)
 
     def learn(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from connlang.base.errors import Mistake, listing, suggest
 from connlang.figures.diagram.diagram import diagram
 from connlang.figures.drawing.style import Picture, styled
+from connlang.figures.finish import FINISHING, Finish
 from connlang.figures.plots import (
     activations,
     contrast,
@@ -18,6 +19,7 @@ from connlang.figures.plots import (
     patterns,
     published,
     regions,
+    results,
     scatter,
     states,
     surface,
@@ -33,7 +35,7 @@ from connlang.runs.store.reader import SavedRun
 
 
 class Kind(NamedTuple):
-    """A kind of figure. Every kind also takes `variant` and `swept`."""
+    """A kind of figure. Every kind also takes `variant`, `swept` and the options of `Finish`."""
 
     draw: Callable[[Selection], Picture]
     options: str
@@ -59,6 +61,7 @@ KINDS: Mapping[str, Kind] = {
     "components": Kind(states.components, "sentence message event test layer subject update"),
     "surprisal": Kind(surprisal.surprisal, "sentence message event test subject update"),
     "contrast": Kind(contrast.contrast, "test measure by where subject update"),
+    "result": Kind(results.results, "result by update"),
     "regions": Kind(regions.regions, "test measure by where subject update"),
     "scatter": Kind(scatter.scatter, "test measure against where subject update"),
     "published": Kind(published.published, ""),
@@ -69,15 +72,16 @@ def plot(run: SavedRun, kind: str, **options: object) -> Picture:
     if not isinstance(kind, str) or kind not in KINDS:
         raise Mistake(f"there is no figure `{kind}`", hint=suggest(str(kind), KINDS))
     given = {option: value for option, value in options.items() if value is not None}
-    taken = [*KINDS[kind].options.split(), "variant", "swept"]
+    taken = [*KINDS[kind].options.split(), "variant", "swept", *FINISHING]
     for option in given:
         if option not in taken:
             exists = option in (each.name for each in fields(Options))
             hint = f"it takes {listing(taken)}" if exists else suggest(option, taken)
             raise Mistake(f"`{kind}` has no option `{option}`", hint=hint)
+    finish = Finish.of({name: given.pop(name) for name in FINISHING if name in given})
     chosen = Selection(run, Options(**{option: _read(option, value) for option, value in given.items()}))
     with styled(), single_threaded_blas():
-        return KINDS[kind].draw(chosen)
+        return finish.applied(KINDS[kind].draw(chosen))
 
 
 def _read(option: str, value: object) -> Any:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from connlang.base.errors import Source, Span
-from connlang.corpus.notation import format_cell
-from connlang.evaluation.results.table import Coded, Column, Rows
+from connlang.corpus.items import Cell
+from connlang.evaluation.results.table import Coded, Column, Rows, as_compared
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Flags, Indices
-from connlang.model.protocol.columns import ColumnScope
+from connlang.model.protocol.columns import ColumnScope, Role
 from connlang.model.protocol.tests import Test
 from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
@@ -30,8 +30,13 @@ def tests_of(chosen: Selection) -> list[tuple[Group, Test]]:
 
 
 def scope_of(chosen: Selection, group: Group, test: Test) -> ColumnScope:
+    """The test's columns, and those that say which network a row is from."""
     simulation = chosen.simulation(group)
-    return ColumnScope(test.name, test.columns, simulation.parameter_values, simulation.vocabulary)
+    held = chosen.outcome.tables[table_path(test.name)]
+    of_networks: dict[str, Role] = {name: "condition" for name in held if name not in test.columns}
+    return ColumnScope(
+        test.name, {**test.columns, **of_networks}, simulation.parameter_values, simulation.vocabulary
+    )
 
 
 def parsed(text: str, option: str, test: Test) -> Expression:
@@ -39,13 +44,19 @@ def parsed(text: str, option: str, test: Test) -> Expression:
 
 
 class SavedRows(Rows):
-    """The rows of the chosen checkpoint, with the columns that some formulas read and any `others`."""
+    """The rows of the chosen checkpoint, with the columns that some formulas read and any `others`.
+
+    If a formula reads the update or the epoch, they are the rows of all checkpoints.
+    """
 
     def __init__(
         self, chosen: Selection, test: Test, formulas: Iterable[Expression], others: Iterable[str] = ()
     ) -> None:
         read = [str(name) for each in formulas for name in references(each)]
-        self.frame = chosen.at_checkpoint(chosen.table(table_path(test.name), [*read, *others]))
+        frame = chosen.table(table_path(test.name), [*read, *others])
+        times = {"update", "epoch", "checkpoint.epoch"} - {*test.columns, *chosen.run.manifest.sweep}
+        self._is_over_time = chosen.options.update is None and not times.isdisjoint(read)
+        self.frame = chosen.without_diverged(frame) if self._is_over_time else chosen.at_checkpoint(frame)
         if self.frame.empty:
             raise DoesNotApply(f"no subject has finished the test `{test.name}`")
         super().__init__(lambda name: _column(self.frame[name]), len(self.frame))
@@ -63,7 +74,9 @@ class SavedRows(Rows):
 
     def note(self, where: Sequence[Expression]) -> str:
         update = "the last checkpoint" if self._update is None else f"update {self._update:,}"
-        return f"Rows of the test {self._test}{_among(where)}, at {update}."
+        return (
+            f"Rows of the test {self._test}{_among(where)}{'' if self._is_over_time else f', at {update}'}."
+        )
 
 
 def _among(where: Sequence[Expression]) -> str:
@@ -77,15 +90,17 @@ def _column(cells: pd.Series) -> Column:
     return Coded([*levels.tolist(), None], np.where(codes < 0, len(levels), codes))
 
 
-def places_of(found: Coded, factor: Expression, most: int) -> tuple[list[str], Indices]:
-    """Numbers in their order, and words in that of their first rows; and each row's place among them."""
-    used = pd.unique(found.codes).tolist()
-    if len(used) > most:
-        message = f"`{factor}` has {len(used):,} values, but there is room for {most}"
+def places_of(found: Coded, factor: Expression, most: int) -> tuple[list[Cell], Indices]:
+    """Numbers in their order, and words in that of their first rows; and each row's place among them.
+
+    As in a condition, `u` and `U` are one value.
+    """
+    codes, _ = pd.factorize(as_compared(found).codes)
+    levels = [found.levels[code] for code in found.codes[np.unique(codes, return_index=True)[1]]]
+    if len(levels) > most:
+        message = f"`{factor}` has {len(levels):,} values, but there is room for {most:,}"
         raise DoesNotApply(message, hint="pick some with `where`, or contrast by something else")
-    if all(isinstance(found.levels[code], int | float) for code in used):
-        used.sort(key=lambda code: float(found.levels[code] or 0))
-    places = np.zeros(len(found.levels), int)
-    places[used] = range(len(used))
-    levels = (found.levels[code] for code in used)
-    return ["(empty)" if cell is None else format_cell(cell) for cell in levels], places[found.codes]
+    order = list(range(len(levels)))
+    if all(isinstance(level, int | float) for level in levels):
+        order.sort(key=lambda number: float(levels[number] or 0))
+    return [levels[number] for number in order], np.argsort(order)[codes]

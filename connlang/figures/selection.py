@@ -13,14 +13,14 @@ import pandas as pd
 from connlang.base.errors import Mistake, counted, listing, suggest
 from connlang.corpus.items import Item
 from connlang.evaluation import tracing
-from connlang.evaluation.results.intervals import estimate
 from connlang.figures.diagram.pathways import hidden_layer
 from connlang.model.check import Simulation
 from connlang.model.includes import BASE
 from connlang.model.protocol.bounds import UNBOUNDED, Bounds
 from connlang.model.protocol.columns import KEYS
 from connlang.model.protocol.tests import Test
-from connlang.runs.spec import key_names, whole_number
+from connlang.model.settings import same_setting
+from connlang.runs.spec import whole_number
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
 from connlang.training.subject import Subject
@@ -48,6 +48,7 @@ class Options:
     by: str | None = None
     where: str | None = None
     against: str | None = None
+    result: str | None = None
 
 
 class Selection:
@@ -89,13 +90,13 @@ class Selection:
     def label(self, group: Group) -> str:
         return group.label.removeprefix(f"{BASE}, ") if self._one_variant else group.label
 
-    @property
+    @cached_property
     def _one_variant(self) -> bool:
         return len({group.variant for group in self.run.manifest.groups}) == 1
 
     def diverged(self, group: Group) -> set[int]:
-        number = self.run.manifest.groups.index(group)
-        return {failure.subject for failure in self.outcome.failures if failure.group == number}
+        groups = self.run.manifest.groups
+        return {each.subject for each in self.outcome.failures if groups[each.group].folder == group.folder}
 
     def subjects(self, group: Group) -> list[int]:
         """The one asked for, or all that did not diverge."""
@@ -180,19 +181,43 @@ class Selection:
             if seen:
                 return
 
+    @cached_property
+    def _places(self) -> dict[tuple[str | None, ...], int]:
+        return {(group.variant, *group.swept.values()): place for place, group in enumerate(self.groups)}
+
+    def keys_of(self, path: str) -> dict[str, str]:
+        """The columns of a table that tell groups apart, each with `variant` or its parameter's name."""
+        sweep = self.run.manifest.sweep
+        swept = list(self.outcome.tables[path])[len(KEYS) : len(KEYS) + len(sweep)]
+        return {"variant": "variant", **dict(zip(swept, sweep, strict=True))}
+
+    def rest_of(self, group: Group, shown: Collection[str]) -> str:
+        """What tells a group from the others, besides the variant or parameters that are `shown`."""
+        varied = [name for name in self.varied if name not in shown]
+        return ", ".join(
+            group.variant if name == "variant" else f"{name}={group.swept[name]}" for name in varied
+        )
+
+    @cached_property
+    def varied(self) -> list[str]:
+        """`variant` and the swept parameters, as far as the groups differ in them."""
+        values = {"variant": {group.variant for group in self.groups}}
+        values |= {name: {group.swept[name] for group in self.groups} for name in self.run.manifest.sweep}
+        return [name for name, own in values.items() if len(own) > 1]
+
     def table(self, path: str, columns: Collection[str]) -> pd.DataFrame:
         """Those columns of the chosen rows, with `subject`, `update` and each row's place among `groups`."""
         manifest, held = self.run.manifest, list(self.outcome.tables[path])
-        own = held[len(KEYS) + len(manifest.sweep) :]
-        swept = key_names(manifest.sweep, own)[len(KEYS) :]
+        swept = held[len(KEYS) : len(KEYS) + len(manifest.sweep)]
         frame = self.run.frame(path, list(dict.fromkeys([*KEYS, *swept, *columns])))
         places = np.full(len(frame), -1)
         for cells, rows in frame.groupby(["variant", *swept], sort=False).indices.items():
             variant, *values = cells if isinstance(cells, tuple) else (cells,)
-            group = self.run.group(
-                str(variant), dict(zip(manifest.sweep, map(_written, values), strict=True))
+            settings = (
+                next((each for each in written if same_setting(each, _written(value))), None)
+                for written, value in zip(manifest.sweep.values(), values, strict=True)
             )
-            places[rows] = self.groups.index(group) if group in self.groups else -1
+            places[rows] = self._places.get((str(variant), *settings), -1)
         frame[GROUP] = places
         subject = self.options.subject
         return frame[(places >= 0) & (subject is None or frame["subject"] == subject)]
@@ -205,9 +230,12 @@ class Selection:
         elif not (kept := updates == self.options.update).any():
             hint = f"choose from {listing(sorted(updates.unique()), 'or')}"
             raise Mistake(f"this test did not run at update {self.options.update}", hint=hint)
-        for place, group in enumerate(self.groups):
-            kept &= (frame[GROUP] != place) | frame["subject"].isin(self.subjects(group))
-        return frame[kept]
+        return self.without_diverged(frame[kept])
+
+    def without_diverged(self, frame: pd.DataFrame) -> pd.DataFrame:
+        for place, group in enumerate(self.groups if self.outcome.failures else ()):
+            frame = frame[(frame[GROUP] != place) | frame["subject"].isin(self.subjects(group))]
+        return frame
 
 
 GROUP = " group"  # the space keeps it apart from users' columns, whose names are stripped
@@ -229,11 +257,18 @@ def drawable(values: pd.Series[float]) -> pd.Series[float]:
 
 
 def estimates(values: pd.Series[float], bounds: Bounds = UNBOUNDED) -> pd.DataFrame:
-    """The `mean`, `low` and `high` of the subjects' values under each label of the index."""
-    found: dict[object, list[float]] = {}
-    for label, value in drawable(values).items():
-        found.setdefault(label, []).append(value)
-    rows = [estimate(each, bounds)[:3] for each in found.values()]
-    return pd.DataFrame(
-        rows, pd.Index(list(found), dtype=values.index.dtype), ["mean", "low", "high"], dtype=float
-    ).sort_index()
+    """The `mean`, `low`, `high` and count of the subjects' values under each label of the index."""
+    from scipy.special import stdtrit
+
+    # As `estimate`, for all labels at once
+    kept = drawable(values)
+    labels, label = np.unique(kept.index, return_inverse=True)
+    own, count = kept.to_numpy(float), np.bincount(label)
+    mean = np.bincount(label, own) / count
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reach = stdtrit(count - 1, 0.975) * np.sqrt(
+            np.bincount(label, (own - mean[label]) ** 2) / (count - 1) / count
+        )
+    is_bounded = np.bincount(label, (own < bounds[0]) | (own > bounds[1])) == 0
+    low, high = (np.where(is_bounded, np.clip(end, *bounds), end) for end in (mean - reach, mean + reach))
+    return pd.DataFrame({"mean": mean, "low": low, "high": high, "subjects": count}, labels)

@@ -41,7 +41,8 @@ class Score:
     `outside_from` is the index of the first word that no sentence can have there; it is the index after the
     last word if the sentence is only unfinished. `compared_with_all` is false if the message has too many
     sayings to list, so that the `mistake` may be a nearer miss than it says. `begun_structure` is the
-    one that the output had settled on where it went wrong, if it had; or else its own.
+    one that the output had settled on where it went wrong, if it had; or else its own. `conditions` are
+    those of the rules that say a right output.
     """
 
     meaning: bool | None
@@ -51,6 +52,7 @@ class Score:
     outside_from: int | None = None
     compared_with_all: bool = field(default=True, repr=False)
     begun_structure: str | None = field(default=None, repr=False, compare=False)
+    conditions: Mapping[str, Cell] | None = field(default=None, repr=False, compare=False)
 
 
 class Language:
@@ -80,6 +82,7 @@ class Language:
         compiler = CfgCompiler(rule_index, self.slot)
         self.root, self.findings = compiler.root, compiler.findings
         self._definition, self._survey, self._spare = definition, survey, tuple(spare)
+        self._parsers: dict[str, PrefixParser] = {}
         self._readings: dict[Message, Readings] = {}
         self._nonterminals: dict[Node, Nonterminal | None] = {}
 
@@ -132,11 +135,19 @@ class Language:
             return Score(None, grammatical, structure, None, outside_from, begun_structure=begun)
         matching = RealisationLister(within=said)
         if right := _match(readings, matching, said):
-            return Score(True, True, right.structure, begun_structure=right.structure)
+            return Score(
+                True, True, right.structure, begun_structure=right.structure, conditions=right.conditions
+            )
         plain = levelled(said, alike)
         if alike and (right := _match(readings, RealisationLister(within=plain, alike=alike), plain)):
             return Score(
-                True, grammatical, right.structure, None, outside_from, begun_structure=right.structure
+                True,
+                grammatical,
+                right.structure,
+                None,
+                outside_from,
+                begun_structure=right.structure,
+                conditions=right.conditions,
             )
         compared, is_all = _realisations_to_compare(readings)
         mistake, near = self._mistake(readings[0][0], compared, said, matching if grammatical else None)
@@ -156,18 +167,22 @@ class Language:
             begun or (structure if grammatical else None),
         )
 
-    @cached_property
-    def _parser(self) -> PrefixParser:
-        return PrefixParser(self.root, self.spoken_words.stand_ins)
+    def condition_of(self, name: str, words: Sequence[str]) -> Cell:
+        """The value that the rules give a condition, if the words are grammatical and all parses agree."""
+        outside_from, possible = self._parse(self.without_end(words), name)
+        return possible[0][0] if outside_from is None and len(possible) == 1 and possible[0] else None
 
     @cached_property
     def _placement(self) -> Placement:
         return Placement(self.rule_index, self.findings)
 
-    def _parse(self, words: Words) -> tuple[int | None, list[Any]]:
-        """Where the words leave the grammar, if they do, and the structures that were open there."""
-        state, position = self._parser.start(), 0
-        while position < len(words) and (following := self._parser.step(state, words[position])):
+    def _parse(self, words: Words, condition: str = "structure") -> tuple[int | None, list[Any]]:
+        """Where the words leave the grammar, if they do, and the condition's values that were open there."""
+        if condition not in self._parsers:
+            self._parsers[condition] = PrefixParser(self.root, self.spoken_words.stand_ins, condition)
+        parser = self._parsers[condition]
+        state, position = parser.start(), 0
+        while position < len(words) and (following := parser.step(state, words[position])):
             state, position = following, position + 1
         if position == len(words) and None in state.moves:
             return None, list(dict.fromkeys(name for _, name in state.moves[None]))
@@ -177,8 +192,8 @@ class Language:
         """The nested messages that an item may stand for."""
         return self._read(meant).nodes
 
-    def has_too_many_readings(self, item: Item) -> bool:
-        return not self._read(item).are_all
+    def has_too_many_readings(self, meant: Item | None) -> bool:
+        return not self._read(meant).are_all
 
     def _read(self, meant: Item | Message | None) -> Readings:
         if isinstance(meant, Item) and isinstance(meant.meaning, tuple):

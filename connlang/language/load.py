@@ -126,6 +126,7 @@ class Grammar:
         kinds = [(kind.slot, 1.0) for kind in self.messages.kinds]
         self.survey = Survey(mixture(self.cases, kinds) if kinds else None, self.lexicon)
         self._languages: dict[str, Language] = {}
+        self._reordered: dict[tuple[object, ...], Language] = {}
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
@@ -236,6 +237,13 @@ class Grammar:
             raise Mistake(f"`{self.name}` has no language `{name}`", span, suggest(name, self.languages))
         if not moves and not swaps:
             return self._on_demand(name)
+        if (key := (name, tuple(moves), tuple(swaps))) not in self._reordered:
+            self._reordered[key] = self._reorder(name, span, moves, swaps)
+        return self._reordered[key]
+
+    def _reorder(
+        self, name: str, span: Span | None, moves: Sequence[tuple[str, str]], swaps: Sequence[tuple[str, str]]
+    ) -> Language:
         definition = self._definitions[name]
         place = Span(Source("", ""), 0)
         try:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Span, suggest
 from connlang.base.files import File, Files
-from connlang.corpus.items import LABELS
+from connlang.corpus.items import LABELS, Cell
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar
 from connlang.model.data.corpora import CorpusCache, check_corpora, grammar_uses
@@ -22,6 +22,7 @@ from connlang.model.data.gathering import check_codes, gather_vocabulary
 from connlang.model.data.source_options import SOURCES, SourceOptions
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
+from connlang.model.drawn import cells_of, drawn_names, with_draws
 from connlang.model.includes import BASE, IncludeResolver, Statements
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.graph_checker import GraphChecker
@@ -74,7 +75,8 @@ class Simulation:
 
     `monitors` has, for each stage that stops early, what it watches. `definitions` are the statements of the
     `corpora`, and `grammars` says where each of their grammars came from. `parameters` is `parameter_values`
-    as text. A model that is read from a run folder has no `statements`.
+    as text. A model that is read from a run folder has no `statements`. A model with `drawn` parameters is
+    one subject's.
     """
 
     variant: str
@@ -92,6 +94,7 @@ class Simulation:
     grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict)
     origin: Origin | None = None
     statements: Statements = field(default_factory=Statements)
+    drawn: Mapping[str, Cell] = field(default_factory=dict)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -150,11 +153,16 @@ class Study:
 
 
 def check_study(
-    file: File, files: Files, settings: Settings, corpus_cache: CorpusCache | None = None
+    file: File,
+    files: Files,
+    settings: Settings,
+    corpus_cache: CorpusCache | None = None,
+    seed: int = 1,
+    subject: int = 1,
 ) -> Study:
-    """Raises all of the file's mistakes at once."""
+    """Raises all of the file's mistakes at once. Parameters that are drawn are those of that subject."""
     checker = StudyChecker(files, corpus_cache or CorpusCache(), may_draw=True)
-    return checker.check(file, settings)
+    return checker.check(file, settings, seed, subject)
 
 
 class StudyChecker:
@@ -169,9 +177,9 @@ class StudyChecker:
         self._resolver = IncludeResolver(files, self.diagnostics)
         self._corpus_cache, self._may_draw = corpus_cache, may_draw
 
-    def check(self, file: File, settings: Settings) -> Study:
+    def check(self, file: File, settings: Settings, seed: int = 1, subject: int = 1) -> Study:
         by_variant = _statements_by_variant(self._resolver, file)
-        self._check_variants(by_variant, settings)
+        self._check_variants(by_variant, settings, seed, subject)
         tested = {name: self.variants[name].tested if name in self.variants else None for name in by_variant}
         written = self._check_claims(tested)
         self.diagnostics.raise_errors()
@@ -183,16 +191,20 @@ class StudyChecker:
         _check_shared_files(simulations.values())
         return Study(file, simulations, tuple(expectations), self.diagnostics.warnings)
 
-    def _check_variants(self, by_variant: Mapping[str, Statements], settings: Settings) -> None:
+    def _check_variants(
+        self, by_variant: Mapping[str, Statements], settings: Settings, seed: int, subject: int
+    ) -> None:
         resolver = self._resolver
         start = Span(next(iter(resolver.file_of)), 1)
         values = _settings(by_variant, settings, resolver)
+        definitions = {
+            name: _definitions(each, by_variant[BASE], values) for name, each in by_variant.items()
+        }
+        drawn = dict.fromkeys(name for each in definitions.values() for name in drawn_names(each))
         for name, statements in by_variant.items():
             with self.diagnostics.gather():
-                parameters = Parameters(
-                    _definitions(statements, by_variant[BASE], values), resolver.unreadable
-                )
-                scope = Scope(statements, resolver, parameters, Diagnostics())
+                parameters = with_draws(definitions[name], resolver.unreadable, seed, subject)
+                scope = Scope(statements, resolver, parameters, Diagnostics(), cells_of(drawn, parameters))
                 self.variants[name] = VariantChecker(scope, self._corpus_cache, start, self._may_draw)
 
     def _check_claims(self, tested: Mapping[str, Tested | None]) -> list[Expectation]:
@@ -211,7 +223,9 @@ def check_extra_test(
 ) -> Test:
     """A test that the model's file does not have. It may name any of `corpora`, and has no lesion."""
     resolver = IncludeResolver(Files(), Diagnostics())
-    scope = Scope(simulation.statements, resolver, simulation.parameter_values, Diagnostics())
+    scope = Scope(
+        simulation.statements, resolver, simulation.parameter_values, Diagnostics(), simulation.drawn
+    )
     test = TestChecker(scope, simulation.network, corpora, bool(simulation.stages)).check(name, options)
     assert test is not None
     return test
@@ -410,7 +424,9 @@ class VariantChecker:
     def _check_tests(self, calls: Mapping[str, TestOptions], stages: Sequence[Train]) -> None:
         """A test whose lesion went with a dropped layer or link is left out, and no claim can name it."""
         scope, growing = self.scope, {stage.on.name for stage in stages if stage.first}
-        checker = TestChecker(scope, self.network, self.corpora, bool(scope.statements.stages), growing)
+        languages = [each for stage in stages for each in self.corpora[stage.on.name].languages]
+        is_trained = bool(scope.statements.stages)
+        checker = TestChecker(scope, self.network, self.corpora, is_trained, growing, languages)
         standing = dict(scope.statements.definitions["test"])
         for name, call in calls.items():
             with scope.diagnostics.gather():
@@ -462,4 +478,5 @@ class VariantChecker:
             grammars,
             self.origin,
             self.scope.statements,
+            self.scope.drawn,
         )

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+import numpy as np
+
 from connlang.base import limits
 from connlang.base.errors import Mistake
+from connlang.ir.arrays import Indices, Reals
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, Type, option
@@ -60,9 +63,9 @@ def _read_columns(expression: Expression, parameters: Parameters) -> tuple[str, 
 
 COLUMN_NAMES = Type(_COLUMNS.description, _read_columns)
 
-Init = str | Uniform | Normal  # the text is `fan_in`
+Init = str | Uniform | Normal  # the text is `fan_in` or `xavier`
 _DISTRIBUTION: Type[Uniform | Normal] = o.record_of(Uniform, Normal)
-INIT: Type[Init] = o.keyword("fan_in") | _DISTRIBUTION
+INIT: Type[Init] = o.keyword("fan_in", "xavier") | _DISTRIBUTION
 
 
 def _read_path(expression: Expression, parameters: Parameters) -> Literal:
@@ -104,16 +107,38 @@ _POINTS = Type("pairs of an update and a rate, such as `[0, 0.2], [2000, 0.05]`"
 class RateSchedule(
     Options,
     name="schedule",
-    doc="A rate that is linear between the given updates of its stage, and flat outside them.",
+    doc="A rate that is linear between the given updates, and flat outside them.",
     positional=1,
     repeated=True,
 ):
     points: Schedule = option(_POINTS, doc="pairs of an update and a rate")
+    from_: str = option(
+        o.keyword("stage", "training"), default="stage", doc="whose start the updates are counted from"
+    )
 
 
-def _read_rate(expression: Expression, parameters: Parameters) -> Schedule:
+Rate = Schedule | RateSchedule  # the record, if it counts from the start of training
+
+
+def rates_at(rate: Rate, updates: Indices, before: int) -> Reals:
+    """For updates of a stage, which follows `before` updates of training."""
+    points, start = (rate.points, before) if isinstance(rate, RateSchedule) else (rate, 0)
+    rates: Reals = np.interp(start + updates, *np.array(points).T)
+    return rates
+
+
+def _read_rate(expression: Expression, parameters: Parameters) -> Rate:
     rate = (o.record_of(RateSchedule) | o.NOT_NEGATIVE).read(expression, parameters)
-    return rate.points if isinstance(rate, RateSchedule) else ((0, rate),)
+    if not isinstance(rate, RateSchedule):
+        return ((0, rate),)
+    return rate if rate.from_ == "training" else rate.points
 
 
-RATE = Type("a number, 0 or more, or `schedule(...)`", _read_rate, ("schedule",))
+def _read_growth(expression: Expression, parameters: Parameters) -> Schedule:
+    if isinstance(growth := _read_rate(expression, parameters), RateSchedule):
+        raise Mistake("this schedule counts the epochs of its own stage", growth.span_of("from"))
+    return growth
+
+
+RATE: Type[Rate] = Type("a number, 0 or more, or `schedule(...)`", _read_rate, ("schedule",))
+GROWTH = Type(RATE.description, _read_growth, RATE.keywords)

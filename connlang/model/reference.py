@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from connlang.model.data.code_options import CODES
 from connlang.model.data.settling import Settle
 from connlang.model.data.source_options import SOURCES
+from connlang.model.drawn import Draw
 from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import TARGETS
@@ -16,11 +17,12 @@ from connlang.model.protocol.lesions import Cut, Silence
 from connlang.model.protocol.priming import Prime
 from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.published import QUALIFIERS
-from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram
+from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram, SwitchedAt
 from connlang.model.protocol.training_options import Early, Epochs, Every, Start, Subjects, Train
 from connlang.semantics.options import Options
 
 RECORDS: Mapping[str, tuple[type[Options], ...]] = {
+    "Parameters": (Draw,),
     "Corpora": tuple(SOURCES.values()),
     "Codes": tuple(CODES.values()),
     "Layers": (*LAYER_KINDS.values(), Range),
@@ -28,6 +30,6 @@ RECORDS: Mapping[str, tuple[type[Options], ...]] = {
     "Targets": tuple(TARGETS.values()),
     "Training": (Settle, Train, RateSchedule, Every, Epochs, Early, Subjects, Start),
     "Tests": tuple(PROCEDURES.values()),
-    "Within a test": (Prime, Activation, Error, Change, Mass, Ngram, Cut, Silence),
+    "Within a test": (Prime, Activation, Error, Change, Mass, Ngram, SwitchedAt, Cut, Silence),
     "In `result` and `expect`": (Result, Expected, *STATISTICS.values(), *QUALIFIERS.values()),
 }

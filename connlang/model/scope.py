@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from connlang.base.errors import Diagnostics, Mistake, Span, already_reported, suggest
 from connlang.base.files import File
+from connlang.corpus.items import Cell
 from connlang.model.includes import IncludeResolver, Statements
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, bind_options
@@ -20,12 +21,16 @@ Record = TypeVar("Record", bound=Options)
 
 @dataclass(frozen=True)
 class Scope:
-    """The names of one variant. `uses` gives, for each name that was looked up, where it is defined."""
+    """The names of one variant. `uses` gives, for each name that was looked up, where it is defined.
+
+    `drawn` has this subject's value of each parameter that some variant draws.
+    """
 
     statements: Statements
     resolver: IncludeResolver
     parameters: Parameters
     diagnostics: Diagnostics
+    drawn: Mapping[str, Cell] = field(default_factory=dict)
     uses: dict[Span, Span] = field(default_factory=dict)
 
     def call(self, definition: Definition, kinds: Mapping[str, type[Record]]) -> Record:

@@ -12,7 +12,7 @@ from connlang.base.errors import Span, counted, listing
 from connlang.model.check import Simulation
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.layer_kinds import Computing
-from connlang.model.option_types import Schedule
+from connlang.model.option_types import Rate, RateSchedule, rates_at
 from connlang.model.protocol.stages import Stage
 from connlang.runs.store.model_file import stage_data
 from connlang.runs.store.values_json import as_written
@@ -107,7 +107,8 @@ class Comparison:
             yield "had another `test_every`, on which early stopping depends"
         if self.old.network.ir == self.new.network.ir:
             made = min(old.updates or self.last_update, self.last_update)
-            yield from _of_rates(before["rates"], after["rates"], made)
+            rates = [dict(zip(each.rule.learning, each.rates, strict=True)) for each in (old, new)]
+            yield from _of_rates(rates[0], rates[1], made, self.last_update)
 
     def _of_network(self) -> Iterator[Change]:
         old, new = self.old.network, self.new.network
@@ -145,20 +146,26 @@ def _length(stage: Stage) -> int:
     return stage.updates or stage.epochs or 0
 
 
-def _of_rates(old: Mapping[str, Schedule], new: Mapping[str, Schedule], made: int) -> Iterator[str]:
+def _of_rates(old: Mapping[str, Rate], new: Mapping[str, Rate], in_stage: int, in_all: int) -> Iterator[str]:
+    """As far as the updates that were made, in the stage or in all of training."""
     if switched := sorted(old.keys() ^ new.keys()):
         yield f"had {listing(switched, most=3)} {'learning' if switched[0] in old else 'frozen'}"
         return
     for (before, now), link in {(old[link], new[link]): link for link in old}.items():
+        if isinstance(before, RateSchedule) != isinstance(now, RateSchedule):
+            yield "had a `rate` that was counted `from` elsewhere"
+            return
+        made = in_all if isinstance(before, RateSchedule) else in_stage
         for start in range(0, made if before != now else 0, _UPDATES_AT_A_TIME):
             updates = np.arange(start, min(made, start + _UPDATES_AT_A_TIME))
-            was, is_now = (np.interp(updates, *np.array(each).T) for each in (before, now))
+            was, is_now = (rates_at(each, updates, 0) for each in (before, now))
             if len(differing := np.flatnonzero(was != is_now)):
                 first, whose = (
                     differing[0],
                     (f" for `{link}`" if len({*old.values(), *new.values()}) > 2 else ""),
                 )
-                when = f" at update {updates[first]:,} of its schedule" if len(before) + len(now) > 2 else ""
+                is_flat = all(isinstance(each, tuple) and len(each) == 1 for each in (before, now))
+                when = "" if is_flat else f" at update {updates[first]:,} of its schedule"
                 yield f"had `rate={was[first]:.12g}`{whose}{when}, and now has `rate={is_now[first]:.12g}`"
                 return
 

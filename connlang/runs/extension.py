@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from connlang.base.errors import Mistake, counted, listing
 from connlang.model.settings import same_setting
@@ -30,8 +31,10 @@ def extended_groups(spec: RunSpec, run: SavedRun) -> dict[str, EarlierGroup]:
     for old in run.manifest.groups:
         changes = []
         for new in _candidates(old, spec):
-            comparison = _comparison(run, old, spec, new)
-            if change := next(_changes(old, new, comparison), None):
+            comparison = _comparison(run, old, spec, new, 1)
+            others = range(2, min(old.subjects, new.subjects) + 1) if old.drawn or new.drawn else ()
+            of_others = (each for k in others for each in _comparison(run, old, spec, new, k).changes())
+            if change := next(chain(_changes(old, new, comparison), of_others), None):
                 changes.append(change)
             else:
                 start = as_written(origin.options) if (origin := comparison.old.origin) else None
@@ -58,17 +61,17 @@ def _candidates(old: Group, spec: RunSpec) -> list[Group]:
     return sorted(groups, key=lambda new: not all(has(new, n, old.parameters.get(n, "")) for n in new.swept))
 
 
-def _comparison(run: SavedRun, old: Group, spec: RunSpec, new: Group) -> Comparison:
-    before, now = run.simulation(old), spec.simulation(new)
+def _comparison(run: SavedRun, old: Group, spec: RunSpec, new: Group, subject: int) -> Comparison:
+    before, now = run.simulation(old, subject), spec.simulation(new, subject)
 
     def has_same_items(corpus: str) -> bool:
         if run.manifest.format > 1:
-            trained = run.checkpoints(old, 1).opening().trained_on.get(corpus)
-            if trained and trained.key == corpus_key(spec, new, corpus):
+            trained = run.checkpoints(old, subject).opening().trained_on.get(corpus)
+            if trained and trained.key == corpus_key(spec, now, corpus):
                 return True
-        spec.focus(new)
-        items = now.corpora[corpus].sample(spec.manifest.seed, 1).items
-        digest = run.contents.digest(old, corpus, 1) if corpus in before.corpora else None
+        spec.focus(new, subject)
+        items = now.corpora[corpus].sample(spec.manifest.seed, subject).items
+        digest = run.contents.digest(old, corpus, subject) if corpus in before.corpora else None
         return digest == training_digest(items, now.learned_columns)
 
     last_update = max(run.outcome.last_updates[run.manifest.groups.index(old)])

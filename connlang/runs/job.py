@@ -103,8 +103,8 @@ class _SubjectJob:
     ) -> None:
         manifest, store = spec.manifest, checkpoints.store
         self.spec, self.group, self.checkpoints = spec, manifest.groups[job.group], checkpoints
-        spec.focus(self.group)
-        self.simulation = simulation = spec.simulation(self.group)
+        spec.focus(self.group, job.subject)
+        self.simulation = simulation = spec.simulation(self.group, job.subject)
         self.subject = Subject(simulation, manifest.seed, job.subject, manifest.backend, manifest.dtype)
         self.earlier_group = group = earlier_group(store, self.group.folder, job.subject)
         has_records = group is not None and group.has_records

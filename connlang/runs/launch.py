@@ -152,7 +152,7 @@ class _Work:
     def carry_out(self, run_subjects: Callable[[RunFolder], None]) -> None:
         spec, folder, place = self.spec, self.folder, self.place
         if folder.holds_run():
-            models = [model_path(group.folder) for group in spec.manifest.groups]
+            models = [model_path(group.folder, k) for group in spec.manifest.groups for k in group.models]
             replacement.refuse_losses(folder, [*assembled_files(spec), *models], spec.manifest.sources)
         starts = Starts(spec, folder, self.earlier, place.store if self.is_resumed else None)
         try:
@@ -177,8 +177,9 @@ class _Work:
         for key, data in spec.snapshot.contents:
             store.write(f"{SOURCES}/{key}", data)
         for group in spec.manifest.groups:
-            data = to_json(model_data(spec.simulation(group), spec.tallies(group)), indent=1)
-            store.write(model_path(group.folder), data + b"\n")
+            for subject in group.models:
+                data = to_json(model_data(spec.simulation(group, subject), spec.tallies(group)), indent=1)
+                store.write(model_path(group.folder, subject), data + b"\n")
 
     def _finish(self) -> None:
         spec, folder, place = self.spec, self.folder, self.place

@@ -31,7 +31,7 @@ class SubjectCorpora:
     ) -> None:
         self._group, self._subject, self._store, self._earlier = group, subject, store, earlier
         self._simulation = simulation = subject.simulation
-        self._keys = {stage.corpus: corpus_key(spec, group, stage.corpus) for stage in simulation.stages}
+        self._keys = {stage.corpus: corpus_key(spec, simulation, stage.corpus) for stage in simulation.stages}
         before = earlier.opening.trained_on if earlier else {}
         self._unchanged = {name: each for name, each in before.items() if each.key == self._keys.get(name)}
         if earlier:
@@ -44,9 +44,9 @@ class SubjectCorpora:
     def save(self, lengths: tuple[int, ...]) -> Opening:
         digests = {name: self._digest(name) for name in dict.fromkeys([*self._keys, *self._group.items])}
         self._refuse_other_items(digests)
-        for name, stem in self._group.items.items():
+        for name in self._group.items:
             corpus = self._simulation.corpora[name]
-            if not self._store.has(path := items_file.items_path(stem, corpus, self._subject.number)):
+            if not self._store.has(path := items_file.items_path(self._group, corpus, self._subject.number)):
                 self._store.write(path, items_file.packed_items(corpus, self._sample(name)))
         first, earlier = next(iter(digests), None), self._earlier
         if earlier and first in self._unchanged and first == next(iter(earlier.opening.digests)):

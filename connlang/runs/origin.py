@@ -11,6 +11,7 @@ from connlang.base.files import spelt_paths
 from connlang.ir.arrays import Reals
 from connlang.model.check import Origin, Simulation
 from connlang.model.includes import BASE
+from connlang.model.network.lowering import LoweredNetwork
 from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.reader import SavedRun
@@ -95,10 +96,15 @@ class OriginRun:
                 raise Mistake(message, hint=f"choose from {listing(saved, 'or')}")
             return self._run.last_update(group, subject) if wanted is None else int(wanted)
 
-    def weights(self, subject: int) -> dict[str, Reals]:
+    def weights(self, subject: int, network: LoweredNetwork) -> dict[str, Reals]:
+        """`network` is that subject's own, which may differ from the first's by drawn parameters."""
         update = self.update(subject)
         with self._at("from"):
-            return self._transfer.weights(self._run.subject(self._group, subject, update, "numpy").state)
+            old = self._run.subject(self._group, subject, update, "numpy")
+            is_like_first = network is self._network and not self._group.drawn
+            return (self._transfer if is_like_first else Transfer(old.simulation.network, network)).weights(
+                old.state
+            )
 
     def taken(self, subjects: int) -> Taken:
         self.update(subjects)

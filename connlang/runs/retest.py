@@ -11,7 +11,7 @@ import numpy as np
 
 from connlang.base.errors import Mistake, Source, Span, counted
 from connlang.corpus.items import Cell, Corpus
-from connlang.evaluation.results.intervals import estimate, interval_text, number_text
+from connlang.evaluation.results.intervals import estimate, interval_text, mean_text, number_text
 from connlang.evaluation.results.notices import Notices
 from connlang.evaluation.results.table import Coded, Rows, Sum, Table, cells, joined
 from connlang.evaluation.results.tallies import share_lower
@@ -112,7 +112,7 @@ def _pairs_note(tables: Sequence[Table]) -> str | None:
     for rows in map(Rows.of, tables):
         shares.append(share_lower(rows, np.asarray(rows.column("surprisal")), [good, ~good]))
     share = estimate((each.mean for each in shares), (0, 1))
-    figure = f"{number_text(share.mean)} {interval_text(share)}".strip()
+    figure = f"{mean_text(share)} {interval_text(share)}".strip()
     return (
         f"the acceptable sentence is the likelier in a share {figure} of {counted(shares[0].filled, 'pair')}"
     )
@@ -132,14 +132,17 @@ def retest(
     notices, warnings = Notices(), dict[str, None]()
     failed = {(failure.group, failure.subject) for failure in run.outcome.failures}
     for group in groups:
-        index, simulation = run.manifest.groups.index(group), run.simulation(group)
-        tests = {"items": items.test(simulation)} if items else simulation.tests
+        index, by_model = run.manifest.groups.index(group), dict[int, Mapping[str, Test]]()
         finished = [number for number in range(1, group.subjects + 1) if (index, number) not in failed]
         done = len(tables.get("items", ()))
         for number in finished if only is None else [only]:
             subject = run.subject(group, number, update)
             at = run.last_update(group, number) if update is None else update
-            for name, test in tests.items():
+            if (model := group.model_of(number)) not in by_model:
+                by_model[model] = (
+                    {"items": items.test(subject.simulation)} if items else subject.simulation.tests
+                )
+            for name, test in by_model[model].items():
                 with single_threaded_blas():
                     prepared = _prepared(test, subject, warnings)
                     table = prepared.run()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from connlang.evaluation.runner import PreparedTest
+from connlang.model.check import Simulation
 from connlang.model.protocol.presenting import Presenting
 from connlang.model.protocol.stages import Stage
 from connlang.model.protocol.tests import Test
@@ -20,9 +21,9 @@ from connlang.runs.store.values_json import encoded
 from connlang.version import __version__
 
 
-def corpus_key(spec: RunSpec, group: Group, name: str) -> str:
+def corpus_key(spec: RunSpec, simulation: Simulation, name: str) -> str:
     """Under one seed, equal keys mean equal items and equal datasets. Unequal ones may give them too."""
-    simulation, facts = spec.simulation(group), dict[str, object]()
+    facts: dict[str, object] = {}
     parameters, fields = simulation.parameter_values, simulation.network.ir.field
     waiting = [name]
     while waiting:  # any text in a definition might name a corpus, a parameter or a file
@@ -64,7 +65,7 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
     ]
     facts: list[object] = [
         __version__,
-        [group.variant, group.swept, spec.header(table_path(test.name)), definition],
+        [group.variant, group.swept, dict(simulation.drawn), spec.header(table_path(test.name)), definition],
         [(training_digest(each.items, ()), conditions_digest(each.items)) for each in samples],
         [
             corpus_language and test.corpus.languages.index(corpus_language)
@@ -75,7 +76,7 @@ def prepared_key(spec: RunSpec, group: Group, prepared: PreparedTest) -> str:
         _of_last_stage(simulation.stages[-1], test) if simulation.stages else None,
     ]
     if isinstance(test.options, Presenting) and test.options.ngrams:
-        facts.append([corpus_key(spec, group, corpus.name) for corpus in simulation.training_corpora])
+        facts.append([corpus_key(spec, simulation, corpus.name) for corpus in simulation.training_corpora])
     return digest_of(msgspec.json.encode(facts))
 
 

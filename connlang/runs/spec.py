@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import PurePath
 from typing import Any, NamedTuple, cast
 
@@ -21,6 +21,7 @@ from connlang.executors import check_dtype, usable_backend
 from connlang.model.check import Simulation, Study, check_study
 from connlang.model.data.corpora import CorpusCache
 from connlang.model.data.sources import CorpusSource
+from connlang.model.drawn import column_of
 from connlang.model.protocol.columns import KEYS
 from connlang.model.protocol.expectations import Tally
 from connlang.model.protocol.tests import DEVICE_NAME
@@ -71,7 +72,7 @@ class RunSpec:
     def __init__(self, manifest: Manifest, snapshot: Snapshot) -> None:
         self.manifest, self.snapshot = manifest, snapshot
         self._files, self._corpus_cache = Files(snapshot), CorpusCache()
-        self._studies: dict[tuple[str, ...], Study] = {}
+        self._studies: dict[tuple[object, ...], Study] = {}
         self._in_focus: Study | None = None
 
     @classmethod
@@ -83,16 +84,23 @@ class RunSpec:
             None if order.subjects is None else whole_number(order.subjects, "subjects", 1, limits.SUBJECTS)
         )
         backend, dtype = usable_backend(order.backend or "native"), check_dtype(order.dtype or "float32")
-        corpus_cache, studies, groups, stems = corpus_cache or CorpusCache(), {}, list[Group](), _Stems()
+        corpus_cache, groups, stems = corpus_cache or CorpusCache(), list[Group](), _Stems()
+        studies: dict[tuple[object, ...], Study] = {}
         for swept in _combinations(order):
-            study = studies[tuple(swept.values())] = check_study(
-                file, files, {**order.parameters, **swept}, corpus_cache
-            )
-            for variant in dict.fromkeys(order.variants) or study.simulations:
-                simulation, folder = study.simulation(variant), f"{len(groups) + 1}-{variant[:50]}"
-                units, subjects = vars(simulation.vocabulary.units), count or simulation.subjects
+            check = partial(check_study, file, files, {**order.parameters, **swept}, corpus_cache, seed)
+            study = check(1)
+            chosen = [study.simulation(each) for each in dict.fromkeys(order.variants) or study.simulations]
+            most = max(count or each.subjects for each in chosen) if any(each.drawn for each in chosen) else 1
+            own = _of_subjects(study, check, most, len(studies))
+            studies |= {(*swept.values(), subject): each for subject, each in enumerate(own, 1)}
+            for simulation in chosen:
+                variant, subjects = simulation.variant, count or simulation.subjects
+                units, folder = vars(simulation.vocabulary.units), f"{len(groups) + 1}-{variant[:50]}"
                 parameters, items = dict(simulation.parameters), stems.of(simulation)
-                groups.append(Group(variant, swept, folder, subjects, parameters, units, items))
+                drawn = tuple(
+                    dict(each.simulation(variant).drawn) for each in own[:subjects] if simulation.drawn
+                )
+                groups.append(Group(variant, swept, folder, subjects, parameters, units, items, drawn))
             _check_count(len(groups))
             if sum(group.subjects for group in groups) > limits.SUBJECTS:
                 raise Mistake(
@@ -116,21 +124,24 @@ class RunSpec:
         spec._studies = studies
         return spec
 
-    def study(self, group: Group) -> Study:
-        if (key := tuple(group.swept.values())) not in self._studies:
+    def study(self, group: Group, subject: int = 1) -> Study:
+        number = group.model_of(subject)
+        if (key := (*group.swept.values(), number)) not in self._studies:
             file, settings = self._files[self.manifest.sources.model], self.manifest.parameters | group.swept
-            self._studies[key] = check_study(file, self._files, settings, self._corpus_cache)
+            self._studies[key] = check_study(
+                file, self._files, settings, self._corpus_cache, self.manifest.seed, number
+            )
         return self._studies[key]
 
-    def simulation(self, group: Group) -> Simulation:
-        return self.study(group).simulation(group.variant)
+    def simulation(self, group: Group, subject: int = 1) -> Simulation:
+        return self.study(group, subject).simulation(group.variant)
 
     def tallies(self, group: Group) -> tuple[Tally, ...]:
         return self.study(group).tallies(group.variant)
 
-    def focus(self, group: Group) -> None:
-        """Lets go of the items that only other swept values need, or memory would grow with the sweep."""
-        study = self.study(group)
+    def focus(self, group: Group, subject: int) -> None:
+        """Lets go of the items that only other swept or drawn values need, or memory would grow."""
+        study = self.study(group, subject)
         if self._in_focus is not None and self._in_focus is not study:
             for source in _sources(self._in_focus) - _sources(study):
                 source.forget()
@@ -176,6 +187,8 @@ class RunSpec:
             SUMMARY: ("test", "measure", "value"),
             TRAINING: ("layer", "loss", "weight_change"),
         }
+        for path in columns:
+            columns[path] += tuple(column_of(name, columns[path]) for name in self.drawn_names)
         for group in self.manifest.groups:
             for name, test in self.simulation(group).tests.items():
                 columns[table_path(name)] = tuple(
@@ -183,8 +196,39 @@ class RunSpec:
                 )
         return columns
 
+    @cached_property
+    def drawn_names(self) -> list[str]:
+        return list(
+            dict.fromkeys(name for group in self.manifest.groups for each in group.drawn[:1] for name in each)
+        )
+
     def header(self, path: str) -> tuple[str, ...]:
         return (*key_names(self.manifest.sweep, self.columns[path]), *self.columns[path])
+
+
+def _of_subjects(first: Study, check: Callable[[int], Study], count: int, checked: int) -> list[Study]:
+    """The study with each subject's drawn parameters. `checked` studies came before."""
+    if count > 1 and checked + count > limits.DRAWN_MODELS:
+        raise Mistake(
+            f"with drawn parameters, the limit is {limits.DRAWN_MODELS:,} subjects, over all sweeps"
+        )
+    studies = [first]
+    for subject in range(2, count + 1):
+        try:
+            studies.append(check(subject))
+        except Mistake as mistake:
+            whose = f" (with the parameters drawn for subject {subject})"
+            raise Mistake.of(
+                [replace(each, message=each.message + whose) for each in mistake.diagnostics]
+            ) from None
+        for claim, own in zip(first.expectations, studies[-1].expectations, strict=True):
+            if claim.as_read != own.as_read:
+                hint = "name the parameter itself among the conditions, as in `mean(t.correct, size > 80)`"
+                message = (
+                    f"`{claim.text}` is about all subjects, but differs between them by a drawn parameter"
+                )
+                raise Mistake(message, claim.claim.span, hint)
+    return studies
 
 
 def epoch_name(taken: Collection[str]) -> str:
@@ -199,16 +243,20 @@ class _Stems:
     """Names for the files in `items/`. A corpus that groups define differently is NAME, NAME~2, ..."""
 
     def __init__(self) -> None:
-        self._stems: dict[tuple[CorpusSource, tuple[str, ...]], str] = {}
+        self._stems: dict[tuple[CorpusSource, tuple[str, ...], Simulation | None], str] = {}
         self._counts = Counter[str]()
 
     def of(self, simulation: Simulation) -> dict[str, str]:
         names = (name for test in simulation.tests.values() for name in test.presented)
-        return {name: self._stem(simulation.corpora[name]) for name in names}
+        return {
+            name: self._stem(simulation.corpora[name], simulation if simulation.drawn else None)
+            for name in names
+        }
 
-    def _stem(self, corpus: CorpusSource) -> str:
+    def _stem(self, corpus: CorpusSource, alone: Simulation | None) -> str:
+        """A simulation is `alone` if its other subjects may have other corpora."""
         # Groups share the innermost source of one definition, but may add different language cues to it.
-        key = corpus.with_inner()[-1], corpus.inventories.events
+        key = corpus.with_inner()[-1], corpus.inventories.events, alone
         if key not in self._stems:
             name = corpus.name[:50]
             self._counts[name.casefold()] += 1

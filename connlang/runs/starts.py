@@ -62,7 +62,8 @@ class Starts:
             store.write(taken_path(group.folder), to_json(taken, indent=1) + b"\n")
 
     def _weights(self, group: Group, run: OriginRun | None, subject: int) -> dict[str, Reals]:
-        earlier, now = self._earlier.get(group.folder), run.weights(subject) if run else None
+        earlier, network = self._earlier.get(group.folder), self._spec.simulation(group, subject).network
+        now = run.weights(subject, network) if run else None
         if earlier is None or subject > earlier.subjects:
             assert now is not None
             return now

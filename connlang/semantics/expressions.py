@@ -37,7 +37,12 @@ _ARITHMETIC: Mapping[str, Callable[[Any, Any], float]] = {
     "/": operator.truediv,
 }
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-FUNCTIONS: Mapping[str, Callable[[float], float]] = {"abs": abs, "sqrt": math.sqrt, "log": math.log}
+FUNCTIONS: Mapping[str, Callable[[float], float]] = {
+    "abs": abs,
+    "sqrt": math.sqrt,
+    "log": math.log,
+    "floor": math.floor,
+}
 # In the unnamed arguments of these, a column hides a parameter of its name.
 OVER_ROWS = ("mean", "count", "throughout", "cor", "lower", "effect", "interaction")
 

@@ -21,7 +21,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, dataclass_transform, overload
 
 from connlang.base.errors import Diagnostics, Mistake, Source, Span, did_you_mean, listing, nearest, suggest
-from connlang.semantics.expressions import Parameters, rewrite
+from connlang.semantics.expressions import FUNCTIONS, Parameters, rewrite
 from connlang.syntax.parser import parse_value
 from connlang.syntax.value_nodes import (
     Argument,
@@ -314,7 +314,7 @@ def read_value(name: str, type_: Type[_T], expression: Expression, parameters: P
 def _constant(expression: Expression, parameters: Parameters) -> bool | int | float | str:
     held = parameters.resolve(expression)
     if isinstance(held, List | Settings | SetName | LinkName) or (
-        isinstance(held, Call) and held.name not in ("abs", "sqrt", "log")
+        isinstance(held, Call) and held.name not in FUNCTIONS
     ):
         raise WrongType
     return parameters.literal(expression).value

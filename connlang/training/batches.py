@@ -23,6 +23,7 @@ from connlang.ir.dataset import Dataset, FieldData
 from connlang.ir.executor import Executor
 from connlang.ir.trials import TrainingChunk, Trials
 from connlang.model.data.fields import ITEM_WEIGHT
+from connlang.model.option_types import rates_at
 from connlang.model.protocol.stages import Stage, check_length
 from connlang.training.item_values import item_values, repeated_items
 from connlang.training.subject import Subject
@@ -47,11 +48,11 @@ class Block:
     trial_at: Indices
     made: Indices
 
-    def chunk(self, first: int, last: int) -> TrainingChunk:
-        """The steps from `first` to before `last`."""
+    def chunk(self, first: int, last: int, before: int) -> TrainingChunk:
+        """The steps from `first` to before `last`. The earlier stages made `before` updates."""
         start, stop = self.trial_at[first], self.trial_at[last]
         updates = np.arange(self.made[first], self.made[last])
-        by_schedule = {each: np.interp(updates, *np.array(each).T) for each in set(self.stage.rates)}
+        by_schedule = {each: rates_at(each, updates, before) for each in set(self.stage.rates)}
         rates = np.empty((len(updates), len(self.stage.rates)))
         for column, schedule in enumerate(self.stage.rates):
             rates[:, column] = by_schedule[schedule]

@@ -30,7 +30,7 @@ def find_divergence(
     state, executor, rule = subject.state, batches.executor, batches.stage.rule
     while True:
         tried, trial = steps[: max(1, len(steps) // 2)], state.copy()
-        chunk = block.chunk(tried.start, tried.stop)
+        chunk = block.chunk(tried.start, tried.stop, before)
         executor.learn(trial, batches.dataset, chunk, rule)
         if len(steps) == 1:
             break

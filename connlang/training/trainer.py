@@ -213,7 +213,7 @@ class _Learner:
     def _chunk(self, block: Block, made: int, until: int, before: int) -> int:
         state, batches = self.subject.state, self.batches
         first, last = map(int, np.searchsorted(block.made, [made, min(until, block.made[-1])]))
-        chunk = block.chunk(first, last)
+        chunk = block.chunk(first, last, before)
         self._sound.restore(state, moments := changed_moments(block.stage.rule))
         losses = batches.executor.learn(state, batches.dataset, chunk, block.stage.rule)
         if not is_finite(state):

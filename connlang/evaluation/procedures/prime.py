@@ -64,12 +64,9 @@ class PrimedTrials:
         unpaired[self.pairs.items] = False
         if not unpaired.any():
             return []
-        message = (
-            f"`where` leaves no prime for {counted(int(unpaired.sum()), 'item')}, which the test leaves out"
-        )
-        return [
-            Diagnostic(message, self.options.span_of("where"), "add primes, or ask less of them", "warning")
-        ]
+        items, hint = counted(int(unpaired.sum()), "item"), "add primes, or ask less of them"
+        message = f"`where` allows no prime for {items}, which the test leaves out"
+        return [Diagnostic(message, self.options.span_of("where"), hint, "warning")]
 
     def _warnings_of_repeats(self) -> list[Diagnostic]:
         pairs = np.column_stack([self.pairs.primes, self.pairs.items, self.pairs.fillers])

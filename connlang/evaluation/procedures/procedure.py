@@ -43,6 +43,11 @@ class Procedure(Generic[Record]):
     def gives_message(self) -> bool:
         return self.options.stated_message is not False
 
+    @property
+    def is_guided(self) -> bool:
+        """Whether it imposes words or events on the network."""
+        return False
+
     def notice(self, text: str, rows: Flags) -> None:
         if count := int(np.count_nonzero(rows)):
             self.notices[text] += count
@@ -54,7 +59,11 @@ class Procedure(Generic[Record]):
     def warnings_of_readings(self) -> list[Diagnostic]:
         """For a test that asks the grammar about its items' messages."""
         pairs = zip(self.sample.items, self.sample.languages, strict=True)
-        if not (count := sum(bool(own and own.language.has_too_many_readings(item)) for item, own in pairs)):
+        if not (
+            count := sum(
+                bool(own and own.language.has_too_many_readings(own.meant(item))) for item, own in pairs
+            )
+        ):
             return []
         message = (
             f"so much is left open in {counted(count, 'message')} of `{self.test.corpus.name}` that only the "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -12,12 +13,16 @@ from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_event, format_message
 from connlang.evaluation.procedures.procedure import DIVERGED, NO_WORD, Procedure
-from connlang.evaluation.results.table import Coded, Table, cells
+from connlang.evaluation.results.table import Coded, Table, cells, coded, distinct
+from connlang.evaluation.switching import Languages, Switching
 from connlang.evaluation.test_network import TestNetwork, in_parts
-from connlang.ir.arrays import Indices
+from connlang.ir.arrays import Indices, Reals
 from connlang.ir.trials import Speech
-from connlang.model.protocol.procedures import Produce
-from connlang.model.protocol.tests import BEGUN, Test
+from connlang.language import Score
+from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.network.guidance import guiding_numbers
+from connlang.model.protocol.produce import Produce
+from connlang.model.protocol.tests import BEGUN, PRODUCED, Test
 from connlang.training.subject import Subject
 
 _SCORES = (
@@ -42,6 +47,10 @@ _CUT_OFF = (
     "the network reached `limit` with no end marker, and what it had said by then is scored as a whole, "
     "grammatical sentence. Raise `limit` to see how it goes on"
 )
+_NO_ROOM = (
+    "no prime changed the structure of any item. With `choose=best` a prime shows only where two structures "
+    "are nearly tied, so there may be no room for an effect: try `choose=sample`, or a higher `rate`"
+)
 _UNCOMPARED = (
     "the message has too many sayings to compare a wrong output with them all, "
     "so its `mistake` is `other`, though it may be a near miss"
@@ -58,17 +67,62 @@ class Production(Procedure[Speech]):
         self._scores: dict[tuple[int, tuple[int, ...]], tuple[Cell, ...]] = {}
         self._uncompared: set[int] = set()  # items with more sayings than a wrong output is compared with
         self._labels = (*self.vocabulary.units.words, NO_WORD)
-        self._forgiven = tuple(tuple(self._labels[n] for n in numbers) for numbers in test.masses.values())
+        sets = {name: [self._labels[n] for n in numbers] for name, numbers in test.masses.items()}
+        self._forgiven = [sets[each.name] for each in self.options.forgive]
+        self._watched = {
+            f"switched_at({each.words})": set(sets[each.words.name]) for each in self.options.record
+        }
+        self._conditions = [
+            name.removeprefix(PRODUCED)
+            for name in test.measured
+            if name.startswith(PRODUCED) and name != BEGUN[1]
+        ]
+        self._switching = Switching._fields if "switch" in test.measured else ()
+        self._names = (
+            *_SCORES,
+            *(PRODUCED + name for name in self._conditions),
+            *self._switching,
+            *self._watched,
+        )
+
+    @cached_property
+    def _languages(self) -> Languages:
+        corpora = (*self.subject.simulation.training_corpora, self.test.corpus)
+        return Languages([each for corpus in corpora for each in corpus.languages], self.vocabulary.ends)
+
+    @property
+    def is_guided(self) -> bool:
+        return bool(self.options.given_ or self.options.events)
+
+    def _given(self, index: int) -> list[int]:
+        """An item's words are given only up to its end marker."""
+        words, numbers = (
+            self.sample.items[index].words[: self.options.given_],
+            self.vocabulary.numbers["words"],
+        )
+        spoken = takewhile(lambda word: word not in self.vocabulary.ends, words)
+        return [numbers[word if word in numbers else self.vocabulary.unknown or word] for word in spoken]
+
+    def _guiding(self, items: Indices) -> Reals | None:
+        if not self.is_guided:
+            return None
+        options, features = self.options, self.vocabulary.numbers["events"]
+        imposed = {features[name.name.upper()]: value for name, value in options.events.items()}
+        words = list(map(self._given, items.tolist()))
+        return guiding_numbers(words, options.limit, len(features), imposed, options.from_ - 1)
 
     def cells(self, items: Indices) -> int:
-        return len(items) * (len(self.test.columns) + self.options.limit)
+        rows = self.options.limit if self.options.per == "word" else 1
+        return len(items) * (rows * len(self.test.columns) + self.options.limit)
 
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Speech]:
         limit, width = self.options.limit, test_network.executor.graph.draws + 2
         parts = [items] if len(items) == 1 else in_parts(items, np.full(len(items), limit), width)
         random = seed.at("choices").stream() if self.options.choose == "sample" else None
         records = [
-            test_network.produce(self.dataset, p, limit, random.random((len(p), limit)) if random else None)
+            test_network.produce(
+                self.dataset, p, limit, random.random((len(p), limit)) if random else None, self._guiding(p)
+            )
             for p in parts
         ]
         if test_network.has_diverged():
@@ -86,6 +140,12 @@ class Production(Procedure[Speech]):
             and (any(word in ends for word in words[:-1]) or (len(words) < limit and words[-1] not in ends))
         ]
         found = self.warnings_of_readings()
+        given = self.options.given_
+        if short := sum(len(self._given(index)) < given for index in range(len(self.sample.items))):
+            message = f"{counted(short, 'item')} of `{self.test.corpus.name}` cannot give {given} words"
+            found.append(
+                Diagnostic(message, self.options.span_of("given"), "they give what they have", "warning")
+            )
         for lost, reason, hint in (
             (too_long, f"it is cut at the limit of {counted(limit, 'word')}", "raise `limit`"),
             (unmarked, "it stops only at its first end marker", "give each sentence one, as its last word"),
@@ -121,17 +181,51 @@ class Production(Procedure[Speech]):
             self._scores.clear()
         said = zip(items.tolist(), words[:, : lengths.max()].tolist(), lengths.tolist(), strict=True)
         rows = [
-            (None,) * len(_SCORES) if is_lost else self._scored(item, tuple(numbers[:length]))
+            (None,) * len(self._names) if is_lost else self._scored(item, tuple(numbers[:length]))
             for (item, numbers, length), is_lost in zip(said, diverged.tolist(), strict=True)
         ]
-        table: Table = dict(zip(_SCORES, map(Coded.of, zip(*rows, strict=True)), strict=True))
+        table: Table = dict(zip(self._names, map(Coded.of, zip(*rows, strict=True)), strict=True))
         table[BEGUN[1]] = table[BEGUN[0]]
         self._notice_unsayable(items, table)
         self._notice_cut_off(items, words, table)
         if self._uncompared:
             is_other = np.array([cell == "other" for cell in cells(table["mistake"])])
             self.notice(_UNCOMPARED, is_other & np.isin(items, list(self._uncompared)))
-        return table | {name: column[items] for name, column in self._messages.items()}, np.arange(len(items))
+        self._notice_no_room(items, table)
+        table |= {name: column[items] for name, column in self._messages.items()}
+        if self.options.per == "sentence":
+            return table, np.arange(len(items))
+        trial, position = np.nonzero(np.arange(words.shape[1]) < np.where(diverged, 1, lengths)[:, None])
+        said_words = np.where(diverged[trial], len(self._labels) - 1, words[trial, position])
+        given = np.array([len(self._given(index)) for index in items.tolist()])
+        strength = np.where(diverged[trial] | (position < given[trial]), np.nan, strengths[trial, position])
+        of_words: Table = {"position": position + 1, "probability": strength, "activation": strength}
+        of_words |= {name: column[said_words] for name, column in self._of_words.items()}
+        return {name: column[trial] for name, column in table.items()} | of_words, trial
+
+    @cached_property
+    def _of_words(self) -> Table:
+        """A row for each unit."""
+        speakers = [(word, self._languages.speaker_of(word)) for word in self._labels]
+        return {
+            "word": Coded.of(self._labels),
+            "class": Coded.of(speaker.class_of(word) if speaker else None for word, speaker in speakers),
+            "word_language": Coded.of(
+                " ".join(self._languages.of_word(word)) or None for word in self._labels
+            ),
+        }
+
+    def _notice_no_room(self, items: Indices, table: Table) -> None:
+        """Items that follow several primes, but always come out in one structure, cannot show priming."""
+        priming = self.test.priming
+        if not (priming and priming.options.rate and self.options.choose == "best"):
+            return
+        is_right = np.array([cell is True for cell in cells(table["meaning"])])
+        tested, structures = items[is_right], coded(table["produced_structure"])[is_right]
+        count = len(np.unique(tested))
+        outcomes, _ = distinct([coded(tested), structures], len(tested)) if count else ((), ())
+        if count and len(tested) >= 1.5 * count * len(set(priming.options.lag)) and len(outcomes) == count:
+            self.notice(_NO_ROOM, is_right)
 
     def _notice_unsayable(self, items: Indices, table: Table) -> None:
         judged = zip(items.tolist(), cells(table["grammatical"]), cells(table["meaning"]), strict=True)
@@ -155,7 +249,7 @@ class Production(Procedure[Speech]):
             words, wanted = tuple(self._labels[number] for number in numbers), self._to_first_end(item.words)
             right = sum(said == word for said, word in zip(words, wanted, strict=False))
             matched = (words == wanted, right / len(wanted)) if wanted else (None, None)
-            judged: tuple[Cell, ...] = (None,) * 5
+            judged: tuple[Cell, ...] = (None,) * (5 + len(self._conditions) + len(self._switching))
             if corpus_language:
                 score = corpus_language.score(item, words, self._forgiven)
                 judged = (
@@ -164,11 +258,22 @@ class Production(Procedure[Speech]):
                     score.structure,
                     score.mistake,
                     score.begun_structure,
+                    *self._conditions_of(score, corpus_language, words),
                 )
+                if self._switching:
+                    judged += self._languages.switching(item, corpus_language, words, score.meaning)
                 if not score.compared_with_all:
                     self._uncompared.add(index)
-            self._scores[index, numbers] = " ".join(words), *matched, *judged
+            switched = (self._languages.switched_at(members, words) for members in self._watched.values())
+            self._scores[index, numbers] = " ".join(words), *matched, *judged, *switched
         return self._scores[index, numbers]
+
+    def _conditions_of(self, score: Score, language: CorpusLanguage, words: Sequence[str]) -> list[Cell]:
+        if score.conditions is not None:
+            return list(map(score.conditions.get, self._conditions))
+        if not score.grammatical:
+            return [None] * len(self._conditions)
+        return [language.language.condition_of(name, language.as_grammar(words)) for name in self._conditions]
 
     def _to_first_end(self, words: tuple[str, ...]) -> tuple[str, ...]:
         """Production stops at the first end marker, so a second one is not asked of it."""

@@ -15,7 +15,8 @@ from connlang.evaluation.procedures.produce import Production
 from connlang.evaluation.procedures.respond import Responding
 from connlang.evaluation.procedures.word_rows import WordRows
 from connlang.model.protocol.predict import Predict
-from connlang.model.protocol.procedures import Cluster, Comprehend, Produce, Respond
+from connlang.model.protocol.procedures import Cluster, Comprehend, Respond
+from connlang.model.protocol.produce import Produce
 from connlang.model.protocol.tests import Test, TestOptions
 from connlang.training.subject import Subject
 

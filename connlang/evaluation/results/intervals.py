@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from connlang.model.protocol.bounds import UNBOUNDED, Bounds
@@ -36,12 +36,54 @@ def estimate(values: Iterable[float | None], bounds: Bounds = UNBOUNDED) -> Esti
     return Estimate(mean, max(mean - reach, float(least)), min(mean + reach, float(most)), len(known))
 
 
+def difference(first: Sequence[float], second: Sequence[float]) -> Estimate | None:
+    """Of the means of two different sets of subjects, with Welch's interval. Each needs two or more."""
+    from scipy.special import stdtrit
+
+    if min(len(first), len(second)) < 2:
+        return None
+    # difference ± t(0.975, df) √(a + b), with a = s₁² / n₁ and b = s₂² / n₂
+    # df = (a + b)² / (a² / (n₁ - 1) + b² / (n₂ - 1))
+    a, b = (statistics.variance(each) / len(each) for each in (first, second))
+    freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1)) if a**2 + b**2 else 1
+    mean = statistics.fmean(first) - statistics.fmean(second)
+    reach = float(stdtrit(freedom, 0.975)) * math.sqrt(a + b)
+    return Estimate(mean, mean - reach, mean + reach, len(first) + len(second))
+
+
+def proportion(share: float, count: int) -> tuple[float, float] | tuple[None, None]:
+    """Wilson's interval for a share of `count` subjects."""
+    if count < 2:
+        return None, None
+    # (p + z² / 2n ± z √(p (1 - p) / n + z² / 4n²)) / (1 + z² / n)
+    z = statistics.NormalDist().inv_cdf(0.975)
+    middle, scale = share + z**2 / (2 * count), 1 + z**2 / count
+    reach = z * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    return min(share, max(0.0, (middle - reach) / scale)), max(share, min(1.0, (middle + reach) / scale))
+
+
 def number_text(value: float | None) -> str:
     if value is None:
         return "-"
     return format(value, "z.3f" if abs(value) < 1000 else ",.0f" if abs(value) < 1e12 else ".2e")
 
 
-def interval_text(spread: tuple[float | None, float | None, float | None, int]) -> str:
-    _, low, high, _ = spread
-    return "" if low is None else f"[{number_text(low)}, {number_text(high)}]"
+Spread = tuple[float | None, float | None, float | None, int]
+
+
+def _texts(spread: Spread) -> list[str]:
+    """Whole numbers past 1, such as updates, need no decimals."""
+    numbers = [each for each in spread[:3] if each is not None]
+    are_whole = (
+        all(abs(each) < 1e12 and each == round(each) for each in numbers) and max(numbers, default=0) > 1
+    )
+    return [f"{each:z,.0f}" if are_whole and each is not None else number_text(each) for each in spread[:3]]
+
+
+def mean_text(spread: Spread) -> str:
+    return _texts(spread)[0]
+
+
+def interval_text(spread: Spread) -> str:
+    _, low, high = _texts(spread)
+    return "" if spread[1] is None else f"[{low}, {high}]"

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
 from typing import Literal, NamedTuple, cast
 
-from connlang.evaluation.results.intervals import Estimate, estimate
+from connlang.evaluation.results.intervals import Estimate, difference, estimate, proportion
 from connlang.evaluation.results.table import Sum
 from connlang.model.protocol.bounds import UNBOUNDED, Bounds, bounds, measure_bounds
 from connlang.model.protocol.expectations import Expectation, Mean, inner_claim, is_by_epoch
 from connlang.semantics.expressions import Value, as_number, evaluate, holds, references
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Call, Expression, Unary
+from connlang.syntax.value_nodes import Literal as Constant
 
 Sums = Mapping[str, Sum]  # by the key of a tally
 Unit = Literal["update", "epoch"]
@@ -25,12 +28,19 @@ _SOME_SUBJECTS, _UNEQUAL_VARIANTS = "of the subjects", "the variants have from"
 class Course:
     """One subject's sums at each checkpoint, by update and by epoch. A subject that failed has none."""
 
+    drawn: Mapping[str, Value] = field(default_factory=dict)
     sums: dict[Unit, dict[float, Sums]] = field(default_factory=lambda: {"update": {}, "epoch": {}})
 
     def add(self, update: int, epoch: float | None, sums: Sums) -> None:
         self.sums["update"][update] = sums
         if epoch is not None:
             self.sums["epoch"][epoch] = sums
+
+    def meets(self, conditions: Iterable[Expression]) -> bool:
+        """Conditions on its drawn parameters."""
+        return all(
+            holds(each, lambda name: self.drawn.get(str(name).removeprefix("param."))) for each in conditions
+        )
 
     def at(self, key: str, unit: Unit, when: float) -> Sum | None:
         return self.sums[unit].get(when, {}).get(key)
@@ -43,7 +53,12 @@ class Course:
         return next(reversed(self.sums[unit]), math.inf) < when
 
 
-Results = Mapping[str, Mapping[int, Course]]  # by variant and subject
+Results = Mapping[str, Mapping[int, Course]]  # by `Mean.group` and subject
+
+
+def checkpoints_in(results: Results, unit: Unit) -> list[float]:
+    courses = (course for subjects in results.values() for course in subjects.values())
+    return sorted({when for course in courses for when in course.sums[unit]})
 
 
 class Figure(NamedTuple):
@@ -87,7 +102,7 @@ def judge(expectation: Expectation, results: Results) -> Verdict:
 
 def _verdict(expectation: Expectation, results: Results) -> Verdict:
     """A claim that needs a mean of no rows, or an interval of one subject, is not met, even as a denial."""
-    absent = sorted({mean.variant for mean in expectation.means.values()} - set(results))
+    absent = sorted({mean.group for mean in expectation.means.values()} - set(results))
     if absent:
         return Verdict(
             expectation.text, expectation.variant, "not checked", (), (f"`{absent[0]}` was not run",)
@@ -106,11 +121,13 @@ class Measurement(NamedTuple):
     notes: tuple[str, ...]
 
 
-def measure(result: Expectation, results: Results) -> Measurement | None:
-    """None if the result needs a variant that was not run."""
-    if any(mean.variant not in results for mean in result.means.values()):
+def measure(
+    result: Expectation, results: Results, at: tuple[Unit, float] | None = None
+) -> Measurement | None:
+    """None if the result needs a variant that was not run. `at` is for the means that name no checkpoint."""
+    if any(mean.group not in results for mean in result.means.values()):
         return None
-    reading = _Reading(result.means, results)
+    reading = _Reading(result.means, results, at)
     return Measurement(reading.with_interval(result.claim), reading.notes())
 
 
@@ -132,7 +149,7 @@ class _Reading:
     _firsts: dict[Expression, float | None] = field(default_factory=dict)
 
     def notes(self) -> tuple[str, ...]:
-        counts = {len(self.results[mean.variant]) for mean in self.means.values()}
+        counts = {len(self.results[mean.group]) for mean in self.means.values()}
         unequal = (
             f"{_UNEQUAL_VARIANTS} {min(counts):,} to {max(counts):,} subjects; "
             f"a comparison subject by subject has the first {min(counts):,}"
@@ -167,10 +184,27 @@ class _Reading:
         return sorted(set.intersection(*each)) if each else []
 
     def _estimate(self, expression: Expression) -> Estimate:
-        def own(subject: int) -> float | None:
-            return as_number(evaluate(expression, lambda call: self._own(call, subject)))
+        found = estimate(self._own_values(expression), bounds(expression, self._bounds))
+        return found if found.subjects else self._between_subjects(expression) or found
 
-        return estimate(map(own, self._subjects(expression)), bounds(expression, self._bounds))
+    def _between_subjects(self, expression: Expression) -> Estimate | None:
+        """A difference whose sides come from different subjects, as they do for a drawn parameter."""
+        match expression:
+            case Binary(operator="-", left=left, right=right):
+                return difference(self._own_values(left), self._own_values(right))
+            case Binary(operator="*", left=Constant(value=int(factor) | float(factor)), right=rest) if (
+                factor > 0
+            ):
+                if found := self._between_subjects(rest):
+                    mean, low, high = (factor * (each or 0) for each in found[:3])
+                    return Estimate(mean, low, high, found.subjects)
+        return None
+
+    def _own_values(self, expression: Expression) -> list[float]:
+        values = (
+            as_number(evaluate(expression, partial(self._own, subject=k))) for k in self._subjects(expression)
+        )
+        return [value for value in values if value is not None]
 
     def _bounds(self, call: Expression) -> Bounds:
         name = call.name if isinstance(call, Call) else ""
@@ -180,16 +214,32 @@ class _Reading:
 
     def _first(self, call: Call) -> float | None:
         if call not in self._firsts:
-            unit: Unit = "epoch" if is_by_epoch(call) else "update"
-            courses = [course for subjects in self.results.values() for course in subjects.values()]
             self._firsts[call] = None
-            for when in sorted({when for course in courses for when in course.sums[unit]}):
-                tried = _Reading(self.means, self.results, (unit, when))
+            for when, tried in self._checkpoints(call):
                 if holds(inner_claim(call), tried.overall) and not tried.lacking:
                     self._firsts[call] = when
                     self.remarks |= tried.remarks
                     break
         return self._firsts[call]
+
+    def _checkpoints(self, first: Call) -> Iterator[tuple[float, _Reading]]:
+        unit: Unit = "epoch" if is_by_epoch(first) else "update"
+        for when in checkpoints_in(self.results, unit):
+            yield when, _Reading(self.means, self.results, (unit, when))
+
+    def _first_interval(self, call: Call) -> tuple[float, float] | tuple[None, None]:
+        """From where the claim may hold, by the intervals of its means, to where it surely does."""
+        claim, earliest = inner_claim(call), None
+        means = references(claim)
+        for when, tried in self._checkpoints(call) if len(means) <= 4 and {*means} <= {*self.means} else ():
+            spreads = list(map(tried._estimate, means))
+            if all(each.low is not None for each in spreads):
+                corners = product(*(each[:3] for each in spreads))
+                verdicts = [holds(claim, dict(zip(means, each, strict=True)).__getitem__) for each in corners]
+                earliest = when if earliest is None and any(verdicts) else earliest
+                if earliest is not None and all(verdicts):
+                    return earliest, when
+        return None, None
 
     def by_subject(self, call: Expression) -> dict[int, float | None]:
         if call not in self._by_subject:
@@ -211,10 +261,14 @@ class _Reading:
         if count:
             self.remarks[f"{count:,} {text}"] = None
 
+    def _courses(self, mean: Mean) -> dict[int, Course]:
+        return {k: each for k, each in self.results[mean.group].items() if each.meets(mean.of_subjects)}
+
     def _sums(self, call: Call) -> dict[int, list[Sum]]:
         """Each subject's sums at all the checkpoints that are named, or none if it lacks one of those."""
         mean = self.means[call]
-        key, courses, written = mean.tally.key, self.results[mean.variant], mean.epoch or mean.update
+        key, written = mean.tally.key, mean.epoch or mean.update
+        courses = self._courses(mean)
         if written is not None:
             named, unit = evaluate(written, self.overall), "epoch" if mean.epoch else "update"
             is_sought = bool(references(written))
@@ -234,7 +288,8 @@ class _Reading:
         Where `first` has sought the checkpoint, any other subject that lacks it counts with its latest.
         """
         mean, when = self.means[call], round(when) if unit == "update" else when
-        key, courses = mean.tally.key, self.results[mean.variant]
+        key = mean.tally.key
+        courses = self._courses(mean)
         own = {k: found for k, course in courses.items() if (found := course.at(key, unit, when)) is not None}
         others = {k: course for k, course in courses.items() if own and k not in own}
         ended = {k: c.latest(key, unit) for k, c in others.items() if c.has_ended_before(unit, when)}
@@ -261,6 +316,10 @@ class _Reading:
     def with_interval(self, side: Expression) -> Estimate:
         """The value that was compared and, where it is also the mean of the subjects' own, their interval."""
         value = as_number(evaluate(side, self.overall))
+        if value is not None and isinstance(side, Call) and side.name in ("first", "share"):
+            count = len(self._behind(side))
+            low, high = self._first_interval(side) if side.name == "first" else proportion(value, count)
+            return Estimate(value, low, high, count)
         spread = self._estimate(side)
         if (
             value is not None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import pandas as pd
@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from connlang.figures.drawing.style import PALE, look, name_ticks
+from connlang.figures.drawing.style import PALE, Point, look, name_ticks
 from connlang.figures.selection import drawable, estimates
 from connlang.model.protocol.bounds import UNBOUNDED, Bounds
 
@@ -26,19 +26,43 @@ def draw_means(
     """A series, under the number of its look, holds subjects' values by place. They show as faint dots."""
     step = min(0.05 if joined else 0.2, 0.7 / max(1, len(series)))
     for order, (number, values) in enumerate(series.items()):
-        found, own, shift = (
-            estimates(values, bounds),
-            drawable(values),
-            step * (order - (len(series) - 1) / 2),
-        )
+        shift = step * (order - (len(series) - 1) / 2)
+        found, own = estimates(values, bounds), drawable(values)
         style = look(number) if joined else look(number, linestyle="")
-        beside = offset_copy(axes.transData, cast(Figure, axes.figure), x=4, units="points")
-        dots: dict[str, Any] = {"color": style["color"], "markersize": 4, "alpha": 0.4, "mew": 0}
-        axes.plot(own.index + shift, own, ".", **dots)[0].set_transform(beside)  # clear of the bar
-        axes.vlines(found.index + shift, found["low"], found["high"], style["color"], linewidth=1)
-        axes.plot(found.index + shift, found["mean"], markersize=5, **style)
+        draw_estimates(axes, found.set_axis(found.index + shift), own.set_axis(own.index + shift), style)
     axes.grid(axis="y", color=PALE, linewidth=0.5)
     name_ticks(axes, places, width)
+
+
+def draw_estimates(
+    axes: Axes,
+    found: pd.DataFrame,
+    own: pd.Series[float] | None,
+    style: Mapping[str, Any],
+    is_crowded: bool = False,
+    has_intervals: bool = True,
+) -> None:
+    """One series. The index of the estimates, and of the subjects' `own` values, is the place on the axis."""
+    colour, is_joined = style["color"], bool(style["linestyle"])
+    if own is not None:
+        beside = offset_copy(axes.transData, cast(Figure, axes.figure), x=4, units="points")
+        dots: dict[str, Any] = {"color": colour, "markersize": 4, "alpha": 0.4, "mew": 0}
+        axes.plot(own.index, own, ".", **dots)[0].set_transform(beside)  # clear of the bar
+    if has_intervals and is_crowded and is_joined:
+        axes.fill_between(found.index, found["low"], found["high"], color=colour, alpha=0.16, lw=0)
+    elif has_intervals:
+        axes.vlines(found.index, found["low"], found["high"], colour, linewidth=1)
+    axes.plot(found.index, found["mean"], markersize=2.5 if is_crowded else 5, **style)
+
+
+def points_of(panel: str, series: str, xs: Iterable[Any], found: pd.DataFrame) -> list[Point]:
+    """From the `estimates` at those places."""
+    columns = (found[name].tolist() for name in ("mean", "low", "high", "subjects"))
+    cells = ([None if each != each else each for each in row] for row in zip(*columns, strict=True))
+    return [
+        Point(panel, series, x, mean, low, high, count and int(count))
+        for x, (mean, low, high, count) in zip(xs, cells, strict=True)
+    ]
 
 
 def one_scale(all_axes: Sequence[Axes], values: pd.Series[float], is_share: bool = False) -> None:

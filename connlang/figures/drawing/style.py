@@ -10,19 +10,24 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import matplotlib.style
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from connlang.base.atomic import replacing
 from connlang.base.errors import Mistake
 from connlang.runs.outputs import PICTURE_SIGNATURE, make_way, signed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Okabe and Ito's palette, which stays apart under each kind of colour blindness. Its yellow is too pale.
 BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD = (
@@ -39,6 +44,8 @@ _METADATA: dict[str, dict[str, str | None]] = {
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD, INK)
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX"
+MOST_LOOKS = 14
+MANY_SERIES = "The lines run from dark to light, and have no intervals. The key names some."
 _STYLE = {
     "font.family": ["DejaVu Sans", "IPAexGothic"],
     "font.size": 8,
@@ -76,11 +83,61 @@ def styled() -> Iterator[None]:
         yield
 
 
+class Point(NamedTuple):
+    """A number that a figure shows. `low` and `high` end its interval."""
+
+    panel: str
+    series: str
+    x: float | str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    subjects: int | None = None
+
+
 class Picture(Figure):
     """A figure in connlang's style.
 
-    matplotlib makes ticks only as it draws, so the style must hold then too.
+    matplotlib makes ticks only as it draws, so the style must hold then too. `points` are the numbers that
+    it shows, if it is a figure of points or lines.
     """
+
+    def __init__(self, title: str, note: str, width: float, room: float) -> None:
+        """`room` is the height below the heading, in inches."""
+        super().__init__()
+        self.points: list[Point] = []
+        self._title, self._note, self._room = title, note, room
+        self._heading: tuple[Text, Text] = (
+            self.text(0, 0, "", size=11, va="top"),
+            self.text(0, 0, "", color=GREY, va="top"),
+        )
+        self.arrange(width)
+
+    def arrange(self, width: float, height: float | None = None, title: str | None = None) -> None:
+        """Fits the heading to a width, and the rest below it. With no `height`, the rest keeps its own."""
+        self._title = self._title if title is None else title
+        title, note = wrapped(self._title, width - 0.3, 11), wrapped(self._note, width - 0.3, lines=9)
+        below_title = 0.14 + 0.19 * len(title.splitlines())
+        heading = below_title + 0.145 * len(note.splitlines()) + 0.06
+        height = height or self._room + heading
+        if height - heading < min(1, self._room):
+            raise Mistake(f"at this width, the figure must be at least {heading + 1.05:.1f} inches high")
+        self.set_size_inches(width, height)
+        self.set_label(title.replace("\n", " "))
+        for text, written, top in zip(self._heading, (title, note), (0.1, below_title), strict=True):
+            text.set(text=written, position=(0.12 / width, 1 - top / height))
+        self.room = 0.0, 0.0, 1.0, 1 - heading / height
+        if engine := self.get_layout_engine():
+            engine.set(rect=self.room)  # type: ignore[call-arg]
+        elif self.axes:
+            self.axes[0].set_position(self.room)
+
+    @property
+    def numbers(self) -> pd.DataFrame:
+        """A row for each point."""
+        import pandas as pd
+
+        return pd.DataFrame(self.points, columns=Point._fields)
 
     def draw(self, renderer: RendererBase) -> None:
         with styled():
@@ -121,6 +178,19 @@ def look(number: int, **changes: Any) -> dict[str, Any]:
     } | changes
 
 
+def looks(count: int) -> list[dict[str, Any]]:
+    """For so many series. Past `MOST_LOOKS`, they are thin lines that run from dark to light."""
+    if count <= MOST_LOOKS:
+        return [look(number) for number in range(count)]
+    shades = (colormaps["viridis"](0.92 * number / (count - 1)) for number in range(count))
+    return [{"color": shade, "linestyle": "-", "marker": "", "linewidth": 0.8} for shade in shades]
+
+
+def named_in_key(count: int) -> list[int]:
+    """Which of so many series a legend names."""
+    return list(range(count)) if count <= MOST_LOOKS else [round(n * (count - 1) / 5) for n in range(6)]
+
+
 @lru_cache(4096)
 def inches(text: str, size: float = 8) -> float:
     """The width of the longest line."""
@@ -142,22 +212,10 @@ def wrapped(text: str, width: float, size: float = 8, lines: int = 4) -> str:
     )
 
 
-def _page(width: float, height: float, title: str, note: str) -> tuple[Picture, float]:
-    """A figure with a heading above `height` inches of room, and the share of the figure that the room is."""
-    title, note = wrapped(title, width - 0.3, 11), wrapped(note, width - 0.3, lines=6)
-    below_title = 0.14 + 0.19 * len(title.splitlines())
-    total = height + below_title + 0.145 * len(note.splitlines()) + 0.06
-    picture = Picture((width, total))
-    picture.set_label(title.replace("\n", " "))
-    picture.text(0.12 / width, 1 - 0.1 / total, title, size=11, va="top")
-    picture.text(0.12 / width, 1 - below_title / total, note, color=GREY, va="top")
-    return picture, height / total
-
-
 def canvas(width: float, height: float, title: str, note: str = "") -> tuple[Picture, Axes]:
     """Bare axes that are measured in inches from the lower left."""
-    picture, share = _page(width, height, title, note)
-    axes = picture.add_axes((0, 0, 1, share), xlim=(0, width), ylim=(0, height), autoscale_on=False)
+    picture = Picture(title, note, width, height)
+    axes = picture.add_axes(picture.room, xlim=(0, width), ylim=(0, height), autoscale_on=False)
     axes.set_axis_off()
     return picture, axes
 
@@ -172,8 +230,8 @@ def panels(
     height = (
         rows * max(size[1], 3.0 if count == 1 else 0) + 0.18 * math.ceil(keys / 2) + (0.15 if keys else 0)
     )
-    picture, share = _page(width, height, title, note)
-    picture.set_layout_engine("constrained", rect=(0, 0, 1, share), w_pad=0.08, h_pad=0.06)
+    picture = Picture(title, note, width, height)
+    picture.set_layout_engine("constrained", rect=picture.room, w_pad=0.08, h_pad=0.06)
     grid = picture.add_gridspec(rows, columns)
     return picture, [picture.add_subplot(grid[divmod(number, columns)]) for number in range(count)]
 

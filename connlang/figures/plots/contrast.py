@@ -1,4 +1,4 @@
-"""`contrast`: a measure by one or two conditions, with intervals over subjects."""
+"""`contrast`: a measure by up to three factors, with intervals over subjects."""
 
 from __future__ import annotations
 
@@ -8,22 +8,24 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from matplotlib.lines import Line2D
 
 from connlang.base.errors import Mistake
 from connlang.evaluation.results.table import Rows
-from connlang.figures.drawing.marks import draw_means, one_scale
-from connlang.figures.drawing.style import Picture, legend, look, panels, short, wrapped
+from connlang.figures.drawing.design import CELL, Design, Panel, are_numbers, draw_design, level_text
+from connlang.figures.drawing.style import Picture, short
 from connlang.figures.plots.curves import main_measures, measure_label
+from connlang.figures.plots.results import results
 from connlang.figures.rows import NOWHERE, SavedRows, parsed, places_of, scope_of, tests_of
-from connlang.figures.selection import GROUP, DoesNotApply, Selection
+from connlang.figures.selection import GROUP, DoesNotApply, Selection, estimates
 from connlang.ir.arrays import Flags
 from connlang.model.protocol.bounds import SHARES, measure_bounds
 from connlang.model.protocol.tests import Test
+from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
+from connlang.semantics.expressions import references
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, List, Literal, Name, Unary
 
-_MOST_LEVELS, _MOST_SERIES, _MOST_PANELS, _FEW_LEVELS = 60, 12, 24, 12
+_MOST_LEVELS, _FEW_LEVELS = 5000, 12
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,11 @@ def _question(chosen: Selection, group: Group, test: Test) -> Question:
         return Question(measure, usual.by, where, usual.cases)
     listed = parsed(options.by if options.by in test.columns else f"[{options.by}]", "by", test)
     factors = listed.items if isinstance(listed, List) else (listed,)
-    if len(factors) not in (1, 2):
-        raise Mistake("a contrast is by one condition or two", hint="fix the others with `where`")
+    if len(factors) not in (1, 2, 3):
+        raise Mistake(
+            "a contrast is by up to three factors: the axis, the series and the panels",
+            hint="fix the others with `where`",
+        )
     return Question(measure, tuple(map(scope.value, factors)), where)
 
 
@@ -116,6 +121,13 @@ def _claimed_rows(rows: Rows, factor: Expression, cases: Sequence[Expression]) -
 
 
 def contrast(chosen: Selection) -> Picture:
+    asked, tests = chosen.options.measure, (test for _, test in tests_of(chosen))
+    if any(each.name == asked for each in chosen.outcome.results) and not any(
+        asked in each.columns for each in tests
+    ):
+        if chosen.options.where:
+            raise Mistake(f"`{asked}` is a `result`, which picks its own rows", hint="leave out `where`")
+        return results(Selection(chosen.run, replace(chosen.options, result=asked)))
     group, test = _test(chosen)
     question = _question(chosen, group, test)
     candidates = [] if question.by else _candidates(test)
@@ -127,7 +139,9 @@ def contrast(chosen: Selection) -> Picture:
     if not (by := question.by or first_varied(rows, candidates, kept)):
         raise DoesNotApply(f"`{test.name}` has no plain condition to contrast", hint="name one with `by`")
     question = replace(question, by=by)
-    return draw_contrast(chosen, question, *subject_means(rows, question, kept), rows.note(question.where))
+    return draw_contrast(
+        chosen, question, design_of(chosen, test, rows, question, kept), rows.note(question.where)
+    )
 
 
 def first_varied(rows: SavedRows, columns: Sequence[str], kept: Flags) -> tuple[Expression, ...]:
@@ -136,70 +150,56 @@ def first_varied(rows: SavedRows, columns: Sequence[str], kept: Flags) -> tuple[
     return tuple(Name(NOWHERE, name) for name in islice(varied, 1))
 
 
-def subject_means(
-    rows: SavedRows, question: Question, kept: Flags
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """Each subject's mean in each cell, and the names of the places and of the series."""
-    by, series = question.by, list[str]()
-    means = rows.frame.loc[kept, [GROUP, "subject"]].assign(
-        value=rows.numbers(question.measure)[kept], series=0
+def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags) -> Design:
+    """Groups that no factor tells apart are the series or, if a factor is, the panels."""
+    by, keys = question.by, chosen.keys_of(table_path(test.name))
+    frame = rows.frame.loc[kept, [GROUP, "subject"]].assign(value=rows.numbers(question.measure)[kept])
+    levels, codes = zip(*(places_of(rows.values(each)[kept], each, _MOST_LEVELS) for each in by), strict=True)
+    shown = {keys.get(str(name), "") for each in by for name in references(each)}
+    rest = np.array([chosen.rest_of(group, shown) for group in chosen.groups], object)[frame[GROUP]]
+    named = [
+        np.array(list(map(level_text, own)), object)[places]
+        for own, places in zip(levels, codes, strict=True)
+    ]
+    if len(by) == 1:
+        frame["series"], rests = pd.factorize(rest)
+        frame["panel"], series, titles = 0, list(map(str, rests)), [""]
+    else:
+        frame["series"], series = codes[1], list(map(level_text, levels[1]))
+        third = f"{by[2]}=" + named[2] if len(by) > 2 else np.full(len(frame), "", object)
+        frame["panel"] = pd.factorize(rest)[0] * len(levels[-1]) + (codes[2] if len(by) > 2 else 0)
+        first, frame["panel"] = np.unique(frame["panel"], return_index=True, return_inverse=True)[1:]
+        titles = [", ".join(filter(None, [rest[row], third[row]])) for row in first]
+    frame["place"] = codes[0]
+    values = frame.groupby([*CELL, GROUP, "subject"], as_index=False).mean()
+    cell = values.groupby(CELL).ngroup()
+    found = estimates(values["value"].set_axis(cell), measure_bounds(question.measure))
+    means = values.groupby(cell)[CELL].first().join(found, how="inner")
+    is_drawn, label = str(by[0]) in test.drawn, measure_label(str(question.measure))
+    return Design(
+        means,
+        values,
+        levels[0],
+        series,
+        [Panel(title, label, _is_share(question.measure)) for title in titles],
+        str(by[0]),
+        str(by[1]) if len(by) > 1 else None,
+        is_ordered=are_numbers(levels[0]) and str(by[0]) != "item" and not is_drawn,
+        is_measured=is_drawn or str(by[0]) not in test.columns,
     )
-    places, means["place"] = places_of(rows.values(by[0])[kept], by[0], _MOST_LEVELS)
-    if len(by) > 1:
-        series, means["series"] = places_of(rows.values(by[1])[kept], by[1], _MOST_SERIES)
-    return means.groupby([GROUP, "series", "place", "subject"], as_index=False).mean(), places, series
 
 
 def _is_share(measure: Expression) -> bool:
     return str(measure) in SHARES or (isinstance(measure, Binary) and measure.operator in COMPARISONS)
 
 
-def draw_contrast(
-    chosen: Selection,
-    question: Question,
-    means: pd.DataFrame,
-    places: Sequence[str],
-    series: list[str],
-    note: str,
-    in_order: bool = False,
-) -> Picture:
-    """With two conditions each group has a panel; with one, the groups are the series.
-
-    Places that are numbers, or are said to be `in_order`, are joined by lines.
-    """
-    present = sorted(means[GROUP].unique())
-    names = {place: chosen.label(chosen.groups[place]) for place in present}
-    if series:
-        key, parts = dict(enumerate(series)), [(names[n], means[means[GROUP] == n]) for n in present]
-    else:
-        key, parts = names if len(chosen.groups) > 1 else {}, [("", means.assign(series=means[GROUP]))]
-    note += " " + chosen.averaging("bars", [chosen.groups[place] for place in present])
-    cells = means.groupby([GROUP, "series", "place"]).size().reset_index(name="subjects")
-    if any(
-        size < len(chosen.subjects(chosen.groups[n])) for n, size in cells[[GROUP, "subjects"]].to_numpy()
+def draw_contrast(chosen: Selection, question: Question, design: Design, note: str) -> Picture:
+    assert design.values is not None
+    groups = [chosen.groups[place] for place in design.values[GROUP].unique()]
+    note += " " + chosen.averaging("bars or bands", groups)
+    if (fewest := int(design.means["subjects"].fillna(0).min() if len(design.means) else 0)) < min(
+        len(chosen.subjects(each)) for each in groups
     ):
-        note += (
-            f" A subject with no row in a cell is left out of it; the fewest are {cells['subjects'].min()}."
-        )
-    if len(parts) > _MOST_PANELS:
-        note += f" Only the first {_MOST_PANELS} panels are shown."
-    parts, measure = parts[:_MOST_PANELS], str(question.measure)
-    width = max(3.2, 0.8 + len(places) * max(0.8 if in_order else 0.2, 0.1 * len(key)))
-    title = f"{chosen.name}: {short(measure, 70)} by {' and '.join(short(each, 50) for each in question.by)}"
-    across = max(1, int(10 // width))
-    picture, all_axes = panels(len(parts), title, note, (width, 2.7), across, len(key) + (2 if series else 0))
-    joined = all(place.replace(".", "").isdecimal() for place in places) and str(question.by[0]) != "item"
-    joined |= in_order
-    for axes, (name, own) in zip(all_axes, parts, strict=True):
-        lines = {int(str(n)): rows.set_index("place")["value"] for n, rows in own.groupby("series")}
-        draw_means(
-            axes, lines, places, max(width, 5 / len(parts)) - 0.8, joined, measure_bounds(question.measure)
-        )
-        axes.set_title(wrapped(name, width - 0.8, 8.5) if len(chosen.groups) > 1 else "")
-        axes.set(xlabel=wrapped(str(question.by[0]), width - 0.8), ylabel=wrapped(measure_label(measure), 2))
-    one_scale(all_axes, means["value"], _is_share(question.measure))
-    if key:
-        plain = {} if joined else {"linestyle": ""}
-        entries = {name: Line2D([], [], **look(n, **plain)) for n, name in key.items()}
-        legend(picture, entries, short(question.by[1], 60) if series else None)
-    return picture
+        note += f" A subject with no row in a cell is left out of it; the fewest are {fewest}."
+    factors = " and ".join(short(each, 50) for each in question.by)
+    return draw_design(design, f"{chosen.name}: {short(question.measure, 70)} by {factors}", note)

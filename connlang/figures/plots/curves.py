@@ -12,7 +12,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from connlang.base.errors import Mistake, counted, suggest
-from connlang.figures.drawing.style import GREY, PALE, Picture, legend, look, panels, wrapped
+from connlang.figures.drawing.marks import points_of
+from connlang.figures.drawing.style import (
+    GREY,
+    MANY_SERIES,
+    MOST_LOOKS,
+    PALE,
+    Picture,
+    Point,
+    legend,
+    looks,
+    named_in_key,
+    panels,
+    wrapped,
+)
 from connlang.figures.plots.alignment import EPOCH, Aligned, aligned
 from connlang.figures.selection import GROUP, Selection, drawable, estimates
 from connlang.model.protocol.bounds import SHARES, column_bounds
@@ -117,7 +130,9 @@ def _drawn(
     groups, shown = chosen.groups, curves[:_MOST_PANELS]
     points = [aligned(curve.rows) for curve in shown]
     notes = [
-        chosen.averaging("bands", groups),
+        chosen.averaging("bands", groups)
+        if len(groups) <= MOST_LOOKS
+        else f"Means over subjects. {MANY_SERIES}",
         note,
         *dict.fromkeys(n for each in points for n in each.notes),
     ]
@@ -128,19 +143,23 @@ def _drawn(
         f"{chosen.name}: {what}",
         " ".join(filter(None, notes)),
         across=3 if len(shown) <= 9 else 4,
-        keys=(len(groups) if len(groups) > 1 else 0),
+        keys=(len(named_in_key(len(groups))) if len(groups) > 1 else 0),
     )
     if not shown:
         axes[0].set(xlabel="updates", ylabel=what, xticks=[], yticks=[])
         axes[0].text(0.5, 0.5, "No update was logged.", color=GREY, ha="center", transform=axes[0].transAxes)
     for panel, curve, own in zip(axes, shown, points, strict=False):
-        _panel(panel, curve, own, logarithmic)
+        picture.points += _panel(panel, curve, own, logarithmic, list(map(chosen.label, groups)))
     if len(groups) > 1:
-        legend(picture, {chosen.label(group): Line2D([], [], **look(n)) for n, group in enumerate(groups)})
+        styles = looks(len(groups))
+        legend(
+            picture, {chosen.label(groups[n]): Line2D([], [], **styles[n]) for n in named_in_key(len(groups))}
+        )
     return picture
 
 
-def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None:
+def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool, names: Sequence[str]) -> list[Point]:
+    styles, shown = looks(len(names)), list[Point]()
     values = drawable(points.rows["value"])
     positive, last = values[values > 0], points.rows["x"].max()
     explodes = bool(positive.max() > 1000 * max(1, positive.median()))
@@ -149,17 +168,22 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None
     once, count = points.rows["x"].nunique() == 1, points.rows[GROUP].nunique()
     _scale(axes, values, logarithmic, curve.measure in SHARES)
     for order, (place, rows) in enumerate(points.rows.groupby(GROUP)):
-        own, style = rows.set_index("x")["value"], look(int(str(place)))
+        own, style = rows.set_index("x")["value"], styles[int(str(place))]
         found = _geometric(drawable(own)) if logarithmic else estimates(own, column_bounds(curve.measure))
         if found.empty:
             continue
+        shown += points_of(
+            f"{curve.title}, {curve.measure}", names[int(str(place))], found.index.tolist(), found
+        )
         if once:  # the groups would hide one another
             found.index += (order - (count - 1) / 2) / (count + 1)
+        if len(found) == 1:
+            style = style | {"marker": style["marker"] or "."}
         step = max(1, len(found) // 6) if len(found) > _MOST_MARKERS else 1
         axes.plot(found.index, found["mean"], markevery=step, markersize=3.2, clip_on=logarithmic, **style)
         if len(found) == 1:
             axes.vlines(found.index, found["low"], found["high"], style["color"])
-        else:
+        elif len(names) <= MOST_LOOKS:
             axes.fill_between(
                 found.index, found["low"], found["high"], color=style["color"], alpha=0.16, lw=0
             )
@@ -175,10 +199,12 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool) -> None
     axes.set_ylabel(
         wrapped(measure_label(curve.measure), 1.6) + ("\n(geometric mean)" if logarithmic else "")
     )
+    return shown
 
 
 def _geometric(values: pd.Series[float]) -> pd.DataFrame:
-    return 10 ** estimates(values[values > 0].map(math.log10)).clip(-150, 150)
+    found = estimates(values[values > 0].map(math.log10))
+    return (10 ** found.clip(-150, 150)).assign(subjects=found["subjects"])
 
 
 def _scale(axes: Axes, values: pd.Series[float], logarithmic: bool, is_share: bool) -> None:

@@ -9,7 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from connlang.base.errors import counted
-from connlang.figures.drawing.style import BLUE, GREY, ORANGE, PALE, Picture, inches, legend, panels, short
+from connlang.figures.drawing.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALE,
+    Picture,
+    Point,
+    inches,
+    legend,
+    panels,
+    short,
+)
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.runs.store.manifest import Result, place_of
 
@@ -36,6 +47,11 @@ def published(chosen: Selection) -> Picture:
     size = max(map(inches, labels)) + 4.2, 0.7 + 0.19 * len(shown)
     picture, (axes,) = panels(1, f"{chosen.name}: ours and the published values", note, size, keys=2)
     _draw(axes, shown, labels)
+    for each in shown:
+        picture.points += [
+            Point("", "ours", _label(each), *each.estimate),
+            Point("", "published", _label(each), each.published_value),
+        ]
     legend(picture, {"ours": Line2D([], [], **_OURS), "published": Line2D([], [], **_THEIRS)})
     return picture
 

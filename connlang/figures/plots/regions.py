@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
+from connlang.figures.drawing.design import level_text
 from connlang.figures.drawing.style import Picture
-from connlang.figures.plots.contrast import Question, draw_contrast, first_varied, subject_means
+from connlang.figures.plots.contrast import Question, design_of, draw_contrast, first_varied
 from connlang.figures.rows import NOWHERE, SavedRows, parsed, places_of, scope_of, tests_of
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Flags
@@ -39,10 +42,11 @@ def regions(chosen: Selection) -> Picture:
     is_named = has_regions(test) and not rows.frame[region][kept].isna().any()
     place = Name(NOWHERE, region if is_named else "position")
     question = Question(measure, (place, *(by or first_varied(rows, candidates, kept))))
-    means, places, series = subject_means(rows, question, kept)
-    labels = ["\n".join(each) for each in zip(places, _examples(rows, question.by, kept), strict=True)]
+    design = design_of(chosen, test, rows, question, kept)
+    names = map(level_text, design.places)
+    labels = ["\n".join(each) for each in zip(names, _examples(rows, question.by, kept), strict=True)]
     note = f"{rows.note(where)} The words are those of each line's first item."
-    return draw_contrast(chosen, question, means, labels, series, note, in_order=True)
+    return draw_contrast(chosen, question, replace(design, places=labels, is_ordered=True), note)
 
 
 def _examples(rows: SavedRows, by: tuple[Expression, ...], kept: Flags) -> list[str]:

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from connlang.base.errors import Mistake, counted
-from connlang.evaluation.results.intervals import estimate, interval_text, number_text
+from connlang.evaluation.results.intervals import estimate, interval_text, mean_text
 from connlang.evaluation.results.tallies import correlation
-from connlang.figures.drawing.style import INK, Picture, look, panels, short, wrapped
+from connlang.figures.drawing.style import INK, Picture, Point, look, panels, short, wrapped
 from connlang.figures.plots.curves import main_measures, measure_label
 from connlang.figures.rows import NOWHERE, SavedRows, parsed, scope_of, tests_of
 from connlang.figures.selection import GROUP, DoesNotApply, Selection
@@ -45,7 +45,8 @@ def scatter(chosen: Selection) -> Picture:
         points = own.groupby("row")[["x", "y"]].mean() if is_averaged else own[["x", "y"]]
         _draw(axes, points)
         name = f"{chosen.label(chosen.groups[int(str(place))])}: " if len(chosen.groups) > 1 else ""
-        figure = f"r = {number_text(r.mean)} {interval_text(r)}".strip()
+        picture.points += [Point(name.removesuffix(": "), "", x, y) for x, y in points.to_numpy().tolist()]
+        figure = f"r = {mean_text(r)} {interval_text(r)}".strip()
         axes.set(
             title=wrapped(f"{name}{figure}, {counted(len(points), 'row')}", 2.8, 8.5),
             xlabel=wrapped(measure_label(str(pair[0])), 2.8),

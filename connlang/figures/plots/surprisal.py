@@ -15,10 +15,10 @@ from connlang.corpus.notation import format_message
 from connlang.evaluation.procedures.predict_words import WordPrediction
 from connlang.evaluation.results.table import Column
 from connlang.evaluation.test_network import TestNetwork
-from connlang.figures.drawing.marks import draw_means, one_scale
-from connlang.figures.drawing.style import Picture, legend, look, panels, wrapped
+from connlang.figures.drawing.marks import draw_means, one_scale, points_of
+from connlang.figures.drawing.style import MOST_LOOKS, Picture, legend, look, panels, wrapped
 from connlang.figures.plots.activations import cut_short
-from connlang.figures.selection import DoesNotApply, Selection, gives_messages
+from connlang.figures.selection import DoesNotApply, Selection, estimates, gives_messages
 from connlang.model.protocol.tests import Test
 from connlang.runs.retest import OwnItems
 from connlang.runs.store.manifest import Group
@@ -32,6 +32,7 @@ def surprisal(chosen: Selection) -> Picture:
     groups = [group for group in chosen.groups if chosen.simulation(group).network.output]
     if not groups:
         raise DoesNotApply("this network predicts no words, so none surprises it")
+    groups, others = groups[:MOST_LOOKS], len(groups[MOST_LOOKS:])
     found: dict[Shown, dict[int, pd.Series[float]]] = defaultdict(dict)
     refusals: dict[str, Mistake] = {}
     for place, group in enumerate(groups):
@@ -46,6 +47,8 @@ def surprisal(chosen: Selection) -> Picture:
     note = chosen.averaging("bars", groups)
     note += "" if chosen.options.update is None else f" At update {chosen.options.update:,}."
     note += "".join(f" Left out: {name} ({each.diagnostics[0].message})." for name, each in refusals.items())
+    if others:
+        note += f" Left out: {counted(others, 'more setting')}; pick some with `swept` or `variant`."
     if len(found) > _MOST_PANELS:
         note += f" Left out: {counted(len(found) - len(sentences), 'more sentence')}."
     lost = sum(int(values.isna().sum()) for each in sentences for values in found[each].values())
@@ -60,6 +63,11 @@ def surprisal(chosen: Selection) -> Picture:
         draw_means(axes, found[words, message], words, width - 0.7, joined=True)
         heading = message or ("no message" if takes_messages else "")
         axes.set(title=wrapped(heading, width - 0.7, 8.5, 2), ylabel="surprisal (bits)")
+        for place, values in found[words, message].items():
+            means = estimates(values)
+            picture.points += points_of(
+                " ".join(words), chosen.label(groups[place]), [words[n] for n in means.index], means
+            )
     one_scale(all_axes, pd.concat([values for each in sentences for values in found[each].values()]))
     if keys:
         legend(picture, {chosen.label(group): Line2D([], [], **look(n)) for n, group in enumerate(groups)})

@@ -8,7 +8,17 @@ from matplotlib.lines import Line2D
 
 from connlang.base.errors import counted
 from connlang.evaluation.tracing import trace
-from connlang.figures.drawing.style import GREY, Picture, legend, look, name_ticks, panels, short, wrapped
+from connlang.figures.drawing.style import (
+    GREY,
+    Picture,
+    Point,
+    legend,
+    look,
+    name_ticks,
+    panels,
+    short,
+    wrapped,
+)
 from connlang.figures.drawing.tiles import strongest
 from connlang.figures.plots.activations import (
     cut_short,
@@ -63,6 +73,10 @@ def timecourse(chosen: Selection) -> Picture:
         name_ticks(axes, steps_of(simulation, [item]), width - 0.7)
         heading = message_text(item) if simulation.network.hears_words else title_of(simulation, item)
         axes.set(title=wrapped(heading, width - 0.7, 8.5, 2), ylabel="activation")
+        steps, title = steps_of(simulation, [item]), title_of(simulation, item)
+        for unit in shown:
+            pairs = zip(steps, values[:, unit].tolist(), strict=False)
+            picture.points += [Point(title, labels[unit], step, value) for step, value in pairs]
     key = {f"unit {short(labels[unit])}": Line2D([], [], **look(n)) for n, unit in enumerate(named)}
     legend(picture, key)
     return picture

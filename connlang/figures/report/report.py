@@ -29,7 +29,7 @@ from connlang.figures.registry import plot
 from connlang.figures.report.stepper import stepper
 from connlang.figures.rows import tests_of
 from connlang.figures.selection import GROUP, DoesNotApply, Options, Selection
-from connlang.model.protocol.procedures import Produce
+from connlang.model.protocol.produce import Produce
 from connlang.runs.job import single_threaded_blas
 from connlang.runs.outputs import make_way, refuse_to_replace, signed
 from connlang.runs.store.folder import table_path
@@ -129,6 +129,8 @@ def _diagrams(chosen: Selection) -> Iterator[Shown]:
 
 def _figures(chosen: Selection) -> Iterator[Shown]:
     yield from _shown(chosen, "published")
+    if set(chosen.varied) - {"variant"}:
+        yield from _shown(chosen, "result")
     yield from _shown(chosen, "learning")
     pairs = [(group, test) for group in chosen.groups for test in chosen.simulation(group).tests]
     contrasted = list(dict.fromkeys(test for group, test in pairs if claimed(chosen, group, test)))

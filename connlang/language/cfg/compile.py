@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, listing
 from connlang.language.cfg.dependence import finished, observe, observed_by
-from connlang.language.cfg.nodes import Branch, Call, Choice, Nonterminal, Observed, Production, Symbol, Tree
+from connlang.language.cfg.nodes import (
+    GAP,
+    Branch,
+    Call,
+    Choice,
+    Nonterminal,
+    Observed,
+    Production,
+    Symbol,
+    Tree,
+)
 from connlang.language.cfg.rule_index import Findings, RuleIndex
 from connlang.language.cfg.terminals import TerminalBuilder
 from connlang.language.check.context import checked_weight
@@ -67,6 +77,7 @@ class CfgCompiler:
     def __init__(self, rule_index: RuleIndex, slot: Slot | None, cases: Cases | None = None) -> None:
         self.rule_index, self.cases, self.findings = rule_index, cases or rule_index.cases, Findings()
         self._nonterminals: dict[tuple[_Invocation, tuple[Slot, ...]], Nonterminal] = {}
+        self._invocations: dict[Nonterminal, tuple[_Invocation, tuple[Slot, ...]]] = {}
         self._picks: dict[tuple[str, tuple[Value, ...]], list[tuple[float, _Candidate]]] = {}
         self._terminals = TerminalBuilder(rule_index, self.cases, self.findings)
         self._size = 0
@@ -80,6 +91,25 @@ class CfgCompiler:
                 "rules call one another too deeply", self._start, "lower the grammar's `depth`"
             ) from None
 
+    def counterpart(self, other: CfgCompiler, nonterminal: Nonterminal) -> Nonterminal | None:
+        """This language's answer to the call from which another's nonterminal was compiled.
+
+        None unless it has rules of that name, to which the call gives all their arguments.
+        """
+        invocation, roots = other._invocations[nonterminal]
+        if not (rules := self.rule_index.rules.get(invocation.name)):
+            return None
+        ours, theirs = rules[0].variables, other.rule_index.rules[invocation.name][0].variables
+        if len(ours) > len(theirs) or len(ours) - ours.count("self") != len(theirs) - theirs.count("self"):
+            return None
+        own = invocation._replace(
+            arguments=invocation.arguments[: len(ours)], owed=invocation.owed[: len(ours)]
+        )
+        try:
+            return self._nonterminal(own, roots, rules[0].span)
+        except (Mistake, RecursionError):
+            return None
+
     def _nonterminal(
         self, invocation: _Invocation, roots: tuple[Slot, ...], span: Span | None
     ) -> Nonterminal:
@@ -89,6 +119,7 @@ class CfgCompiler:
                 ArgumentSets(self.cases, roots), partial(self._choice, invocation, span, observed), observed
             )
             self._nonterminals[invocation, roots] = nonterminal = finished(tree, observed, roots)
+            self._invocations[nonterminal] = invocation, roots
         return nonterminal
 
     def _divided(
@@ -133,7 +164,7 @@ class CfgCompiler:
         elif weighted := self._applying(invocation, span, argument_sets):
             self._picks[call] = weighted
         if not weighted:
-            return Production(())
+            return GAP
         trees = []
         for weight, candidate in weighted:
             for cue, share in _cues(candidate, weighted):

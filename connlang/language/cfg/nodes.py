@@ -52,6 +52,9 @@ class Production:
     is_too_deep: bool = False
 
 
+GAP = Production(())  # stands where no rule answers a call
+
+
 @dataclass(eq=False, slots=True)
 class Branch:
     """A fork that the message settles.
@@ -110,8 +113,8 @@ def productions(tree: Tree, weight: float = 1.0) -> Iterator[tuple[float, Produc
             yield from productions(inner, weight * share)
 
 
-def structure_of(production: Production) -> Any:
-    return dict(production.note.conditions).get("structure") if production.note else None
+def condition_of(production: Production, name: str) -> Any:
+    return dict(production.note.conditions).get(name) if production.note else None
 
 
 def value_at(arguments: tuple[Any, ...], path: Path) -> Any:

@@ -31,6 +31,10 @@ class Speller:
             word for each in text.split() for word in self._split(self._texts.get((each.lower(), ""), each))
         )
 
+    def written_as(self, word: str) -> list[str]:
+        """The words of rules that may have become this one."""
+        return [word, *(text for text, form in self._texts if not form and self.literal(text) == (word,))]
+
     def words(self, value: Constant, steps: tuple[str, ...] = ()) -> Words | None:
         """For a concept or, with steps, for one of its forms; None if it has no such form."""
         if value is None:

@@ -40,6 +40,10 @@ class Realisation(NamedTuple):
     notes: tuple[Note, ...] = ()
 
     @property
+    def conditions(self) -> dict[str, Any]:
+        return {name: value for note in reversed(self.notes) for name, value in note.conditions}
+
+    @property
     def structure(self) -> Any:
         return next(
             (value for note in self.notes for name, value in note.conditions if name == "structure"), None
@@ -138,7 +142,7 @@ class RealisationLister:
     def of(self, nonterminal: Nonterminal, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
         if (nonterminal, arguments) not in self._found:
             found: dict[Realisation, float] = {}
-            for weight, production in _open(nonterminal.tree, arguments, 1.0):
+            for weight, production in open_productions(nonterminal.tree, arguments, 1.0):
                 for realisation, share in self._production(production, arguments).items():
                     found[realisation] = found.get(realisation, 0) + weight * share
                 self._check(len(found))
@@ -191,11 +195,14 @@ def levelled(words: Words, alike: Mapping[str, str]) -> Words:
     return tuple(alike.get(word, word) for word in words)
 
 
-def _open(tree: Tree, arguments: tuple[Any, ...], weight: float) -> Iterator[tuple[float, Production]]:
+def open_productions(
+    tree: Tree, arguments: tuple[Any, ...], weight: float
+) -> Iterator[tuple[float, Production]]:
+    """Those that can say these arguments, with their probabilities."""
     while isinstance(tree, Branch):
         tree = tree.by_key[key_of(value_at(arguments, tree.path))]
     if not isinstance(tree, Production):
         for share, inner in tree.weighted:
-            yield from _open(inner, arguments, weight * share)
+            yield from open_productions(inner, arguments, weight * share)
     elif not tree.is_too_deep:
         yield weight, tree

@@ -17,9 +17,10 @@ from connlang.language.cfg.nodes import (
     Call,
     Lexical,
     Nonterminal,
+    Production,
     Symbol,
+    condition_of,
     productions,
-    structure_of,
 )
 from connlang.language.check.marks import is_word
 from connlang.language.check.spelling import Words
@@ -62,13 +63,17 @@ class ParserState:
 class PrefixParser:
     """A top-down parser that takes one word at a time, and keeps every parse.
 
-    With `stand_ins` for each slot's words, weights are set aside and structures are kept.
+    With `stand_ins` for each slot's words, weights are set aside and structures are kept. Another
+    `condition` of the rules can be kept in place of their structure.
     """
 
     def __init__(
-        self, root: Nonterminal, stand_ins: Callable[[Lexical], Iterable[Words]] | None = None
+        self,
+        root: Nonterminal,
+        stand_ins: Callable[[Lexical], Iterable[Words]] | None = None,
+        condition: str = "structure",
     ) -> None:
-        self._root, self._stand_ins = root, stand_ins
+        self._root, self._stand_ins, self._condition = root, stand_ins, condition
         self._elements: dict[Any, Element] = {}
         self._expansions: dict[Element, list[tuple[float, Stack, Any]]] = {}
         self._openings: dict[Element, dict[tuple[Terminal | None, Stack, Any], float]] = {}
@@ -147,12 +152,17 @@ class PrefixParser:
                 (
                     weight,
                     tuple(self._element(each) for each in production.symbols if is_word(each)),
-                    structure_of(production),
+                    self._condition_of(production),
                 )
                 for weight, production in productions(element.tree)
                 if not production.is_too_deep and (weight or self._stand_ins)
             ]
         return self._expansions[element]
+
+    def _condition_of(self, production: Production) -> Any:
+        """A value other than a structure is in a tuple, so that 0 and false count as values."""
+        value = condition_of(production, self._condition)
+        return value if self._condition == "structure" or value is None else (value,)
 
     def _element(self, symbol: Symbol) -> Element:
         if isinstance(symbol, Call):

@@ -17,7 +17,7 @@ from connlang.corpus.notation import fold_words
 from connlang.corpus.reading import corpus_from_rows, read_corpus
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar, Request, check_request, load_grammar
-from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.corpus_language import CorpusLanguage, Reorderings
 from connlang.model.data.fields import Needs
 from connlang.model.data.letter_case import (
     folded_in_spite_of_training,
@@ -332,9 +332,19 @@ def _corpus_language(grammar: Grammar, language: Name | None, span: Span) -> Cor
     return CorpusLanguage(grammar, grammar.language(*named))
 
 
+def _reordered(plain: CorpusLanguage, options: Generate) -> CorpusLanguage:
+    if len(options.swap) not in (0, 2):
+        raise Mistake("`swap` takes two parts, as in `[subject, object]`", options.span_of("swap"))
+    moves = tuple((part.name, place.name) for part, place in options.move.items())
+    swaps = ((options.swap[0].name, options.swap[1].name),) if options.swap else ()
+    span = options.span_of("move" if moves else "swap")
+    language = plain.grammar.language(plain.language.name, span, moves, swaps)
+    return CorpusLanguage(plain.grammar, language, reorderings=Reorderings(moves, swaps))
+
+
 def _generated(name: str, options: Generate, grammar: Grammar, avoided: list[CorpusSource]) -> Generated:
     named: list[Name | None] = list(dict.fromkeys(options.language)) if options.language else [None]
-    languages = tuple(_corpus_language(grammar, language, options.place) for language in named)
+    languages = tuple(_reordered(_corpus_language(grammar, each, options.place), options) for each in named)
     if options.shared and (own := [source.name for source in avoided if not source.shared]):
         message = f"a shared corpus cannot be kept apart from `{own[0]}`, which differs by subject"
         raise Mistake(message, options.span_of("shared"), "leave out `shared`, or share both")

@@ -6,11 +6,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from connlang.corpus.items import Item
 from connlang.ir.arrays import Reals
 from connlang.language import Grammar, Language, Score
 from connlang.language.parse.next_word import Places
+
+
+class Reorderings(NamedTuple):
+    """What `move=` and `swap=` did to a language: parts with their places, and pairs of parts."""
+
+    moves: tuple[tuple[str, str], ...] = ()
+    swaps: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,7 @@ class CorpusLanguage:
     grammar: Grammar
     language: Language
     exchanged: Mapping[str, str] = field(default_factory=dict)
+    reorderings: Reorderings = field(default_factory=Reorderings)
 
     def replacing(self, words: Mapping[str, str]) -> CorpusLanguage:
         now = {old: words.get(new, new) for old, new in self.exchanged.items()}
@@ -32,7 +41,7 @@ class CorpusLanguage:
     def _original(self) -> dict[str, str]:
         return {new: old for old, new in self.exchanged.items()}
 
-    def _as_grammar(self, words: Sequence[str]) -> list[str]:
+    def as_grammar(self, words: Sequence[str]) -> list[str]:
         return [self._original.get(word, word) for word in words]
 
     def _as_corpus(self, words: Sequence[str]) -> tuple[str, ...]:
@@ -42,6 +51,11 @@ class CorpusLanguage:
     def words(self) -> tuple[str, ...]:
         """The labels of the columns of `next_words`."""
         return self._as_corpus(self.language.inventories.words)
+
+    @cached_property
+    def spoken(self) -> frozenset[str]:
+        """The words that its sentences can have, end markers aside."""
+        return frozenset(self._as_corpus(list(self.language.findings.words)))
 
     @property
     def merged(self) -> list[str]:
@@ -58,6 +72,12 @@ class CorpusLanguage:
         named = (*self.language.findings.conditions, *self.language.conditions.items())
         return {str(value) for name, value in named if name == "structure"}
 
+    @property
+    def rule_conditions(self) -> list[str]:
+        """The names of the `conditions` that its rules have."""
+        names = (name for name, _ in self.language.findings.conditions if name != "structure")
+        return list(dict.fromkeys(names))
+
     def sets(self) -> dict[str, tuple[str, ...]]:
         """Each class's members, as concepts and as words."""
         sets = {name: tuple(members) for name, members in self.grammar.classes.items()}
@@ -71,17 +91,22 @@ class CorpusLanguage:
     def category_of(self, word: str) -> str | None:
         return self.language.category_of(self._original.get(word, word))
 
+    def meant(self, item: Item) -> Item | None:
+        """The item as the grammar takes it, if it has a message."""
+        return item if item.message or item.meaning else None
+
     def score(self, item: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()) -> Score:
-        meant = item if item.message or item.meaning else None
-        return self.language.score(meant, self._as_grammar(words), list(map(self._as_grammar, forgiven)))
+        return self.language.score(
+            self.meant(item), self.as_grammar(words), list(map(self.as_grammar, forgiven))
+        )
 
     def next_words(self, item: Item, with_message: bool) -> Reals:
         """[words of the item, self.words]"""
-        meant = item if with_message and item.message else None
+        meant = self.meant(item) if with_message and item.message else None
         if meant is None:
-            return self.language.predictor.rows(self._as_grammar(item.words), alone=True)
-        return self.language.next_words(self._as_grammar(item.words), meant)
+            return self.language.predictor.rows(self.as_grammar(item.words), alone=True)
+        return self.language.next_words(self.as_grammar(item.words), meant)
 
     def next_in_stream(self, item: Item, places: Places) -> tuple[Reals, Places]:
         """The same, where no marker parts the item from those before it; `places` are what they left."""
-        return self.language.predictor.stream(self._as_grammar(item.words), places)
+        return self.language.predictor.stream(self.as_grammar(item.words), places)

@@ -38,7 +38,7 @@ def gather_vocabulary(
     ):
         for name, members in corpus_language.sets().items():
             sets[name] = tuple(dict.fromkeys(sets.get(name, ()) + members))
-    sets |= vars(gathered)
+    sets = _words_by_language(training) | sets | vars(gathered)
     spelt = {word for source in every for word in source.inventories.words}
     failures = scope.diagnostics.failures
     for definition in sorted(scope.statements.definitions["units"].values(), key=_is_set):
@@ -54,6 +54,14 @@ def gather_vocabulary(
     labels = _labels(training, ends) if needs.labels else ()
     has_sequences = any(item.ticks for source in every for item in source.written[:1])
     return Vocabulary(units, needs.columns, sets, ends, unknown, complete, labels, has_sequences)
+
+
+def _words_by_language(training: Sequence[CorpusSource]) -> dict[str, tuple[str, ...]]:
+    """Nothing, unless there are several languages."""
+    found: dict[str, set[str]] = {}
+    for each in (each for source in training for each in source.languages):
+        found.setdefault(each.language.name, set()).update(each.spoken)
+    return {name: tuple(sorted(words)) for name, words in found.items()} if len(found) > 1 else {}
 
 
 def _labels(training: Sequence[CorpusSource], ends: Sequence[str]) -> tuple[str, ...]:

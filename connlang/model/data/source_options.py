@@ -51,6 +51,16 @@ class Generate(SourceOptions, name="generate", doc="Draws items from a grammar."
         default="[]",
         doc="`items` are drawn for each of these values of a grammar's parameter, which becomes a column",
     )
+    move: Mapping[Name, Name] = option(
+        o.settings(o.name_of("a place"), "`[PART=place, ...]`"),
+        default="[]",
+        doc='reorders the language, as in `[verb=first]` or `[verb="before object"]`',
+    )
+    swap: tuple[Name, ...] = option(
+        o.list_of(o.name_of("a part"), "two parts, such as `[subject, object]`"),
+        default="[]",
+        doc="two parts that then change places",
+    )
 
     @property
     def used(self) -> tuple[Name, ...]:

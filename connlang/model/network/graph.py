@@ -21,7 +21,7 @@ from connlang.model.network.target_options import (
     CopyTarget,
     TargetOptions,
 )
-from connlang.model.option_types import Schedule
+from connlang.model.option_types import Rate
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Link:
         return isinstance(self.options, LinkOptions) and self.options.fixed is not None
 
     @property
-    def rate(self) -> Schedule | None:
+    def rate(self) -> Rate | None:
         """Its own learning rate, if it has one."""
         return self.options.rate if isinstance(self.options, LinkOptions) else None
 

@@ -114,7 +114,7 @@ class HeardWord(LayerOptions, name="heard_word", doc="The last word heard, or ze
 
     def lower(self, wiring: Wiring) -> Value:
         word, reset = wiring.builder.previous(wiring.fields.word), self.reset_value(wiring.size)
-        return where(word < 0, reset, word.one_hot(wiring.size) * (1 - wiring.builder.flag("producing")))
+        return where(word < 0, reset, word.one_hot(wiring.size) * (1 - wiring.inputs.producing()))
 
 
 class Event(
@@ -127,7 +127,7 @@ class Event(
         return inventory_units("events", around, self.place)
 
     def lower(self, wiring: Wiring) -> Value:
-        return coded(wiring.builder.input(wiring.fields.events), self.on, self.off)
+        return coded(wiring.inputs.events(), self.on, self.off)
 
 
 class Slots(LayerOptions, name="slots", doc="The message by space: a bank of all concepts for each role."):

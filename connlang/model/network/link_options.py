@@ -10,7 +10,9 @@ from connlang.syntax.value_nodes import Literal
 
 class Defaults(Options, name="defaults", doc="Settings for every layer and link that gives none of its own."):
     init: t.Init = option(
-        t.INIT, default="uniform(1)", doc="`fan_in` is uniform within 1/n, for n units linked to the layer"
+        t.INIT,
+        default="uniform(1)",
+        doc="with n units linked to a layer, `fan_in` is uniform(1 / n), `xavier` normal(√(2 / (n + size)))",
     )
     bias: str | float = option(t.BIAS, default="learned", doc="learned, absent or fixed")
 
@@ -19,9 +21,7 @@ class LinkOptions(Options, name="link", doc="Weights from every unit of one laye
     init: t.Init | None = option(
         t.INIT, default=None, doc="how the weights start; by default as the receiving layer says"
     )
-    rate: t.Schedule | None = option(
-        t.RATE, default=None, doc="its own learning rate, in place of the stage's"
-    )
+    rate: t.Rate | None = option(t.RATE, default=None, doc="its own learning rate, in place of the stage's")
     fixed: float | None = option(o.NUMBER, default=None, doc="every weight has this value, and never learns")
     one_to_one: bool = option(o.BOOLEAN, default="false", doc="each unit feeds only its counterpart")
     delay: int = option(o.whole_number(0, 1), default="0", doc="1 reads the source's last tick")

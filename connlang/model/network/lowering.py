@@ -21,6 +21,7 @@ from connlang.model.data.settling import SCORED, STEP
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.activations import winner
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
+from connlang.model.network.guidance import SAID, Guidance
 from connlang.model.network.input_kinds import ColumnsLayer
 from connlang.model.network.layer_kinds import Computing, Gated
 from connlang.model.network.link_options import BindOptions
@@ -36,7 +37,7 @@ from connlang.model.network.wiring import (
     state_name,
     target_name,
 )
-from connlang.model.option_types import Init, Normal, Schedule, Uniform
+from connlang.model.option_types import Init, Normal, Rate, Uniform
 
 Clamps = tuple[tuple[str, str], ...]  # each a layer, and the one whose value it takes
 
@@ -75,7 +76,7 @@ class LoweredNetwork:
     ir: Graph
     losses: tuple[Loss, ...]
     starts: Mapping[str, Initialiser]
-    rates: Mapping[str, Schedule]
+    rates: Mapping[str, Rate]
     biases: Mapping[str, str | float]
     noise_specs: tuple[NoiseSpec, ...]
     masks: Mapping[str, slice]
@@ -143,19 +144,20 @@ class LoweredNetwork:
         return (rows - len(weights.omitted)) * math.prod(columns) if weights.learned else 0
 
     def altered(
-        self, masked: Collection[str] = (), clamps: Clamps = (), weighted: bool = False
+        self, masked: Collection[str] = (), clamps: Clamps = (), weighted: bool = False, guided: bool = False
     ) -> LoweredNetwork:
         """The same network, with the same state, for a test or a stage.
 
         A lesion can silence units of the `masked` layers. If it is `weighted`, so is each item's loss.
+        If it is `guided`, it takes the numbers of a `Guidance`.
         """
-        if not (masked or clamps or weighted):
+        if not (masked or clamps or weighted or guided):
             return self
-        return _Lowering(self.graph, self.vocabulary, masked, dict(clamps), weighted).network()
+        return _Lowering(self.graph, self.vocabulary, masked, dict(clamps), weighted, guided).network()
 
 
 def lower(graph: LayerGraph, vocabulary: Vocabulary) -> LoweredNetwork:
-    return _Lowering(graph, vocabulary, (), {}, False).network()
+    return _Lowering(graph, vocabulary, (), {}, False, False).network()
 
 
 class _Lowering:
@@ -168,11 +170,14 @@ class _Lowering:
         masked: Collection[str],
         clamps: Mapping[str, str],
         weighted: bool,
+        guided: bool,
     ) -> None:
         self.graph, self.vocabulary, self.masked = graph, vocabulary, masked
         self.clamps, self.weighted = clamps, weighted
         self.builder, self.question = Builder(), 0
         self.inputs = Inputs(self.builder, vocabulary)
+        if guided:
+            self.inputs.guidance = Guidance(self.builder, len(vocabulary.units.events))
         self.fields = self.inputs.fields
         self.starts: dict[str, Initialiser] = {}
         self.biases: dict[str, str | float] = {}
@@ -190,7 +195,9 @@ class _Lowering:
                 self._layer(layer)
         losses = tuple(map(self._loss, graph.targets.values()))
         if output := next((loss.layer for loss in losses if isinstance(loss.target, NextWord)), None):
-            self.builder.feed_back(self.fields.word, output)
+            if inputs.guidance:
+                self.builder.name(SAID, inputs.guidance.said(self.builder.named(output)))
+            self.builder.feed_back(self.fields.word, SAID if inputs.guidance else output)
         ir = self.builder.graph()
         self._check_weight_count(ir.weights)
         rates = {link.name: link.rate for link in graph.links if link.rate}
@@ -319,7 +326,11 @@ class _Lowering:
         if isinstance(init, Normal):
             return Initialiser("normal", init.sd)
         sources = [link.source for link in self._links_into(layer) if not link.is_bind]
-        return Initialiser("uniform", 1 / max(1, sum(self.graph.layers[name].size for name in sources)))
+        fan_in = sum(self.graph.layers[name].size for name in sources)
+        if init == "xavier":
+            # sd = √(2 / (n + size)), after Glorot & Bengio (2010)
+            return Initialiser("normal", math.sqrt(2 / (fan_in + layer.size)))
+        return Initialiser("uniform", 1 / max(1, fan_in))
 
     def _loss(self, target: Target) -> Loss:
         # E = item weight × scored time × Σ over questions of scale × loss, where there is a target

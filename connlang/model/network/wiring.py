@@ -15,6 +15,7 @@ from connlang.ir.graph import Weights
 from connlang.model.data.codings import Coding, LabelCoding, TickCoding
 from connlang.model.data.fields import Fields
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.network.guidance import Guidance
 from connlang.syntax.value_nodes import Name
 
 
@@ -47,12 +48,23 @@ class Inputs:
     """The maker of what a network is given. It notes the `codings` that it uses.
 
     A code for words is a fixed matrix. `word_codes` has the code of each, by the name of its weights.
+    `guidance` is there if a test steers the network as it speaks.
     """
 
     def __init__(self, builder: Builder, vocabulary: Vocabulary) -> None:
         self.builder, self.vocabulary, self.fields = builder, vocabulary, Fields.of(vocabulary)
         self.codings: dict[Coding, None] = {}
         self.word_codes: dict[str, str] = {}
+        self.guidance: Guidance | None = None
+
+    def events(self) -> Value:
+        own = self.builder.input(self.fields.events)
+        return self.guidance.events(own) if self.guidance else own
+
+    def producing(self) -> Value:
+        """Whether the last word was the network's own."""
+        flag = self.builder.flag("producing")
+        return self.guidance.producing(flag) if self.guidance else flag
 
     def given(self, coding: Coding) -> list[Value]:
         """Each of its fields."""

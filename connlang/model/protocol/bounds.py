@@ -18,12 +18,16 @@ SHARES = (
     "purity",
     "roles_correct",
     "understood",
+    "mixed_meaning",
+    "foreign",
 )
 _OTHER_SHARES = ("probability", "seen_sentence", "seen_message", "critical", "unknown")
 
 
 def column_bounds(name: str) -> Bounds:
-    return (0, 1) if name in SHARES + _OTHER_SHARES or name.startswith("mass(") else UNBOUNDED
+    return (
+        (0, 1) if name in SHARES + _OTHER_SHARES or name.startswith(("mass(", "switched_at(")) else UNBOUNDED
+    )
 
 
 def is_yes_or_no(measure: Expression) -> bool:

@@ -14,6 +14,9 @@ from connlang.syntax.value_nodes import Expression, Name
 class Result(Options, name="result", doc="A figure to report."):
     label: str | None = option(o.TEXT, default=None, doc="what it is, in words")
     published: Published | None = option(PUBLISHED, default=None, doc="the paper's value, to show beside it")
+    best: str | None = option(
+        o.keyword("highest", "lowest"), default=None, doc="a sweep then names the setting that is best for it"
+    )
 
 
 class Expected(Options, name="expect", doc="A claim to judge."):
@@ -38,6 +41,11 @@ class OfRows(Options):
     )
     variant: Name | None = option(
         o.name_of("a variant"), default=None, doc="by default the variant in which the claim stands"
+    )
+    swept: Mapping[Name, Expression] = option(
+        o.settings(o.ANY, "`[NAME=value, ...]`"),
+        default="[]",
+        doc="in a sweep, the subjects with these values",
     )
 
 

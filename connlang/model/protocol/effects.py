@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from connlang.base.errors import Mistake
 from connlang.semantics.expressions import Parameters
-from connlang.syntax.value_nodes import Argument, Binary, Call, Expression, List, Literal, Unary
+from connlang.syntax.value_nodes import Argument, Binary, Call, Expression, List, Literal, Settings, Unary
 
 FACTORS = {"effect": 1, "interaction": 2}  # how many follow the measure
 
 
-def as_means(call: Call, parameters: Parameters) -> Expression:
+KindOfFactor = Callable[
+    [Expression], str | None
+]  # `variant`, `update`, `epoch`, `swept`, or None for a column
+
+
+def as_means(call: Call, parameters: Parameters, kind_of: KindOfFactor) -> Expression:
     # effect = mean at the first level - mean at the second
     # interaction = effect of the first factor at the second's first level - the same at its second
     unnamed, count = [each for each in call.arguments if each.name is None], FACTORS[call.name]
@@ -26,7 +32,7 @@ def as_means(call: Call, parameters: Parameters) -> Expression:
 
     def difference(left: list[Argument], chosen: list[Argument]) -> Expression:
         if not left:
-            return Call(call.span, "mean", (measure, *chosen, *rest))
+            return with_groups(Call(call.span, "mean", (measure, *chosen, *rest)), kind_of, chosen)
         first, second = (
             difference(left[:-1], [replace(left[-1], value=level), *chosen])
             for level in levels_of(left[-1].value, parameters)
@@ -34,6 +40,32 @@ def as_means(call: Call, parameters: Parameters) -> Expression:
         return Binary(call.span, "-", first, second)
 
     return difference(factors, [])
+
+
+def with_groups(call: Call, kind_of: KindOfFactor, levels: Sequence[Argument] = ()) -> Call:
+    """Turns the conditions that pick networks, and not rows, into options: `update == 0` into `update=0`.
+
+    A parameter picks a swept value only in the `levels` of a factor. Elsewhere it is this setting's value.
+    """
+    unnamed, named, swept = list(call.arguments[:1]), [], []
+    for argument in call.arguments[1:]:
+        match argument.value if argument.name is None else None:
+            case Binary(operator="==", left=name, right=value) if (kind := kind_of(name)) and kind != "swept":
+                named.append(replace(argument, name=kind, value=value))
+            case Binary(operator="==", left=name, right=value) if kind_of(name) and argument in levels:
+                swept.append(Argument(name.span, str(name).removeprefix("param."), value))
+            case Unary(operand=Binary(operator="==", left=name)) if kind_of(name) and argument in levels:
+                hint = f"as in `[{name} == ..., {name} == ...]`"
+                raise Mistake(f"name both values of `{name}` that are to be compared", name.span, hint)
+            case _:
+                (unnamed if argument.name is None else named).append(argument)
+    if not swept and len(named) == sum(each.name is not None for each in call.arguments[1:]):
+        return call
+    for given in [each for each in named if each.name == "swept" and isinstance(each.value, Settings)]:
+        named.remove(given)
+        swept += given.value.entries  # type: ignore[union-attr]
+    named += [Argument(call.span, "swept", Settings(call.span, tuple(swept)))] if swept else []
+    return replace(call, arguments=(*unnamed, *named))
 
 
 def levels_of(factor: Expression, parameters: Parameters) -> tuple[Expression, ...]:

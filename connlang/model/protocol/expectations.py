@@ -13,7 +13,8 @@ from connlang.model.includes import BASE
 from connlang.model.protocol.bounds import is_yes_or_no
 from connlang.model.protocol.claim_options import STATISTICS, Cor, Expected, First, Lower, OfRows, Result
 from connlang.model.protocol.columns import ColumnScope
-from connlang.model.protocol.effects import FACTORS, as_means, levels_of
+from connlang.model.protocol.effects import FACTORS, as_means, levels_of, with_groups
+from connlang.model.protocol.produce import SWITCHES
 from connlang.model.protocol.published import Published
 from connlang.model.protocol.tests import BEGUN, Test
 from connlang.model.scope import Scope
@@ -50,12 +51,23 @@ class Tally:
 
 @dataclass(frozen=True)
 class Mean:
-    """A tally in one variant, at the checkpoint that `update` or `epoch` names, if either does."""
+    """A tally in one variant, at the checkpoint that `update` or `epoch` names, if either does.
+
+    `swept` are values that it reads in place of those under which the claim is being judged. `of_subjects`
+    are those of its conditions that read only drawn parameters, and so pick subjects.
+    """
 
     tally: Tally
     variant: str
     update: Expression | None
     epoch: Expression | None = None
+    swept: tuple[tuple[str, str], ...] = ()
+    of_subjects: tuple[Expression, ...] = ()
+
+    @property
+    def group(self) -> str:
+        """The name of the subjects that it is about."""
+        return ", ".join([self.variant, *(f"{name}={value}" for name, value in self.swept)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +86,13 @@ class Expectation:
     control: Expectation | None = None
     label: str | None = None
     published: Published | None = None
+    best: str | None = None
+
+    @property
+    def as_read(self) -> tuple[str, ...]:
+        """All that its value depends on, as text."""
+        means = (f"{each.tally.key} {each.group} {each.update} {each.epoch}" for each in self.all_means)
+        return str(self.claim), *means
 
     @property
     def all_means(self) -> list[Mean]:
@@ -143,6 +162,8 @@ class Tested:
             return sorted(
                 {name for corpus_language in test.corpus.languages for name in corpus_language.structures}
             )
+        if column == "switch":
+            return SWITCHES
         is_one_word = self.vocabulary.unknown is None and {"tokens", "label"}.isdisjoint(test.measured)
         if column in ("word", "previous", "predicted", "nearest") and is_one_word:
             return self.vocabulary.units.words
@@ -160,7 +181,7 @@ def check_expectation(expect: Expect, variant: str, variants: Mapping[str, Teste
     found = Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
     if expect.is_result:
         result = o.bind_options(Result, expect.options, checker.scope.parameters, expect.span)
-        return replace(found, label=result.label, published=result.published)
+        return replace(found, label=result.label, published=result.published, best=result.best)
     options = o.bind_options(Expected, expect.options, checker.scope.parameters, expect.span)
     if not options.control:
         return found
@@ -204,11 +225,20 @@ class _Checker:
             if not (isinstance(part, Call) and part.name in OVER_ROWS):
                 return None
             if part.name not in FACTORS:
-                return part
+                return with_groups(part, self._kind_of_factor)
             o.bind_options(STATISTICS[part.name], part.arguments, self.scope.parameters, part.span)
-            return as_means(part, self.scope.parameters)
+            return as_means(part, self.scope.parameters, self._kind_of_factor)
 
         return rewrite(rewrite(claim, change), spelt_out)
+
+    def _kind_of_factor(self, name: Expression) -> str | None:
+        """The option of a statistic that a name stands for in a condition, unless it is a column."""
+        tests, parameters = self._tested(self.variant).tests.values(), self.scope.parameters.names
+        if not isinstance(name, Name | Dotted) or any(str(name) in test.columns for test in tests):
+            return None
+        if str(name).removeprefix("param.") in parameters:
+            return "swept"
+        return str(name) if str(name) in ("variant", "update", "epoch") else None
 
     def control(self, claim: Expectation, settings: Mapping[Name, Expression], span: Span) -> Expectation:
         means = dict(claim.means)
@@ -302,7 +332,13 @@ class _Checker:
             tally = tested.tally(measure, tuple(conditions))
         if call.name == "throughout":
             tally = _throughout(tally, tested.tests[tally.test], call.span)
-        return Mean(tally, variant, update, epoch)
+        for name in options.swept:
+            if name.name not in (known := tested.scope.parameters.names):
+                raise Mistake(f"there is no parameter `{name}`", name.span, suggest(name.name, known))
+        swept = tuple((name.name, str(value).strip('"')) for name, value in options.swept.items())
+        drawn = tested.tests[tally.test].drawn.keys()
+        picking = (each for each in tally.conditions if set() < set(map(str, references(each))) <= drawn)
+        return Mean(tally, variant, update, epoch, swept, tuple(picking))
 
     def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:
         if written is None:

@@ -24,54 +24,18 @@ from connlang.model.network.target_options import (
 from connlang.model.protocol.columns import Columns, Role, roles
 from connlang.model.protocol.predict import Predict
 from connlang.model.protocol.presenting import WORD_ROWS, Presenting
-from connlang.model.protocol.tests import ItemTestOptions, Test, TestChecker, TestOptions
+from connlang.model.protocol.produce import Produce
+from connlang.model.protocol.tests import Test, TestChecker, TestOptions
 from connlang.semantics import options as o
 from connlang.semantics.options import by_kind, option
 from connlang.syntax.value_nodes import Name, SetName
 
 COMPONENTS = 3  # principal components in a cluster table
 
-_PRODUCTIONS: Columns = {
-    "item": "condition",
-    **roles("text", "message event sentence produced"),
-    **roles("measure", "exact grammatical meaning words_correct"),
-    **roles("text", "produced_structure mistake"),
-}
 _CLUSTERS: Columns = {
     **{"word": "text", "class": "text", "count": "number", "group": "number", "purity": "measure"},
     **{"nearest": "text", **{f"pc{number + 1}": "number" for number in range(COMPONENTS)}},
 }
-
-
-class Produce(
-    ItemTestOptions, name="produce", doc="The network says each message: a row for each.", positional=1
-):
-    choose: str = option(
-        o.keyword("best", "sample"), default="best", doc="the most active word, or one drawn"
-    )
-    threshold: float | None = option(
-        o.NUMBER, default=None, doc="a word whose unit is weaker counts as no word"
-    )
-    limit: int = option(t.WORDS, default="100", doc="the most words, if no end marker comes")
-    forgive: tuple[SetName, ...] = option(
-        o.list_of(t.SET, "a list of sets"),
-        default="[]",
-        doc="in `meaning`, any word of a set may stand for another of it",
-    )
-
-    hears_items = False
-
-    def check(self, test: Test, checker: TestChecker) -> Test:
-        checker.require_output(self.span_of("corpus"), "to speak with")
-        unscored = (
-            () if test.corpus.languages else ("grammatical", "meaning", "produced_structure", "mistake")
-        )
-        if unscored and self.forgive:
-            message = f"`forgive` is for `meaning`, but `{test.corpus.name}` has no grammar to judge that"
-            raise Mistake(message, self.span_of("forgive"), 'give it `grammar="..."`')
-        masses = {each.name: checker.vocabulary.word_numbers(each) for each in self.forgive}
-        columns = {name: role for name, role in _PRODUCTIONS.items() if name not in unscored}
-        return replace(test, columns=columns, masses=masses)
 
 
 class Cluster(

@@ -50,3 +50,12 @@ class Ngram(
     positional=1,
 ):
     n: int = option(o.whole_number(1, 8), doc="1 is plain frequency, 2 a bigram model, and so on")
+
+
+class SwitchedAt(
+    Options,
+    name="switched_at",
+    doc="Whether the first word of a set that is said shares no language with the word before it.",
+    positional=1,
+):
+    words: SetName = option(t.SET, doc="the set")

@@ -16,7 +16,7 @@ from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import column_key
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.lowering import Clamps, LoweredNetwork
-from connlang.model.option_types import Schedule
+from connlang.model.option_types import Rate, Schedule
 from connlang.model.protocol.columns import ColumnScope
 from connlang.model.protocol.training_options import Epochs, Every, Train
 from connlang.model.scope import Scope
@@ -66,7 +66,7 @@ class Stage:
     batch: int | Literal["all", "word"]
     order: Literal["shuffled", "fixed", "sampled"]
     rule: UpdateRule
-    rates: tuple[Schedule, ...]
+    rates: tuple[Rate, ...]
     continuous: bool
     memory: tuple[int, int] | None
     no_message: float

@@ -13,6 +13,7 @@ from connlang.model import option_types as t
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.drawn import column_of
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.losses import Copied, Loss
 from connlang.model.network.lowering import LoweredNetwork
@@ -27,6 +28,7 @@ from connlang.syntax.value_nodes import Name
 
 BEGUN = "begun_structure", "produced.begun_structure"  # the second, if the first is a name of the user's
 COMPUTED = "computed."  # stands before the name of a younger column, if the user has taken that name
+PRODUCED = "produced."  # stands before the name of a condition that the rules give an output
 DEVICE_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
 
 
@@ -81,7 +83,7 @@ class Test:
     """A test, checked.
 
     `carried` gives the table's name for each column of the corpus, and `of_regions` for each of its regions'.
-    `masses` has the words of each set.
+    `masses` has the words of each set, and `drawn` the drawn parameter that each of those columns holds.
     """
 
     name: str
@@ -94,11 +96,12 @@ class Test:
     lesions: tuple[Lesion, ...] = ()
     priming: Priming | None = None
     of_regions: Mapping[str, str] = field(default_factory=dict)
+    drawn: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def measured(self) -> list[str]:
         """The procedure's names for those columns that are not the user's."""
-        theirs = {*self.carried.values(), *self.of_regions.values()}
+        theirs = {*self.carried.values(), *self.of_regions.values(), *self.drawn}
         return [name.removeprefix(COMPUTED) for name in self.columns if name not in theirs]
 
     @property
@@ -128,7 +131,7 @@ def scored_losses(network: LoweredNetwork) -> list[Loss]:
 class TestChecker:
     """The checks that all tests share, and what a procedure's own checks may ask of the model.
 
-    `growing` are the corpora of the stages that have `first`.
+    `growing` are the corpora of the stages that have `first`, and `languages` those of all stages.
     """
 
     scope: Scope
@@ -136,6 +139,7 @@ class TestChecker:
     corpora: Mapping[str, CorpusSource]
     is_trained: bool
     growing: Collection[str] = ()
+    languages: Collection[CorpusLanguage] = ()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -143,6 +147,12 @@ class TestChecker:
 
     def check(self, name: str, options: TestOptions) -> Test | None:
         """None if the test's lesion went along with a dropped layer or link."""
+        if (test := self._check(name, options)) is None:
+            return None
+        drawn = {column_of(each, test.columns): each for each in self.scope.drawn}
+        return replace(test, columns={**test.columns, **dict.fromkeys(drawn, "condition")}, drawn=drawn)
+
+    def _check(self, name: str, options: TestOptions) -> Test | None:
         lesions = [check_lesion(self.scope, lesion, self.network) for lesion in options.lesion]
         if None in lesions:
             return None
@@ -182,7 +192,8 @@ class TestChecker:
 
     def yielding(self, columns: Columns, younger: Collection[str], corpus: CorpusSource) -> dict[str, Role]:
         """The columns, of which the `younger` leave their names to any column or parameter of the user's."""
-        taken = self._users_names(corpus).intersection(younger)
+        theirs = self._users_names(corpus)
+        taken = {name for name in younger if name.casefold() in theirs}
         return {COMPUTED + name if name in taken else name: role for name, role in columns.items()}
 
     def _corpus(self, name: Name, heard: bool) -> CorpusSource:

@@ -58,7 +58,7 @@ class Train(Options, name="train", doc="A stage of training."):
     order: Choice["shuffled", "fixed", "sampled"] = option(
         o.keyword("shuffled", "fixed", "sampled"), default="shuffled", doc="`sampled` draws each batch afresh"
     )
-    rate: t.Schedule | None = option(
+    rate: t.Rate | None = option(
         t.RATE,
         default=None,
         doc="by default 0.1; 1 for `adadelta`, 0.001 for `rmsprop`, `adam` and `delta_bar_delta`",
@@ -114,7 +114,7 @@ class Train(Options, name="train", doc="A stage of training."):
         _FORMULA, default=None, doc="items are drawn at random, in proportion to this"
     )
     first: t.Schedule | None = option(
-        t.RATE, default=None, doc="only the first so many items are used; this schedule counts epochs"
+        t.GROWTH, default=None, doc="only the first so many items are used; this schedule counts epochs"
     )
     test_every: int | Epochs | None = option(
         o.whole_number(1, limits.UPDATES) | o.record_of(Epochs),

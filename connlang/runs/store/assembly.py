@@ -13,10 +13,11 @@ from connlang.base.errors import counted
 from connlang.corpus.items import Cell
 from connlang.evaluation.results.intervals import estimate
 from connlang.evaluation.results.notices import Notices
-from connlang.evaluation.results.table import Sum
+from connlang.evaluation.results.table import Coded, Sum
 from connlang.evaluation.results.verdicts import Course, Measurement, Results, Verdict, judge, measure
 from connlang.model.protocol.bounds import column_bounds
 from connlang.model.protocol.expectations import Expectation
+from connlang.runs.claims import add_record, new_course, placed_claims
 from connlang.runs.environment import differences
 from connlang.runs.job import checkpoints_of, single_threaded_blas
 from connlang.runs.spec import Job, RunSpec, keys
@@ -24,7 +25,7 @@ from connlang.runs.store import manifest as m
 from connlang.runs.store.check_file import CHECK, Check, packed_checks
 from connlang.runs.store.folder import RESULTS, SUMMARY, TESTS, TRAINING, RunFolder, table_path
 from connlang.runs.store.items_file import DIGESTS
-from connlang.runs.store.records import Record, csv_line, widest
+from connlang.runs.store.records import Record, csv_line, kind_of, widest
 from connlang.runs.store.start_file import read_taken
 from connlang.runs.store.storage import make_folder, to_json
 from connlang.semantics.expressions import as_number
@@ -150,12 +151,16 @@ class _Assembly:
             "integer",
             *map(_swept_kind, self.spec.manifest.sweep.values()),
         ]
+        for name in self.spec.drawn_names if own else ():
+            values = (each.get(name) for group in self.spec.manifest.groups for each in group.drawn)
+            own.append(kind_of(Coded.of(values)))
         header = self.spec.header(path)
         return dict.fromkeys(header, "empty") | dict(zip(header, known + own, strict=False))  # type: ignore[return-value]
 
     def add(self, job: Job) -> None:
         """A subject that failed keeps its rows in the tables, but has no part in results and verdicts."""
-        group, course = self.spec.manifest.groups[job.group], Course()
+        group = self.spec.manifest.groups[job.group]
+        course = new_course(group, job.subject)
         last: dict[str, dict[str, Sum]] = {}
         items_to_check: list[Any] = []
         for record in checkpoints_of(self.spec, job, self.folder.store).records():
@@ -167,12 +172,11 @@ class _Assembly:
             if record.opening:
                 self.digests[group.folder].append(record.opening.digests)
                 items_to_check = record.opening.items_to_check
-            tallies = {key: total for test in record.tests.values() for key, total in test.tallies.items()}
-            course.add(position.update, position.epoch, tallies)
+            course = add_record(course, record)
             last |= {name: test.measures for name, test in record.tests.items()}
             if record.failure:
                 self.failures.append(m.Failure(*job, position.update, record.failure))
-                course, last, items_to_check = Course(), {}, []
+                last, items_to_check = {}, []
         self.courses[job.group][job.subject] = course
         self.last_updates[job.group].append(position.update)
         for test in self.spec.simulation(group).tests:
@@ -183,22 +187,27 @@ class _Assembly:
 
     def _check(self, job: Job, update: int, items: list[Any]) -> Check:
         manifest = self.spec.manifest
-        simulation = self.spec.simulation(manifest.groups[job.group])
+        simulation = self.spec.simulation(manifest.groups[job.group], job.subject)
         subject = Subject(simulation, manifest.seed, job.subject, "numpy", manifest.dtype)
         checkpoints_of(self.spec, job, self.folder.store).load(update, subject.state)
         with single_threaded_blas():
             return Check.of(subject, items)
 
     def _write(self, group: m.Group, subject: int, record: Record) -> None:
+        drawn = [
+            group.drawn[subject - 1].get(name) if group.drawn else None for name in self.spec.drawn_names
+        ]
         for row in record.log:
-            cells = [*keys(group, subject, row.update), row.layer, row.loss, row.weight_change]
+            cells = [*keys(group, subject, row.update), row.layer, row.loss, row.weight_change, *drawn]
             self._write_row(TRAINING, cells, row.epoch)
         update, epoch = record.position.update, record.position.epoch
         for name, test in record.tests.items():
             self.files[table_path(name)].write(test.rows)
             self.notices.add(name, group.label, subject, update, test.notices)
             for each, total in test.measures.items():
-                self._write_row(SUMMARY, [*keys(group, subject, update), name, each, total.mean], epoch)
+                self._write_row(
+                    SUMMARY, [*keys(group, subject, update), name, each, total.mean, *drawn], epoch
+                )
             kinds = self.kinds[table_path(name)]
             kinds |= {column: widest(kinds[column], kind) for column, kind in test.kinds.items()}
 
@@ -222,14 +231,13 @@ class _Assembly:
         )
 
     def _claims(self, results: bool) -> Iterator[tuple[dict[str, str], Expectation, Results]]:
-        """Each combination of swept values is taken on its own."""
         groups = self.spec.manifest.groups
-        for one in {tuple(group.swept.values()): group for group in groups}.values():
-            courses = {
-                each.variant: self.courses[n] for n, each in enumerate(groups) if each.swept == one.swept
-            }
-            claims = self.spec.study(one).expectations
-            yield from ((one.swept, claim, courses) for claim in claims if claim.is_result == results)
+        courses = {group.folder: self.courses[number] for number, group in enumerate(groups)}
+        return placed_claims(
+            groups,
+            lambda group: (each for each in self.spec.study(group).expectations if each.is_result == results),
+            lambda group: courses[group.folder],
+        )
 
     def results(self) -> tuple[m.Result, ...]:
         found = (
@@ -245,7 +253,9 @@ class _Assembly:
 def _result(swept: dict[str, str], claim: Expectation, found: Measurement) -> m.Result:
     value, text = claim.published or (None, None)
     estimate = m.SavedEstimate(*found.estimate)
-    return m.Result(swept, claim.variant, claim.text, estimate, found.notes, claim.label, text, value)
+    return m.Result(
+        swept, claim.variant, claim.text, estimate, found.notes, claim.label, text, value, claim.best
+    )
 
 
 def _saved(verdict: Verdict) -> m.SavedVerdict:

@@ -12,6 +12,7 @@ from connlang.language import Grammar, load_grammar
 from connlang.model.check import GrammarFile
 from connlang.model.data.corpora import CorpusCache
 from connlang.model.data.sources import CorpusSource, Sample
+from connlang.model.protocol.expectations import Expectation
 from connlang.model.protocol.tests import Test
 from connlang.runs.spec import RunSpec
 from connlang.runs.store import items_file
@@ -46,22 +47,24 @@ class Contents:
         """What the sources mean to this version of connlang."""
         return RunSpec(self.manifest, self.snapshot)
 
-    def model(self, group: Group) -> StoredModel:
-        if group.folder not in self._models:
-            reader = ModelReader(
-                model_path(group.folder), self._grammar, partial(self._sample, group), self._file
-            )
-            data = self._model_data(group)
+    def model(self, group: Group, subject: int = 1) -> StoredModel:
+        if (path := model_path(group.folder, group.model_of(subject))) not in self._models:
+            reader = ModelReader(path, self._grammar, partial(self._sample, group), self._file)
+            data = self._model_data(group, path)
             with reading(self.folder.path / reader.name):
                 model = reader.read(data)
                 Checks(model.simulation.network.ir, self.manifest.dtype)
-            self._models[group.folder] = model
-        return self._models[group.folder]
+            self._models[path] = model
+        return self._models[path]
 
-    def _model_data(self, group: Group) -> Data:
-        with reading(self.folder.path / model_path(group.folder)):
-            data: Data = json.loads(self.folder.store.read(model_path(group.folder)))
+    def _model_data(self, group: Group, path: str) -> Data:
+        with reading(self.folder.path / path):
+            data: Data = json.loads(self.folder.store.read(path))
         return data
+
+    def claims(self, group: Group) -> tuple[Expectation, ...]:
+        """The `result` and `expect` lines under the group's swept values, read again from the sources."""
+        return self._spec.study(group).expectations
 
     def _file(self, key: str) -> File:
         return Files(self.snapshot)[key]
@@ -91,7 +94,7 @@ class Contents:
             ):
                 raise lost(corpus)
             return sample
-        path = items_file.items_path(group.items[corpus.name], corpus, subject)
+        path = items_file.items_path(group, corpus, subject)
         with reading(self.folder.path / path):
             sample = items_file.unpacked_items(self.folder.store.read(path), corpus)
         if not self._has_its_digest(sample, group, corpus, subject):
@@ -108,14 +111,14 @@ class Contents:
     def _drawn_again(self, group: Group, corpus: CorpusSource, subject: int) -> Sample:
         spec = self._spec
         try:
-            spec.focus(group)
-            return spec.simulation(group).corpora[corpus.name].sample(self.manifest.seed, subject)
+            spec.focus(group, subject)
+            return spec.simulation(group, subject).corpora[corpus.name].sample(self.manifest.seed, subject)
         except Mistake as mistake:
             raise lost(corpus, mistake.diagnostics[0].message) from None
 
     def presentation(self, group: Group, subject: int, test: Test) -> Presentation | None:
         """None for a test that is not the run's own."""
-        is_own = self.model(group).simulation.tests.get(test.name) is test
+        is_own = self.model(group, subject).simulation.tests.get(test.name) is test
         if not (is_own and (test.priming or "seen_sentence" in test.columns)):
             return None
         path = items_file.presentations_path(group.folder, subject)

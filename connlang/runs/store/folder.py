@@ -23,8 +23,8 @@ def table_path(test: str) -> str:
     return f"{TESTS}/{test}.csv"
 
 
-def model_path(group: str) -> str:
-    return f"{MODEL}/{group}.json"
+def model_path(group: str, subject: int = 1) -> str:
+    return f"{MODEL}/{group}.json" if subject == 1 else f"{MODEL}/{group}/subject-{subject}.json"
 
 
 def sources_of(snapshot: Snapshot, model: str) -> Sources:

@@ -16,6 +16,7 @@ import numpy as np
 from connlang.corpus.items import Binding, Item, Message, Region
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
 from connlang.model.data.sources import CorpusSource, Sample
+from connlang.runs.store.manifest import Group
 from connlang.runs.store.storage import Store, reading
 from connlang.runs.store.stored_corpus import shapes_of
 from connlang.training.fingerprints import CorpusSummary
@@ -27,8 +28,10 @@ _EXACT = "connlang.item"
 _ITEMS_AT_A_TIME = 10_000
 
 
-def items_path(stem: str, corpus: CorpusSource, subject: int) -> str:
-    return f"{ITEMS}/{stem}{'' if corpus.shared else f'-{subject}'}.tsv.gz"
+def items_path(group: Group, corpus: CorpusSource, subject: int) -> str:
+    """Even a shared corpus may depend on a drawn parameter."""
+    whose = "" if corpus.shared and not group.drawn else f"-{subject}"
+    return f"{ITEMS}/{group.items[corpus.name]}{whose}.tsv.gz"
 
 
 def presentations_path(group: str, subject: int) -> str:

@@ -24,7 +24,8 @@ class Sources:
 class Group:
     """The subjects of one variant under one combination of swept values.
 
-    `items` has, for each corpus that a test presents, how the names of its files in `items/` begin.
+    `items` has, for each corpus that a test presents, how the names of its files in `items/` begin. If
+    parameters are `drawn`, it has each subject's values, and `parameters` are the first's.
     """
 
     variant: str
@@ -34,6 +35,15 @@ class Group:
     parameters: dict[str, str]
     inventories: dict[str, tuple[str, ...]]
     items: dict[str, str]
+    drawn: tuple[dict[str, bool | int | float | str | None], ...] = ()
+
+    @property
+    def models(self) -> range:
+        """The subjects that have a model of their own. Any others have the first's."""
+        return range(1, (len(self.drawn) or 1) + 1)
+
+    def model_of(self, subject: int) -> int:
+        return subject if self.drawn else 1
 
     @property
     def label(self) -> str:
@@ -43,7 +53,7 @@ class Group:
 def place_of(variant: str, swept: dict[str, str], has_variants: bool = False) -> str:
     """Where a result belongs. The plain model needs no name if it is the only one."""
     named = has_variants or variant != BASE
-    return ", ".join([variant] * named + [f"{name}={value}" for name, value in swept.items()])
+    return ", ".join([variant] * named + [f"{name}={value}" for name, value in swept.items() if value])
 
 
 class SavedEstimate(NamedTuple):
@@ -101,7 +111,10 @@ class Average:
 
 @dataclass(frozen=True)
 class Result:
-    """The value of a `result` statement. `published` is the paper's, as it is shown and as a number."""
+    """The value of a `result` statement. `published` is the paper's, as it is shown and as a number.
+
+    A swept value is empty if the result compares that parameter's values. `best` is `highest` or `lowest`.
+    """
 
     swept: dict[str, str]
     variant: str
@@ -111,6 +124,7 @@ class Result:
     label: str | None = None
     published: str | None = None
     published_value: float | None = None
+    best: str | None = None
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,12 @@ from connlang.model.check import GrammarFile
 from connlang.model.data.source_options import Generate, Mix
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.protocol.columns import KEYS
-from connlang.model.protocol.procedures import Produce
+from connlang.model.protocol.produce import Produce
 from connlang.model.protocol.tests import Test
 from connlang.runs.store import items_file
 from connlang.runs.store.check_file import Check
 from connlang.runs.store.contents import Contents, lost
-from connlang.runs.store.folder import RunFolder, table_path
+from connlang.runs.store.folder import RunFolder, model_path, table_path
 from connlang.runs.store.manifest import Group, Manifest
 from connlang.runs.store.model_file import Data, model_data
 from connlang.runs.store.records import csv_cell
@@ -41,7 +41,7 @@ def contents_of(folder: RunFolder, manifest: Manifest) -> Contents:
 
 
 class Format1Contents(Contents):
-    def _model_data(self, group: Group) -> Data:
+    def _model_data(self, group: Group, path: str) -> Data:
         simulation = self._spec.simulation(group)
         if vars(simulation.vocabulary.units) != group.inventories:
             raise damaged("its sources no longer give the units that it was trained with")
@@ -54,7 +54,9 @@ class Format1Contents(Contents):
     @property
     def _loaded_grammars(self) -> dict[str, Grammar]:
         opened = (
-            self._spec.simulation(group) for group in self.manifest.groups if group.folder in self._models
+            self._spec.simulation(group)
+            for group in self.manifest.groups
+            if model_path(group.folder) in self._models
         )
         return {repr(file): grammar for each in opened for grammar, file in each.grammars.items()}
 

@@ -17,7 +17,7 @@ from connlang.language import Grammar
 from connlang.model.check import GrammarFile, Origin, Simulation
 from connlang.model.data.code_options import CODES
 from connlang.model.data.codes import Code, make_code
-from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.corpus_language import CorpusLanguage, Reorderings
 from connlang.model.data.settling import Settle
 from connlang.model.data.source_options import SOURCES
 from connlang.model.data.sources import CorpusSource, Sample
@@ -92,6 +92,7 @@ def model_data(simulation: Simulation, tallies: Sequence[Tally]) -> Data:
         "tests": {name: test_data(simulation, test) for name, test in simulation.tests.items()},
         "tallies": list(map(_tally_data, tallies)),
         "parameters": {name: encoded(parameters.held(name)) for name in parameters.names},
+        "drawn": dict(simulation.drawn),
     }
 
 
@@ -125,6 +126,7 @@ def language_data(simulation: Simulation, corpus_language: CorpusLanguage) -> Da
         "set": encoded(file.settings),
         "language": corpus_language.language.name,
         "exchanged": dict(corpus_language.exchanged),
+        "reorderings": corpus_language.reorderings,
     }
 
 
@@ -135,7 +137,7 @@ def stage_data(stage: Stage) -> Data:
         **{name: getattr(rule, name) for name in _OF_RULE + _OF_GAINS},
         **{name: encoded(getattr(stage, name)) for name in _OF_ITEMS},
         "through_time": "all" if rule.through_time == ALL_TICKS else rule.through_time,
-        "rates": dict(zip(rule.learning, stage.rates, strict=True)),
+        "rates": dict(zip(rule.learning, encoded(stage.rates), strict=True)),
         "memory": stage.memory,
         "stop": stage.stop and {"measure": encoded(stage.stop.measure), "patience": stage.stop.patience},
     }
@@ -147,6 +149,7 @@ def test_data(simulation: Simulation, test: Test) -> Data:
         "columns": dict(test.columns),
         "carried": dict(test.carried),
         "of_regions": dict(test.of_regions),
+        "drawn": dict(test.drawn),
         "masses": dict(test.masses),
         "against": test.against and language_data(simulation, test.against),
         "lesions": [vars(lesion) for lesion in test.lesions],
@@ -219,6 +222,7 @@ class ModelReader:
             parameter_values=Parameters(held),
             definitions={name: decoder.options(each, SOURCES) for name, each in data["corpora"].items()},
             origin=data["start"] and Origin(decoder.options(data["start"], by_kind(Start)), Path()),
+            drawn=data.get("drawn", {}),
         )
         return StoredModel(simulation, tuple(_tally(each, decoder) for each in data["tallies"]))
 
@@ -229,7 +233,8 @@ class ModelReader:
 
     def _corpus_language(self, data: Data, decoder: Decoder) -> CorpusLanguage:
         file = GrammarFile(data["grammar"], decoder.value(data["set"]))
-        return StoredLanguage(lambda: self.grammar(file), data["language"], data["exchanged"])
+        reorderings = Reorderings(*decoder.value(data.get("reorderings", [])))
+        return StoredLanguage(lambda: self.grammar(file), data["language"], data["exchanged"], reorderings)
 
     def _corpus(self, name: str, data: Data, decoder: Decoder) -> CorpusSource:
         corpus = StoredCorpus(name, decoder.span, self.sample)
@@ -259,6 +264,7 @@ class ModelReader:
             tuple(Lesion(**each) for each in data["lesions"]),
             priming,
             data.get("of_regions", {}),
+            data.get("drawn", {}),
         )
 
 

@@ -69,6 +69,7 @@ class Ownership:
             patterns += [
                 *map(re.escape, (CHECK, DIGESTS)),
                 rf"({MODEL}|{START})/{group}\.json",
+                rf"{MODEL}/{group}/subject-\d+\.json",
                 rf"{START}/{group}/subject-\d+\.npz",
                 rf"{ITEMS}/training/[0-9a-f]{{16}}\.npz",
                 rf"{RECORDS}/{group}/subject-\d+\.zip",

@@ -52,8 +52,8 @@ class SavedRun:
             message = f"the run in `{self.path}` was extended or overwritten after it was opened"
             raise Mistake(message, hint="open it again, with `connlang.open_run`")
 
-    def simulation(self, group: Group) -> Simulation:
-        return self.contents.model(group).simulation
+    def simulation(self, group: Group, subject: int = 1) -> Simulation:
+        return self.contents.model(group, subject).simulation
 
     @property
     def outcome(self) -> Outcome:
@@ -142,7 +142,7 @@ class SavedRun:
 
     def _loaded(self, group: Group, number: int, update: int, backend: str | None) -> Subject:
         manifest, backend = self.manifest, usable_backend(backend or self.manifest.backend)
-        subject = Subject(self.simulation(group), manifest.seed, number, backend, manifest.dtype)
+        subject = Subject(self.simulation(group, number), manifest.seed, number, backend, manifest.dtype)
         subject.saved_presentation = partial(self.contents.presentation, group, number)
         subject.saved_summary = partial(self.contents.summary, group, number)
         checkpoints = self.checkpoints(group, number)

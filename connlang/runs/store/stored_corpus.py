@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -11,10 +11,9 @@ from typing import Any
 from connlang.base.errors import Mistake, Span
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
-from connlang.ir.arrays import Reals
-from connlang.language import Grammar, Language, Score
+from connlang.language import Grammar, Language
 from connlang.language.messages.sets import Frame, Shape
-from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.corpus_language import CorpusLanguage, Reorderings
 from connlang.model.data.sources import CorpusSource, Sample
 
 
@@ -39,8 +38,14 @@ class StoredLanguage(CorpusLanguage):
     _load: Callable[[], Grammar]
     _language: str
 
-    def __init__(self, load: Callable[[], Grammar], language: str, exchanged: Mapping[str, str]) -> None:
-        vars(self).update(_load=load, _language=language, exchanged=exchanged)
+    def __init__(
+        self,
+        load: Callable[[], Grammar],
+        language: str,
+        exchanged: Mapping[str, str],
+        reorderings: Reorderings,
+    ) -> None:
+        vars(self).update(_load=load, _language=language, exchanged=exchanged, reorderings=reorderings)
 
     @cached_property
     def grammar(self) -> Grammar:
@@ -48,18 +53,12 @@ class StoredLanguage(CorpusLanguage):
 
     @cached_property
     def language(self) -> Language:
-        return self.grammar.language(self._language)
+        return self.grammar.language(self._language, None, *self.reorderings)
 
-    def _meant(self, item: Item) -> Item:
+    def meant(self, item: Item) -> Item | None:
         if not isinstance(item.meaning, list):
-            return item
+            return super().meant(item)
         return replace(item, meaning=shapes_of(self.grammar).node(item.meaning))
-
-    def score(self, item: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()) -> Score:
-        return super().score(self._meant(item), words, forgiven)
-
-    def next_words(self, item: Item, with_message: bool) -> Reals:
-        return super().next_words(self._meant(item), with_message)
 
 
 class Shapes:

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from connlang.base.errors import Span
-from connlang.model.option_types import Normal, Uniform
+from connlang.model.option_types import Normal, RateSchedule, Uniform
 from connlang.model.protocol.lesions import Cut, Silence
 from connlang.model.protocol.priming import Prime
-from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram
+from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram, SwitchedAt
 from connlang.semantics import options as o
 from connlang.semantics.options import Arguments, Options
 from connlang.syntax import value_nodes as v
 
 _Record = TypeVar("_Record", bound=Options)
-_INNER_KINDS = o.by_kind(Uniform, Normal, Prime, Activation, Error, Change, Mass, Ngram, Cut, Silence)
+_INNER_KINDS = o.by_kind(
+    Uniform, Normal, RateSchedule, Prime, Activation, Error, Change, Mass, Ngram, SwitchedAt, Cut, Silence
+)
 
 
 def encoded(value: Any) -> Any:

@@ -1,0 +1,137 @@
+"""Draws the means of a design: one factor along the axis, one as series and one as panels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter
+
+from connlang.base.errors import counted
+from connlang.corpus.items import Cell
+from connlang.corpus.notation import format_cell
+from connlang.figures.drawing import style
+from connlang.figures.drawing.marks import draw_estimates, one_scale, points_of
+from connlang.figures.drawing.style import Picture, wrapped
+from connlang.figures.selection import DoesNotApply, drawable
+
+CELL = ["panel", "series", "place"]
+_MOST_NAMED_PLACES, _MOST_PANELS, _FEW_PLACES = 100, 24, 12
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Panels of one `measure` share a scale, which is from 0 to 1 if it `is_share`."""
+
+    title: str
+    measure: str
+    is_share: bool = False
+
+
+@dataclass(frozen=True)
+class Design:
+    """Means by cell. A cell is three numbers: its panel, its series and its place along the axis.
+
+    `means` have the columns of `CELL` and of `estimates`. `values` has each subject's own `value`, if known.
+    A factor that `is_ordered` has its places joined by lines, and one that `is_measured` has them to scale.
+    """
+
+    means: pd.DataFrame
+    values: pd.DataFrame | None
+    places: Sequence[Cell]
+    series: Sequence[str]
+    panels: Sequence[Panel]
+    axis_name: str
+    series_name: str | None = None
+    is_ordered: bool = False
+    is_measured: bool = False
+
+
+def level_text(level: Cell) -> str:
+    return "(empty)" if level is None else format_cell(level)
+
+
+def are_numbers(levels: Sequence[Cell]) -> bool:
+    return all(isinstance(level, int | float) and not isinstance(level, bool) for level in levels)
+
+
+def draw_design(design: Design, title: str, note: str) -> Picture:
+    places, shown, count = design.places, design.panels[:_MOST_PANELS], len(design.series)
+    to_scale = are_numbers(places) and len(places) > (2 if design.is_measured else _FEW_PLACES)
+    if len(places) > _MOST_NAMED_PLACES and not to_scale:
+        message = (
+            f"`{design.axis_name}` has {len(places):,} values, but there is room for {_MOST_NAMED_PLACES}"
+        )
+        raise DoesNotApply(message, hint="pick some, or plot by something else")
+    if len(design.panels) > len(shown):
+        note += f" Left out: {counted(len(design.panels) - len(shown), 'more panel')}."
+    if count > style.MOST_LOOKS:
+        note += f" {style.MANY_SERIES}"
+    each = 0.8 if design.is_ordered and not are_numbers(places) else max(0.12, min(0.3, 4 / len(places)))
+    width = 3.6 if to_scale else max(3.2, 0.8 + len(places) * max(each, 0.1 * min(count, style.MOST_LOOKS)))
+    keyed = style.named_in_key(count) if count > 1 else []
+    keys = len(keyed) + (2 if keyed and design.series_name else 0)
+    picture, all_axes = style.panels(len(shown), title, note, (width, 2.7), max(1, int(11 // width)), keys)
+    looks = [
+        each if design.is_ordered or count > style.MOST_LOOKS else each | {"linestyle": ""}
+        for each in style.looks(count)
+    ]
+    for number, (axes, panel) in enumerate(zip(all_axes, shown, strict=True)):
+        _draw_panel(axes, design, number, looks, to_scale)
+        if not to_scale:
+            style.name_ticks(axes, list(map(level_text, places)), max(width, 5 / len(shown)) - 0.8)
+        axes.set_title(wrapped(panel.title, width - 0.8, 8.5))
+        axes.set(xlabel=wrapped(design.axis_name, width - 0.8), ylabel=wrapped(panel.measure, 2))
+        for series, means in design.means[design.means["panel"] == number].groupby("series"):
+            xs = [
+                places[place] if are_numbers(places) else level_text(places[place])
+                for place in means["place"]
+            ]
+            picture.points += points_of(
+                panel.title or panel.measure, design.series[int(str(series))], xs, means
+            )
+    _share_scales(design, all_axes)
+    if keyed:
+        entries = {design.series[n]: Line2D([], [], **looks[n]) for n in keyed}
+        style.legend(picture, entries, design.series_name and style.short(design.series_name, 60))
+    return picture
+
+
+def _draw_panel(
+    axes: Axes, design: Design, panel: int, looks: Sequence[dict[str, Any]], to_scale: bool
+) -> None:
+    count = len(design.series)
+    step = 0 if to_scale or count > style.MOST_LOOKS else min(0.05 if design.is_ordered else 0.2, 0.7 / count)
+    xs = np.array(design.places, float) if to_scale else np.arange(len(design.places))
+    is_crowded = len(xs) > 2 * _FEW_PLACES and to_scale
+    for key, means in design.means[design.means["panel"] == panel].groupby("series"):
+        series = int(str(key))
+        at, own = xs + step * (series - (count - 1) / 2), None
+        if design.values is not None and not is_crowded and count <= style.MOST_LOOKS:
+            rows = design.values[(design.values["panel"] == panel) & (design.values["series"] == series)]
+            own = drawable(rows["value"].set_axis(at[rows["place"]]))
+        found = means.set_axis(at[means["place"]])
+        draw_estimates(axes, found, own, looks[series], is_crowded, has_intervals=count <= style.MOST_LOOKS)
+    axes.grid(axis="y", color=style.PALE, linewidth=0.5)
+    if to_scale:
+        steps = np.diff(xs)
+        if xs[0] > 0 and xs[-1] >= 30 * xs[0] and steps[-1] > 10 * steps[0] and design.is_ordered:
+            axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+
+
+def _share_scales(design: Design, all_axes: Sequence[Axes]) -> None:
+    shown = design.panels[: len(all_axes)]
+    for measure, is_share in dict.fromkeys((panel.measure, panel.is_share) for panel in shown):
+        alike = [number for number, panel in enumerate(shown) if panel.measure == measure]
+        if design.values is None:
+            means = design.means[design.means["panel"].isin(alike)]
+            values = pd.concat([means["mean"], means["low"], means["high"]]).dropna()
+        else:
+            values = design.values["value"][design.values["panel"].isin(alike)]
+        one_scale([all_axes[number] for number in alike], values, is_share)

@@ -1,0 +1,81 @@
+"""What a user can change in any figure, and the file of the numbers that it shows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from connlang.base.atomic import replacing
+from connlang.base.errors import Mistake
+from connlang.corpus.writing import write_workbook
+from connlang.figures.drawing.style import Picture, Point
+from connlang.runs.outputs import make_way, refuse_to_replace
+from connlang.runs.store.records import csv_line
+from connlang.semantics.expressions import as_number
+
+_LEAST_INCHES, _MOST_INCHES = 2, 50
+
+
+@dataclass(frozen=True)
+class Finish:
+    """A figure's title, the labels of its axes, and its width and height in inches."""
+
+    title: str | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
+    size: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, object]) -> Finish:
+        texts = {name: value for name, value in given.items() if name != "size"}
+        for name, value in texts.items():
+            if not isinstance(value, str):
+                raise Mistake(f"`{name}` needs text, not {value!r}")
+        return cls(**texts, size=_size(given["size"]) if "size" in given else None)  # type: ignore[arg-type]
+
+    def applied(self, picture: Picture) -> Picture:
+        labelled = [axes for axes in picture.axes if axes.axison]
+        if not labelled and (self.xlabel or self.ylabel):
+            raise Mistake("this figure has no axes to label")
+        for axes in labelled:
+            axes.set(
+                **{name: text for name in ("xlabel", "ylabel") if (text := getattr(self, name)) is not None}
+            )
+        if self.size or self.title is not None:
+            width, height = self.size or (picture.get_figwidth(), None)
+            picture.arrange(width, height, self.title)
+        return picture
+
+
+FINISHING = tuple(each.name for each in fields(Finish))
+
+
+def _size(given: object) -> tuple[float, float]:
+    parts = (
+        re.split(r"[x×,]", given) if isinstance(given, str) else given if isinstance(given, Iterable) else ()
+    )
+    numbers = [as_number(str(part)) or 0 for part in parts]
+    if len(numbers) != 2 or not all(_LEAST_INCHES <= number <= _MOST_INCHES for number in numbers):
+        raise Mistake(
+            f"a size is a width and a height from {_LEAST_INCHES} to {_MOST_INCHES} inches, such as 6x4"
+        )
+    return numbers[0], numbers[1]
+
+
+def check_numbers_path(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise Mistake(f"cannot write a figure's numbers as `{path}`", hint="end the name in .csv or .xlsx")
+
+
+def write_numbers(picture: Picture, path: Path) -> None:
+    check_numbers_path(path)
+    if not picture.points:
+        hint = "in Python, `network.trace` and `network.weights` have activations and weights"
+        raise Mistake("this kind of figure has no points or lines whose numbers could be written", hint=hint)
+    if path.suffix.lower() == ".xlsx":
+        write_workbook({"numbers": (list(Point._fields), picture.points)}, make_way(path))
+        return
+    with replacing(refuse_to_replace(path)) as partial:
+        partial.write_bytes("".join(map(csv_line, [Point._fields, *picture.points])).encode())

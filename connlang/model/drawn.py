@@ -1,0 +1,99 @@
+"""Parameters that are drawn for each subject."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from statistics import NormalDist
+
+from connlang.base.errors import Mistake
+from connlang.corpus.items import Cell
+from connlang.model.data.sources import subject_seed
+from connlang.semantics import options as o
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import Options, bind_options, option
+from connlang.syntax.value_nodes import Call, Expression, Literal
+
+
+class Draw(Options, name="draw", doc="A parameter's value, drawn for each subject. It becomes a column."):
+    between: tuple[float, ...] | None = option(
+        o.list_of(o.NUMBER, "`[least, most]`"),
+        default=None,
+        doc="evenly in this range; with `mean`, only within it",
+    )
+    mean: float | None = option(o.NUMBER, default=None, doc="of a normal distribution")
+    sd: float | None = option(o.POSITIVE, default=None, doc="its standard deviation")
+    among: tuple[Expression, ...] | None = option(
+        o.list_of(o.ANY, "a list of values"), default=None, doc="one of these, each as likely"
+    )
+    balanced: bool = option(o.BOOLEAN, default="false", doc="subjects take the values of `among` in turn")
+    whole: bool = option(o.BOOLEAN, default="false", doc="a whole number, as the size of a layer must be")
+
+    def value(self, subject: int, chance: float) -> Expression:
+        """The value below which the share `chance` of the distribution lies."""
+        if self.among is not None:
+            if not self.among or self.given.keys() - {"among", "balanced"}:
+                raise Mistake("`among` takes some values, and no option but `balanced`", self.span)
+            return self.among[
+                (subject - 1) % len(self.among) if self.balanced else int(chance * len(self.among))
+            ]
+        if self.balanced:
+            raise Mistake("only `among` can be balanced", self.span_of("balanced"))
+        least, most = self._range()
+        if self.whole:  # each whole number has the stretch that rounds to it
+            least, most = _rounded_up(least) - 0.5, -_rounded_up(-most) + 0.5
+            if least >= most:
+                raise Mistake("there is no whole number in this range", self.span_of("between"))
+        number = least + chance * (most - least) if self.mean is None else self._normal(chance, least, most)
+        return Literal(self.place, math.floor(number + 0.5) if self.whole else float(f"{number:.6g}"))
+
+    def _range(self) -> tuple[float, float]:
+        if (self.mean is None) != (self.sd is None) or (self.mean is None and self.between is None):
+            raise Mistake("a draw needs `between`, or `mean` and `sd`, or `among`", self.span)
+        if self.between is None:
+            return -math.inf, math.inf
+        if len(self.between) != 2 or self.between[0] > self.between[1]:
+            raise Mistake("`between` takes the least and the most, as in `[70, 90]`", self.span_of("between"))
+        return self.between[0], self.between[1]
+
+    def _normal(self, chance: float, least: float, most: float) -> float:
+        # Φ⁻¹(Φ(least) + chance × (Φ(most) - Φ(least)))
+        normal = NormalDist(self.mean or 0, self.sd or 1)
+        low, high = normal.cdf(least), normal.cdf(most)
+        if high - low < 1e-6:
+            raise Mistake("this range lies too far from the `mean`", self.span_of("between"))
+        return normal.inv_cdf(min(max(low + chance * (high - low), 1e-15), 1 - 1e-15))
+
+
+def _rounded_up(number: float) -> float:
+    return math.ceil(number) if math.isfinite(number) else number
+
+
+def drawn_names(definitions: Mapping[str, Expression]) -> list[str]:
+    return [name for name, value in definitions.items() if isinstance(value, Call) and value.name == "draw"]
+
+
+def with_draws(
+    definitions: Mapping[str, Expression], unreadable: frozenset[str], seed: int, subject: int
+) -> Parameters:
+    """A draw depends on the subject and the parameter's name alone, so variants have the same."""
+    parameters, values = Parameters(definitions, unreadable), {}
+    for name in drawn_names(definitions):
+        call = definitions[name]
+        assert isinstance(call, Call)
+        draw = bind_options(Draw, call.arguments, parameters, call.span)
+        chance = subject_seed(seed, subject).at("parameter", name).stream().random()
+        values[name] = replace(draw.value(subject, chance), span=call.span)
+    return Parameters({**definitions, **values}, unreadable) if values else parameters
+
+
+def cells_of(names: Collection[str], parameters: Parameters) -> dict[str, Cell]:
+    held = {name: parameters.held(name) for name in names if name in parameters.names}
+    return {name: value.value if isinstance(value, Literal) else str(value) for name, value in held.items()}
+
+
+def column_of(parameter: str, taken: Collection[str]) -> str:
+    """A drawn parameter is `param.NAME` in a table that has a column of its name."""
+    is_taken = parameter in ("variant", "subject", "update", "epoch") or parameter in taken
+    return f"param.{parameter}" if is_taken else parameter

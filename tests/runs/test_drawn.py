@@ -1,0 +1,119 @@
+"""Parameters that are drawn for each subject, and claims that compare networks."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import connlang
+from connlang.base.errors import Mistake
+from connlang.evaluation.results.intervals import proportion
+from connlang.model.drawn import with_draws
+from connlang.syntax.parser import parse_value
+from tests.support import SRN, files_of
+
+QUICK = {"backend": "numpy", "jobs": 1}
+MODEL = (
+    SRN.replace("logistic(6)", "logistic(size)").replace("items=30", "items=heard_items, shared=true")
+    + """
+param size        = draw(among=[3, 9], balanced=true)
+param heard_items = draw(between=[10, 30], whole=true)
+train (on=heard, updates=40, rate=rate, test_every=20)
+subjects (count=6)
+test t = predict(heard)
+result big    = mean(t.surprisal, size > 5)
+result by_size = effect(t.surprisal, size > 5)
+result learned = effect(t.surprisal, [update == 0, update == 40])
+"""
+)
+
+
+def draws(text, count=2000):
+    definitions = {"x": parse_value(f"draw({text})", "test")}
+    return [with_draws(definitions, frozenset(), 1, k).held("x").value for k in range(1, count + 1)]
+
+
+def test_draws_follow_their_distributions():
+    assert stats.kstest(draws("between=[2, 5]"), stats.uniform(2, 3).cdf).pvalue > 0.01
+    assert (
+        stats.kstest(draws("mean=1, sd=2, between=[0, 9]"), stats.truncnorm(-0.5, 4, 1, 2).cdf).pvalue > 0.01
+    )
+    values, counts = np.unique(draws("between=[1, 3], whole=true"), return_counts=True)
+    assert list(values) == [1, 2, 3] and stats.chisquare(counts).pvalue > 0.01
+    assert draws("among=[7, 8, 9], balanced=true", 4) == [7, 8, 9, 7]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "mean=1", "between=[2, 1]", "between=[1]", "among=[]", "among=[1], sd=1",
+     "between=[0.2, 0.4], whole=true", "mean=0, sd=1, between=[90, 99]", "between=[0, 1], balanced=true"],
+)  # fmt: skip
+def test_a_mistaken_draw(text):
+    with pytest.raises(Mistake):
+        draws(text, 1)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return connlang.loads(MODEL).train(out=tmp_path_factory.mktemp("drawn") / "run", **QUICK)
+
+
+def test_each_subject_has_its_own_network_and_column(run):
+    for table in (run.tests["t"], run.summary, run.training):
+        assert list(table.groupby("subject")["size"].first()) == [3, 9] * 3
+    for subject, rows in run.tests["t"].groupby("subject"):
+        assert rows.item.nunique() == rows.heard_items.iloc[0]
+        assert len(run.network(subject).labels["hidden"]) == rows["size"].iloc[0]
+    assert run.tests["t"].heard_items.nunique() > 2
+    assert len(connlang.loads(MODEL).network(subject=2, backend="numpy").labels["hidden"]) == 9
+
+
+def test_a_subject_equals_the_model_with_its_values_set(run):
+    own = run.tests["t"].query("subject == 4")
+    fixed = connlang.loads(MODEL, size=9, heard_items=own.heard_items.iloc[0]).train(4, **QUICK).tests["t"]
+    assert "size" not in fixed
+    assert list(fixed.query("subject == 4").surprisal) == list(own.surprisal)
+
+
+def test_a_drawn_factor_has_welchs_interval(run):
+    means = run.tests["t"].query("update == 40").groupby(["size", "subject"]).surprisal.mean()
+    results = run.results.set_index("result")
+    interval = stats.ttest_ind(means[9], means[3], equal_var=False).confidence_interval()
+    assert list(results.loc["by_size", ["low", "high"]]) == pytest.approx(list(interval), abs=1e-6)
+    assert list(results.loc["big", ["subjects", "notes"]]) == [3, ""]
+    over_time = run.tests["t"].groupby(["update", "subject"]).surprisal.mean()
+    assert results.value["learned"] == pytest.approx((over_time[0] - over_time[40]).mean())
+
+
+def test_the_saved_run_is_tested_and_drawn_again(run, tmp_path):
+    assert list(run.score(["the dog eats the cake ."]).groupby("subject")["size"].first()) == [3, 9] * 3
+    points = run.plot("result", result="learned", by="size").numbers
+    assert list(points.x) == [3, 9] and list(points.subjects) == [3, 3]
+    assert len(run.plot("surprisal").points) > 0
+    assert run.report(tmp_path / "report.html").exists()
+
+
+def test_an_extension_equals_a_fresh_run(run, tmp_path):
+    connlang.loads(MODEL.replace("count=6", "count=3")).train(out=tmp_path / "run", **QUICK)
+    with pytest.raises(Mistake, match="cannot extend"):
+        connlang.loads(MODEL.replace("[3, 9]", "[3, 8]")).train(out=tmp_path / "run", extend=True, **QUICK)
+    connlang.loads(MODEL).train(out=tmp_path / "run", extend=True, **QUICK)
+    extended, fresh = files_of(tmp_path / "run"), files_of(run.path)
+    assert extended.keys() == fresh.keys()
+    assert all(extended[path] == fresh[path] for path in fresh if path.endswith(".csv"))
+
+
+def test_another_run_starts_from_each_subjects_own_weights(run):
+    second = connlang.loads(MODEL + f'start (from="{run.path.as_posix()}")').train(2, **QUICK)
+    before, after = run.network(2), second.network(2, update=0)
+    assert np.array_equal(before.weights["input->hidden"], after.weights["input->hidden"])
+
+
+def test_what_is_wrong_for_a_later_subject_is_told_before_training():
+    with pytest.raises(Mistake, match="drawn for subject 2"):
+        connlang.loads(MODEL.replace("[3, 9]", "[3, 0]")).train(**QUICK)
+    with pytest.raises(Mistake, match="differs between them"):
+        connlang.loads(MODEL + "expect mean(t.surprisal) < size").train(**QUICK)
+
+
+def test_the_interval_of_a_share_of_subjects():
+    assert proportion(0.7, 10) == pytest.approx(tuple(stats.binomtest(7, 10).proportion_ci(method="wilson")))
