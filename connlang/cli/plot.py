@@ -11,6 +11,8 @@ from connlang.api.run import open_run
 from connlang.cli import arguments
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.terminal import tell
+from connlang.runs.outputs import refuse_to_replace
+from connlang.runs.store.folder import RESULTS
 
 
 @click.command("plot")
@@ -57,6 +59,6 @@ def command(
             options[name] = list(value) if value else None
     picture = open_run(run).plot(kind, swept=assignments(swept, "--swept"), **options)
     if numbers:
-        write_numbers(picture, as_path(numbers))
+        write_numbers(picture, refuse_to_replace(as_path(numbers), [as_path(run) / RESULTS]))
     save(picture, path)
     tell(f"Wrote {path} and {numbers}." if numbers else f"Wrote {path}.")

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from connlang.corpus.items import Item
-from connlang.language.parse.mixed import Categories, MixedParser
+from connlang.language.mixed import Categories, MixedParser
 from connlang.model.data.corpus_language import CorpusLanguage
 
 

@@ -11,7 +11,7 @@ from connlang.base.atomic import replacing
 from connlang.base.errors import Mistake
 from connlang.corpus.writing import write_workbook
 from connlang.figures.drawing.style import Picture, Point
-from connlang.runs.outputs import make_way, refuse_to_replace
+from connlang.runs.outputs import make_way
 from connlang.runs.store.records import csv_line
 from connlang.semantics.expressions import as_number
 
@@ -77,5 +77,5 @@ def write_numbers(picture: Picture, path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
         write_workbook({"numbers": (list(Point._fields), picture.points)}, make_way(path))
         return
-    with replacing(refuse_to_replace(path)) as partial:
+    with replacing(path) as partial:
         partial.write_bytes("".join(map(csv_line, [Point._fields, *picture.points])).encode())

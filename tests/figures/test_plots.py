@@ -16,7 +16,7 @@ from tests.support import command
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal", "timecourse"}
-OF_OTHER_MODELS = {"published", "regions", "scatter", "meaning"}
+OF_OTHER_MODELS = {"published", "result", "regions", "scatter", "meaning"}
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
 
 

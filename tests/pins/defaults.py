@@ -4,6 +4,7 @@ from connlang import language
 from connlang.model.data.code_options import CODES
 from connlang.model.data.settling import Settle
 from connlang.model.data.source_options import SOURCES
+from connlang.model.drawn import Draw
 from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import TARGETS
@@ -13,7 +14,7 @@ from connlang.model.protocol.lesions import Cut, Silence
 from connlang.model.protocol.priming import Prime
 from connlang.model.protocol.procedures import PROCEDURES
 from connlang.model.protocol.published import QUALIFIERS
-from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram
+from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram, SwitchedAt
 from connlang.model.protocol.training_options import Early, Epochs, Every, Start, Subjects, Train
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
@@ -27,7 +28,7 @@ FAMILIES = {
     "value": [
         *(Uniform, Normal, RateSchedule, Every, Epochs, Early, Prime, Range),
         *QUALIFIERS.values(),
-        *(Activation, Error, Change, Mass, Ngram, Cut, Silence),
+        *(Activation, Error, Change, Mass, Ngram, SwitchedAt, Draw, Cut, Silence),
     ],
     "statistic": STATISTICS.values(),
 }

@@ -20,11 +20,8 @@ def test_a_schedule_from_the_start_of_training_is_the_shifted_one():
 
 
 def test_such_a_schedule_is_saved_and_extended(tmp_path):
-    text = (
-        SRN
-        + "train (on=heard, updates=8)\n"
+    text = SRN + "train (on=heard, updates=8)\n"
     text += "train (on=heard, updates={}, test_every=8, rate=schedule([8, {}], [24, 0], from=training))"
-    )
     options = {"out": tmp_path / "run", "backend": "numpy", "jobs": 1}
     connlang.loads(text.format(8, 0.5)).train(**options)
     with pytest.raises(Mistake, match=r"had `rate=0\.5`"):
@@ -45,7 +42,7 @@ def test_moves_and_swaps_are_swept_with_no_edit_to_the_grammar(tmp_path):
     corpus = '"typology", language=sov, move=[verb=place], swap=swapped, set=[case=false]'
     text = SRN.replace('"animals", language=english', corpus) + (
         "param place = last\nparam swapped = []\ntrain (on=heard, updates=0)\n"
-"test t = produce(heard, given=3, limit=4)"
+        "test t = produce(heard, given=3, limit=4)"
     )
     sweep = {"place": ["first", "last"], "swapped": ["[]", "[subject, object]"]}
     run = connlang.loads(text).train(sweep=sweep, out=tmp_path / "run", backend="numpy", jobs=1)
