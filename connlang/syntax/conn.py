@@ -11,6 +11,7 @@ from lark.tree import Meta
 
 from connlang.base.errors import Diagnostics, Source
 from connlang.syntax.builder import ValueBuilder, unquote
+from connlang.syntax.keywords import CONN_STATEMENTS
 from connlang.syntax.parser import Dialect, parse
 from connlang.syntax.value_nodes import Argument, Expression, Name, Node
 
@@ -177,12 +178,8 @@ def _pairs(groups: tuple[list[Name], ...]) -> list[tuple[Name, Name]]:
     return [pair for sources, targets in pairwise(groups) for pair in product(sources, targets)]
 
 
-KEYWORDS = (
-    *("param", "corpus", "units", "defaults", "layer", "link", "bind", "target", "start", "train"),
-    *("subjects", "test", "result", "expect", "variant", "include", "drop", "code", "settle"),
-)
-_START = re.compile(rf"\s*(}}|({'|'.join(KEYWORDS)})(\s+[\w@\"]|\s*\())|\w+ \w")
-_DIALECT = Dialect("conn.lark", _Builder, KEYWORDS, _START)
+_START = re.compile(rf"\s*(}}|({'|'.join(CONN_STATEMENTS)})(\s+[\w@\"]|\s*\())|\w+ \w")
+_DIALECT = Dialect("conn.lark", _Builder, CONN_STATEMENTS, _START)
 
 
 def parse_conn(source: Source, diagnostics: Diagnostics) -> Program:

@@ -12,6 +12,7 @@ from lark.tree import Meta
 from connlang.base.errors import Diagnostics, Source, Span, nearest, suggest
 from connlang.syntax import lang_nodes
 from connlang.syntax.builder import ValueBuilder, unquote
+from connlang.syntax.keywords import LANG_STATEMENTS
 from connlang.syntax.lang_nodes import Filler, Options, Part, Statement
 from connlang.syntax.parser import Dialect, parse
 from connlang.syntax.ranges import names_between
@@ -159,7 +160,6 @@ class _Builder(ValueBuilder):
 
 
 _NAMING = ("param", "class", "feature", "message", "phrase", "words")
-KEYWORDS = (*_NAMING, "grammar", "lexicon", "language", "end", "move", "swap")
 _START = re.compile(
     rf"""\s*(}}|({"|".join(_NAMING)})\s+\w+\s*=|grammar\s*\(|(lexicon|end)\s+["']|end\s+none\s*$
     |language\s+\w+\s*(extends|[{{(]|$)|move\s+\w+\s+(first|second|last|anywhere|before|after)\b
@@ -168,7 +168,7 @@ _START = re.compile(
     re.VERBOSE,
 )
 _MISSPELT = re.compile(r"\s*(\w+)\s+(?!(if|for|otherwise)\b)\w+\s*(=(?!=)|\{|extends\b)")
-_DIALECT = Dialect("lang.lark", _Builder, KEYWORDS, _START)
+_DIALECT = Dialect("lang.lark", _Builder, LANG_STATEMENTS, _START)
 
 
 def _code(line: str) -> str:
@@ -200,13 +200,13 @@ def _mend_keywords(source: Source, diagnostics: Diagnostics) -> Source:
     lines = list(source.lines)
     for number, line in enumerate(source.lines):
         match = _MISSPELT.match(line)
-        if not match or line.startswith("\v") or match[1] in KEYWORDS:
+        if not match or line.startswith("\v") or match[1] in LANG_STATEMENTS:
             continue
         word = match[1]
         span = Span(source, number + 1, match.start(1) + 1, len(word))
-        diagnostics.error(f"no statement starts with `{word}`", span, suggest(word, KEYWORDS))
+        diagnostics.error(f"no statement starts with `{word}`", span, suggest(word, LANG_STATEMENTS))
         likeliest = "class" if "=" in line else "language"
-        lines[number] = line.replace(word, nearest(word, KEYWORDS) or likeliest, 1)
+        lines[number] = line.replace(word, nearest(word, LANG_STATEMENTS) or likeliest, 1)
     return Source(source.name, "\n".join(lines))
 
 
