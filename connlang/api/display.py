@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from connlang.api.sweep_text import best_settings, sweep_columns, sweep_rows
 from connlang.base.errors import counted
 from connlang.evaluation.results.intervals import interval_text, mean_text
 from connlang.evaluation.results.verdicts import is_about_subjects
@@ -17,6 +16,7 @@ from connlang.model.network.graph import Link
 from connlang.model.protocol.stages import Stage
 from connlang.runs.store.manifest import Average, Judgement, Manifest, Outcome, Result, SavedVerdict, place_of
 from connlang.runs.store.start_file import taken_text
+from connlang.runs.sweep_table import best_settings, sweep_columns, sweep_rows
 
 _HEADLINES = (
     "correct",

@@ -32,6 +32,7 @@ from connlang.corpus.writing import write_workbook
 from connlang.model.settings import as_text
 from connlang.runs.outputs import REPORT, WORKBOOK, make_way
 from connlang.runs.retest import OwnItems, Retest, retest
+from connlang.runs.spec import whole_number
 from connlang.runs.store.assembly import results_table
 from connlang.runs.store.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
 from connlang.runs.store.manifest import Group
@@ -233,12 +234,34 @@ class Run(Shown):
 
         return plot(self._saved, kind, **options)
 
-    def report(self, path: PathLike | None = None) -> Path:
-        """Writes one self-contained web page, by default `report.html` in the run's folder."""
-        from connlang.figures.report.report import write_report
+    def report(
+        self,
+        path: PathLike | None = None,
+        *,
+        items: int | None = None,
+        checkpoints: int | None = None,
+        subjects: int | None = None,
+        variants: int | None = None,
+        sentence: str | Sequence[str] | None = None,
+        message: str | Sequence[str] | None = None,
+        event: str | None = None,
+    ) -> Path:
+        """Writes one self-contained web page, by default `report.html` in the run's folder.
 
+        Its stepper offers so many `items` of each test, `checkpoints`, `subjects` and `variants`, and any
+        sentences or messages of your own.
+        """
+        from connlang.figures.registry import checked_options
+        from connlang.figures.report.report import write_report
+        from connlang.figures.report.stepper import Extent
+
+        counts = {"items": items, "checkpoints": checkpoints, "subjects": subjects, "variants": variants}
+        extent = Extent(
+            **{name: whole_number(n, name, 1, 10_000) for name, n in counts.items() if n is not None}
+        )
         page = self.path / REPORT if path is None else as_path(path)
-        write_report(self._saved, page)
+        own = checked_options({"sentence": sentence, "message": message, "event": event})
+        write_report(self._saved, page, extent, own)
         return page
 
     def export(self, path: PathLike | None = None) -> Path:

@@ -79,9 +79,13 @@ def plot(run: SavedRun, kind: str, **options: object) -> Picture:
             hint = f"it takes {listing(taken)}" if exists else suggest(option, taken)
             raise Mistake(f"`{kind}` has no option `{option}`", hint=hint)
     finish = Finish.of({name: given.pop(name) for name in FINISHING if name in given})
-    chosen = Selection(run, Options(**{option: _read(option, value) for option, value in given.items()}))
+    chosen = Selection(run, checked_options(given))
     with styled(), single_threaded_blas():
         return finish.applied(KINDS[kind].draw(chosen))
+
+
+def checked_options(given: Mapping[str, object]) -> Options:
+    return Options(**{option: _read(option, value) for option, value in given.items() if value is not None})
 
 
 def _read(option: str, value: object) -> Any:

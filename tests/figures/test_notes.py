@@ -1,7 +1,7 @@
 """A figure says what it leaves out, and draws no number that the network never gave."""
 
 import connlang
-from tests.support import SPEAKER
+from tests.support import SPEAKER, SRN
 
 ROWS = """
 corpus rows = table(columns=["a", "b", "out"], rows={})
@@ -42,3 +42,11 @@ def test_a_sentence_that_was_stopped_is_marked():
     run = connlang.loads(text).train(backend="numpy")
     for kind in ("activations", "surprisal"):
         assert "had not finished" in text_of(run.plot(kind, message="ACTION=EATS AGENT=DOG PATIENT=CAKE"))
+
+
+def test_the_axis_of_weight_change_leaves_vanishing_changes_below_it():
+    text = SRN + "train (on=heard, updates=50, rate=0.1)\ntrain (on=heard, updates=20, rate=1e-9)"
+    figure = connlang.loads(text).train(backend="numpy", dtype="float64", jobs=1).plot("weight_change")
+    assert min(point.value for point in figure.points) < 1e-18
+    assert all(axes.get_ylim()[0] > 1e-12 for axes in figure.axes)
+    assert "below the axis" in " ".join(text_of(figure).split())

@@ -109,7 +109,10 @@ def _verdict(expectation: Expectation, results: Results) -> Verdict:
         )
     reading = _Reading(expectation.means, results)
     is_met = holds(expectation.claim, reading.overall) and not reading.lacking
-    figures = tuple(dict.fromkeys(reading.figures(expectation.claim)))
+    found = reading.figures(expectation.claim)
+    figures = tuple(
+        dict.fromkeys(Figure(expectation.names.get(side, str(side)), each) for side, each in found)
+    )
     status: Literal["met", "not met"] = "met" if is_met else "not met"
     return Verdict(expectation.text, expectation.variant, status, figures, reading.notes())
 
@@ -301,7 +304,7 @@ class _Reading:
             own |= carried
         return own
 
-    def figures(self, claim: Expression) -> Iterator[Figure]:
+    def figures(self, claim: Expression) -> Iterator[tuple[Expression, Estimate]]:
         match claim:
             case Unary(operator="not", operand=operand):
                 yield from self.figures(operand)
@@ -309,9 +312,9 @@ class _Reading:
                 yield from self.figures(left)
                 yield from self.figures(right)
             case Call(name="reliable", arguments=[difference]):
-                yield Figure(str(difference.value), self._estimate(difference.value))
+                yield difference.value, self._estimate(difference.value)
             case _ if references(claim):
-                yield Figure(str(claim), self.with_interval(claim))
+                yield claim, self.with_interval(claim)
 
     def with_interval(self, side: Expression) -> Estimate:
         """The value that was compared and, where it is also the mean of the subjects' own, their interval."""

@@ -34,6 +34,7 @@ from connlang.runs.store.folder import SUMMARY, TRAINING
 
 _MAIN = (
     "meaning",
+    "mixed_meaning",
     "grammatical",
     "exact",
     "correct",
@@ -45,6 +46,7 @@ _MAIN = (
     "rt",
 )
 _MOST_PANELS, _MOST_MARKERS = 20, 15
+_LOG_RANGE = 1e6
 
 
 class Curve(NamedTuple):
@@ -81,6 +83,9 @@ def weight_change(chosen: Selection) -> Picture:
     note = "Each point is the change since the one before."
     if any((c.rows["value"] == 0).any() for c in curves):
         note += " A change of 0 has no place on a log axis."
+    positives = (each.rows["value"][each.rows["value"] > 0] for each in curves)
+    if any(len(each) and each.min() < _floor(each) for each in positives):
+        note += " Changes under a millionth of the usual large ones lie below the axis."
     return _drawn(chosen, curves, "weight change", note, logarithmic=True)
 
 
@@ -207,11 +212,16 @@ def _geometric(values: pd.Series[float]) -> pd.DataFrame:
     return (10 ** found.clip(-150, 150)).assign(subjects=found["subjects"])
 
 
+def _floor(positive: pd.Series[float]) -> float:
+    """The least value on a log axis. Far smaller ones would flatten all the rest."""
+    return float(max(positive.min(), positive.quantile(0.9) / _LOG_RANGE))
+
+
 def _scale(axes: Axes, values: pd.Series[float], logarithmic: bool, is_share: bool) -> None:
     """It follows the subjects, since the interval of two or three can be many times as wide."""
     if logarithmic:
         positive = values[values > 0]
-        axes.set_ylim(positive.min() / 2, positive.max() * 2)
+        axes.set_ylim(_floor(positive) / 2, positive.max() * 2)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, place: f"{value:g}"))
         is_narrow = positive.max() < 10 * positive.min()
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,), numticks=6))

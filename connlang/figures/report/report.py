@@ -7,40 +7,39 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from difflib import SequenceMatcher
-from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import pandas as pd
+import pygments
+from markupsafe import Markup
+from pygments.formatters import HtmlFormatter
 
 from connlang.base.atomic import replacing
 from connlang.base.errors import ConnlangWarning, counted
 from connlang.base.files import decode
-from connlang.evaluation.results.intervals import interval_text, number_text
+from connlang.evaluation.results.intervals import interval_text, mean_text
 from connlang.figures.diagram.diagram import Arrow, arrows_of
 from connlang.figures.drawing.style import japanese_font
 from connlang.figures.plots.contrast import claimed
-from connlang.figures.plots.curves import main_measures
 from connlang.figures.plots.regions import has_regions
 from connlang.figures.registry import plot
-from connlang.figures.report.stepper import stepper
+from connlang.figures.report import about, explanations, tables
+from connlang.figures.report.productions import productions
+from connlang.figures.report.stepper import Extent, stepper
 from connlang.figures.rows import tests_of
-from connlang.figures.selection import GROUP, DoesNotApply, Options, Selection
-from connlang.model.protocol.produce import Produce
+from connlang.figures.selection import DoesNotApply, Options, Selection
 from connlang.runs.job import single_threaded_blas
 from connlang.runs.outputs import make_way, refuse_to_replace, signed
-from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import place_of
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.start_file import taken_text
 from connlang.runs.store.stored_corpus import CorpusLost
+from connlang.runs.sweep_table import best_settings
+from connlang.syntax.highlighting import ConnLexer, LangLexer
 
-_MOST_DIAGRAMS, _MOST_CONTRASTS, _MOST_SAMPLED_GROUPS = 4, 6, 12
-_RIGHT_SAMPLES, _WRONG_SAMPLES, _MOST_WORDS = 3, 6, 30
-_SAID = ("message", "sentence", "produced", "exact", "meaning", "mistake")
+_MOST_DIAGRAMS, _MOST_CONTRASTS = 4, 6
 
 
 class Shown(NamedTuple):
@@ -50,25 +49,31 @@ class Shown(NamedTuple):
     title: str
     address: str
     command: str
+    pixels: int
 
 
-def write_report(run: SavedRun, path: Path) -> None:
+def write_report(run: SavedRun, path: Path, extent: Extent, for_stepper: Options) -> None:
+    """`for_stepper` may give it items of the user's own."""
     chosen = Selection(run, Options())
     with replacing(refuse_to_replace(path)) as partial:
-        facts = _facts(chosen)
-        text = files("connlang.figures.report").joinpath("report.html").read_text(encoding="utf-8")
+        facts = _facts(chosen) | {"stepper": _stepper(Selection(run, for_stepper), extent)}
         environment = jinja2.Environment(
-            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+            loader=jinja2.PackageLoader("connlang.figures.report", ""),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
         )
         environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
         environment.filters |= {
-            "number": number_text,
+            "mean": mean_text,
+            "explanation": explanations.explanation,
             "interval": interval_text,
             "counted": counted,
             "place": lambda variant, swept: place_of(variant, swept, run.manifest.has_variants),
             "taken": taken_text,
         }
-        template = environment.from_string(text)
+        template = environment.get_template("report.html")
         page = template.render(facts, font=_font_for(template.render(facts, font=None)))
         partial.write_bytes(signed(page.encode()))
         make_way(path)
@@ -86,23 +91,36 @@ def _if_possible(part: str) -> Iterator[None]:
         warnings.warn(message, ConnlangWarning, stacklevel=2)
 
 
-def _facts(chosen: Selection) -> dict[str, Any]:
-    run, steps = chosen.run, None
+def _stepper(chosen: Selection, extent: Extent) -> dict[str, Any] | None:
     with single_threaded_blas(), _if_possible("stepper"):
-        steps = stepper(chosen)
+        return stepper(chosen, extent)
+    return None
+
+
+def _facts(chosen: Selection) -> dict[str, Any]:
+    run = chosen.run
     model, contents = run.manifest.sources.model, dict(run.contents.snapshot.contents)
     texts = sorted(
         (key for key in contents if key == model or key.endswith((".conn", ".lang"))), key=model.__ne__
     )
+    sources = {key: decode(key, contents[key]).text for key in texts}
+    grids, listed = tables.results(chosen)
     return {
         "manifest": run.manifest,
         "outcome": chosen.outcome,
-        "sources": {key: decode(key, contents[key]).text for key in texts},
-        "averages": _averages(chosen),
+        "description": about.opening_comment(sources[model]),
+        "what_ran": about.what_ran(chosen),
+        "sources": {key: _highlighted(key, text) for key, text in sources.items()},
+        "source_style": Markup(HtmlFormatter(style="default").get_style_defs(".source")),
+        "labels": {each.name: each.label for each in chosen.outcome.results if each.label},
+        "result_grids": grids,
+        "results": listed,
+        "best": list(best_settings(chosen.outcome.results, run.manifest.has_variants)),
+        "means": list(tables.means(chosen)),
+        "mistakes": explanations.MISTAKES,
         "diagrams": list(islice(_diagrams(chosen), _MOST_DIAGRAMS)),
         "figures": list(_figures(chosen)),
-        "productions": list(_productions(chosen)),
-        "stepper": steps,
+        "productions": list(productions(chosen)),
     }
 
 
@@ -113,7 +131,8 @@ def _shown(chosen: Selection, kind: str, **options: Any) -> Iterator[Shown]:
         address = "data:image/svg+xml;base64," + base64.b64encode(picture.encoded("svg")).decode()
         flags = [f"--swept {name}={value}" for name, value in options.pop("swept", {}).items()]
         flags += [f"--{name} {value}" for name, value in options.items()]
-        yield Shown(kind, str(picture.get_label()), address, " ".join(["connlang plot RUN", kind, *flags]))
+        command = " ".join(["connlang plot RUN", kind, *flags])
+        yield Shown(kind, str(picture.get_label()), address, command, round(96 * picture.get_figwidth()))
 
 
 def _diagrams(chosen: Selection) -> Iterator[Shown]:
@@ -150,54 +169,9 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
         yield from _shown(chosen, kind)
 
 
-def _averages(chosen: Selection) -> dict[tuple[str, str], dict[int, Any]]:
-    """The main measures of each test, by group."""
-    found: dict[str, dict[str, dict[int, Any]]] = {}
-    for each in chosen.outcome.averages:
-        if each.filled:
-            found.setdefault(each.test, {}).setdefault(each.measure, {})[each.group] = each
-    return {(test, name): own[name] for test, own in found.items() for name in main_measures(own)}
-
-
-def _productions(chosen: Selection) -> Iterator[dict[str, Any]]:
-    for test in chosen.run.tests:
-        held = chosen.outcome.tables[table_path(test)]
-        tests = [chosen.simulation(group).tests.get(test) for group in chosen.groups]
-        if not any(each and isinstance(each.options, Produce) for each in tests):
-            continue
-        frame = chosen.at_checkpoint(chosen.table(table_path(test), [name for name in _SAID if name in held]))
-        for place, rows in islice(frame.groupby(GROUP), _MOST_SAMPLED_GROUPS):
-            label = chosen.label(chosen.groups[int(str(place))]) if len(chosen.groups) > 1 else ""
-            yield {"test": test, "group": label} | _samples(rows.reindex(columns=["subject", *_SAID]))
-
-
-def _samples(rows: pd.DataFrame) -> dict[str, Any]:
-    """The grammar judges where there is one; else a sentence is right if it is the target's."""
-    right = rows["meaning"].astype("boolean").fillna(rows["exact"].astype("boolean"))
-    wrong = ~right.fillna(True).astype(bool)
-    rows = rows.assign(verdict=rows["mistake"].astype(object).fillna("not the target").where(wrong, "right"))
-    rows.loc[right.isna(), "verdict"] = "not judged"
-    distinct = rows.assign(wrong=wrong).drop_duplicates(["message", "produced"])
-    errors = distinct[distinct["wrong"]]
-    # Each kind of mistake is shown once before any is shown twice.
-    errors = errors.iloc[errors.groupby("verdict").cumcount().argsort(kind="stable")[:_WRONG_SAMPLES]]
-    picked = pd.concat([errors, distinct[~distinct["wrong"]].head(_RIGHT_SAMPLES)])
-    samples = picked.astype(object).where(picked.notna(), "").to_dict("records")
-    return {
-        "count": len(rows),
-        "wrong": int(wrong.sum()),
-        "mistakes": rows["verdict"][wrong].value_counts().to_dict(),
-        "samples": [each | _words(each["produced"], each["sentence"], each["wrong"]) for each in samples],
-    }
-
-
-def _words(produced: str, target: str, is_wrong: bool) -> dict[str, Any]:
-    """Each word, and whether it is one by which a wrong sentence departs from its target."""
-    said, wanted = produced.split(), target.split()
-    blocks = SequenceMatcher(None, said, wanted, autojunk=False).get_matching_blocks()
-    shared = {block.a + step for block in blocks for step in range(block.size)}
-    words = [(word, is_wrong and n not in shared) for n, word in enumerate(said[:_MOST_WORDS])]
-    return {"words": words, "more": len(said) - len(words)}
+def _highlighted(name: str, text: str) -> Markup:
+    lexer = LangLexer() if name.endswith(".lang") else ConnLexer()
+    return Markup(pygments.highlight(text, lexer, HtmlFormatter(nowrap=True)))
 
 
 def _font_for(page: str) -> str | None:

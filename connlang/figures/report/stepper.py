@@ -1,14 +1,19 @@
-"""The numbers behind the report's stepper."""
+"""The numbers behind the report's stepper: some items of each test, through some networks."""
 
 from __future__ import annotations
 
+import json
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake
 from connlang.corpus.items import Item
-from connlang.figures.diagram.pathways import pathways
+from connlang.evaluation import tracing
+from connlang.figures.diagram.pathways import depths, pathways
 from connlang.figures.plots.activations import (
     MOST_PATTERNS,
     first_patterns,
@@ -18,56 +23,219 @@ from connlang.figures.plots.activations import (
     strips,
     title_of,
 )
-from connlang.figures.selection import Selection
+from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.ir.arrays import Reals
+from connlang.model.check import Simulation
+from connlang.model.protocol.produce import Produce
+from connlang.model.protocol.tests import Test
+from connlang.runs.store.manifest import Group
 from connlang.training.subject import Subject
 
-_SENTENCES, _MOST_NAMED, _MOST_NUMBERED = 6, 24, 200
+T = TypeVar("T")
+
+_MOST_NAMED, _MOST_NUMBERED, _MOST_SAID = 24, 200, 25
+_USUAL_BYTES, _MOST_BYTES = 2_000_000, 200_000_000
+_USUAL_TRACES = 400  # each takes some milliseconds
 
 
-def stepper(chosen: Selection) -> dict[str, Any]:
-    """A few sentences, or one round of patterns, through the first network."""
-    subject = chosen.subject(chosen.group)
-    network, hears = subject.simulation.network, has_ticks(subject.simulation)
-    items, more = (
-        (chosen.items(subject, _SENTENCES), "") if hears else first_patterns(chosen, subject, MOST_PATTERNS)
+@dataclass(frozen=True)
+class Extent:
+    """How much the stepper offers: `items` of each test, and so many of the rest.
+
+    What is None has its usual value, which is lowered if the page would be large.
+    """
+
+    items: int | None = None
+    checkpoints: int | None = None
+    subjects: int | None = None
+    variants: int | None = None
+
+
+_USUAL = {"items": 4, "checkpoints": 6, "subjects": 3, "variants": 4}
+_LOWERINGS = (  # in this order, until the page is small enough
+    *(("subjects", 2), ("items", 2), ("checkpoints", 3), ("variants", 2)),
+    *(("subjects", 1), ("items", 1), ("checkpoints", 2), ("variants", 1)),
+)
+
+
+class _Round(NamedTuple):
+    """One entry of the menu: a sentence, or some patterns. `test` is its heading there."""
+
+    test: str
+    title: str
+    items: Sequence[Item]
+    is_spoken: bool
+
+
+def stepper(chosen: Selection, extent: Extent) -> dict[str, Any]:
+    """`traces` has, for each of the `networks`, an entry for each of the `rounds`."""
+    counts = _counts(chosen, extent)
+    groups = (
+        _spread(chosen.groups, counts["variants"])
+        if len(chosen.varied) > 1
+        else chosen.groups[: counts["variants"]]
     )
-    title = f"the first {MOST_PATTERNS} patterns" if more else "patterns"
+    rounds, networks, traces = _rounds(chosen, groups, counts["items"]), [], []
+    for group in groups:
+        for number in _subjects(chosen, group, counts["subjects"]):
+            for update in _checkpoints(
+                chosen.run.checkpoints(group, number).updates(), counts["checkpoints"]
+            ):
+                subject = chosen.run.subject(group, number, update, "numpy")
+                networks.append({"variant": chosen.label(group), "subject": number, "update": update})
+                traces.append([_trace(subject, each) for each in rounds])
+    network = chosen.simulation(groups[0]).network
     return {
-        "whose": chosen.whose(chosen.group, subject.number),
         "hears": network.hears_words,
-        "predicts": network.predicts_words,
-        "step": "Time" if network.graph.settle else "Tick" if hears else "Pattern",
-        "rounds": [
-            _round(subject, each, title) for each in ([[item] for item in items] if hears else [items])
-        ],
+        "step": "Time"
+        if network.graph.settle
+        else "Tick"
+        if has_ticks(chosen.simulation(groups[0]))
+        else "Pattern",
+        "rounds": [{"test": r.test, "title": r.title, "message": message_text(r.items[0])} for r in rounds],
+        "networks": networks,
+        "traces": traces,
     }
 
 
-def _round(subject: Subject, items: Sequence[Item], title: str) -> dict[str, Any]:
+def _counts(chosen: Selection, extent: Extent) -> dict[str, int]:
+    """By the size of one network's traces."""
+    asked = {name: count for name, count in vars(extent).items() if count is not None}
+    group, counts = chosen.groups[0], _USUAL | asked
+    subject, rounds = _first_network(chosen, group), _rounds(chosen, [group], 1)
+    sample = _spread(rounds, 3)
+    each = len(json.dumps([_trace(subject, one) for one in sample], separators=(",", ":"))) / len(sample)
+    most = {
+        "items": 10**6 if has_ticks(subject.simulation) else 1,
+        "checkpoints": len(chosen.run.checkpoints(group, subject.number).updates()),
+        "subjects": group.subjects,
+        "variants": len(chosen.groups),
+    }
+
+    def traces() -> int:
+        return len(rounds) * int(
+            np.prod([min(count, most[name]) for name, count in counts.items()], dtype=float)
+        )
+
+    for name, fewer in _LOWERINGS if not asked else ():
+        if traces() * each > _USUAL_BYTES or traces() > _USUAL_TRACES:
+            counts[name] = fewer
+    if traces() * each > _MOST_BYTES:
+        raise Mistake(f"the page would have about {traces() * each / 1e6:,.0f} MB", hint="ask for less")
+    return counts
+
+
+def _spread(among: Sequence[T], count: int) -> list[T]:
+    """The first, the last and some between."""
+    return [among[n] for n in np.unique(np.linspace(0, len(among) - 1, count).round().astype(int))]
+
+
+def _checkpoints(updates: Sequence[int], count: int) -> list[int]:
+    """The last and the first, and the rest mostly early, when most changes."""
+    if count >= len(updates) or count == 1:
+        return list(updates[-count:])
+    places = np.geomspace(1, len(updates) - 1, count - 1) if count > 2 else np.array([len(updates) - 1])
+    return [updates[0], *(updates[n] for n in np.maximum(places.round().astype(int), np.arange(1, count)))]
+
+
+def _subjects(chosen: Selection, group: Group, count: int) -> list[int]:
+    return (chosen.subjects(group) or [1])[:count]
+
+
+def _first_network(chosen: Selection, group: Group) -> Subject:
+    return chosen.run.subject(group, _subjects(chosen, group, 1)[0], backend="numpy")
+
+
+def _rounds(chosen: Selection, groups: Sequence[Group], count: int) -> list[_Round]:
+    """The user's own items, and those of each test in the first group that has it."""
+    rounds: list[_Round] = []
+    if chosen.options.sentence or chosen.options.message:
+        subject = _first_network(chosen, groups[0])
+        rounds += _titled("your own", subject.simulation, chosen.items(subject, count), True)
+    plain, done = replace(chosen.options, sentence=(), message=(), event=None), set()
+    for group in groups:
+        subject = _first_network(chosen, group)
+        simulation = subject.simulation
+        tests: list[Test | None] = [*simulation.tests.values()]
+        for test in tests or [None]:
+            is_spoken = test is None or isinstance(test.options, Produce) or gives_messages(simulation, test)
+            if (key := (test and test.corpus.name, is_spoken)) in done:
+                continue
+            done.add(key)
+            own = Selection(chosen.run, replace(plain, test=test.name if test else None))
+            items = (
+                own.items(subject, count)
+                if has_ticks(simulation)
+                else first_patterns(own, subject, MOST_PATTERNS)[0]
+            )
+            keeps = is_spoken or simulation.network.has_message_target
+            items = items if keeps else [replace(item, message=None) for item in items]
+            rounds += _titled(f"test {test.name}" if test else "training", simulation, items, is_spoken)
+    if not rounds:
+        raise DoesNotApply("this model has no items to show")
+    return rounds
+
+
+def _titled(test: str, simulation: Simulation, items: Sequence[Item], is_spoken: bool) -> list[_Round]:
+    if not has_ticks(simulation):
+        return [
+            _Round(test, f"{'the first ' * (len(items) == MOST_PATTERNS)}{len(items)} patterns", items, False)
+        ]
+    return [_Round(test, title_of(simulation, item), [item], is_spoken) for item in items]
+
+
+def _trace(subject: Subject, shown: _Round) -> dict[str, Any]:
+    """Layers run from the output down, as in the diagram. Values are in hundredths."""
     network = subject.simulation.network
-    ways = pathways(network).layers
+    graph, ways, depth = network.graph, pathways(network).layers, depths(network.graph)
+    try:
+        found = list(strips(subject, shown.items, _MOST_NAMED, _MOST_NUMBERED))
+    except Mistake as mistake:  # another variant's item
+        return {"refusal": mistake.diagnostics[0].message}
+    found.sort(key=lambda strip: -depth[strip.layer.partition(".")[0]])
+    binds = (
+        each for each in graph.links if each.is_bind and graph.layers[each.source].units.inventory == "roles"
+    )
+    jobs = next(({each.source: "role", each.target: "concept"} for each in binds), {})
+    jobs |= {network.output: "word"} if network.output else dict.fromkeys(graph.targets, "answer")
     layers = [
         {
             "name": strip.layer,
             "size": strip.size,
             "pathway": ways.get(strip.layer, ""),
-            "speaks": strip.layer == network.output,
-            "labels": strip.labels,
-            "limit": strip.limit,
-            "values": _rounded(strip.values),
-            "targets": None if strip.targets is None else _rounded(strip.targets),
+            "job": jobs.get(strip.layer, ""),
+            "labels": None
+            if strip.labels == [str(n + 1) for n in range(len(strip.labels))]
+            else strip.labels,
+            "limit": round(strip.limit, 2),
+            "values": _hundredths(strip.values),
+            "targets": None if strip.targets is None else _hundredths(strip.targets),
         }
-        for strip in strips(subject, items, _MOST_NAMED, _MOST_NUMBERED)
+        for strip in found
     ]
+    said = _said(subject, shown.items[0]) if shown.is_spoken else None
     return {
-        "title": title_of(subject.simulation, items[0]) if has_ticks(subject.simulation) else title,
-        "message": message_text(items[0]),
-        "steps": steps_of(subject.simulation, items),
+        "steps": steps_of(subject.simulation, shown.items),
+        "predicts": network.predicts_words,
+        "said": said,
         "layers": layers,
     }
 
 
-def _rounded(values: Reals) -> list[list[float | None]]:
+def _said(subject: Subject, item: Item) -> str | None:
+    """What the network says for the message when it hears only itself."""
+    network = subject.simulation.network
+    if not (item.message and network.takes_messages and network.output):
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConnlangWarning)  # that it was stopped, which the dots show
+        try:
+            words = tracing.say(subject, item.message, max(_MOST_SAID, len(item.words)))
+        except ConnlangError:
+            return "nothing, since it has diverged"
+    return " ".join(words) + ("" if words[-1] in subject.simulation.vocabulary.ends else " …")
+
+
+def _hundredths(values: Reals) -> list[list[int | None]]:
     """JSON has no number that is not finite."""
-    return [[round(value, 3) if np.isfinite(value) else None for value in row] for row in values.tolist()]
+    return [[round(100 * value) if abs(value) < 1e300 else None for value in row] for row in values.tolist()]

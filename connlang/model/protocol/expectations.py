@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from connlang.base.errors import Mistake, Span, already_reported, suggest
 from connlang.language.parse.error_types import MISTAKES
@@ -21,7 +21,19 @@ from connlang.model.scope import Scope
 from connlang.semantics import options as o
 from connlang.semantics.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
 from connlang.syntax.conn import Expect
-from connlang.syntax.value_nodes import Argument, Binary, Call, Dotted, Expression, List, Literal, Name, walk
+from connlang.syntax.value_nodes import (
+    COMPARISONS,
+    Argument,
+    Binary,
+    Call,
+    Dotted,
+    Expression,
+    List,
+    Literal,
+    Name,
+    Unary,
+    walk,
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,7 @@ class Expectation:
 
     `claim` has its parameters filled in, and `means` explains each `mean` and `count` in it. `control` is the
     same claim with other means, and its `text` says which.
+    `names` has the parts of the claim as they were written.
     """
 
     text: str
@@ -87,6 +100,7 @@ class Expectation:
     label: str | None = None
     published: Published | None = None
     best: str | None = None
+    names: Mapping[Expression, str] = field(default_factory=dict)
 
     @property
     def as_read(self) -> tuple[str, ...]:
@@ -178,7 +192,9 @@ def check_expectation(expect: Expect, variant: str, variants: Mapping[str, Teste
     if not checker.means:
         raise Mistake("this is about no test", expect.span, "use `mean(TEST.MEASURE)` in it")
     (_is_number if expect.is_result else holds)(claim, _example)
-    found = Expectation(str(expect.claim), variant, claim, checker.means, expect.is_result)
+    found = Expectation(
+        str(expect.claim), variant, claim, checker.means, expect.is_result, names=checker.names(expect.claim)
+    )
     if expect.is_result:
         result = o.bind_options(Result, expect.options, checker.scope.parameters, expect.span)
         return replace(found, label=result.label, published=result.published, best=result.best)
@@ -230,6 +246,25 @@ class _Checker:
             return as_means(part, self.scope.parameters, self._kind_of_factor)
 
         return rewrite(rewrite(claim, change), spelt_out)
+
+    def names(self, written: Expression) -> dict[Expression, str]:
+        """For each side of a comparison, filled in, the text that stands for it in the file."""
+        found: dict[Expression, str] = {}
+        waiting, definitions = [written], dict(self.scope.statements.definitions["param"])
+        for part in waiting:  # the list grows
+            if isinstance(part, Binary) and part.operator in ("and", "or", *COMPARISONS):
+                waiting += [part.left, part.right]
+            elif isinstance(part, Unary) and part.operator == "not":
+                waiting.append(part.operand)
+            elif isinstance(part, Call) and part.name == "reliable":
+                waiting.append(inner_claim(part))
+            else:
+                filled = self.filled(part)
+                found.setdefault(filled, str(part))
+                is_claim = isinstance(evaluate(filled, _example), bool)
+                if isinstance(part, Name) and is_claim and part.name in definitions:
+                    waiting.append(definitions.pop(part.name).value)
+        return found
 
     def _kind_of_factor(self, name: Expression) -> str | None:
         """The option of a statistic that a name stands for in a condition, unless it is a column."""

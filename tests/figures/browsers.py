@@ -1,0 +1,101 @@
+"""Chromium and Firefox behind one small interface, so that a test of the report can run in both."""
+
+import base64
+import io
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def program(*names):
+    if (found := next(filter(None, map(shutil.which, names)), None)) is None:
+        pytest.skip(f"there is no {names[0]} on the PATH")
+    return found
+
+
+@contextmanager
+def chromium():
+    path = program("chromium", "chromium-browser")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        started = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield started
+        started.close()
+
+
+@contextmanager
+def firefox(folder):
+    marionette = pytest.importorskip("marionette_driver.marionette")
+    options = {"app": "fxdesktop", "headless": True, "port": 0, "workspace": str(folder)}
+    started = marionette.Marionette(bin=os.path.realpath(program("firefox-esr", "firefox")), **options)
+    try:
+        started.start_session()
+        yield started
+    finally:
+        started.cleanup()
+
+
+class Window:
+    def text(self, selector):
+        return self.texts(selector)[0]
+
+    def texts(self, selector):
+        return self.run(f"[...document.querySelectorAll({selector!r})].map((each) => each.textContent)")
+
+    def printed(self):
+        """The text of the printed page, with no spaces, since lines may break anywhere."""
+        pages = pytest.importorskip("pypdf").PdfReader(io.BytesIO(self.pdf())).pages
+        return "".join("".join(page.extract_text() for page in pages).split())
+
+
+class ChromiumWindow(Window):
+    def __init__(self, page):
+        self.page, self.run, self.click = page, page.evaluate, page.click
+
+    def open(self, path):
+        self.page.goto(path.as_uri())
+
+    def choose(self, menu, index):
+        self.page.focus(menu)
+        self.page.select_option(menu, index=index)
+
+    def press_right(self):
+        self.page.keyboard.press("ArrowRight")
+
+    def back(self):
+        self.page.go_back()
+
+    def pdf(self):
+        return self.page.pdf(format="A4")
+
+
+class FirefoxWindow(Window):
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, path):
+        self.driver.navigate(path.as_uri())
+
+    def run(self, expression):
+        return self.driver.execute_script(f"return {expression}", sandbox=None)
+
+    def click(self, selector):
+        self.driver.find_element("css selector", selector).click()
+
+    def choose(self, menu, index):
+        self.driver.find_elements("css selector", f"{menu} option")[index].click()
+        self.run(f"document.querySelector({menu!r}).focus()")
+
+    def press_right(self):
+        self.driver.actions.sequence("key", "keyboard").send_keys("\ue014").perform()
+
+    def back(self):
+        self.driver.go_back()
+
+    def pdf(self):
+        return base64.b64decode(
+            self.driver._send_message("WebDriver:Print", {"shrinkToFit": False}, key="value")
+        )
