@@ -1,25 +1,14 @@
-"""The manual's examples run, its generated tables are current, and its links lead somewhere.
-
-A page's blocks run in order in one empty folder: `console` (its `$ connlang` lines), `python`, and whole
-`conn` and `lang` files, which are saved under the name in the fence (```conn mine.conn) if there is one.
-So are `csv`, `tsv` and `text` blocks.
-"""
+"""The manual's examples run and print what it shows, its tables are current, and its links lead somewhere."""
 
 import re
 import runpy
-import shlex
 from pathlib import Path
 
 import pytest
 
-import connlang
-from tests.support import command
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(
-    r"^```(console|python|conn|lang|csv|tsv|text)(?: (\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL
-)
+EXAMPLES = runpy.run_path(str(ROOT / "docs" / "examples.py"))
 
 
 def text_of(page):
@@ -27,29 +16,17 @@ def text_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.name
+    "page", [page for page in PAGES if EXAMPLES["BLOCK"].search(text_of(page))], ids=lambda page: page.name
 )
 def test_examples_run(page, here, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    names = {}
-    for kind, name, text in BLOCK.findall(text_of(page)):
-        if kind == "python":
-            exec(text, names)
-        elif kind == "console":
-            for line in re.findall(r"^\$ connlang (.*)", text.replace("\\\n", ""), re.MULTILINE):
-                ending = command(*shlex.split(line, comments=True))
-                assert ending.status == 0, (line, ending.err)
-        elif kind in ("csv", "tsv", "text"):
-            (here / (name or "unnamed")).write_text(text, encoding="utf-8")
-        else:
-            path = here / (name or f"example.{kind}")
-            path.write_text(text, encoding="utf-8")
-            if kind == "lang":
-                assert len(connlang.generate(path, items=3)) == 3
-            elif name:
-                connlang.load(path)
-            else:
-                assert connlang.load(path).train().expectations.met.all()
+    now = EXAMPLES["with_outputs"](text_of(page))
+    assert without_figures(now) == without_figures(text_of(page)), f"run docs/examples.py on {page.name}"
+
+
+def without_figures(text):
+    """Another processor rounds differently, and so lays a table out differently too."""
+    return re.sub(r"-?\d[\d,.]*", "#", text).split()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -144,6 +144,7 @@ def grammar_text(grammar: dict[str, Any]) -> str:
         shares = [
             (f"{share:.1%}", each or "(no structure)") for each, share in language["structures"].items()
         ]
+        shares = shares if any(language["structures"]) else []
         samples = [(item["sentence"], item["message"]) for item in language["samples"]]
         sections[f"language {name}, {counted(language['words'], 'word')}"] = aligned(shares, (0,)) + aligned(
             samples
