@@ -54,7 +54,7 @@ class SavedRows(Rows):
     ) -> None:
         read = [str(name) for each in formulas for name in references(each)]
         frame = chosen.table(table_path(test.name), [*read, *others])
-        times = {"update", "epoch", "checkpoint.epoch"} - {*test.columns, *chosen.run.manifest.sweep}
+        times = {"update", "epoch", "computed.epoch"} - {*test.columns, *chosen.run.manifest.sweep}
         self._is_over_time = chosen.options.update is None and not times.isdisjoint(read)
         self.frame = chosen.without_diverged(frame) if self._is_over_time else chosen.at_checkpoint(frame)
         if self.frame.empty:

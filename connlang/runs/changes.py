@@ -19,7 +19,7 @@ from connlang.runs.store.values_json import as_written
 from connlang.semantics.options import Options, to_arguments
 
 _UPDATES_AT_A_TIME = 1_000_000
-_COMPARED_APART = ("updates", "epochs", "test_every", "test_epochs", "rates", "stop")
+_COMPARED_APART = ("updates", "epochs", "test_every", "test_epochs", "test_at", "rates", "stop")
 _OPTION_OF = {"corpus": "on", "continuous": "restart", "memory": "restart"}
 
 

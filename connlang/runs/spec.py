@@ -24,7 +24,7 @@ from connlang.model.data.sources import CorpusSource
 from connlang.model.drawn import column_of
 from connlang.model.protocol.columns import KEYS
 from connlang.model.protocol.expectations import Tally
-from connlang.model.protocol.tests import DEVICE_NAME
+from connlang.model.protocol.tests import COMPUTED, DEVICE_NAME
 from connlang.runs.environment import versions_here
 from connlang.runs.store.folder import SUMMARY, TRAINING, sources_of, table_path
 from connlang.runs.store.manifest import Group, Manifest
@@ -235,7 +235,7 @@ def epoch_name(taken: Collection[str]) -> str:
     """`epoch`, unless a condition or a swept parameter is called that."""
     name = "epoch"
     while name in taken:
-        name = f"checkpoint.{name}"
+        name = COMPUTED + name
     return name
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from connlang.ir.optimisers import changed_moments
 from connlang.ir.state import State
+from connlang.model.protocol.checkpoints import updates_asked_for
 from connlang.model.protocol.expectations import Tally
 from connlang.training.batches import Block
 from connlang.training.divergence import find_divergence, is_finite
@@ -55,7 +56,7 @@ class Trainer:
         self.schedules = [schedule_of(subject, index) for index in range(len(simulation.stages))]
         self.lengths = tuple(batches.length for batches in self.schedules)
         self._earlier = earlier
-        self._asked_for = sorted({update for test in simulation.tests.values() for update in test.updates})
+        self._asked_for = sorted(updates_asked_for(simulation.stages, simulation.tests))
         self._best: State | None = None
 
     def start(self) -> None:

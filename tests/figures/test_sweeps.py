@@ -65,7 +65,7 @@ def test_each_point_is_the_mean_of_the_table(run, kind, by):
 
 
 def test_the_points_are_drawn_where_the_numbers_say(run):
-    picture = run.plot("contrast", measure="s", by="h", variant="base", swept={"rate": 0.1})
+    picture = run.plot("result", result="s", by="h", variant="base", swept={"rate": 0.1})
     drawn = picture.axes[0].lines[-1].get_xydata().tolist()
     assert drawn == [[point.x, point.value] for point in picture.points]
     assert [x for x, _ in drawn] == [2, 5, 10]
@@ -81,6 +81,10 @@ def test_results_that_compare_settings(run):
         means["slow", 5, 0.1] - means["base", 5, 0.1]
     )
     assert (len(results["larger"]), len(results["slower"])) == (4, 6)
+    with pytest.raises(Mistake, match="--result s"):
+        run.plot("contrast", measure="s", by="h")
+    with pytest.raises(Mistake, match="write `update=0`"):
+        connlang.loads(MODEL + "result early = mean(t.surprisal, update == 0)")
     with pytest.raises(Mistake, match="compares the values of `h`"):
         run.plot("result", result="larger", by="h")
 

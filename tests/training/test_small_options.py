@@ -55,3 +55,11 @@ def test_moves_and_swaps_are_swept_with_no_edit_to_the_grammar(tmp_path):
     assert sample.languages[0].score(sample.items[0], sample.items[0].words).meaning
     with pytest.raises(Mistake, match="cannot be moved `frist`"):
         connlang.loads(text, place="frist")
+
+
+def test_further_checkpoints_change_no_training(recwarn):
+    stage = "train (on=heard, updates=20, test_every=10{})\ntest t = predict(heard)\n"
+    text = SRN + stage.format(", test_at=[3, 50]") + "result early = mean(t.loss, update=3)"
+    run = connlang.loads(text).train(backend="numpy", jobs=1)
+    assert sorted(set(run.summary["update"])) == [0, 3, 10, 20] and not recwarn
+    assert weights_of(run.network()) == trained(stage.format(""))

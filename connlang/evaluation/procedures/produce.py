@@ -22,7 +22,7 @@ from connlang.language import Score
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.network.guidance import guiding_numbers
 from connlang.model.protocol.produce import Produce
-from connlang.model.protocol.tests import BEGUN, PRODUCED, Test
+from connlang.model.protocol.tests import PRODUCED, Test
 from connlang.training.subject import Subject
 
 _SCORES = (
@@ -33,7 +33,7 @@ _SCORES = (
     "meaning",
     "produced_structure",
     "mistake",
-    BEGUN[0],
+    "begun_structure",
 )
 _KEPT_SCORES = 200_000
 
@@ -73,9 +73,7 @@ class Production(Procedure[Speech]):
             f"switched_at({each.words})": set(sets[each.words.name]) for each in self.options.record
         }
         self._conditions = [
-            name.removeprefix(PRODUCED)
-            for name in test.measured
-            if name.startswith(PRODUCED) and name != BEGUN[1]
+            name.removeprefix(PRODUCED) for name in test.measured if name.startswith(PRODUCED)
         ]
         self._switching = Switching._fields if "switch" in test.measured else ()
         self._names = (
@@ -185,7 +183,6 @@ class Production(Procedure[Speech]):
             for (item, numbers, length), is_lost in zip(said, diverged.tolist(), strict=True)
         ]
         table: Table = dict(zip(self._names, map(Coded.of, zip(*rows, strict=True)), strict=True))
-        table[BEGUN[1]] = table[BEGUN[0]]
         self._notice_unsayable(items, table)
         self._notice_cut_off(items, words, table)
         if self._uncompared:

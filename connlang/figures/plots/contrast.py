@@ -14,7 +14,6 @@ from connlang.evaluation.results.table import Rows
 from connlang.figures.drawing.design import CELL, Design, Panel, are_numbers, draw_design, level_text
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.plots.curves import main_measures, measure_label
-from connlang.figures.plots.results import results
 from connlang.figures.rows import NOWHERE, SavedRows, parsed, places_of, scope_of, tests_of
 from connlang.figures.selection import GROUP, DoesNotApply, Selection, estimates
 from connlang.ir.arrays import Flags
@@ -125,9 +124,10 @@ def contrast(chosen: Selection) -> Picture:
     if any(each.name == asked for each in chosen.outcome.results) and not any(
         asked in each.columns for each in tests
     ):
-        if chosen.options.where:
-            raise Mistake(f"`{asked}` is a `result`, which picks its own rows", hint="leave out `where`")
-        return results(Selection(chosen.run, replace(chosen.options, result=asked)))
+        raise Mistake(
+            f"`{asked}` is a `result`, and not a column",
+            hint=f"plot the kind `result`, with `--result {asked}`",
+        )
     group, test = _test(chosen)
     question = _question(chosen, group, test)
     candidates = [] if question.by else _candidates(test)

@@ -20,8 +20,7 @@ from connlang.runs.store.manifest import Group, SavedEstimate
 from connlang.semantics.expressions import as_number
 from connlang.syntax.value_nodes import Call, walk
 
-BY_DRAWN = "Means over the subjects that drew each value; bars are 95% intervals."
-
+_BY_DRAWN = "Means over the subjects that drew each value; bars are 95% intervals."
 _MOST_UNASKED = 6
 _TIMES: tuple[Unit, ...] = ("update", "epoch")
 
@@ -52,7 +51,7 @@ def results(chosen: Selection) -> Picture:
     title = f"{chosen.name}: {short(' and '.join(names), 70)} by {' and '.join(by)}"
     is_split = not {*by}.isdisjoint(drawn)
     return draw_design(
-        design, title, (BY_DRAWN if is_split else chosen.averaging("bars or bands", chosen.groups)) + note
+        design, title, (_BY_DRAWN if is_split else chosen.averaging("bars or bands", chosen.groups)) + note
     )
 
 

@@ -37,5 +37,11 @@ def _is_missed(update: int, test: Test, stages: Sequence[Stage], tests: Mapping[
     if stage is None:
         return False
     is_regular = update in (0, *ends) or bool(stage.test_every and update % stage.test_every == 0)
-    is_checkpoint = is_regular or any(update in each.updates for each in tests.values())
+    is_checkpoint = is_regular or update in updates_asked_for(stages, tests)
     return not (is_checkpoint and test.runs_at(update, is_last=update == ends[-1]))
+
+
+def updates_asked_for(stages: Sequence[Stage], tests: Mapping[str, Test]) -> set[int]:
+    """The checkpoints that a test's `at` or a stage's `test_at` lists."""
+    listed = (*(test.updates for test in tests.values()), *(stage.test_at for stage in stages))
+    return {update for updates in listed for update in updates}

@@ -43,17 +43,19 @@ def as_means(call: Call, parameters: Parameters, kind_of: KindOfFactor) -> Expre
 
 
 def with_groups(call: Call, kind_of: KindOfFactor, levels: Sequence[Argument] = ()) -> Call:
-    """Turns the conditions that pick networks, and not rows, into options: `update == 0` into `update=0`.
-
-    A parameter picks a swept value only in the `levels` of a factor. Elsewhere it is this setting's value.
-    """
+    """Turns a factor's `levels` that pick networks into options: `update == 0` into `update=0`."""
     unnamed, named, swept = list(call.arguments[:1]), [], []
     for argument in call.arguments[1:]:
         match argument.value if argument.name is None else None:
-            case Binary(operator="==", left=name, right=value) if (kind := kind_of(name)) and kind != "swept":
-                named.append(replace(argument, name=kind, value=value))
-            case Binary(operator="==", left=name, right=value) if kind_of(name) and argument in levels:
-                swept.append(Argument(name.span, str(name).removeprefix("param."), value))
+            case Binary(operator="==", left=name, right=value) if (
+                kind := kind_of(name)
+            ) and argument in levels:
+                if kind == "swept":
+                    swept.append(Argument(name.span, str(name).removeprefix("param."), value))
+                else:
+                    named.append(replace(argument, name=kind, value=value))
+            case Binary(operator="==", left=name, right=value) if kind_of(name) not in (None, "swept"):
+                raise Mistake(f"`{name}` picks networks, and not rows", name.span, f"write `{name}={value}`")
             case Unary(operand=Binary(operator="==", left=name)) if kind_of(name) and argument in levels:
                 hint = f"as in `[{name} == ..., {name} == ...]`"
                 raise Mistake(f"name both values of `{name}` that are to be compared", name.span, hint)

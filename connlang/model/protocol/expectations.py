@@ -16,7 +16,7 @@ from connlang.model.protocol.columns import ColumnScope
 from connlang.model.protocol.effects import FACTORS, as_means, levels_of, with_groups
 from connlang.model.protocol.produce import SWITCHES
 from connlang.model.protocol.published import Published
-from connlang.model.protocol.tests import BEGUN, Test
+from connlang.model.protocol.tests import COMPUTED, Test
 from connlang.model.scope import Scope
 from connlang.semantics import options as o
 from connlang.semantics.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
@@ -172,11 +172,11 @@ class Tested:
         """All that one of the procedure's own columns can hold; nothing if that is not known."""
         if test.columns.get(column) != "text":
             return ()
-        if column in ("produced_structure", *BEGUN):
+        if column.removeprefix(COMPUTED) in ("produced_structure", "begun_structure"):
             return sorted(
                 {name for corpus_language in test.corpus.languages for name in corpus_language.structures}
             )
-        if column == "switch":
+        if column.removeprefix(COMPUTED) == "switch":
             return SWITCHES
         is_one_word = self.vocabulary.unknown is None and {"tokens", "label"}.isdisjoint(test.measured)
         if column in ("word", "previous", "predicted", "nearest") and is_one_word:

@@ -56,8 +56,8 @@ class Stage:
     """A stage of training, checked.
 
     `rates` has a schedule for each of `rule.learning`. `memory` is the range of words between restarts.
-    Checkpoints are `test_every` updates or `test_epochs` epochs apart. `weight`, `repeat` and `chance` are
-    formulas of an item's columns, and `first` is a schedule by epoch.
+    Checkpoints are `test_every` updates or `test_epochs` epochs apart, and at `test_at`.
+    `weight`, `repeat` and `chance` are formulas of an item's columns, and `first` is a schedule by epoch.
     """
 
     corpus: str
@@ -80,6 +80,7 @@ class Stage:
     repeat: Expression | None = None
     chance: Expression | None = None
     first: Schedule | None = None
+    test_at: tuple[int, ...] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -200,6 +201,7 @@ def check_stage(scope: Scope, options: Train, network: LoweredNetwork, corpus: C
         repeat=repeat,
         chance=chance,
         first=options.first,
+        test_at=options.test_at,
     )
 
 

@@ -26,7 +26,6 @@ from connlang.semantics import options as o
 from connlang.semantics.options import Options, option
 from connlang.syntax.value_nodes import Name
 
-BEGUN = "begun_structure", "produced.begun_structure"  # the second, if the first is a name of the user's
 COMPUTED = "computed."  # stands before the name of a younger column, if the user has taken that name
 PRODUCED = "produced."  # stands before the name of a condition that the rules give an output
 DEVICE_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
@@ -182,8 +181,8 @@ class TestChecker:
         test = replace(test, columns=columns, carried=carried, of_regions=of_regions)
         test = self._primed(test, options.after) if options.after else test
         if "produced_structure" in columns:
-            begun = BEGUN[1] if BEGUN[0] in self._users_names(corpus) else BEGUN[0]
-            test = replace(test, columns={**test.columns, begun: "text"})
+            begun = self.yielding(roles("text", "begun_structure"), ["begun_structure"], corpus)
+            test = replace(test, columns={**test.columns, **begun})
         return test
 
     def _users_names(self, corpus: CorpusSource) -> set[str]:

@@ -121,6 +121,9 @@ class Train(Options, name="train", doc="A stage of training."):
         default=None,
         doc="updates between checkpoints",
     )
+    test_at: tuple[int, ...] = option(
+        o.list_of(t.UPDATES, "a list of updates"), default="[]", doc="further checkpoints, such as early ones"
+    )
     stop: Early | None = option(o.record_of(Early), default=None, doc="early stopping")
 
 

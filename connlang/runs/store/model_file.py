@@ -49,7 +49,7 @@ _OF_STAGE = (
 )
 _OF_RULE = ("method", "momentum", "momentum_of", "decay", "l1", "bound", "beta1", "beta2", "epsilon")
 _OF_GAINS = ("increase", "decrease")
-_OF_ITEMS = ("clamp", "weight", "repeat", "chance", "first")
+_OF_ITEMS = ("clamp", "weight", "repeat", "chance", "first", "test_at")
 _OF_CORPUS = ("shared", "meant_to_be_new", "unknown")
 
 
