@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import unicodedata
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,10 +61,13 @@ class Snapshot:
 
 
 class Files:
-    """The reader of a simulation's files: from disk or, given a snapshot, from that alone."""
+    """The reader of a simulation's files: from disk or, given a snapshot, from that alone.
 
-    def __init__(self, snapshot: Snapshot | None = None) -> None:
-        self._sealed = snapshot is not None
+    `unsaved` are an editor's or a notebook's texts, by resolved path. They hide whatever the disk has there.
+    """
+
+    def __init__(self, snapshot: Snapshot | None = None, unsaved: Mapping[Path, str] | None = None) -> None:
+        self._sealed, self._unsaved = snapshot is not None, unsaved or {}
         self._by_key = {key: File(key, key, data) for key, data in snapshot.contents} if snapshot else {}
         self._mentions = {(by, name): key for by, name, key in snapshot.mentions} if snapshot else {}
 
@@ -81,7 +85,9 @@ class Files:
     def is_vetted(self, file: File) -> bool:
         """Whether it has passed a full check before: it is bundled, or among the sources of a run."""
         bundled = resources.bundled("corpora").get(file.path.name) if file.path else None
-        return self._sealed or (bundled is not None and bundled.resolve() == file.path)
+        if bundled is None or bundled.resolve() != file.path:
+            return self._sealed
+        return file.path not in self._unsaved or bundled.read_bytes() == file.data
 
     def typed(self, name: str, text: str) -> File:
         """A file that exists only as text; what it names is relative to the working folder."""
@@ -93,13 +99,17 @@ class Files:
         if mention not in self._mentions:
             if self._sealed:
                 raise Mistake(f"`{name}` is not among the sources of this run", span)
-            self._mentions[mention] = self._read(_find(name, suffix, beside, span), suffix, span).key
+            folder = Path(beside.name).parent if beside and beside.path else Path()
+            path = find_file(name, suffix, folder, self._unsaved, span)
+            self._mentions[mention] = self._read(path, suffix, span).key
         return self._by_key[self._mentions[mention]]
 
     def _read(self, path: Path, suffix: str, span: Span | None) -> File:
         for file in self._by_key.values():
             if file.path == path.resolve():
                 return file
+        if (text := self._unsaved.get(path.resolve())) is not None:
+            return self._keep(str(path), text.encode(errors="replace"), path.resolve())
         limit = limits.SOURCE_BYTES if suffix in (".conn", ".lang") else limits.DATA_BYTES
         try:
             if path.stat().st_size > limit:
@@ -122,16 +132,20 @@ def spelt_paths(folder: Path, name: str) -> list[Path]:
     return [folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
 
 
-def _find(name: str, suffix: str, beside: File | None, span: Span | None) -> Path:
+def find_file(
+    name: str, suffix: str, folder: Path, unsaved: Container[Path], span: Span | None = None
+) -> Path:
+    """The path that a name leads to from a folder."""
     for other, what in {".conn": "a model", ".lang": "a grammar"}.items():
         if suffix not in ("", other) and name.endswith(other):
             raise Mistake(f"`{name}` is {what}, but a {suffix} file is needed here", span)
-    folder = Path(beside.name).parent if beside and beside.path else Path()
     written = name.replace("\\", "/")
     spellings = [written] if written.endswith(suffix) else [written + suffix, written]
     for spelling in spellings:
         for path in spelt_paths(folder, spelling):
             if os.path.isfile(path):  # noqa: PTH113 (false for any impossible name, unlike Path's)
+                return path
+            if unsaved and "\0" not in name and Path(os.path.realpath(path)) in unsaved:
                 return path
     bundle = resources.bundled("models" if suffix == ".conn" else "corpora")
     if spellings[0] in bundle:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from connlang.base import limits
-from connlang.base.errors import Diagnostics, Mistake, Source, Span, already_reported, suggest
+from connlang.base.errors import Diagnostic, Diagnostics, Mistake, Source, Span, already_reported, suggest
 from connlang.base.files import File, Files
 from connlang.syntax.conn import (
     Block,
@@ -15,6 +16,7 @@ from connlang.syntax.conn import (
     Drop,
     Expect,
     Include,
+    Program,
     Statement,
     Variant,
     parse_conn,
@@ -23,7 +25,7 @@ from connlang.syntax.value_nodes import Call, Dotted, Name, Settings, walk
 
 BASE = "base"
 _DEFINED = ("param", "corpus", "units", "code", "layer", "target", "test")
-_DROPPABLE = ("layer", "link", "bind", "target", "test", "corpus", "variant")
+DROPPABLE = ("layer", "link", "bind", "target", "test", "corpus", "variant")
 Pair = tuple[str, str]
 
 
@@ -76,9 +78,12 @@ class IncludeResolver:
         return statements
 
     def _statements(self, file: File) -> tuple[Statement, ...]:
-        source = file.source()
+        source, program, syntax_errors = _parsed(file)
         self.file_of[source] = file
-        program = parse_conn(source, self.diagnostics)
+        for diagnostic in syntax_errors:
+            self.diagnostics.add(diagnostic)
+        if program is None:
+            raise already_reported()
         self.unreadable |= program.unreadable
         return program.statements
 
@@ -117,8 +122,8 @@ class IncludeResolver:
 
     def _drop(self, statements: Statements, drop: Drop) -> None:
         keyword, names = _what(drop)
-        if keyword not in _DROPPABLE:
-            raise Mistake(f"a `{keyword}` cannot be dropped", drop.keyword.span, suggest(keyword, _DROPPABLE))
+        if keyword not in DROPPABLE:
+            raise Mistake(f"a `{keyword}` cannot be dropped", drop.keyword.span, suggest(keyword, DROPPABLE))
         if (keyword in ("link", "bind")) != (len(names) == 2):
             form = "a -> b" if len(names) == 1 else "NAME"
             raise Mistake(f"this is written `drop {keyword} {form}`", drop.span)
@@ -132,6 +137,15 @@ class IncludeResolver:
             raise Mistake(f"there is no {keyword} `{name}` to drop", drop.span, suggest(name, present))
         _remove(statements, keyword, names)
         statements.drops += (drop,)
+
+
+@lru_cache(maxsize=8)
+def _parsed(file: File) -> tuple[Source, Program | None, tuple[Diagnostic, ...]]:
+    """A sweep or an editor checks one text many times."""
+    source, found = file.source(), Diagnostics()
+    with found.gather():
+        return source, parse_conn(source, found), found.errors
+    return source, None, found.errors
 
 
 def _what(drop: Drop) -> tuple[str, tuple[str, ...]]:

@@ -23,9 +23,9 @@ CODES_OF_SLOTS = o.list_of(CODE, "a list of codes")
 ROLES = o.list_of(o.name_of("a role"), "a list of roles")
 CORPUS = o.name_of("a corpus")
 LANGUAGE = o.name_of("a language")
-LINK = o.node(LinkName, "a link, such as `a -> b`")
+LINK = o.node(LinkName, "a link, such as `a -> b`", "layer")
 SET = o.node(SetName, "a set, such as `@food`")
-MEASURE = o.node(Dotted, "a test's measure, such as `held_out.loss`")
+MEASURE = o.node(Dotted, "a test's measure, such as `held_out.loss`", "test")
 UPDATES = o.whole_number(0, limits.UPDATES)
 ITEMS = o.whole_number(1, limits.CORPUS_ITEMS)
 WORDS = o.whole_number(1, limits.SENTENCE_WORDS)
@@ -34,7 +34,7 @@ BIAS = o.keyword("learned", "none") | o.NUMBER
 BELOW_ONE = o.number("a share from 0 to below 1", 0, 1 - 1e-12)
 
 # A condition on columns is kept as written, since a column hides a parameter of the same name.
-ON_COLUMNS = Type("a condition", lambda expression, parameters: expression)
+ON_COLUMNS = Type("a condition", lambda expression, parameters: expression, refers_to=("test", "column"))
 
 
 class Uniform(Options, name="uniform", doc="Uniform within ±r.", positional=1):
@@ -82,8 +82,9 @@ def _read_recordable(expression: Expression, parameters: Parameters) -> Name:
     return Name(held.span, str(held)) if isinstance(held, Dotted) else LAYER.read(expression, parameters)
 
 
-RECORDABLE = Type(LAYER.description, _read_recordable)  # a layer, or an inner value such as `hidden.cell`
-PATH = Type("a file name in quotes", _read_path)
+# A layer, or an inner value such as `hidden.cell`.
+RECORDABLE = Type(LAYER.description, _read_recordable, refers_to=LAYER.refers_to)
+PATH = Type("a file name in quotes", _read_path, refers_to=("file",))
 LOCATED_TEXT = Type("text in quotes", _read_located_text)
 
 

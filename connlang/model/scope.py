@@ -21,7 +21,7 @@ Record = TypeVar("Record", bound=Options)
 
 @dataclass(frozen=True)
 class Scope:
-    """The names of one variant. `uses` gives, for each name that was looked up, where it is defined.
+    """The names of one variant.
 
     `drawn` has this subject's value of each parameter that some variant draws.
     """
@@ -31,7 +31,6 @@ class Scope:
     parameters: Parameters
     diagnostics: Diagnostics
     drawn: Mapping[str, Cell] = field(default_factory=dict)
-    uses: dict[Span, Span] = field(default_factory=dict)
 
     def call(self, definition: Definition, kinds: Mapping[str, type[Record]]) -> Record:
         """The checked right side of `KEYWORD NAME = kind(...)`."""
@@ -55,8 +54,6 @@ class Scope:
     def find(self, name: Name, keyword: str, checked: Mapping[str, T]) -> T:
         """What a name stands for. If its definition was mistaken, that has been said already."""
         declared = self.statements.definitions[keyword]
-        if name.name in declared and name.span != declared[name.name].span:
-            self.uses[name.span] = declared[name.name].span
         if name.name in checked:
             return checked[name.name]
         if name.name in declared or self.may_be_lost(name.name):

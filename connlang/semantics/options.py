@@ -18,6 +18,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, dataclass_transform, overload
 
 from connlang.base.errors import Diagnostics, Mistake, Source, Span, did_you_mean, listing, nearest, suggest
@@ -61,11 +62,13 @@ class Type(Generic[_Value]):
     """The values that an option accepts.
 
     `read` turns an expression into the Python value. `keywords` are the bare names that it knows.
+    `refers_to` are the kinds of thing that any other name in the value may stand for, such as `layer`.
     """
 
     description: str
     read: Callable[[Expression, Parameters], _Value]
     keywords: tuple[str, ...] = ()
+    refers_to: tuple[str, ...] = ()
 
     def __or__(self, other: Type[_T]) -> Type[_Value | _T]:
         """Either type. Put keywords first: to a number, any bare name is an unknown parameter."""
@@ -76,7 +79,8 @@ class Type(Generic[_Value]):
             except WrongType:
                 return other.read(expression, parameters)
 
-        return Type(f"{self.description}, or {other.description}", read, self.keywords + other.keywords)
+        description = f"{self.description}, or {other.description}"
+        return Type(description, read, self.keywords + other.keywords, self.refers_to + other.refers_to)
 
 
 @dataclass(frozen=True)
@@ -263,7 +267,12 @@ def default_of(option: Option, span: Span) -> Any:
 def _default(text: str, span: Span) -> Expression:
     if text.isidentifier():
         return Literal(span, text == "true") if text in ("true", "false") else Name(span, text)
-    return Literal(span, int(text)) if text.isdecimal() else parse_value(text, "default")
+    return Literal(span, int(text)) if text.isdecimal() else _parsed_default(text)
+
+
+@cache
+def _parsed_default(text: str) -> Expression:
+    return parse_value(text, "default")
 
 
 def _by_name(
@@ -380,10 +389,10 @@ def keyword(*keywords: _Word) -> Type[_Word]:
 
 def name_of(what: str) -> Type[Name]:
     """A bare name that picks something declared. The value is a `Name`, which knows its place."""
-    return Type(f"the name of {what}", _read_name)
+    return Type(f"the name of {what}", _read_name, refers_to=(what.partition(" ")[2],))
 
 
-def node(kind: type[_Node], description: str) -> Type[_Node]:
+def node(kind: type[_Node], description: str, *refers_to: str) -> Type[_Node]:
     """A value of one shape, as its node."""
 
     def read(expression: Expression, parameters: Parameters) -> _Node:
@@ -392,7 +401,7 @@ def node(kind: type[_Node], description: str) -> Type[_Node]:
             raise WrongType
         return held
 
-    return Type(description, read)
+    return Type(description, read, refers_to=refers_to)
 
 
 def list_of(item: Type[_T], description: str) -> Type[tuple[_T, ...]]:
@@ -403,7 +412,7 @@ def list_of(item: Type[_T], description: str) -> Type[tuple[_T, ...]]:
         items = held.items if isinstance(held, List) else (expression,)
         return tuple(item.read(each, parameters) for each in items)
 
-    return Type(description, read, item.keywords)
+    return Type(description, read, item.keywords, item.refers_to)
 
 
 def settings(value: Type[_T], description: str) -> Type[Mapping[Name, _T]]:
@@ -423,7 +432,7 @@ def settings(value: Type[_T], description: str) -> Type[Mapping[Name, _T]]:
             found[name] = read_value(name.name, value, entry.value, parameters)
         return found
 
-    return Type(description, read)
+    return Type(description, read, refers_to=value.refers_to)
 
 
 def record_of(*records: type[_Record]) -> Type[_Record]:
@@ -449,5 +458,7 @@ NOT_NEGATIVE = number("a number, 0 or more", 0)
 SHARE = number("a share from 0 to 1", 0, 1)
 BOOLEAN = Type("`true` or `false`", _read_boolean, ("true", "false"))
 TEXT = Type("text in quotes", _read_text)
-CONDITION = Type("a condition", lambda expression, parameters: parameters.fill(expression))
+CONDITION = Type(
+    "a condition", lambda expression, parameters: parameters.fill(expression), refers_to=("role", "feature")
+)
 ANY = Type("any value", _read_any)

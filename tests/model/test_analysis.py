@@ -5,6 +5,7 @@ import pytest
 import connlang
 from connlang.base.files import Files
 from connlang.model.analysis import analyse
+from connlang.model.data.corpora import CorpusCache
 from connlang.model.data.sources import CorpusSource
 
 MODEL = """\
@@ -26,16 +27,9 @@ def analysed(tmp_path):
     def run(text):
         (path := tmp_path / "m.conn").write_text(text)
         files = Files()
-        return analyse(files.open(str(path), ".conn"), files)
+        return analyse(files.open(str(path), ".conn"), files, CorpusCache())
 
     return run
-
-
-def test_uses_lead_to_definitions(analysed):
-    found = analysed(MODEL)
-    assert not found.diagnostics
-    lines = {(use.line, to.line) for use, to in found.variants["base"].definitions.items()}
-    assert lines == {(4, 1), (6, 3), (6, 4), (6, 5), (7, 5), (8, 2), (9, 2), (10, 9)}
 
 
 def test_it_keeps_what_is_sound_and_tells_what_loading_would(analysed, tmp_path):

@@ -23,7 +23,7 @@ from connlang.syntax.lang_nodes import (
 from connlang.syntax.value_nodes import Name
 
 Parts = tuple[Part, ...]
-_PLACES = ("first", "second", "last", "anywhere", "before", "after")
+PLACES = ("first", "second", "last", "anywhere", "before", "after")
 
 
 class Entry(NamedTuple):
@@ -161,8 +161,8 @@ def reordered(definition: LanguageDefinition, reordering: Reordering, context: C
 
 def _check(definition: LanguageDefinition, reordering: Reordering, context: Context) -> None:
     place = reordering.place.name
-    if place not in (*_PLACES, "swap"):
-        raise Mistake(f"a part cannot be moved `{place}`", reordering.place.span, suggest(place, _PLACES))
+    if place not in (*PLACES, "swap"):
+        raise Mistake(f"a part cannot be moved `{place}`", reordering.place.span, suggest(place, PLACES))
     if (place in ("before", "after", "swap")) != bool(reordering.other):
         form = f"move {reordering.part} {place}" + ("" if reordering.other else " PART")
         raise Mistake(f"this move is written `{form}`", reordering.span)

@@ -178,7 +178,8 @@ class _Maker:
                     f"`{word}` now stands for several words of the grammar, which scores it as one of them"
                 )
                 self.scope.diagnostics.warn(message, options.span_of("replace"))
-        for warning in grammar.warnings if grammar else ():
+        of_files = (warning for each in self.sources[name].with_inner() for warning in each.warnings)
+        for warning in (*of_files, *(grammar.warnings if grammar else ())):
             self.scope.diagnostics.add(warning)
 
     def check_letter_case(self, calls: Mapping[str, SourceOptions], trained: Sequence[str]) -> None:
@@ -270,8 +271,6 @@ class _Maker:
             return self._with_forms(_generated(name, options, grammar, used))
         assert isinstance(options, Written)
         corpus = self._written(options, rows, _tokeniser_like(options, used[0]) if used else None)
-        for warning in corpus.warnings:
-            self.scope.diagnostics.add(warning)
         if not corpus.items:
             raise Mistake(f"the corpus `{name}` has no items", options.span)
         corpus_language = _corpus_language(grammar, options.language, options.place) if grammar else None

@@ -38,8 +38,8 @@ class CorpusSource:
 
     `written` are items that stand in a file, and can be checked at once. `shared` holds for all subjects.
 
-    `meant_to_be_new` says that the model asked for items that training lacks. `region_columns` and
-    `tokeniser` are as a `Corpus` has them.
+    `meant_to_be_new` says that the model asked for items that training lacks. `region_columns`,
+    `tokeniser` and `warnings` are as a `Corpus` has them.
     """
 
     columns: tuple[str, ...] = ()
@@ -51,6 +51,7 @@ class CorpusSource:
     unknown: str | None = None
     region_columns: tuple[str, ...] | None = None
     tokeniser: Tokeniser | None = None
+    warnings: Sequence[Diagnostic] = ()
     _inner: CorpusSource | None = None
 
     def __init__(self, name: str, span: Span) -> None:
@@ -86,6 +87,7 @@ class FileCorpus(CorpusSource):
 
     def __init__(self, name: str, span: Span, corpus: Corpus, corpus_language: CorpusLanguage | None) -> None:
         super().__init__(name, span)
+        self.warnings = corpus.warnings
         corpus = with_numbers(corpus)
         self.inventories = Inventories.of(corpus.items) | Inventories(tuple(filter(None, [corpus.unknown])))
         taken = {column.casefold() for column in corpus.columns}

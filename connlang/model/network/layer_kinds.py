@@ -50,7 +50,9 @@ def _read_size(expression: Expression, parameters: Parameters) -> SetName | Name
     return held if isinstance(held, Name) else _COUNT.read(expression, parameters)
 
 
-_SIZE = o.Type(f"{_COUNT.description}, or the name of a code or layer", _read_size)
+_SIZE = o.Type(
+    f"{_COUNT.description}, or the name of a code or layer", _read_size, refers_to=("code", "layer")
+)
 
 # Layers with weighted input
 
