@@ -39,6 +39,7 @@ _COMMANDS = (
     "replicate",
     "list",
     "new",
+    "lsp",
 )
 
 
