@@ -30,6 +30,12 @@ __all__ = [
     "open_run",
 ]
 
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext connlang` calls this, to add the `%%conn` and `%%lang` cells."""
+    _import_module("connlang.api.notebook").register(shell)
+
+
 if _TYPE_CHECKING:
     from connlang.api.grammar import Corpus, Grammar, Item, Language, generate, load_grammar
     from connlang.api.model import Model, load, loads
