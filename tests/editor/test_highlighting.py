@@ -1,4 +1,8 @@
-"""The Pygments lexers."""
+"""The Pygments lexers, and the TextMate grammars that are made from them."""
+
+import json
+import runpy
+from pathlib import Path
 
 import pytest
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
@@ -7,7 +11,9 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, Tex
 from connlang.base import resources
 from connlang.syntax import keywords
 from connlang.syntax.highlighting import ConnLexer, LangLexer
+from connlang.version import __version__
 
+EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
 BUNDLED = [
     path
     for folder in ("models", "corpora")
@@ -39,6 +45,18 @@ def test_the_keywords_are_those_of_the_grammars():
     assert {"class", "grammar", "end"} < set(keywords.LANG_STATEMENTS)
     assert set(keywords.LANG_CLAUSES) == {"extends", "for", "if", "otherwise"}
     assert set(keywords.OPERATORS) == {"and", "or", "not", "in"}
+
+
+def test_the_grammars_of_the_extension_are_current():
+    grammar = runpy.run_path(str(EXTENSION / "grammars.py"))["grammar"]
+    manifest = json.loads((EXTENSION / "package.json").read_text(encoding="utf-8"))
+    assert manifest["version"] == __version__
+    listed = manifest["contributes"]["grammars"]
+    assert [each["language"] for each in listed] == ["conn", "lang"]
+    for each in listed:
+        text = (EXTENSION / each["path"]).read_text(encoding="utf-8")
+        assert text == grammar(each["language"]), "run editors/vscode/grammars.py"
+        assert json.loads(text)["scopeName"] == each["scopeName"]
 
 
 @pytest.mark.parametrize(
