@@ -116,7 +116,9 @@ def criteria(study):
             [
                 claim,
                 f"{met} of 3" if met == 3 else f"**{met} of 3**",
-                "" if pd.isna(row.control) else f"{failed} of 3",
+                ""
+                if pd.isna(row.control)
+                else f"{failed} of 3" + " (it has no value)" * ("no value" in row.control),
             ]
         )
     return markdown(["Criterion", "Seeds that meet it", "Seeds whose control fails it"], rows)

@@ -24,8 +24,13 @@ class Switching(NamedTuple):
 class Languages:
     """The languages that a network was trained or is tested on. The end markers belong to all."""
 
-    def __init__(self, languages: Sequence[CorpusLanguage], ends: Collection[str]) -> None:
-        self._languages, self._ends = languages, ends
+    def __init__(
+        self,
+        languages: Sequence[CorpusLanguage],
+        ends: Collection[str],
+        forgiven: Sequence[Sequence[str]] = (),
+    ) -> None:
+        self._languages, self._ends, self._forgiven = languages, ends, forgiven
         self.of_word, self._parser = cache(self._of_word), cache(self._parser_for)
 
     def _of_word(self, word: str) -> tuple[str, ...]:
@@ -69,11 +74,13 @@ class Languages:
         return speaker.category_of(word) if (speaker := self.speaker_of(word)) else None
 
     def _parse(self, item: Item, own: CorpusLanguage, said: Sequence[str]) -> Categories | None:
-        words = []
-        for word in said:
-            speaker = own if word in own.spoken else self.speaker_of(word) or own
-            words += speaker.as_grammar([word])
-        return self._parser(own).parse(own.meant(item), tuple(words))
+        def as_grammar(words: Sequence[str]) -> tuple[str, ...]:
+            speakers = (own if word in own.spoken else self.speaker_of(word) or own for word in words)
+            return tuple(each.as_grammar([word])[0] for each, word in zip(speakers, words, strict=True))
+
+        return self._parser(own).parse(
+            own.meant(item), as_grammar(said), list(map(as_grammar, self._forgiven))
+        )
 
     def _parser_for(self, own: CorpusLanguage) -> MixedParser:
         """The other languages come from the item's grammar, whose settings may not be those of training."""

@@ -73,7 +73,7 @@ def write_numbers(picture: Picture, path: Path) -> None:
     check_numbers_path(path)
     if not picture.points:
         hint = "in Python, `network.trace` and `network.weights` have activations and weights"
-        raise Mistake("this kind of figure has no points or lines whose numbers could be written", hint=hint)
+        raise Mistake("this kind of figure cannot write its numbers", hint=hint)
     if path.suffix.lower() == ".xlsx":
         write_workbook({"numbers": (list(Point._fields), picture.points)}, make_way(path))
         return

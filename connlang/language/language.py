@@ -123,7 +123,7 @@ class Language:
         self, meant: Item | Message | None, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()
     ) -> Score:
         """For `meaning`, any word of a `forgiven` set may stand for another of it."""
-        said, alike = self.without_end(words), _representatives(forgiven)
+        said, alike = self.without_end(words), representatives(forgiven)
         outside_from, possible = self._parse(said)
         grammatical = outside_from is None
         structure = possible[0] if grammatical else None
@@ -290,7 +290,7 @@ class Language:
         return sum(abs(own.get(name, 0) - events.get(name, 0)) > 1e-6 for name in self.inventories.events)
 
 
-def _representatives(sets: Sequence[Sequence[str]]) -> dict[str, str]:
+def representatives(sets: Sequence[Sequence[str]]) -> dict[str, str]:
     """One word for all of a set. Sets that share a word are one."""
     found: dict[str, str] = {}
     for words in sets:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,8 +12,8 @@ from connlang.language.cfg.compile import CfgCompiler
 from connlang.language.cfg.nodes import GAP, Call, Lexical, Nonterminal, Symbol, value_at
 from connlang.language.check.marks import is_word
 from connlang.language.check.spelling import Words
-from connlang.language.generate.realise import open_productions
-from connlang.language.language import Language
+from connlang.language.generate.realise import levelled, open_productions
+from connlang.language.language import Language, representatives
 from connlang.language.messages.case_split import Cases
 from connlang.language.messages.sets import Node, Slot
 
@@ -27,14 +27,20 @@ class MixedParser:
     def __init__(self, languages: Sequence[Language]) -> None:
         self._languages = languages
 
-    def parse(self, meant: Item | None, words: Words) -> Categories | None:
-        """Each word's category in a parse; None if the words are no saying of the message."""
+    def parse(
+        self, meant: Item | None, words: Words, forgiven: Sequence[Sequence[str]] = ()
+    ) -> Categories | None:
+        """Each word's category in a parse; None if the words are no saying of the message.
+
+        Any word of a `forgiven` set may stand for another of it.
+        """
+        alike = representatives(forgiven)
         for node in self._languages[0].readings(meant):
             try:
                 union = self._union_for(node)
             except Mistake:  # no rule can say it
                 continue
-            if (categories := _Chart(union, words).whole(node)) is not None:
+            if (categories := _Chart(union, levelled(words, alike), alike).whole(node)) is not None:
                 return categories
         return None
 
@@ -91,8 +97,8 @@ class _Union:
 class _Chart:
     """The parses of one output. For each call and start, it keeps one parse for each end."""
 
-    def __init__(self, union: _Union, words: Words) -> None:
-        self._union, self._words = union, words
+    def __init__(self, union: _Union, words: Words, alike: Mapping[str, str]) -> None:
+        self._union, self._words, self._alike = union, words, alike
         self._ends: dict[tuple[Nonterminal, _Arguments, int], dict[int, Categories]] = {}
 
     def whole(self, node: Node) -> Categories | None:
@@ -137,5 +143,5 @@ class _Chart:
         return {
             start + len(form): (category,) * len(form)
             for form, category in forms
-            if self._words[start : start + len(form)] == form
+            if self._words[start : start + len(form)] == levelled(form, self._alike)
         }

@@ -11,9 +11,9 @@ from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell
 from connlang.model.data.sources import subject_seed
 from connlang.semantics import options as o
-from connlang.semantics.expressions import Parameters
+from connlang.semantics.expressions import Parameters, names_outside_rows
 from connlang.semantics.options import Options, bind_options, option
-from connlang.syntax.value_nodes import Call, Expression, Literal
+from connlang.syntax.value_nodes import Call, Expression, Literal, walk
 
 
 class Draw(Options, name="draw", doc="A parameter's value, drawn for each subject. It becomes a column."):
@@ -30,14 +30,12 @@ class Draw(Options, name="draw", doc="A parameter's value, drawn for each subjec
     balanced: bool = option(o.BOOLEAN, default="false", doc="subjects take the values of `among` in turn")
     whole: bool = option(o.BOOLEAN, default="false", doc="a whole number, as the size of a layer must be")
 
-    def value(self, subject: int, chance: float) -> Expression:
-        """The value below which the share `chance` of the distribution lies."""
+    def value(self, turn: int, chance: float) -> Expression:
+        """The value whose `turn` it is, or else that below which a share `chance` of all values lies."""
         if self.among is not None:
             if not self.among or self.given.keys() - {"among", "balanced"}:
                 raise Mistake("`among` takes some values, and no option but `balanced`", self.span)
-            return self.among[
-                (subject - 1) % len(self.among) if self.balanced else int(chance * len(self.among))
-            ]
+            return self.among[turn % len(self.among) if self.balanced else int(chance * len(self.among))]
         if self.balanced:
             raise Mistake("only `among` can be balanced", self.span_of("balanced"))
         least, most = self._range()
@@ -77,14 +75,21 @@ def drawn_names(definitions: Mapping[str, Expression]) -> list[str]:
 def with_draws(
     definitions: Mapping[str, Expression], unreadable: frozenset[str], seed: int, subject: int
 ) -> Parameters:
-    """A draw depends on the subject and the parameter's name alone, so variants have the same."""
-    parameters, values = Parameters(definitions, unreadable), {}
+    """A draw depends on the subject and the parameter's name, so variants have the same.
+
+    Balanced draws are crossed: each moves on once those before it have been through all their values.
+    """
+    parameters, values, turn = Parameters(definitions, unreadable), {}, subject - 1
     for name in drawn_names(definitions):
         call = definitions[name]
         assert isinstance(call, Call)
+        for used in names_outside_rows(call):
+            if any(isinstance(part, Call) and part.name == "draw" for part in walk(parameters.resolve(used))):
+                raise Mistake(f"one draw cannot depend on another, as this does on `{used}`", used.span)
         draw = bind_options(Draw, call.arguments, parameters, call.span)
         chance = subject_seed(seed, subject).at("parameter", name).stream().random()
-        values[name] = replace(draw.value(subject, chance), span=call.span)
+        values[name] = replace(draw.value(turn, chance), span=call.span)
+        turn //= len(draw.among or ()) if draw.balanced else 1
     return Parameters({**definitions, **values}, unreadable) if values else parameters
 
 

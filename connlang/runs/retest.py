@@ -59,9 +59,7 @@ class OwnItems:
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
         corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
         options = bind_options(_procedure_for(simulation.network), arguments, Parameters({}), span)
-        return check_extra_test(
-            simulation, "items", options, {"items": FileCorpus("items", span, corpus, None)}
-        )
+        return check_extra_test(simulation, "items", options, {"items": FileCorpus("items", span, corpus)})
 
 
 def _procedure_for(network: LoweredNetwork) -> type[Presenting]:

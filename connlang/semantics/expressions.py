@@ -145,6 +145,13 @@ def _computed(function: Callable[..., float], *operands: float | None) -> float 
     return float(result) if math.isfinite(result) else None
 
 
+def conjuncts(condition: Expression) -> list[Expression]:
+    """The conditions that `and` joins."""
+    if isinstance(condition, Binary) and condition.operator == "and":
+        return [*conjuncts(condition.left), *conjuncts(condition.right)]
+    return [condition]
+
+
 def references(expression: Expression) -> list[Expression]:
     """The parts of an expression that `evaluate` would hand to its lookup."""
     found: dict[Expression, None] = {}

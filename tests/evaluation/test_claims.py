@@ -107,7 +107,7 @@ def test_published_values_stand_beside_ours(here):
     assert run.results.query("variant == 'idle'").published_as.isna().all()
     assert "published: about 1.25" in next(line for line in str(run).splitlines() if "(base) a " in line)
     page = run.report().read_text(encoding="utf-8")
-    assert ("<td>about 1.25</td>" in page, "<b>$x" in page) == (True, False)
+    assert (">about 1.25</td>" in page, "<b>$x" in page) == (True, False)
     ours, theirs, _ = run.plot("published").axes[0].lines
     assert (list(ours.get_xdata()), list(theirs.get_xdata())) == (list(base.value[:2]), [1.25, 0.5])
     assert command("plot", "run", "published").status == 0

@@ -240,6 +240,7 @@ def test_priming_with_no_room_for_an_effect(options, is_told):
     ("options", "message"),
     [
         ("events=[SPANSH=1]", "did you mean `SPANISH`"),
+        ("events=[SPANISH=1], from=9, limit=8", "past the `limit`"),
         ("from=2", "there are none"),
         ("given=5, limit=5", "leaves no word"),
         ("record=[mass(@article)]", "switched_at"),
@@ -248,3 +249,49 @@ def test_priming_with_no_room_for_an_effect(options, is_told):
 def test_mistakes(options, message):
     with pytest.raises(Mistake, match=message):
         connlang.loads(f"{BILINGUAL}test t = produce(targets, {options})")
+
+
+def test_forgiven_words_are_forgiven_in_a_switched_sentence():
+    own = speakers("bilingual")[1]
+    item, words = (
+        Item((), parse_message("ACTION=SEE AGENT=DOG PATIENT=COW")),
+        ["the", "man", "see", "-s", "la", "vaca", "."],
+    )
+    verdicts = [
+        Languages(list(own.values()), ["."], sets).switching(item, own["english"], words, False)
+        for sets in ([], [["dog", "man"]])
+    ]
+    assert [each.mixed_meaning for each in verdicts] == [False, True]
+
+
+def test_a_file_in_two_languages(here):
+    rows = [
+        "sentence,message,language",
+        ".,ACTION=SEE AGENT=DOG PATIENT=COW,{}",
+        ".,ACTION=SEE AGENT=COW PATIENT=DOG,Spanish",
+    ]
+    (here / "items.csv").write_text("\n".join(rows).format("english"))
+    test = 'produce(mine, limit=12)\ncorpus mine = read("items.csv", grammar="bilingual"{})'
+    found = table(test.format(", language=[english, spanish]"))
+    assert [each.split()[0] in ("el", "la") for each in found.produced] == [
+        False,
+        True,
+    ] and found.meaning.all()
+    with pytest.warns(connlang.ConnlangWarning, match="all are taken as `english`"):
+        table(test.format(""))
+    (here / "items.csv").write_text("\n".join(rows).format("dutch"))
+    with pytest.raises(Mistake, match="must say `english` or `spanish`"):
+        table(test.format(", language=[english, spanish]"))
+
+
+@pytest.mark.parametrize(
+    ("more", "warning"),
+    [
+        ('result r = mean(t.word_language == "spansh")', "did you mean `spanish`"),
+        ('result r = mean(t.switch_category == "verbs")', "did you mean `verb`"),
+        ('corpus both = generate("bilingual", language=[english, spanish], items=5)', "which to speak"),
+    ],
+)
+def test_warnings(more, warning):
+    with pytest.warns(connlang.ConnlangWarning, match=warning):
+        connlang.loads(f"{BILINGUAL}test t = produce(targets, per=word)\n{more}")

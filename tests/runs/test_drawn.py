@@ -117,3 +117,67 @@ def test_what_is_wrong_for_a_later_subject_is_told_before_training():
 
 def test_the_interval_of_a_share_of_subjects():
     assert proportion(0.7, 10) == pytest.approx(tuple(stats.binomtest(7, 10).proportion_ci(method="wilson")))
+
+
+def test_balanced_draws_are_crossed():
+    texts = {"a": "draw(among=[1, 2], balanced=true)", "b": "draw(among=[1, 2, 3], balanced=true)"}
+    definitions = {name: parse_value(text, "test") for name, text in texts.items()}
+    subjects = (with_draws(definitions, frozenset(), 1, k) for k in range(1, 7))
+    assert len({(each.held("a").value, each.held("b").value) for each in subjects}) == 6
+
+
+def test_any_linear_formula_between_subjects_has_its_interval():
+    text = (
+        MODEL
+        + """
+result turned  = -effect(t.surprisal, size > 5) * 100
+result first   = interaction(t.surprisal, size > 5, position == 1)
+result second  = interaction(t.surprisal, position == 1, size > 5)
+result ratio   = mean(t.surprisal, size > 5) / mean(t.surprisal, size < 5)
+result joined  = share(mean(t.surprisal, size > 5 and position > 0) > 0)
+"""
+    )
+    found = connlang.loads(text).train(**QUICK).results.set_index("result")
+    assert found.low["turned"] == pytest.approx(-100 * found.high["by_size"])
+    assert found.low["first"] == pytest.approx(found.low["second"])
+    assert np.isnan(found.low["ratio"]) and found.value["joined"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("result r = cor(t.surprisal, size)", "does not vary"),
+        ("result r = mean(t.surprisal, swept=[size=3])", "drawn, and not swept"),
+        ("result r = effect(t.surprisal, rate == 0.1)", "name both values"),
+        ("param more = draw(between=[0, size])", "depend on another"),
+        ("expect learned > 0 (control=[update=0])", "with itself"),
+    ],
+)
+def test_mistaken_uses(line, message):
+    with pytest.raises(Mistake, match=message):
+        connlang.loads(MODEL + line)
+
+
+def test_what_cannot_be_had_is_told():
+    text = (
+        MODEL
+        + "result r = mean(t.loss, swept=[rate=0.5])\nexpect mean(t.loss, correct) > 0 (control=[update=7])"
+    )
+    with pytest.warns(connlang.ConnlangWarning) as told:
+        found = connlang.loads(text).train(1, **QUICK)
+    assert any("no result `r`, since rate=0.5 was not run" in str(each.message) for each in told)
+    assert "has no value" in found.expectations.control[0]
+
+
+def test_a_result_by_update_is_refused_or_says_what_it_carries_over(run):
+    with pytest.raises(Mistake, match="its own checkpoint"):
+        run.plot("result", result="learned", by="update")
+    with pytest.raises(Mistake, match="no checkpoint at update 7"):
+        run.plot("result", result="big", update=7)
+    text = (
+        MODEL.replace("updates=40", "updates=length") + "param length = draw(among=[20, 40], balanced=true)"
+    )
+    figure = (
+        connlang.loads(text + "\nresult all = mean(t.loss)").train(4, **QUICK).plot("result", result="all")
+    )
+    assert "latest values" in " ".join(figure.texts[1].get_text().split())

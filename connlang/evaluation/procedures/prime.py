@@ -15,8 +15,7 @@ from connlang.evaluation.test_network import TestNetwork
 from connlang.ir.arrays import Indices
 from connlang.model.protocol.priming import Priming
 from connlang.model.protocol.tests import Test
-from connlang.semantics.expressions import references
-from connlang.syntax.value_nodes import Binary, Expression
+from connlang.semantics.expressions import conjuncts, references
 from connlang.training.subject import Pairs, Subject
 
 _MOST_PAIRS = 2_000_000  # beyond that, pairs are sought among a sample of the primes and items
@@ -58,7 +57,7 @@ class PrimedTrials:
             return []
         rows = Rows.of(self._of_items)
         unpaired = np.ones(rows.count, bool)
-        for condition in _conjuncts(self._where):
+        for condition in conjuncts(self._where):
             if all(str(name) in self._of_items for name in references(condition)):
                 unpaired &= rows.mask(condition)
         unpaired[self.pairs.items] = False
@@ -96,12 +95,6 @@ class PrimedTrials:
                 with test_network.aside():
                     yield item
             test_network.state.restore(adult)
-
-
-def _conjuncts(condition: Expression) -> list[Expression]:
-    if isinstance(condition, Binary) and condition.operator == "and":
-        return [*_conjuncts(condition.left), *_conjuncts(condition.right)]
-    return [condition]
 
 
 def _check_count(pairs: int, priming: Priming) -> None:

@@ -86,7 +86,9 @@ class Production(Procedure[Speech]):
     @cached_property
     def _languages(self) -> Languages:
         corpora = (*self.subject.simulation.training_corpora, self.test.corpus)
-        return Languages([each for corpus in corpora for each in corpus.languages], self.vocabulary.ends)
+        return Languages(
+            [each for corpus in corpora for each in corpus.languages], self.vocabulary.ends, self._forgiven
+        )
 
     @property
     def is_guided(self) -> bool:

@@ -36,19 +36,17 @@ def estimate(values: Iterable[float | None], bounds: Bounds = UNBOUNDED) -> Esti
     return Estimate(mean, max(mean - reach, float(least)), min(mean + reach, float(most)), len(known))
 
 
-def difference(first: Sequence[float], second: Sequence[float]) -> Estimate | None:
-    """Of the means of two different sets of subjects, with Welch's interval. Each needs two or more."""
+def between_groups(value: float, groups: Sequence[Sequence[float]]) -> Estimate | None:
+    """Welch's interval for a value to which each group of subjects adds its mean. Each needs two or more."""
     from scipy.special import stdtrit
 
-    if min(len(first), len(second)) < 2:
+    if min(map(len, groups)) < 2:
         return None
-    # difference ± t(0.975, df) √(a + b), with a = s₁² / n₁ and b = s₂² / n₂
-    # df = (a + b)² / (a² / (n₁ - 1) + b² / (n₂ - 1))
-    a, b = (statistics.variance(each) / len(each) for each in (first, second))
-    freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1)) if a**2 + b**2 else 1
-    mean = statistics.fmean(first) - statistics.fmean(second)
-    reach = float(stdtrit(freedom, 0.975)) * math.sqrt(a + b)
-    return Estimate(mean, mean - reach, mean + reach, len(first) + len(second))
+    # value ± t(0.975, df) √Σ v, with v = s² / n for each group, and df = (Σ v)² / Σ v² / (n - 1)
+    variances = [(statistics.variance(each) / len(each), len(each)) for each in groups]
+    total, squares = sum(v for v, _ in variances), sum(v**2 / (n - 1) for v, n in variances)
+    reach = float(stdtrit(total**2 / squares, 0.975)) * math.sqrt(total) if squares else 0.0
+    return Estimate(value, value - reach, value + reach, sum(map(len, groups)))
 
 
 def proportion(share: float, count: int) -> tuple[float, float] | tuple[None, None]:

@@ -10,13 +10,12 @@ from functools import partial
 from itertools import product
 from typing import Literal, NamedTuple, cast
 
-from connlang.evaluation.results.intervals import Estimate, difference, estimate, proportion
+from connlang.evaluation.results.intervals import Estimate, between_groups, estimate, proportion
 from connlang.evaluation.results.table import Sum
 from connlang.model.protocol.bounds import UNBOUNDED, Bounds, bounds, measure_bounds
 from connlang.model.protocol.expectations import Expectation, Mean, inner_claim, is_by_epoch
 from connlang.semantics.expressions import Value, as_number, evaluate, holds, references
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Call, Expression, Unary
-from connlang.syntax.value_nodes import Literal as Constant
 
 Sums = Mapping[str, Sum]  # by the key of a tally
 Unit = Literal["update", "epoch"]
@@ -169,7 +168,7 @@ class _Reading:
             return self._first(call)
         if call.name == "reliable":
             if (low := self._estimate(inner).low) is None and not self.lacking:
-                self.lacking[call] = "`reliable` needs the values of two subjects or more"
+                self.lacking[call] = "`reliable` needs the values of two subjects or more, in each group"
             return low is not None and low > 0
         verdicts = [self._holds_for(inner, subject) for subject in self._subjects(inner)]
         return statistics.fmean(verdicts) if verdicts else None
@@ -191,17 +190,25 @@ class _Reading:
         return found if found.subjects else self._between_subjects(expression) or found
 
     def _between_subjects(self, expression: Expression) -> Estimate | None:
-        """A difference whose sides come from different subjects, as they do for a drawn parameter."""
-        match expression:
-            case Binary(operator="-", left=left, right=right):
-                return difference(self._own_values(left), self._own_values(right))
-            case Binary(operator="*", left=Constant(value=int(factor) | float(factor)), right=rest) if (
-                factor > 0
-            ):
-                if found := self._between_subjects(rest):
-                    mean, low, high = (factor * (each or 0) for each in found[:3])
-                    return Estimate(mean, low, high, found.subjects)
-        return None
+        """A sum or difference of means that come from different subjects, as they do by a drawn parameter."""
+        value = as_number(evaluate(expression, self.overall))
+        means = [call for call in references(expression) if call in self.means]
+        groups: dict[frozenset[Expression], list[float | None]] = {}
+        for subject in {subject for call in means for subject in self.by_subject(call)}:
+            own = {call: each for call in means if (each := self.by_subject(call).get(subject)) is not None}
+            if own:  # the formula with this subject's means, and the overall ones of the other groups
+                filled = {call: self.overall(call) for call in references(expression)} | own
+                groups.setdefault(frozenset(own), []).append(
+                    as_number(evaluate(expression, filled.__getitem__))
+                )
+        if value is None or len(groups) < 2 or sum(map(len, groups)) > len(means):
+            return None
+        spreads = list(map(estimate, groups.values()))
+        if not all(
+            each.mean is not None and math.isclose(each.mean, value, abs_tol=1e-9) for each in spreads
+        ):
+            return None  # it is not linear in the means
+        return between_groups(value, [[each or 0.0 for each in group] for group in groups.values()])
 
     def _own_values(self, expression: Expression) -> list[float]:
         values = (

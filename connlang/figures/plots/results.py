@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from connlang.base.errors import Mistake, counted, suggest
+from connlang.base.errors import Mistake, counted, listing, suggest
 from connlang.corpus.items import Cell
-from connlang.evaluation.results.verdicts import Course, Unit, checkpoints_in, measure
+from connlang.evaluation.results.verdicts import Course, Unit, checkpoints_in, is_about_subjects, measure
 from connlang.figures.drawing.design import CELL, Design, Panel, are_numbers, draw_design, level_text
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.selection import DoesNotApply, Selection
@@ -31,6 +31,7 @@ class _Value(NamedTuple):
     result: str
     levels: Mapping[str, Cell]
     estimate: SavedEstimate
+    notes: Sequence[str]
 
 
 def results(chosen: Selection) -> Picture:
@@ -47,6 +48,15 @@ def results(chosen: Selection) -> Picture:
         note += f" No value, as where `first` is never reached: {counted(empty, 'point')}."
     if any(each.estimate.mean is not None and each.estimate.low is None for each in values):
         note += " A point with no interval has one subject, or no interval can be had for it."
+    if any("latest values" in remark for each in values for remark in each.notes):
+        note += " A subject that lacks a checkpoint, or has ended, counts with its latest values."
+    elif any(is_about_subjects(remark) for each in values for remark in each.notes):
+        note += " Some points lack some subjects."
+    if not chosen.options.result and (
+        lacking_names := [name for name in names if all(each.result != name for each in values)]
+    ):
+        names = [name for name in names if name not in lacking_names]
+        note += f" Left out, as they do not vary with the checkpoint: {', '.join(lacking_names)}."
     design = _design(chosen, values, names, by, by[0] in drawn)
     title = f"{chosen.name}: {short(' and '.join(names), 70)} by {' and '.join(by)}"
     is_split = not {*by}.isdisjoint(drawn)
@@ -115,7 +125,7 @@ def _is_chosen(chosen: Selection, variant: str, swept: Mapping[str, str]) -> boo
 def _saved(chosen: Selection, names: Sequence[str]) -> Iterator[_Value]:
     for each in chosen.outcome.results:
         if each.name in names and _is_chosen(chosen, each.variant, each.swept):
-            yield _Value(each.name, _levels(each.variant, each.swept), each.estimate)
+            yield _Value(each.name, _levels(each.variant, each.swept), each.estimate, each.notes)
 
 
 def _worked_out(
@@ -144,10 +154,19 @@ def _worked_out(
     ):
         if not _is_chosen(chosen, claim.variant, swept):
             continue
-        if unit and any(isinstance(part, Call) and part.name == "first" for part in walk(claim.claim)):
+        seeks = any(isinstance(part, Call) and part.name == "first" for part in walk(claim.claim))
+        is_fixed = seeks or all(mean.update or mean.epoch for mean in claim.means.values())
+        if is_fixed and (unit or chosen.options.update is not None):
             if chosen.options.result:
-                raise Mistake(f"`{claim.text}` seeks its own checkpoint, so it cannot be plotted by `{unit}`")
+                raise Mistake(f"`{claim.text}` has its own checkpoint, so it cannot be plotted at others")
             continue
+        if unit and not checkpoints_in(found, unit):
+            raise Mistake("no stage of this model counts epochs", hint="plot by `update`")
+        if chosen.options.update not in (None, *(saved := checkpoints_in(found, "update"))):
+            raise Mistake(
+                f"there is no checkpoint at update {chosen.options.update}",
+                hint=f"choose from {listing(saved, 'or')}",
+            )
         group = run.group(claim.variant, {name: value for name, value in swept.items() if value})
         times: list[tuple[Unit, float] | None] = [
             None if chosen.options.update is None else ("update", chosen.options.update)
@@ -165,6 +184,7 @@ def _worked_out(
                         claim.text,
                         cell | ({unit: at[1]} if unit and at else {}),
                         SavedEstimate(*value.estimate),
+                        value.notes,
                     )
 
 

@@ -149,7 +149,7 @@ def _first_network(chosen: Selection, group: Group) -> Subject:
 def _rounds(chosen: Selection, groups: Sequence[Group], count: int) -> list[_Round]:
     """The user's own items, and those of each test in the first group that has it."""
     rounds: list[_Round] = []
-    if chosen.options.sentence or chosen.options.message:
+    if chosen.options.sentence or chosen.options.message or chosen.options.event:
         subject = _first_network(chosen, groups[0])
         rounds += _titled("your own", subject.simulation, chosen.items(subject, count), True)
     plain, done = replace(chosen.options, sentence=(), message=(), event=None), set()
@@ -197,7 +197,13 @@ def _trace(subject: Subject, shown: _Round) -> dict[str, Any]:
         each for each in graph.links if each.is_bind and graph.layers[each.source].units.inventory == "roles"
     )
     jobs = next(({each.source: "role", each.target: "concept"} for each in binds), {})
-    jobs |= {network.output: "word"} if network.output else dict.fromkeys(graph.targets, "answer")
+    jobs |= (
+        {network.output: "word"}
+        if network.output
+        else {
+            name: "answer" for name, each in graph.targets.items() if not getattr(each.options, "code", None)
+        }
+    )
     layers = [
         {
             "name": strip.layer,

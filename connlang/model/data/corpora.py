@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import graphlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, TypeVar, cast
@@ -44,6 +44,7 @@ from connlang.model.data.sources import (
     Paired,
     Reworded,
     Varied,
+    named_language,
 )
 from connlang.model.data.vocabulary import column_key
 from connlang.model.scope import Scope
@@ -81,6 +82,11 @@ def check_corpora(
             maker.add(name, calls[name])
     maker.check_letter_case(calls, trained or list(calls))
     _check_tokenisers(scope, maker.sources, trained)
+    for name, source in maker.sources.items():
+        options = calls[name]
+        found = [*_other_languages(source, options)] if isinstance(options, Written) else []
+        for warning in found + ([*_uncued(source, options)] if name in trained and needs.events else []):
+            scope.diagnostics.add(warning)
     mixes = [name for name in trained if name in maker.sources and _has_cue(calls[name])]
     spoken = [
         {corpus_language.language.name for corpus_language in maker.sources[name].languages} for name in mixes
@@ -258,7 +264,7 @@ class _Maker:
         if isinstance(options, Monosyllables):
             words, span = options.words, options.place
             made = nonwords(options.nonwords, words, span) if options.nonwords else monosyllables(words, span)
-            return FileCorpus(name, span, made, None)
+            return FileCorpus(name, span, made)
         if isinstance(options, HeldOut):
             if (rest := used[0].held_out(name, options.place)) is None:
                 hint = "read it with `hold_out=0.1`, or draw new items with `disjoint_from`"
@@ -273,8 +279,9 @@ class _Maker:
         corpus = self._written(options, rows, _tokeniser_like(options, used[0]) if used else None)
         if not corpus.items:
             raise Mistake(f"the corpus `{name}` has no items", options.span)
-        corpus_language = _corpus_language(grammar, options.language, options.place) if grammar else None
-        return FileCorpus(name, options.place, corpus, corpus_language)
+        return FileCorpus(
+            name, options.place, corpus, _languages_of(corpus, options, grammar) if grammar else ()
+        )
 
     def _with_forms(self, source: Generated) -> CorpusSource:
         names = {column_key(each.language.name) for each in source.languages}
@@ -329,6 +336,40 @@ def _tokeniser_like(options: Written, other: CorpusSource) -> Tokeniser:
 def _corpus_language(grammar: Grammar, language: Name | None, span: Span) -> CorpusLanguage:
     named = (language.name, language.span) if language else (None, span)
     return CorpusLanguage(grammar, grammar.language(*named))
+
+
+def _languages_of(corpus: Corpus, options: Written, grammar: Grammar) -> list[CorpusLanguage]:
+    named = options.language if isinstance(options.language, tuple) else (options.language,)
+    languages = [_corpus_language(grammar, name, options.place) for name in dict.fromkeys(named) or [None]]
+    known = [each.language.name.casefold() for each in languages]
+    stray = next((item for item in corpus.items if named_language(item) not in known), None)
+    if len(known) > 1 and stray:
+        message = f"this item's column `language` must say {listing(known, 'or')}"
+        raise Mistake(message, stray.span or options.span_of("language"))
+    return languages
+
+
+def _other_languages(source: CorpusSource, options: Written) -> Iterator[Diagnostic]:
+    """A warning, if items say that they are in a language of the grammar which was not asked for."""
+    if len(source.languages) == 1 and options.language is None:
+        own = source.languages[0]
+        said = set(map(named_language, source.written))
+        languages = [name for name in own.grammar.languages if name.casefold() in said]
+        if others := [name for name in languages if name != own.language.name]:
+            message = (
+                f"`{source.name}` has items in {listing(others)}, but all are taken as `{own.language.name}`"
+            )
+            yield Diagnostic(message, source.span, f"add `language=[{', '.join(languages)}]`", "warning")
+
+
+def _uncued(source: CorpusSource, options: SourceOptions) -> Iterator[Diagnostic]:
+    """A warning, if a training corpus has its messages in several languages, with no cue to which."""
+    languages = [each.language for each in source.languages]
+    if isinstance(options, Mix) or isinstance(source, Paired) or not source.inventories.roles:
+        return
+    if len({each.name for each in languages}) > 1 and not any(each.events for each in languages):
+        message = f"`{source.name}` has several languages, but no event feature says which to speak"
+        yield Diagnostic(message, source.span, f"train on `mix([{source.name}])`, which adds one", "warning")
 
 
 def _reordered(plain: CorpusLanguage, options: Generate) -> CorpusLanguage:

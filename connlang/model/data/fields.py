@@ -21,13 +21,18 @@ class Needs(NamedTuple):
     forms: tuple[str, ...] = ()
     labels: bool = False
     codes_all_words: bool = False
+    events: bool = False
 
     def __or__(self, other: Needs) -> Needs:
         columns, forms = (
             tuple(dict.fromkeys(each)) for each in (self.columns + other.columns, self.forms + other.forms)
         )
         return Needs(
-            columns, forms, self.labels or other.labels, self.codes_all_words or other.codes_all_words
+            columns,
+            forms,
+            self.labels or other.labels,
+            self.codes_all_words or other.codes_all_words,
+            self.events or other.events,
         )
 
 

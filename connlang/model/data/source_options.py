@@ -73,8 +73,11 @@ class _Scored(SourceOptions):
     grammar: Literal | None = option(
         t.PATH, default=None, doc="a grammar by which output is scored", last=True
     )
-    language: Name | None = option(
-        t.LANGUAGE, default=None, doc="the grammar's language; by default its first", last=True
+    language: Name | tuple[Name, ...] | None = option(
+        t.LANGUAGE | o.list_of(t.LANGUAGE, "a list"),
+        default=None,
+        doc="by default the grammar's first; with a list, each item's column `language` says which",
+        last=True,
     )
     set: Mapping[Name, Expression] = option(
         o.settings(o.ANY, "`[NAME=value, ...]`"),

@@ -82,10 +82,19 @@ class CorpusSource:
         raise NotImplementedError
 
 
-class FileCorpus(CorpusSource):
-    """Items from a file or typed in place. Their roles become columns, as a generated corpus's do."""
+def named_language(item: Item) -> str:
+    return str(item.columns.get("language") or "").casefold()
 
-    def __init__(self, name: str, span: Span, corpus: Corpus, corpus_language: CorpusLanguage | None) -> None:
+
+class FileCorpus(CorpusSource):
+    """Items from a file or typed in place. Their roles become columns, as a generated corpus's do.
+
+    With several `languages`, each item's is named in its column `language`.
+    """
+
+    def __init__(
+        self, name: str, span: Span, corpus: Corpus, languages: Sequence[CorpusLanguage] = ()
+    ) -> None:
         super().__init__(name, span)
         self.warnings = corpus.warnings
         corpus = with_numbers(corpus)
@@ -93,21 +102,20 @@ class FileCorpus(CorpusSource):
         taken = {column.casefold() for column in corpus.columns}
         roles = tuple(role for role in self.inventories.roles if role.casefold() not in taken)
         self.columns, self.unknown, self._roles = corpus.columns + roles, corpus.unknown, frozenset(roles)
-        self.written, self._corpus, self._corpus_language = corpus.items, corpus, corpus_language
+        self.written, self._corpus, self.languages = corpus.items, corpus, tuple(languages)
         self.region_columns, self.tokeniser = corpus.region_columns, corpus.tokeniser
-        if corpus_language:
-            self.languages, self.inventories = (
-                (corpus_language,),
-                corpus_language.language.inventories | self.inventories,
-            )
+        self.inventories = reduce(or_, [*(each.language.inventories for each in languages), self.inventories])
 
     def held_out(self, name: str, span: Span) -> CorpusSource | None:
         rest = replace(self._corpus, items=self._corpus.held_out, held_out=())
-        return FileCorpus(name, span, rest, self._corpus_language) if rest.items else None
+        return FileCorpus(name, span, rest, self.languages) if rest.items else None
 
     def _draw(self, own: Seed, seed: int, subject: int) -> Sample:
         items = [self._with_roles(item) for item in self.written] if self._roles else self.written
-        return Sample(items, [self._corpus_language] * len(items))
+        if len(self.languages) < 2:
+            return Sample(items, [next(iter(self.languages), None)] * len(items))
+        by_name = {each.language.name.casefold(): each for each in self.languages}
+        return Sample(items, [by_name[named_language(item)] for item in items])
 
     def _with_roles(self, item: Item) -> Item:
         if item.message is None:

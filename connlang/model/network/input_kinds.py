@@ -123,6 +123,10 @@ class Event(
     on: float = option(o.NUMBER, default="1", doc=_ON)
     off: float = option(o.NUMBER, default="0", doc=_OFF)
 
+    @property
+    def needs(self) -> Needs:
+        return Needs(events=True)
+
     def units(self, around: Surroundings) -> UnitLabels:
         return inventory_units("events", around, self.place)
 

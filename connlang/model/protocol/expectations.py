@@ -19,7 +19,16 @@ from connlang.model.protocol.published import Published
 from connlang.model.protocol.tests import COMPUTED, Test
 from connlang.model.scope import Scope
 from connlang.semantics import options as o
-from connlang.semantics.expressions import OVER_ROWS, Value, evaluate, holds, references, rehearse, rewrite
+from connlang.semantics.expressions import (
+    OVER_ROWS,
+    Value,
+    conjuncts,
+    evaluate,
+    holds,
+    references,
+    rehearse,
+    rewrite,
+)
 from connlang.syntax.conn import Expect
 from connlang.syntax.value_nodes import (
     COMPARISONS,
@@ -162,6 +171,8 @@ class Tested:
         known = set(map(str.casefold, values))
         for each in other.items if isinstance(other, List) else (other,):
             is_from_set = each is not other and each.span == other.span
+            if str(column) == "word_language" and " " in str(each):  # a word of several languages
+                continue
             is_text = isinstance(each, Literal) and isinstance(each.value, str) and not is_from_set
             if values and is_text and (text := str(each)[1:-1]).casefold() not in known:
                 self.scope.diagnostics.warn(f"`{column}` is never {each}", each.span, suggest(text, values))
@@ -178,6 +189,9 @@ class Tested:
             )
         if column.removeprefix(COMPUTED) == "switch":
             return SWITCHES
+        if column in ("class", "switch_category", "word_language"):
+            languages = [each.language.name for each in test.corpus.languages]
+            return list(dict.fromkeys([*self.vocabulary.sets, *languages])) if languages else ()
         is_one_word = self.vocabulary.unknown is None and {"tokens", "label"}.isdisjoint(test.measured)
         if column in ("word", "previous", "predicted", "nearest") and is_one_word:
             return self.vocabulary.units.words
@@ -271,8 +285,10 @@ class _Checker:
         tests, parameters = self._tested(self.variant).tests.values(), self.scope.parameters.names
         if not isinstance(name, Name | Dotted) or any(str(name) in test.columns for test in tests):
             return None
-        if str(name).removeprefix("param.") in parameters:
-            return "swept"
+        if (parameter := str(name).removeprefix("param.")) in parameters:
+            return (
+                "swept" if isinstance(self.scope.parameters.held(parameter), Literal | Name | List) else None
+            )
         return str(name) if str(name) in ("variant", "update", "epoch") else None
 
     def control(self, claim: Expectation, settings: Mapping[Name, Expression], span: Span) -> Expectation:
@@ -293,6 +309,9 @@ class _Checker:
                 if str(column) not in test.columns:
                     raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
         text = ", ".join(f"{name}={value}" for name, value in settings.items())
+        if len(set(claim.means.values())) == 2 and len(set(means.values())) == 1:
+            message = f"with `{text}`, this claim compares a mean with itself, which shows nothing"
+            raise Mistake(message, span, "name another test or variant, in which the two sides still differ")
         return replace(claim, text=text, means=means)
 
     def _controlled(self, mean: Mean, name: str, value: Expression) -> Mean:
@@ -370,9 +389,22 @@ class _Checker:
         for name in options.swept:
             if name.name not in (known := tested.scope.parameters.names):
                 raise Mistake(f"there is no parameter `{name}`", name.span, suggest(name.name, known))
+            if name.name in tested.scope.drawn:
+                raise Mistake(
+                    f"`{name}` is drawn, and not swept", name.span, f"write the condition `{name} == ...`"
+                )
         swept = tuple((name.name, str(value).strip('"')) for name, value in options.swept.items())
         drawn = tested.tests[tally.test].drawn.keys()
-        picking = (each for each in tally.conditions if set() < set(map(str, references(each))) <= drawn)
+
+        def is_of_subjects(formula: Expression) -> bool:
+            return set() < set(map(str, references(formula))) <= drawn
+
+        if tally.statistic == "cor" and (
+            fixed := next(filter(is_of_subjects, (tally.measure, tally.others[0])), None)
+        ):
+            hint = f"compare subjects with `effect(..., {fixed} > ...)`, or plot a `result` by it"
+            raise Mistake(f"`cor` works within each subject, where `{fixed}` does not vary", fixed.span, hint)
+        picking = (part for each in tally.conditions for part in conjuncts(each) if is_of_subjects(part))
         return Mean(tally, variant, update, epoch, swept, tuple(picking))
 
     def _checkpoints(self, written: Expression | None, unit: str) -> Expression | None:

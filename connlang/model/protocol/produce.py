@@ -92,6 +92,8 @@ class Produce(
     def _check_events(self, checker: TestChecker) -> None:
         if "from" in self.given and not self.events:
             raise Mistake("`from` says when `events` begin, but there are none", self.span_of("from"))
+        if self.from_ > self.limit:
+            raise Mistake("this word lies past the `limit`", self.span_of("from"))
         if self.events and not checker.network.takes_events:
             raise Mistake("this network has no `event()` layer", self.span_of("events"))
         known = checker.vocabulary.units.events

@@ -240,10 +240,15 @@ class _Assembly:
         )
 
     def results(self) -> tuple[m.Result, ...]:
-        found = (
-            (swept, claim, measure(claim, courses)) for swept, claim, courses in self._claims(results=True)
-        )
-        return tuple(_result(swept, claim, value) for swept, claim, value in found if value)
+        found = []
+        for swept, claim, courses in self._claims(results=True):
+            if value := measure(claim, courses):
+                found.append(_result(swept, claim, value))
+            elif all(mean.variant in courses for mean in claim.means.values()):
+                absent = next(mean.swept for mean in claim.means.values() if mean.group not in courses)
+                setting = ", ".join(map("=".join, absent))
+                self.warnings[f"note: there is no result `{claim.text}`, since {setting} was not run"] = None
+        return tuple(found)
 
     def judgements(self) -> tuple[m.Judgement, ...]:
         claims = self._claims(results=False)

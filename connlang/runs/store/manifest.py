@@ -84,6 +84,8 @@ class SavedVerdict:
     @property
     def as_control(self) -> str:
         """What it means if this is the verdict on a control."""
+        if self.status == "not met" and any(each.estimate.mean is None for each in self.figures):
+            return "has no value, and so shows nothing"
         return {"met": "meets it too", "not met": "fails it", "not checked": "was not run"}[self.status]
 
 
