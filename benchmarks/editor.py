@@ -2,11 +2,12 @@
 
     python benchmarks/editor.py
 
-The files are copies, as a student's would be, and both the model and its grammar are open. A figure is the
-slowest of its keystrokes or questions.
+The files are copies, as a student's would be, and both the model and its grammar are open. Where there are
+many keystrokes or questions, the median is given, and then the slowest.
 """
 
 import shutil
+import statistics
 import sys
 import tempfile
 import time
@@ -63,7 +64,7 @@ class Typist:
         first = self.keystroke(suffix, line)
         return first, first + timed(lambda: self.editor.marks(self.uris[suffix], saying(words)))
 
-    def questions(self, suffix: str) -> float:
+    def questions(self, suffix: str) -> list[float]:
         """Each follows a keystroke, and is asked at a time of its own while the checks run."""
         uri, text, line = self.uris[suffix], self.texts[suffix], TYPED[suffix]
         times = []
@@ -73,29 +74,27 @@ class Typist:
             times.append(
                 timed(lambda q=question: self.editor.ask(q, uri, text.count("\n"), line.index("(") + 2))
             )
-        return max(times)
+        return times
 
-    def rows(self, suffix: str) -> dict[str, float]:
+    def rows(self, suffix: str) -> dict[str, list[float]]:
         line = TYPED[suffix]
         return {
-            "Marks after a keystroke": max(self.keystroke(suffix, line[:n]) for n in range(1, len(line) + 1)),
+            "Marks after a keystroke": [self.keystroke(suffix, line[: n + 1]) for n in range(len(line))],
             "Completion, hover or definition": self.questions(suffix),
-            "The complete check after a keystroke": max(
-                self.complete_check(suffix)[1] for _ in range(REPEATS)
-            ),
+            "The complete check after a keystroke": [self.complete_check(suffix)[1] for _ in range(REPEATS)],
         }
 
 
-def measure(study: str) -> dict[str, dict[str, float]]:
+def measure(study: str) -> dict[str, dict[str, list[float]]]:
     with tempfile.TemporaryDirectory() as folder:
         typist = Typist(study, Path(folder).resolve())
         columns = {}
         for suffix in (".lang", ".conn"):
             first, complete = typist.complete_check(suffix)
             columns[suffix] = {
-                "The server's start": typist.start,
-                "Marks on opening": first,
-                "The complete check on opening": complete,
+                "The server's start": [typist.start],
+                "Marks on opening": [first],
+                "The complete check on opening": [complete],
             }
         for suffix in (".conn", ".lang"):
             columns[suffix] |= typist.rows(suffix)
@@ -103,12 +102,16 @@ def measure(study: str) -> dict[str, dict[str, float]]:
     return {study + suffix: columns[suffix] for suffix in (".conn", ".lang")}
 
 
+def cell(times: list[float]) -> str:
+    return f"{statistics.median(times):.2f}" + (f" ({max(times):.2f})" if len(times) > 1 else "")
+
+
 def main() -> None:
     columns = {name: column for study in STUDIES for name, column in measure(study).items()}
     print("| Seconds |", " | ".join(f"`{name}`" for name in columns), "|")
     print("|---|" + "---:|" * len(columns))
     for row in next(iter(columns.values())):
-        print(f"| {row} |", " | ".join(f"{each[row]:.2f}" for each in columns.values()), "|")
+        print(f"| {row} |", " | ".join(cell(each[row]) for each in columns.values()), "|")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Document:
         return max(reversed(near), key=lambda each: each.text[-1].isalnum() or each.is_name, default=None)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def document_of(path: Path, suffix: str, text: str) -> Document:
     """The same object for the same text, so that a file that has not changed is not scanned again."""
     return Document(path, suffix, text)

@@ -22,7 +22,7 @@ _IN_MESSAGES = ("phrase", "role", "feature", "value", "concept", "param")
 _IN_RULES = ("rule", "role", "feature", "param", "value", "concept", "message")
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def definitions(grammar: Document) -> tuple[Symbol, ...]:
     return tuple(symbol for each in grammar.statements for symbol in _defined_by(each, grammar))
 

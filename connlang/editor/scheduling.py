@@ -8,6 +8,7 @@ one is late, for otherwise marks would flicker at every keystroke.
 from __future__ import annotations
 
 import asyncio
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -91,3 +92,4 @@ class Scheduler:
         for path, roots in self.documents.roots.items():
             if root in roots:
                 self._show(self.documents.opened[path])
+        gc.collect()  # tokens form cycles, and if left to gather they would hold up some later answer

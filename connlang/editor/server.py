@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -182,6 +183,7 @@ def serve() -> None:
         server.feature(method)(handler)
     triggers = types.CompletionOptions(trigger_characters=[".", "@", "(", '"'])
     server.feature(types.TEXT_DOCUMENT_COMPLETION, triggers)(_complete)
+    gc.freeze()  # so that a look for cycles passes over all that was imported
     # pygls closes the stream when it is done, but the command line still has to flush its own.
     server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     server.scheduler.stop()
