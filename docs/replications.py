@@ -3,8 +3,8 @@
     python docs/replications.py            every study, which takes about two hours on two cores
     python docs/replications.py fitz2019   some studies; the page keeps what it says of the others
 
-The words are in replications.jinja. The runs are kept in runs/replications, and one whose model is unchanged
-is not made again.
+The words are in replications.jinja. The runs are kept in runs/replications, and one whose training is
+unchanged is not trained again.
 """
 
 import re
@@ -33,7 +33,8 @@ def trained(study, seed=SEEDS[0], flags=""):
     folder = RUNS / re.sub(r"[^\w.]+", "-", f"{study} {seed} {flags}".strip())
     arguments = ["train", study, f"--seed={seed}", f"--out={folder}", *flags.split()]
     command = [sys.executable, "-m", "connlang", *arguments]
-    if not folder.exists() or subprocess.run([*command, "--resume"], capture_output=True).returncode > 1:
+    tries = (subprocess.run([*command, flag], capture_output=True) for flag in ("--resume", "--extend"))
+    if not folder.exists() or all(each.returncode > 1 for each in tries):
         print("connlang", *arguments, flush=True)
         ending = subprocess.run([*command, "--overwrite"], stdout=subprocess.DEVNULL)
         if ending.returncode > 1 or not (folder / "results.csv").exists():

@@ -309,8 +309,14 @@ class _Checker:
                 if str(column) not in test.columns:
                     raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
         text = ", ".join(f"{name}={value}" for name, value in settings.items())
-        if len(set(claim.means.values())) == 2 and len(set(means.values())) == 1:
-            message = f"with `{text}`, this claim compares a mean with itself, which shows nothing"
+
+        def cancelled(part: Expression) -> Expression | None:
+            if isinstance(part, Binary) and part.operator == "-" and part.left in means:
+                return Literal(part.span, 0) if means[part.left] == means.get(part.right) else None
+            return part if part in means else None
+
+        if means.keys().isdisjoint(walk(rewrite(claim.claim, cancelled))):
+            message = f"with `{text}`, this claim only compares a mean with itself, which shows nothing"
             raise Mistake(message, span, "name another test or variant, in which the two sides still differ")
         return replace(claim, text=text, means=means)
 
