@@ -1,4 +1,7 @@
-"""Runs of each format that leave every option at its default. Never change a released format's fixtures."""
+"""Runs of each format that leave every option at its default, and others that use what format 2 added.
+
+Never change a released format's fixtures.
+"""
 
 import json
 import shutil
@@ -170,3 +173,14 @@ def test_a_network_that_computes_otherwise_is_told_of(here):
     said = command("test", "run").err
     assert "no longer compute what they did" in said
     assert "of base is now" in said
+
+
+@pytest.mark.parametrize("name", ["bilingual", "gestalt", "attractor"])
+def test_a_run_with_the_features_of_format_2_opens_and_its_model_still_gives_its_rows(name, here):
+    run = connlang.open_run(SAVED[2] / name)
+    again = connlang.load(SAVED[2] / name / "sources" / f"{name}.conn").train(backend="numpy", jobs=1)
+    for test, stored in run.tests.items():
+        assert_same_rows(again.tests[test], stored)
+        for subject, rows in stored[stored["update"] == 12].groupby("subject"):
+            assert_same_rows(run.network(subject, backend="numpy").test(test), rows)
+    assert run.report(here / "report.html").exists()
