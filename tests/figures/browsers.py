@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 
@@ -30,7 +31,10 @@ def chromium():
 def firefox(folder):
     marionette = pytest.importorskip("marionette_driver.marionette")
     options = {"app": "fxdesktop", "headless": True, "port": 0, "workspace": str(folder)}
-    started = marionette.Marionette(bin=os.path.realpath(program("firefox-esr", "firefox")), **options)
+    path = os.path.realpath(program("firefox-esr", "firefox"))
+    # Without this variable, Firefox ignores Marionette's wish that it fetch no settings from its makers.
+    with mock.patch.dict(os.environ, MOZ_REMOTE_SETTINGS_DEVTOOLS="1"):
+        started = marionette.Marionette(bin=path, gecko_log=str(folder), **options)
     try:
         started.start_session()
         yield started
