@@ -42,6 +42,8 @@ def test_punctuation_is_a_word_in_glove():
         ("a 1 2 3\nb 1 2 3\nc 1 2\n", "v.txt:3:1: error: `c` has 2 numbers, where 3"),
         ("3 2\na 1 2\nb 1 2\n", "promises 3 vectors"),
         ("a 1 2\na 3 4\n", "already has a vector, on line 1"),
+        ("My vectors,,\nword,x,y\na,1,2\n", "v.txt:1:1: error: this line is neither a header nor a vector"),
+        ("word,x,y\na,1,2\n,3,4\n", "v.txt:3:1: error: this vector has no symbol"),
     ],
 )
 def test_faulty_files_of_vectors(content, message):

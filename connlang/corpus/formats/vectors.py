@@ -50,6 +50,9 @@ def read_vectors(file: File, encoding: str | None = None) -> VectorFile:
     split = _splitter(lines[-1][0])
     width = len(split(lines[-1][0])) - 1
     first = split(lines[0][0])
+    if len(first) == 1 < width:
+        hint = "if it is a title or a comment, delete it: only a header may stand above the vectors"
+        raise Mistake("this line is neither a header nor a vector", lines[0][1], hint)
     labels = [str(number) for number in range(1, width + 1)]
     if len(first) == 2 and all(map(str.isdecimal, first)) and int(first[1]) == width > 1:  # word2vec's sizes
         if int(first[0]) != len(lines) - 1:
@@ -66,6 +69,8 @@ def read_vectors(file: File, encoding: str | None = None) -> VectorFile:
 
     def read(line: _Line) -> None:
         symbol, *cells = split(line[0])
+        if not symbol:
+            raise Mistake("this vector has no symbol", line[1], "the first column holds the symbols")
         if len(cells) != len(labels) or not cells:
             message = (
                 f"`{symbol}` has {counted(len(cells), 'number')}, where {len(labels) or 'some'} are needed"
