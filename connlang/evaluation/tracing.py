@@ -223,16 +223,28 @@ def say(subject: Subject, message: Message | None, limit: int = 100) -> tuple[st
         raise Mistake(
             "this network takes no message", hint="a `bind`, `event()` or `slots()` would give it one"
         )
-    dataset = subject.encoder.encode([Item((), message)])
-    test_network = TestNetwork(subject)
-    speech = test_network.produce(dataset, _ONE, min(limit, limits.SENTENCE_WORDS))
-    if test_network.has_diverged() or not np.isfinite(speech.strengths).all():
+    if (words := say_each(subject, [message], limit)[0]) is None:
         raise RunFailure(
             "the network diverged as it spoke: its numbers grew without bound, so it has no sentence. "
             "Take an earlier update, or train it with a lower rate."
         )
-    words = tuple(simulation.vocabulary.units.words[word] for word in speech.words[0] if word >= 0)
     if simulation.vocabulary.ends and words[-1] not in simulation.vocabulary.ends:
         text = f"the network said no end marker, and was stopped after {counted(len(words), 'word')}"
         _warn([Diagnostic(text, severity="warning")])
     return words
+
+
+def say_each(
+    subject: Subject, messages: Sequence[Message | None], limit: int
+) -> list[tuple[str, ...] | None]:
+    """Each sentence is said as if it were the first. None stands for one in which the network diverged."""
+    dataset = subject.encoder.encode([Item((), message) for message in messages])
+    test_network, units = TestNetwork(subject), subject.simulation.vocabulary.units.words
+    test_network.continuous = False
+    speech = test_network.produce(dataset, np.arange(len(messages)), min(limit, limits.SENTENCE_WORDS))
+    if test_network.has_diverged():
+        return [None] * len(messages)
+    return [
+        tuple(units[word] for word in words if word >= 0) if np.isfinite(strengths).all() else None
+        for words, strengths in zip(speech.words, speech.strengths, strict=True)
+    ]

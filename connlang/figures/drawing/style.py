@@ -182,7 +182,8 @@ def looks(count: int) -> list[dict[str, Any]]:
     """For so many series. Past `MOST_LOOKS`, they are thin lines that run from dark to light."""
     if count <= MOST_LOOKS:
         return [look(number) for number in range(count)]
-    shades = (colormaps["viridis"](0.92 * number / (count - 1)) for number in range(count))
+    shade_at = colormaps["viridis"]  # each look-up makes a copy
+    shades = (shade_at(0.92 * number / (count - 1)) for number in range(count))
     return [{"color": shade, "linestyle": "-", "marker": "", "linewidth": 0.8} for shade in shades]
 
 

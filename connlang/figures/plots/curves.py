@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -172,20 +172,16 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool, names: 
     axes.set_yscale("log" if logarithmic else "linear")
     once, count = points.rows["x"].nunique() == 1, points.rows[GROUP].nunique()
     _scale(axes, values, logarithmic, curve.measure in SHARES)
-    for order, (place, rows) in enumerate(points.rows.groupby(GROUP)):
-        own, style = rows.set_index("x")["value"], styles[int(str(place))]
-        found = _geometric(drawable(own)) if logarithmic else estimates(own, column_bounds(curve.measure))
-        if found.empty:
-            continue
-        shown += points_of(
-            f"{curve.title}, {curve.measure}", names[int(str(place))], found.index.tolist(), found
-        )
+    for order, (key, found) in enumerate(_means(points.rows, curve.measure, logarithmic).groupby(GROUP)):
+        style, name = styles[int(str(key))], names[int(str(key))]
+        shown += points_of(f"{curve.title}, {curve.measure}", name, found.index.tolist(), found)
         if once:  # the groups would hide one another
             found.index += (order - (count - 1) / 2) / (count + 1)
         if len(found) == 1:
             style = style | {"marker": style["marker"] or "."}
         step = max(1, len(found) // 6) if len(found) > _MOST_MARKERS else 1
-        axes.plot(found.index, found["mean"], markevery=step, markersize=3.2, clip_on=logarithmic, **style)
+        xs, ys = found.index.to_numpy(), found["mean"].to_numpy()
+        axes.plot(xs, ys, markevery=step, markersize=3.2, clip_on=logarithmic, **style)
         if len(found) == 1:
             axes.vlines(found.index, found["low"], found["high"], style["color"])
         elif len(names) <= MOST_LOOKS:
@@ -207,8 +203,16 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool, names: 
     return shown
 
 
+def _means(rows: pd.DataFrame, measure: str, logarithmic: bool) -> pd.DataFrame:
+    """The estimates of all groups, each with its group and under its `x`."""
+    point = rows.groupby([GROUP, "x"]).ngroup().to_numpy()
+    values = rows["value"].set_axis(point)
+    found = _geometric(drawable(values)) if logarithmic else estimates(values, column_bounds(measure))
+    return rows[[GROUP, "x"]].groupby(point).first().join(found, how="inner").set_index("x")
+
+
 def _geometric(values: pd.Series[float]) -> pd.DataFrame:
-    found = estimates(values[values > 0].map(math.log10))
+    found = estimates(values[values > 0].transform(np.log10))
     return (10 ** found.clip(-150, 150)).assign(subjects=found["subjects"])
 
 

@@ -94,7 +94,8 @@ def _by_sentence(chosen: Selection, group: Group) -> dict[Shown, pd.Series[float
         raise DoesNotApply("every subject diverged", hint="see the last sound weights of one with `subject`")
     items = _items(chosen, group)
     test = OwnItems(Corpus(tuple(items))).test(chosen.simulation(group))
-    networks = (chosen.run.subject(group, subject, chosen.options.update) for subject in subjects)
+    # For so few sentences, compiling each group's network would take longer than running it through NumPy.
+    networks = (chosen.run.subject(group, subject, chosen.options.update, "numpy") for subject in subjects)
     bits = np.array([_surprisals(test, network) for network in networks])
     parts = np.split(bits, np.cumsum([len(item.words) for item in items])[:-1], axis=1)
     return {

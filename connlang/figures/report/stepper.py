@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake
+from connlang.base.errors import Mistake
 from connlang.corpus.items import Item
 from connlang.evaluation import tracing
 from connlang.figures.diagram.pathways import depths, pathways
@@ -83,7 +82,7 @@ def stepper(chosen: Selection, extent: Extent) -> dict[str, Any]:
             ):
                 subject = chosen.run.subject(group, number, update, "numpy")
                 networks.append({"variant": chosen.label(group), "subject": number, "update": update})
-                traces.append([_trace(subject, each) for each in rounds])
+                traces.append(_traces(subject, rounds))
     network = chosen.simulation(groups[0]).network
     return {
         "hears": network.hears_words,
@@ -104,7 +103,7 @@ def _counts(chosen: Selection, extent: Extent) -> dict[str, int]:
     group, counts = chosen.groups[0], _USUAL | asked
     subject, rounds = _first_network(chosen, group), _rounds(chosen, [group], 1)
     sample = _spread(rounds, 3)
-    each = len(json.dumps([_trace(subject, one) for one in sample], separators=(",", ":"))) / len(sample)
+    each = len(json.dumps(_traces(subject, sample), separators=(",", ":"))) / len(sample)
     most = {
         "items": 10**6 if has_ticks(subject.simulation) else 1,
         "checkpoints": len(chosen.run.checkpoints(group, subject.number).updates()),
@@ -184,6 +183,22 @@ def _titled(test: str, simulation: Simulation, items: Sequence[Item], is_spoken:
     return [_Round(test, title_of(simulation, item), [item], is_spoken) for item in items]
 
 
+def _traces(subject: Subject, rounds: Sequence[_Round]) -> list[dict[str, Any]]:
+    """Each has what the network `said` for the message, if there is one, when it heard only itself."""
+    network, traces = subject.simulation.network, [_trace(subject, each) for each in rounds]
+    spoken = [
+        (trace, each.items[0])
+        for trace, each in zip(traces, rounds, strict=True)
+        if each.is_spoken and each.items[0].message and "refusal" not in trace
+    ]
+    if spoken and network.takes_messages and network.output:
+        limit = max(_MOST_SAID, *(len(item.words) for _, item in spoken))
+        sentences = tracing.say_each(subject, [item.message for _, item in spoken], limit)
+        for (trace, _), words in zip(spoken, sentences, strict=True):
+            trace["said"] = _said(words, subject.simulation)
+    return traces
+
+
 def _trace(subject: Subject, shown: _Round) -> dict[str, Any]:
     """Layers run from the output down, as in the diagram. Values are in hundredths."""
     network = subject.simulation.network
@@ -219,27 +234,18 @@ def _trace(subject: Subject, shown: _Round) -> dict[str, Any]:
         }
         for strip in found
     ]
-    said = _said(subject, shown.items[0]) if shown.is_spoken else None
     return {
         "steps": steps_of(subject.simulation, shown.items),
         "predicts": network.predicts_words,
-        "said": said,
+        "said": None,
         "layers": layers,
     }
 
 
-def _said(subject: Subject, item: Item) -> str | None:
-    """What the network says for the message when it hears only itself."""
-    network = subject.simulation.network
-    if not (item.message and network.takes_messages and network.output):
-        return None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConnlangWarning)  # that it was stopped, which the dots show
-        try:
-            words = tracing.say(subject, item.message, max(_MOST_SAID, len(item.words)))
-        except ConnlangError:
-            return "nothing, since it has diverged"
-    return " ".join(words) + ("" if words[-1] in subject.simulation.vocabulary.ends else " …")
+def _said(words: Sequence[str] | None, simulation: Simulation) -> str:
+    if words is None:
+        return "nothing, since it has diverged"
+    return " ".join(words) + ("" if words[-1] in simulation.vocabulary.ends else " …")
 
 
 def _hundredths(values: Reals) -> list[list[int | None]]:
