@@ -170,13 +170,13 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool, names: 
     explodes = bool(positive.max() > 1000 * max(1, positive.median()))
     logarithmic = len(positive) > 0 and (logarithmic or explodes)
     axes.set_yscale("log" if logarithmic else "linear")
-    once, count = points.rows["x"].nunique() == 1, points.rows[GROUP].nunique()
+    once, places = points.rows["x"].nunique() == 1, sorted(points.rows[GROUP].unique())
     _scale(axes, values, logarithmic, curve.measure in SHARES)
-    for order, (key, found) in enumerate(_means(points.rows, curve.measure, logarithmic).groupby(GROUP)):
-        style, name = styles[int(str(key))], names[int(str(key))]
+    for place, found in _means(points.rows, curve.measure, logarithmic).groupby(GROUP):
+        style, name = styles[int(str(place))], names[int(str(place))]
         shown += points_of(f"{curve.title}, {curve.measure}", name, found.index.tolist(), found)
         if once:  # the groups would hide one another
-            found.index += (order - (count - 1) / 2) / (count + 1)
+            found.index += (places.index(place) - (len(places) - 1) / 2) / (len(places) + 1)
         if len(found) == 1:
             style = style | {"marker": style["marker"] or "."}
         step = max(1, len(found) // 6) if len(found) > _MOST_MARKERS else 1
