@@ -7,42 +7,34 @@ Times are by the clock, so the machine must have nothing else to do. It takes ab
 
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from subjects import measured
 
 STUDY = Path(__file__).resolve().parents[1] / "models" / "studies" / "fitz2019.conn"
 NEW_TEST = "\ntest added = predict(fillers, message=false, at=end)\n"
 SWEEP = (
-    "--sweep hidden_size=10,12,14,16,18,20,22,24,26,28 "
-    "--sweep updates=3100,3200,3300,3400,3500,3600,3700,3800,3900,4000"
+    "--sweep=hidden_size=10,12,14,16,18,20,22,24,26,28",
+    "--sweep=updates=3100,3200,3300,3400,3500,3600,3700,3800,3900,4000",
 )
 REPEATS = 5
 
 
-def seconds(command, folder):
-    started = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "connlang", *command.split()], cwd=folder, check=True, capture_output=True
-    )
-    return time.perf_counter() - started
-
-
 def adding_a_test(folder):
-    training, times = seconds("train fitz2019 --out trained", folder), []
-    (folder / STUDY.name).write_text(STUDY.read_text(encoding="utf-8") + NEW_TEST, encoding="utf-8")
+    trained, model = folder / "trained", folder / STUDY.name
+    training, times = measured("train", "fitz2019", f"--out={trained}")[0], []
+    model.write_text(STUDY.read_text(encoding="utf-8") + NEW_TEST, encoding="utf-8")
     for number in range(REPEATS):
-        copy = shutil.copytree(folder / "trained", folder / f"copy-{number}")
-        times.append(seconds(f"train {STUDY.name} --extend --out {copy.name}", folder))
+        copy = shutil.copytree(trained, folder / f"copy-{number}")
+        times.append(measured("train", str(model), "--extend", f"--out={copy}")[0])
         assert (copy / "tests" / "added.csv").exists()
     return training, times
 
 
 def reporting(folder):
-    training = seconds(f"train dualpath --subjects 2 {SWEEP} --out swept", folder)
-    return training, [seconds("report swept", folder) for _ in range(REPEATS)]
+    training = measured("train", "dualpath", "--subjects=2", *SWEEP, f"--out={folder}")[0]
+    return training, [measured("report", str(folder))[0] for _ in range(REPEATS)]
 
 
 def main():
