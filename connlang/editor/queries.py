@@ -42,6 +42,20 @@ class Cursor:
     def token(self) -> Token | None:
         return self.document.token_at(self.line, self.column)
 
+    @property
+    def lacks_columns(self) -> bool:
+        """Whether the statement here reads a test, as in `next.`, whose columns are not among the facts."""
+        before = [
+            each for each in self.document.tokens if (each.line, each.column) <= (self.line, self.column)
+        ]
+        if self.document.suffix != ".conn" or not before:
+            return False
+        dots = (each for each in before[-1].statement.tokens if each.text == ".")
+        unknown = {each.previous.text for each in dots if each.previous} - self.facts.columns.keys()
+        if not unknown:
+            return False
+        return any(each.kind == "test" and each.name in unknown for each in self._definitions(before[-1]))
+
     def completions(self) -> Completions:
         if (quoted := self.token) and quoted.kind is String and quoted.column < self.column:
             return self._files(quoted)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -60,6 +62,20 @@ class Server(LanguageServer):
             return None
         line, column = self.positions(document).from_editor(position)
         return Cursor(document, line, column, documents, self.scheduler.facts(document))
+
+    async def cursor_with_columns(self, uri: str, position: types.Position) -> Cursor | None:
+        """The cursor, once the columns that its statement reads are known, or no check could still find them.
+
+        Only the complete check finds columns, and it can take seconds. An editor that was offered nothing
+        would not ask again, so this one answer waits, while other questions are answered.
+        """
+        cursor = self.cursor(uri, position)
+        while cursor and cursor.lacks_columns and (check := self.scheduler.check_under_way(cursor.document)):
+            await asyncio.wait([check])
+            if cursor.document.path not in self.scheduler.documents.opened:
+                return None
+            cursor = replace(cursor, facts=self.scheduler.facts(cursor.document))
+        return cursor
 
     def positions(self, document: Document) -> Positions:
         return Positions(document, self.workspace.position_codec)
@@ -121,8 +137,8 @@ def _changed_on_disk(server: Server, params: types.DidChangeWatchedFilesParams) 
     server.synchronise(*(each.uri for each in params.changes))
 
 
-def _complete(server: Server, params: types.CompletionParams) -> list[types.CompletionItem]:
-    if (cursor := server.cursor(params.text_document.uri, params.position)) is None:
+async def _complete(server: Server, params: types.CompletionParams) -> list[types.CompletionItem]:
+    if (cursor := await server.cursor_with_columns(params.text_document.uri, params.position)) is None:
         return []
     symbols, start, end = cursor.completions()
     place = server.positions(cursor.document).range(cursor.line, start, end)
@@ -142,8 +158,8 @@ def _complete(server: Server, params: types.CompletionParams) -> list[types.Comp
     ]
 
 
-def _hover(server: Server, params: types.HoverParams) -> types.Hover | None:
-    cursor = server.cursor(params.text_document.uri, params.position)
+async def _hover(server: Server, params: types.HoverParams) -> types.Hover | None:
+    cursor = await server.cursor_with_columns(params.text_document.uri, params.position)
     if not cursor or not (token := cursor.token) or not (described := _described(cursor.meanings(), cursor)):
         return None
     return types.Hover(

@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import IO, NamedTuple
 
 from connlang.base.errors import Diagnostic, Source
@@ -37,7 +37,8 @@ class Request(NamedTuple):
 class Worker:
     """A handle on a new process, which answers in the order in which it is asked.
 
-    The answer is None if a later request was for the same document, or if the check has failed.
+    The answer is None if a later request was for the same document, if the check has failed, or if the
+    process has ended.
     """
 
     def __init__(self) -> None:
@@ -48,25 +49,38 @@ class Worker:
         )
         self._sender = ThreadPoolExecutor(max_workers=1)  # since a write waits while the pipe is full
         self._waiting: SimpleQueue[Future[Findings | None]] = SimpleQueue()
+        self._is_silent = False  # whether its output has ended
+        self._queueing = Lock()
         Thread(target=self._receive, daemon=True).start()
 
     @property
     def has_ended(self) -> bool:
-        return self._process.poll() is not None
+        return self._is_silent or self._process.poll() is not None
 
     def submit(self, request: Request) -> Future[Findings | None]:
         answer: Future[Findings | None] = Future()
-        self._waiting.put(answer)
-        self._sender.submit(_send, request, self._process.stdin)
+        with self._queueing:
+            if self._is_silent:
+                answer.set_result(None)
+            else:
+                self._waiting.put(answer)
+                self._sender.submit(_send, request, self._process.stdin)
         return answer
 
     def _receive(self) -> None:
         assert self._process.stdout
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                findings = pickle.load(self._process.stdout)
-                with suppress(InvalidStateError):  # nobody waits for it any longer
-                    self._waiting.get().set_result(findings)
+                self._answer(pickle.load(self._process.stdout))
+        with self._queueing:
+            self._is_silent = True
+        while not self._waiting.empty():
+            self._answer(None)
+
+    def _answer(self, findings: Findings | None) -> None:
+        """Gives the findings to the oldest request that has no answer yet."""
+        with suppress(InvalidStateError):  # nobody waits for it any longer
+            self._waiting.get().set_result(findings)
 
     def stop(self) -> None:
         self._process.kill()

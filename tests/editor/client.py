@@ -8,19 +8,20 @@ import sys
 import tempfile
 import threading
 
-PATIENCE = 60  # seconds, after which a message counts as lost
+PATIENCE = 600  # seconds, after which a message counts as lost; no test that passes waits for it
 
 
 class Editor:
     """A client that has started `connlang lsp` in a folder. `published` has the latest marks of each URI."""
 
     def __init__(self, folder, capabilities=None):
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `kill`)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._log}
         self.process = subprocess.Popen([sys.executable, "-m", "connlang", "lsp"], cwd=folder, **pipes)
-        self._inbox, self._numbers = queue.Queue(), itertools.count(1)
+        self._inbox, self._numbers, self._answers = queue.Queue(), itertools.count(1), {}
         self.versions, self.published, self.complaints = {}, {}, []
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
         greeting = {"processId": None, "rootUri": folder.as_uri(), "capabilities": capabilities or {}}
         self.capabilities = self.request("initialize", greeting)["capabilities"]
         self.notify("initialized", {})
@@ -50,15 +51,24 @@ class Editor:
             self.published[message["params"]["uri"]] = message["params"]
         elif message.get("method") == "window/showMessage":
             self.complaints.append(message["params"]["message"])
-        return message
+        elif "method" not in message:
+            self._answers[message["id"]] = message
 
     def notify(self, method, params):
         self._send(method=method, params=params)
 
     def request(self, method, params):
+        return self.answer_to(self.send_request(method, params))
+
+    def send_request(self, method, params):
+        """Returns the request's number, without waiting for its answer."""
         self._send(id=(number := next(self._numbers)), method=method, params=params)
-        while (answer := self._receive()).get("id") != number:
-            pass
+        return number
+
+    def answer_to(self, number):
+        while number not in self._answers:
+            self._receive()
+        answer = self._answers.pop(number)
         assert "error" not in answer, answer["error"]
         return answer["result"]
 
@@ -80,8 +90,11 @@ class Editor:
         self.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
 
     def ask(self, question, uri, line, character):
+        return self.answer_to(self.send_question(question, uri, line, character))
+
+    def send_question(self, question, uri, line, character):
         place = {"textDocument": {"uri": uri}, "position": {"line": line, "character": character}}
-        return self.request(f"textDocument/{question}", place)
+        return self.send_request(f"textDocument/{question}", place)
 
     def marks(self, uri, until=lambda marks: True):
         """The first marks for the document's present text that meet the condition."""
@@ -98,8 +111,14 @@ class Editor:
             self.notify("exit", None)
             status = self.process.wait(PATIENCE)
         finally:
+            logged = self.kill()
+        return status, [*logged, *self.complaints]
+
+    def kill(self):
+        """Ends the server if it still runs, closes its pipes, and returns the lines that it has logged."""
+        with self.process:
             self.process.kill()
-            self.process.stdin.close()
+            self._listener.join()
         with self._log:
             self._log.seek(0)
-            return status, [*self._log.read().decode().splitlines(), *self.complaints]
+            return self._log.read().decode().splitlines()

@@ -1,6 +1,7 @@
 """Mistakes as they are typed, through the protocol."""
 
 import sys
+import time
 import unicodedata
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 import connlang
 from connlang.base import resources
-from tests.editor.client import Editor
+from tests.editor.client import PATIENCE, Editor
 from tests.editor.support import GRAMMAR, MODEL, checked, covered, none, saved, saying
 from tests.support import command
 
@@ -168,6 +169,7 @@ def test_an_editor_may_count_in_utf_8(folder):
     assert editor.stop() == (0, [])
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_replaced_and_none_outlives_the_server(folder, model):
     editor = Editor(folder)
     server = psutil.Process(editor.process.pid)
@@ -178,11 +180,26 @@ def test_a_worker_that_dies_is_replaced_and_none_outlives_the_server(folder, mod
         editor.ask("hover", model, 0, 0)
     checked(editor, model)
     family = server.children(recursive=True)
-    editor.process.kill()
-    editor.process.wait()
-    psutil.wait_procs(family, timeout=2)
-    assert worker not in family
-    assert family and all(map(has_ended, family))
+    assert family and worker not in family
+    editor.kill()
+    deadline = time.monotonic() + PATIENCE
+    while not all(map(has_ended, family)):
+        assert time.monotonic() < deadline, "a worker has outlived the server"
+        time.sleep(0.01)
+
+
+@pytest.mark.slow
+def test_a_question_that_waits_for_a_worker_is_answered_when_the_worker_dies(folder, model):
+    editor, line = Editor(folder), "expect mean(next."
+    family = psutil.Process(editor.process.pid).children(recursive=True)
+    family[-1].suspend()
+    editor.type(model, MODEL + line)
+    question = editor.send_question("completion", model, MODEL.count("\n"), len(line))
+    editor.marks(model, saying("never closed"))
+    assert "7" in editor.ask("hover", model, 0, 7)["contents"]["value"]
+    family[-1].kill()
+    assert editor.answer_to(question) == []
+    assert editor.stop() == (0, [])
 
 
 def has_ended(process):

@@ -37,6 +37,7 @@ def names(signature):
 
 
 LAYERS = ["input", "context", "hidden", "output"]
+COLUMNS = {"surprisal", "AGENT", "structure"}
 
 
 @pytest.mark.parametrize(
@@ -101,12 +102,37 @@ def test_completion_in_a_half_written_grammar(editor, grammar, line, first):
 
 
 def test_columns_are_known_in_a_file_that_was_opened_half_written(editor, folder, grammar):
+    """The first question comes before any check has ended, as it would for a user of a slow computer."""
     uri, text = (folder / "model.conn").as_uri(), MODEL + "expect mean(next.¦"
-    editor.type(uri, text.replace("¦", ""))
-    editor.marks(uri, saying("never closed"))
+    assert set(offered(editor, uri, text)) > COLUMNS
     editor.type(uri, text.replace("¦", "").replace("english", "welsh"))
     editor.marks(uri, saying("no language `welsh`"))
-    assert {"surprisal", "AGENT", "structure"} < set(offered(editor, uri, text))
+    assert set(offered(editor, uri, text.replace("english", "welsh"))) > COLUMNS
+
+
+def test_the_columns_of_a_test_that_was_just_typed_are_known(editor, model):
+    text = MODEL + "test other = predict(heard)\nexpect mean(other.¦"
+    assert set(offered(editor, model, text)) > COLUMNS
+    text = MODEL + "test third = predict(heard)\nexpect mean(third.surp¦risal) < 3"
+    assert "a column of the test `third`" in at_cursor(editor, "hover", model, text)["contents"]["value"]
+
+
+def test_a_question_about_columns_is_answered_though_typing_goes_on(editor, folder, grammar):
+    uri, line = (folder / "model.conn").as_uri(), "expect mean(next."
+    editor.type(uri, MODEL + line)
+    question = editor.send_question("completion", uri, MODEL.count("\n"), len(line))
+    editor.type(uri, MODEL + line + "s")
+    assert {each["label"] for each in editor.answer_to(question)} > COLUMNS
+
+
+def test_a_question_about_columns_that_no_check_can_find_is_answered(editor, folder):
+    """The model's grammar does not exist. The second question waits until its file is closed."""
+    uri, line = (folder / "model.conn").as_uri(), "expect mean(next."
+    assert offered(editor, uri, MODEL + line + "¦") == []
+    editor.type(uri, MODEL + line + "s")
+    question = editor.send_question("completion", uri, MODEL.count("\n"), len(line))
+    editor.close(uri)
+    assert editor.answer_to(question) == []
 
 
 def test_a_completion_replaces_the_whole_word(editor, model):
