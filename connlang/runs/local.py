@@ -7,7 +7,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from pathlib import Path
@@ -24,7 +24,9 @@ from connlang.runs.store.folder import RunFolder
 
 Progress = Callable[[float, int], None]  # subjects done, of how many
 
+_SAFE_PATH = "PYTHONSAFEPATH"  # keeps a new Python from importing modules out of the working folder
 _WORKER_ENVIRONMENT = {
+    _SAFE_PATH: "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
@@ -55,10 +57,25 @@ def run_locally(
     run = _LocalRun(spec, folder, jobs, progress, max(1, processes // max(1, len(jobs))))
     try:
         if (workers := min(processes, len(jobs)) - 1) > 0:
-            run.start_workers(workers)
+            with _safe_path():
+                run.start_workers(workers)
         run.work(loss)
     finally:
         run.stop_workers()
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Sets `_SAFE_PATH` for the helper processes that loky starts, which take no environment from us."""
+    before = os.environ.get(_SAFE_PATH)
+    os.environ[_SAFE_PATH] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_SAFE_PATH]
+        else:
+            os.environ[_SAFE_PATH] = before
 
 
 class _LocalRun:
