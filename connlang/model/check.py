@@ -22,7 +22,7 @@ from connlang.model.data.gathering import check_codes, gather_vocabulary
 from connlang.model.data.source_options import SOURCES, SourceOptions
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
-from connlang.model.drawn import cells_of, drawn_names, with_draws
+from connlang.model.drawn import cells_of, drawn_names, shared_crossing, with_draws
 from connlang.model.includes import BASE, IncludeResolver, Statements
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.graph_checker import GraphChecker
@@ -201,9 +201,17 @@ class StudyChecker:
             name: _definitions(each, by_variant[BASE], values) for name, each in by_variant.items()
         }
         drawn = dict.fromkeys(name for each in definitions.values() for name in drawn_names(each))
+        # A setting that fixes one balanced draw must not shift the others, any more than a variant may.
+        declared = {name: each.value for name, each in by_variant[BASE].definitions["param"].items()}
+        fixed = {
+            name: declared[name]
+            for name in drawn_names(declared)
+            if name not in drawn_names(definitions[BASE])
+        }
+        crossing = shared_crossing([definitions[BASE] | fixed, *list(definitions.values())[1:]])
         for name, statements in by_variant.items():
             with self.diagnostics.gather():
-                parameters = with_draws(definitions[name], resolver.unreadable, seed, subject)
+                parameters = with_draws(definitions[name], resolver.unreadable, seed, subject, crossing)
                 scope = Scope(statements, resolver, parameters, Diagnostics(), cells_of(drawn, parameters))
                 self.variants[name] = VariantChecker(scope, self._corpus_cache, start, self._may_draw)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -35,7 +37,7 @@ class Draw(Options, name="draw", doc="A parameter's value, drawn for each subjec
         if self.among is not None:
             if not self.among or self.given.keys() - {"among", "balanced"}:
                 raise Mistake("`among` takes some values, and no option but `balanced`", self.span)
-            return self.among[turn % len(self.among) if self.balanced else int(chance * len(self.among))]
+            return self.among[turn if self.balanced else int(chance * len(self.among))]
         if self.balanced:
             raise Mistake("only `among` can be balanced", self.span_of("balanced"))
         least, most = self._range()
@@ -72,24 +74,74 @@ def drawn_names(definitions: Mapping[str, Expression]) -> list[str]:
     return [name for name, value in definitions.items() if isinstance(value, Call) and value.name == "draw"]
 
 
-def with_draws(
-    definitions: Mapping[str, Expression], unreadable: frozenset[str], seed: int, subject: int
-) -> Parameters:
-    """A draw depends on the subject and the parameter's name, so variants have the same.
-
-    Balanced draws are crossed: each moves on once those before it have been through all their values.
-    """
-    parameters, values, turn = Parameters(definitions, unreadable), {}, subject - 1
+def _draws(definitions: Mapping[str, Expression], parameters: Parameters) -> dict[str, Draw]:
+    draws = {}
     for name in drawn_names(definitions):
         call = definitions[name]
         assert isinstance(call, Call)
         for used in names_outside_rows(call):
             if any(isinstance(part, Call) and part.name == "draw" for part in walk(parameters.resolve(used))):
                 raise Mistake(f"one draw cannot depend on another, as this does on `{used}`", used.span)
-        draw = bind_options(Draw, call.arguments, parameters, call.span)
+        draws[name] = bind_options(Draw, call.arguments, parameters, call.span)
+    return draws
+
+
+def _levels(draws: Mapping[str, Draw]) -> dict[str, int]:
+    """The number of values of each balanced draw."""
+    return {name: len(draw.among) for name, draw in draws.items() if draw.balanced and draw.among}
+
+
+def shared_crossing(variants: Sequence[Mapping[str, Expression]]) -> dict[str, int]:
+    """The balanced draws in which variants must agree, with their numbers of values.
+
+    They are those of the first variant, which is the plain model, and then any that several others have.
+    """
+    levels: list[dict[str, int]] = []
+    for definitions in variants:
+        levels.append({})
+        if drawn_names(definitions):
+            with suppress(Mistake):  # it is reported when that variant is checked
+                levels[-1] = _levels(_draws(definitions, Parameters(definitions)))
+    counts = Counter(name for each in levels for name in each)
+    crossing = levels[0]
+    for each in levels[1:]:
+        crossing |= {name: count for name, count in each.items() if counts[name] > 1 and name not in crossing}
+    return crossing
+
+
+def _turns(levels: Mapping[str, int], crossing: Mapping[str, int], subject: int) -> dict[str, int]:
+    """For each balanced draw, the number of the value that a subject gets.
+
+    subject - 1 is written with a digit for each draw of the `crossing`, whether or not this variant has that
+    draw. What is left over crosses them with any further draws, or further values, of this variant.
+    """
+    rest, digits, turns = subject - 1, {}, {}
+    for name, count in crossing.items():
+        rest, digits[name] = divmod(rest, count)
+    for name, count in levels.items():
+        shared = crossing.get(name, 1)
+        turns[name] = (digits.get(name, 0) + shared * rest) % count
+        rest //= count // math.gcd(count, shared)
+    return turns
+
+
+def with_draws(
+    definitions: Mapping[str, Expression],
+    unreadable: frozenset[str],
+    seed: int,
+    subject: int,
+    crossing: Mapping[str, int] | None = None,
+) -> Parameters:
+    """The parameters, with each `draw` replaced by one subject's value.
+
+    A value depends on the subject, the parameter's name and the `shared_crossing`, so variants have the same.
+    """
+    parameters, values = Parameters(definitions, unreadable), {}
+    draws = _draws(definitions, parameters)
+    turns = _turns(_levels(draws), crossing or {}, subject)
+    for name, draw in draws.items():
         chance = subject_seed(seed, subject).at("parameter", name).stream().random()
-        values[name] = replace(draw.value(turn, chance), span=call.span)
-        turn //= len(draw.among or ()) if draw.balanced else 1
+        values[name] = replace(draw.value(turns.get(name, 0), chance), span=draw.place)
     return Parameters({**definitions, **values}, unreadable) if values else parameters
 
 

@@ -1,12 +1,16 @@
 """Parameters that are drawn for each subject, and claims that compare networks."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import connlang
 from connlang.base.errors import Mistake
+from connlang.base.files import Files
 from connlang.evaluation.results.intervals import proportion
+from connlang.model.check import check_study
 from connlang.model.drawn import with_draws
 from connlang.syntax.parser import parse_value
 from tests.support import SRN, files_of
@@ -181,3 +185,48 @@ def test_a_result_by_update_is_refused_or_says_what_it_carries_over(run):
         connlang.loads(text + "\nresult all = mean(t.loss)").train(4, **QUICK).plot("result", result="all")
     )
     assert "latest values" in " ".join(figure.texts[1].get_text().split())
+
+
+CROSSED = """
+param a = draw(among=[1, 2], balanced=true)
+param b = draw(among=[10, 20], balanced=true)
+corpus heard = sentences("owls hoot .")
+layer input = previous_word()
+layer output = softmax(@words)
+link input -> output
+target output = next_word()
+"""
+
+
+def drawn_for(text, subjects, variant="base", **settings):
+    files = Files()
+    file = files.typed("crossed.conn", text)
+    studies = (check_study(file, files, settings, subject=k) for k in range(1, subjects + 1))
+    return [study.simulation(variant).drawn for study in studies]
+
+
+@pytest.mark.parametrize(
+    ("change", "combinations"),
+    [
+        ("param a = 1", 2),
+        ("param a = draw(among=[1, 2, 3], balanced=true)", 6),
+        ("param a = draw(among=[1, 2, 3, 4], balanced=true)", 8),
+        ("param c = draw(among=[5, 6], balanced=true)", 8),
+    ],
+)
+def test_a_variant_that_changes_one_balanced_draw_keeps_the_others_and_their_crossing(change, combinations):
+    drawn = drawn_for(CROSSED + f"variant other {{ {change} }}", 24, "other")
+    assert [each["b"] for each in drawn] == [10, 10, 20, 20] * 6
+    cells = Counter(tuple(each.values()) for each in drawn)
+    assert list(cells.values()) == [24 // combinations] * combinations
+
+
+def test_a_setting_that_fixes_one_balanced_draw_keeps_the_others():
+    assert [each["b"] for each in drawn_for(CROSSED, 4, a="1")] == [10, 10, 20, 20]
+
+
+def test_a_balanced_draw_that_only_variants_have_is_the_same_in_each():
+    c, d = (f"param {name} = draw(among=[5, 6], balanced=true)\n" for name in "cd")
+    text = CROSSED + f"variant one {{\n{c}{d}}}\nvariant two {{\n{d}}}"
+    one, two = ([each["d"] for each in drawn_for(text, 8, variant)] for variant in ("one", "two"))
+    assert one == two == [5] * 4 + [6] * 4
