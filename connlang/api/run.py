@@ -36,6 +36,7 @@ from connlang.runs.spec import whole_number
 from connlang.runs.store.assembly import results_table
 from connlang.runs.store.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
 from connlang.runs.store.manifest import Group
+from connlang.runs.store.ownership import refuse_links
 from connlang.runs.store.reader import SavedRun
 
 if TYPE_CHECKING:
@@ -283,11 +284,15 @@ class Run(Shown):
             raise Mistake(
                 f"`{folder.path}` is not an empty folder apart from this run", hint="choose a new one"
             )
+        refuse_links(self._saved.folder)
         try:
             ignored = shutil.ignore_patterns(".lock", ".in-use", REPLACEMENT)
-            shutil.copytree(self._saved.folder.path, folder.path, ignore=ignored, dirs_exist_ok=True)
+            shutil.copytree(
+                self._saved.folder.path, folder.path, symlinks=True, ignore=ignored, dirs_exist_ok=True
+            )
             for each in (folder.path, *folder.path.rglob("*")):  # the original may be read-only
-                each.chmod(each.stat().st_mode | stat.S_IWUSR)
+                if not each.is_symlink():
+                    each.chmod(each.stat().st_mode | stat.S_IWUSR)
         except OSError as error:
             raise RunFailure(f"cannot copy the run to `{folder.path}`: {error.strerror or error}") from None
         return Run(folder.path)

@@ -14,7 +14,7 @@ from connlang.base.atomic import move_into_place
 from connlang.base.errors import ConnlangWarning, Mistake, RunFailure
 from connlang.corpus.writing import WORKBOOK_SIGNATURE
 from connlang.runs.store.folder import RESULTS, RunFolder, as_recorded, digest_of
-from connlang.runs.store.ownership import Ownership
+from connlang.runs.store.ownership import Ownership, refuse_link
 
 REPORT, WORKBOOK = "report.html", "results.xlsx"
 PICTURE_SIGNATURE = "connlang"
@@ -68,8 +68,17 @@ def keep_aside(file: Path) -> None:
 
 
 def refuse_to_replace(output: Path, inputs: Iterable[Path] = ()) -> Path:
-    """Raises a mistake if the file that the user named is one that is being read, or part of a run."""
+    """Raises a mistake if the file that the user named is one that is being read, or part of a run.
+
+    So it does if the name leads through a link in a run folder, which may have come from someone else.
+    """
     hint = "choose another name"
+    way = output.absolute(), *output.absolute().parents
+    for depth, parent in enumerate(way[1:], 1):
+        if RunFolder(parent).holds_run():
+            for step in way[:depth]:
+                refuse_link(step)
+            break
     if not os.path.isfile(output):  # noqa: PTH113 (false for any impossible name)
         return output
     if any(each.exists() and output.samefile(each) for each in inputs):
