@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
@@ -62,24 +62,27 @@ def generate(
     messages: str | Iterable[str] | None = None,
     where: str | None = None,
     unique: bool = False,
+    order: str | Iterable[str] = (),
     move: Mapping[str, str] | Iterable[tuple[str, str]] = (),
     swap: Iterable[tuple[str, str]] = (),
     set: Mapping[str, object] | None = None,
 ) -> Corpus:
     """Draws `items` messages, or `"all"`, and says each in the language or in each of several.
 
-    `where` is a condition as in a model; `move={"verb": "first"}` and `swap=[("subject", "object")]` change
-    the order of tagged parts; `set` changes the grammar's parameters.
+    `where` is a condition as in a model; `order=["subject", "verb", "object"]`, `move={"verb": "first"}` and
+    `swap=[("subject", "object")]` reorder tagged parts; `set` changes the grammar's parameters.
     """
     check_type("where", where, str | None, "\"AGENT != 'dog'\"")
     check_switch("unique", unique)
+    parts = _parts_in_order(order)
     _check_reorderings(move, swap)
     if set is not None:
         check_by_name("set", set, '{"NAME": 0.5}')
     loaded = load_grammar(grammar, **(set or {}))
     swaps = list(swap)
     spoken = tuple(
-        loaded.language(name, move=move, swap=swaps)._language for name in names(language) or [None]
+        loaded.language(name, order=parts, move=move, swap=swaps)._language
+        for name in names(language) or [None]
     )
     request = lang.Request(
         languages=spoken,
@@ -237,15 +240,19 @@ class Grammar(Shown):
         self,
         name: str | None = None,
         *,
+        order: str | Iterable[str] = (),
         move: Mapping[str, str] | Iterable[tuple[str, str]] = (),
         swap: Iterable[tuple[str, str]] = (),
     ) -> Language:
-        """By default the first. `move` and `swap` make a new order of it, as in `connlang.generate`."""
+        """By default the first. `order`, `move` and `swap` reorder it, as in `connlang.generate`."""
         check_type("name", name, str | None, '"a name in quotes"')
         _check_reorderings(move, swap)
         moves = _pairs(move.items() if isinstance(move, Mapping) else move, 'move={"verb": "first"}')
         swaps = _pairs(swap, 'swap=[("subject", "object")]')
-        return Language(self._grammar.language(name, None, moves, swaps))
+        told = self._grammar.warnings
+        language = self._grammar.language(name, None, moves, swaps, _parts_in_order(order))
+        warn(warning for warning in self._grammar.warnings if warning not in told)
+        return Language(language)
 
     def describe(self) -> dict[str, Any]:
         """The lexicon by class, the number of messages, and each language's structures and samples."""
@@ -262,6 +269,15 @@ class Grammar(Shown):
 
     def __str__(self) -> str:
         return grammar_text(self.describe())
+
+
+def _parts_in_order(order: str | Iterable[str]) -> list[str]:
+    """Return the names in a list, or in a text that has commas or spaces between them."""
+    example = '["subject", "verb", "object"]'
+    check_type("order", order, Iterable, example)
+    if isinstance(order, Set):
+        raise WrongCall("a set has no order", hint=f"write order={example}")
+    return [part for text in names(order) for part in text.split()]
 
 
 def _check_reorderings(move: object, swap: object) -> None:

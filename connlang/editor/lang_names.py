@@ -14,7 +14,7 @@ from connlang.editor.facts import Facts
 from connlang.editor.symbols import Symbol, defined, of_kind
 from connlang.editor.tokens import Statement, Token
 from connlang.language.check.formulas import MARKERS, SELF
-from connlang.language.check.inheritance import PLACES
+from connlang.language.check.word_order import PLACES
 
 _NAMED = ("param", "feature", "message", "phrase", "language")
 _SETS = ("class", "words")
@@ -75,7 +75,7 @@ def visible(token: Token, grammar: Document, facts: Facts) -> list[Symbol]:
         return [*symbols.options(argument, token), *_values(argument, token, grammar, known)]
     if keyword == "move" and token is not token.statement.name and not token.follows("before", "after"):
         return symbols.constants(PLACES)
-    if keyword in ("move", "swap") or token.kind is Name.Tag:
+    if keyword in ("order", "move", "swap") or token.kind is Name.Tag:
         return of_kind(known, "tag")
     if token is token.statement.name and keyword != "end":
         return []

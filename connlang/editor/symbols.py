@@ -29,6 +29,7 @@ _EXPLANATIONS = {
     "include": '`include "file"`: the statements of another file.',
     "drop": "`drop layer NAME`: removes what the plain model or an included file has.",
     "end": '`end "."`: the marker that ends each sentence, or `end none`.',
+    "order": "`order TAG TAG ...`: puts whichever of these parts a rule has in this order, in all rules.",
     "move": "`move TAG PLACE`: moves the part with that tag, in all rules.",
     "swap": "`swap TAG TAG`: the two parts change places, in all rules.",
 }

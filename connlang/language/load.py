@@ -14,19 +14,15 @@ from connlang.base.gc_tuning import collector_paused
 from connlang.language.cfg.rule_index import RuleIndex
 from connlang.language.check import lint
 from connlang.language.check.context import Context
-from connlang.language.check.inheritance import (
-    LanguageDefinition,
-    reordered,
-    resolve_languages,
-    typed_reorderings,
-    walk,
-)
+from connlang.language.check.inheritance import LanguageDefinition, reordered, resolve_languages
 from connlang.language.check.lexicon import build_lexicon
 from connlang.language.check.lexicon_sheets import read_sheets
 from connlang.language.check.marks import NO_LABEL
+from connlang.language.check.reordering import typed_reorderings
 from connlang.language.check.rules import Rules, check_rules
 from connlang.language.check.signatures import GrammarOptions, WordsOptions
 from connlang.language.check.spelling import Speller
+from connlang.language.check.word_order import walk
 from connlang.language.language import Language
 from connlang.language.messages.builder import Kind, MessageBuilder, mixture
 from connlang.language.messages.case_split import Cases
@@ -230,27 +226,34 @@ class Grammar:
         span: Span | None = None,
         moves: Sequence[tuple[str, str]] = (),
         swaps: Sequence[tuple[str, str]] = (),
+        order: Sequence[str] = (),
     ) -> Language:
-        """With no name, the first. Moves, such as `("verb", "before object")`, come before swaps."""
+        """Return the language of that name, or else the first, with any new order of its tagged parts.
+
+        `order` applies first, then the moves, such as `("verb", "before object")`, and then the swaps.
+        What there is to warn of is added to `warnings`.
+        """
         name = self.languages[0] if name is None else name
         if name not in self._definitions:
             raise Mistake(f"`{self.name}` has no language `{name}`", span, suggest(name, self.languages))
-        if not moves and not swaps:
+        statements = tuple(typed_reorderings(order, moves, swaps, Span(Source("", ""), 0)))
+        if not statements:
             return self._on_demand(name)
-        if (key := (name, tuple(moves), tuple(swaps))) not in self._reordered:
-            self._reordered[key] = self._reorder(name, span, moves, swaps)
-        return self._reordered[key]
+        if (name, statements) not in self._reordered:
+            self._reordered[name, statements] = self._reorder(name, span, statements)
+        return self._reordered[name, statements]
 
     def _reorder(
-        self, name: str, span: Span | None, moves: Sequence[tuple[str, str]], swaps: Sequence[tuple[str, str]]
+        self, name: str, span: Span | None, statements: Sequence[lang_nodes.Order | lang_nodes.Reordering]
     ) -> Language:
-        definition = self._definitions[name]
-        place = Span(Source("", ""), 0)
+        definition, context = self._definitions[name], replace(self._context, diagnostics=Diagnostics())
         try:
-            for reordering in typed_reorderings(moves, swaps, place):
-                definition = reordered(definition, reordering, self._context)
+            for statement in statements:
+                definition = reordered(definition, statement, context)
         except Mistake as mistake:
             raise Mistake.of([replace(each, span=span) for each in mistake.diagnostics]) from None
+        for warning in context.diagnostics.warnings:
+            self._context.diagnostics.add(replace(warning, span=span))
         return self._compile(
             definition, check_rules(definition, self.messages, {*self.regions, *self.labels})
         )

@@ -72,6 +72,7 @@ CONN_RULES = (
 _LANG_KEYWORD = _any_of(keywords.LANG_STATEMENTS)
 LANG_RULES = (
     _rule(*_STATEMENT_START, ("language", Keyword), _SPACE, (_NAME, Name.Class)),
+    _rule(*_STATEMENT_START, ("order", Name), before=_BLANK + "+" + _any_of(keywords.LANG_CLAUSES)),  # a rule
     _rule(*_STATEMENT_START, (_LANG_KEYWORD, Keyword), _SPACE, (_NAME, Name.Class), before=_EQUALS),
     _rule(*_STATEMENT_START, (_LANG_KEYWORD, Keyword), before=rf"""{_BLANK}+[\w"']"""),
     _rule(*_STATEMENT_START, ("grammar", Keyword), before=rf"{_BLANK}*\("),

@@ -150,6 +150,9 @@ class _Builder(ValueBuilder):
         words = [_text(marker) for marker in markers if marker != "none"]
         return [lang_nodes.End(self.span(meta), " ".join(words))]
 
+    def order(self, meta: Meta, *parts: Token) -> list[Statement]:
+        return [lang_nodes.Order(self.span(meta), tuple(map(self._name, parts)))]
+
     def move(self, meta: Meta, part: Token, place: Token, other: Token | None) -> list[Statement]:
         beside = self._name(other) if other else None
         return [lang_nodes.Reordering(self.span(meta), self._name(part), self._name(place), beside)]
@@ -168,7 +171,9 @@ _START = re.compile(
     re.VERBOSE,
 )
 _MISSPELT = re.compile(r"\s*(\w+)\s+(?!(if|for|otherwise)\b)\w+\s*(=(?!=)|\{|extends\b)")
-_DIALECT = Dialect("lang.lark", _Builder, LANG_STATEMENTS, _START)
+# A line such as `order chaos peace` may also continue a list of words, so `_START` must not match it.
+_START_OR_ORDER = re.compile(rf"{_START.pattern}|\s*order\s+\w+\s+\w", re.VERBOSE)
+_DIALECT = Dialect("lang.lark", _Builder, LANG_STATEMENTS, _START_OR_ORDER)
 
 
 def _code(line: str) -> str:

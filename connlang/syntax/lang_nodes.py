@@ -128,7 +128,14 @@ class Reordering(Node):
     other: Name | None
 
 
-LanguageStatement = RuleStatement | Spelling | Listing | End | Reordering
+@dataclass(frozen=True)
+class Order(Node):
+    """An `order` statement, with the tags of the parts from first to last."""
+
+    parts: tuple[Name, ...]
+
+
+LanguageStatement = RuleStatement | Spelling | Listing | End | Reordering | Order
 
 
 @dataclass(frozen=True)

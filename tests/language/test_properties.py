@@ -24,7 +24,8 @@ SEEDS = st.integers(0, 2**32)
 @pytest.mark.parametrize("name", [*BUNDLED, EVERY_FEATURE], ids=lambda name: Path(name).stem)
 def test_every_drawn_pair_is_grammatical_meant_and_predicted(name):
     grammar = opened(name)
-    assert grammar.warnings == ()
+    # In the fixture, the rule for intransitives escapes one `move` and the `swap`.
+    assert [each.span.line for each in grammar.warnings] == ([90, 91] if name == EVERY_FEATURE else [])
     for language in map(grammar.language, grammar.languages):
         items = items_of(grammar, 60, language=language.name)
         assert language.inventories | Inventories.of(items) == language.inventories

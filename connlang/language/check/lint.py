@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from connlang.base.errors import Diagnostic, Diagnostics, Span, counted, listing, suggest
-from connlang.language.check import inheritance
+from connlang.language.check import word_order
 from connlang.language.check.context import Context
 from connlang.language.check.inheritance import LanguageDefinition
 from connlang.language.check.signatures import DEFAULT_DEPTH, GrammarOptions
@@ -69,7 +69,7 @@ def check_words(
             str(each).lower() for each, _ in language.findings.forms
         }
         for statement in (entry.statement for entry in definition.entries):
-            for part in inheritance.walk(statement.parts):
+            for part in word_order.walk(statement.parts):
                 mentioned.update(
                     str(part.content.value).lower().split() if isinstance(part.content, Literal) else ()
                 )

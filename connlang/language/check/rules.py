@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from connlang.base.errors import Mistake, Span, already_reported, counted, did_you_mean, nearest
-from connlang.language.check import inheritance
+from connlang.language.check import word_order
 from connlang.language.check.context import checked_weight
 from connlang.language.check.formulas import MARKERS, SELF, Formula, Names, formula_of
 from connlang.language.check.inheritance import Entry, LanguageDefinition
@@ -156,7 +156,7 @@ def _with_self(rules: Sequence[Rule]) -> Iterator[Rule]:
 
 
 def _expressions(parts: tuple[Part, ...]) -> Iterator[Expression]:
-    return (part.content for part in inheritance.walk(parts) if not isinstance(part.content, tuple))
+    return (part.content for part in word_order.walk(parts) if not isinstance(part.content, tuple))
 
 
 def _mentions(statement: RuleStatement) -> list[Expression]:

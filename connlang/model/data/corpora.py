@@ -377,9 +377,12 @@ def _reordered(plain: CorpusLanguage, options: Generate) -> CorpusLanguage:
         raise Mistake("`swap` takes two parts, as in `[subject, object]`", options.span_of("swap"))
     moves = tuple((part.name, place.name) for part, place in options.move.items())
     swaps = ((options.swap[0].name, options.swap[1].name),) if options.swap else ()
-    span = options.span_of("move" if moves else "swap")
-    language = plain.grammar.language(plain.language.name, span, moves, swaps)
-    return CorpusLanguage(plain.grammar, language, reorderings=Reorderings(moves, swaps))
+    order = tuple(part.name for part in options.order)
+    given = [name for name, value in (("order", order), ("move", moves), ("swap", swaps)) if value]
+    span = options.span_of(given[0]) if len(given) == 1 else options.place
+    reorderings = Reorderings(moves, swaps, order)
+    language = plain.grammar.language(plain.language.name, span, *reorderings)
+    return CorpusLanguage(plain.grammar, language, reorderings=reorderings)
 
 
 def _generated(name: str, options: Generate, grammar: Grammar, avoided: list[CorpusSource]) -> Generated:

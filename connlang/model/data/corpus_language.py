@@ -15,10 +15,11 @@ from connlang.language.parse.next_word import Places
 
 
 class Reorderings(NamedTuple):
-    """What `move=` and `swap=` did to a language: parts with their places, and pairs of parts."""
+    """The options `move=`, `swap=` and `order=` of a generated corpus, as `Grammar.language` takes them."""
 
     moves: tuple[tuple[str, str], ...] = ()
     swaps: tuple[tuple[str, str], ...] = ()
+    order: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,11 @@ class Generate(SourceOptions, name="generate", doc="Draws items from a grammar."
         default="[]",
         doc="`items` are drawn for each of these values of a grammar's parameter, which becomes a column",
     )
+    order: tuple[Name, ...] = option(
+        o.list_of(o.name_of("a part"), "parts, such as `[subject, verb, object]`"),
+        default="[]",
+        doc="puts whichever of these tagged parts a rule has in this order, before any `move` or `swap`",
+    )
     move: Mapping[Name, Name] = option(
         o.settings(o.name_of("a place"), "`[PART=place, ...]`"),
         default="[]",
