@@ -12,8 +12,21 @@ from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import bind_options
 from connlang.syntax.value_nodes import Argument, Expression, List, Literal
 
-# The rest say how text is cut or which words are kept, and that is for a trained network to settle.
-_TAKEN = ("encoding", "format", "sheet", "speakers", "sentence", "word", "item", "regions", "weaken")
+# The rest say which words and items are kept, and that is for a trained network to settle.
+_TAKEN = (
+    "encoding",
+    "format",
+    "sheet",
+    "speakers",
+    "sentence",
+    "word",
+    "item",
+    "regions",
+    "pair",
+    "weaken",
+    "written_in",
+    "tokens",
+)
 _SPAN = Span(Source("argument", ""), 1)
 
 

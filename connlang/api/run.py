@@ -216,7 +216,8 @@ class Run(Shown):
     ) -> OwnItems:
         simulation, options = self._saved.simulation(self._saved.group()), read_options(reading)
         columns, forms = simulation.vocabulary.columns, simulation.network.graph.needs.forms
-        items = read_corpus(_file_of(corpus), options, columns, simulation.tokeniser, forms)
+        known = simulation.vocabulary.numbers["words"]
+        items = read_corpus(_file_of(corpus), options, columns, simulation.tokeniser, forms, known)
         warn(items.warnings)
         return OwnItems(items, message, f"[{record}]", per)
 

@@ -35,6 +35,13 @@ _READING = (
     click.option(
         "--regions", metavar="MARK", multiple=True, help='A mark such as "|", or each column in turn.'
     ),
+    click.option(
+        "--pair", metavar="COLUMN", multiple=True, help="The good sentences' column, and again for the bad."
+    ),
+    click.option("--written-in", metavar="CODE", help="The language of the text, such as de or ja."),
+    click.option(
+        "--tokens", metavar="T", help="How text is cut: auto, words, spaced, characters or unicode."
+    ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--speakers", metavar="WHO", multiple=True, help="In a CHAT transcript, such as MOT."),
     click.option("--weaken", type=float, metavar="X", help="The factor of a -1 in a Dual-path file."),

@@ -64,11 +64,16 @@ def command(
     }
     for purpose, (fits, given) in flags.items():
         if not fits and (name := next((name for name, value in given.items() if value), None)):
-            raise Mistake(f"{'-' if name == 'n' else '--'}{name} is for {purpose}")
+            raise Mistake(f"{'-' if name == 'n' else '--'}{name.replace('_', '-')} is for {purpose}")
     if kind == "conn":
         print("\n\n".join(_of_model(source, assignments(settings, "--set"), check_seed(seed))))
         return
-    training = _read(other, {"format": training_format}) if other else None
+    of_training = {
+        "format": training_format,
+        "written_in": reading["written_in"],
+        "tokens": reading["tokens"],
+    }
+    training = _read(other, of_training) if other else None
     if kind == "lang":
         count = 1000 if items is None else items
         corpus = generate(source, language, count, seed, set=assignments(settings, "--set"))._corpus

@@ -47,7 +47,7 @@ def command(
     given = {"record": record, "per": per, **reading}
     flags = [name for name, value in given.items() if value] + ([] if message is None else ["message"])
     if corpus is None and flags:
-        raise Mistake(f"--{flags[0]} is for a CORPUS of your own")
+        raise Mistake(f"--{flags[0].replace('_', '-')} is for a CORPUS of your own")
     suffix = check_destination(as_path(output)) if output else None
     if output:
         refuse_to_replace(as_path(output), [as_path(corpus)] if corpus else [])

@@ -14,15 +14,23 @@ from connlang.base.errors import Mistake, Span
 from connlang.corpus.items import Binding, Message
 
 END_MARKS = (".", "?", "!", "。", "？", "！")
+ONE_CRITICAL_WORD = "square brackets mark one critical word in a sentence, as in `the [owl] hoots`"
 _END_CHARACTERS = "".join(END_MARKS)
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # ＝ and Ａ, from a Japanese keyboard
 _MESSAGE_FORM = "a message is written ROLE=CONCEPT,CONCEPT:0.5 ROLE=CONCEPT"
 _EVENT_FORM = "event features are written PAST AGENT=0.3"
 
 
-def fold_words(text: str, keep_case: bool = False) -> str:
-    """One spelling for words that differ in case, in how accents are encoded or by a curly apostrophe."""
-    return unicodedata.normalize("NFC", text if keep_case else text.lower()).replace("’", "'")
+def fold_words(text: str, keep_case: bool = False, written_in: str = "en") -> str:
+    """Returns one spelling for words that differ in case, in the encoding of accents or by a curly `’`."""
+    return unicodedata.normalize("NFC", text if keep_case else lower(text, written_in)).replace("’", "'")
+
+
+def lower(text: str, written_in: str) -> str:
+    """Returns the text in lower case. In Turkish and Azerbaijani, that of İ is i, and that of I is ı."""
+    if written_in in ("tr", "az"):
+        text = unicodedata.normalize("NFC", text).replace("İ", "i").replace("I", "ı")
+    return text.lower()
 
 
 def parse_sentence(
@@ -39,7 +47,7 @@ def parse_sentence(
         return tuple(words), None
     marked = [index for index, word in enumerate(words) if re.fullmatch(r"\[[^\[\]]+\]", word)]
     if len(marked) != 1 or text.count("[") > 1:
-        raise Mistake("square brackets mark one critical word in a sentence, as in `the [owl] hoots`", span)
+        raise Mistake(ONE_CRITICAL_WORD, span)
     words[marked[0]] = words[marked[0]][1:-1]
     return tuple(words), marked[0]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from connlang.base import limits
@@ -21,10 +21,11 @@ from connlang.corpus.formats.decoding import (
 from connlang.corpus.formats.detect import FORMATS, ITEM_COLUMNS, format_of_text
 from connlang.corpus.formats.foreign import refuse_foreign
 from connlang.corpus.formats.lens.reading import read_lens
+from connlang.corpus.formats.minimal_pairs import USUAL_NAMES, pairs_of_table, read_blimp, usual_names_in
 from connlang.corpus.formats.pairs import read_pairs
 from connlang.corpus.formats.prose import read_prose
 from connlang.corpus.formats.sentences import read_sentences
-from connlang.corpus.formats.suites import PAIR, pairs_of_table, read_blimp, read_syntaxgym
+from connlang.corpus.formats.suites import read_syntaxgym
 from connlang.corpus.formats.tick_rows import read_tick_rows
 from connlang.corpus.formats.weakening import Weakening
 from connlang.corpus.formats.word_rows import read_word_rows
@@ -32,15 +33,13 @@ from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import format_cell
 from connlang.corpus.regions import warnings_of_marks
 from connlang.corpus.tables.table import Row, Table, check_distinct, read_table, table_in_text
-from connlang.corpus.tables.to_items import corpus_of_table, with_sentences_in
+from connlang.corpus.tables.to_items import corpus_of_table, sentence_texts, with_sentences_in
+from connlang.corpus.text_options import TextOptions, TokeniserChoice, tokeniser_for
 from connlang.corpus.tokenising import Tokeniser
 from connlang.corpus.trimming import limit_vocabulary, with_held_out
 from connlang.semantics.options import (
     SHARE,
     TEXT,
-    Arguments,
-    Options,
-    from_arguments,
     keyword,
     list_of,
     option,
@@ -50,14 +49,11 @@ from connlang.semantics.options import (
 UNKNOWN = "<unk>"
 
 
-class ReadOptions(Options, name="read", doc="Reads items from a file."):
+class ReadOptions(TextOptions, name="read", doc="Reads items from a file."):
     """How a corpus file is read. A model's `read(...)` has these options among its own."""
 
     encoding: str | None = option(
         TEXT, default=None, doc='the encoding of a text file that is not UTF-8, such as "cp1252"'
-    )
-    case: str = option(
-        keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
     )
     format: str = option(
         keyword("auto", *FORMATS), default="auto", doc="the kind of file, if its name and content mislead"
@@ -94,13 +90,13 @@ class ReadOptions(Options, name="read", doc="Reads items from a file."):
         default=None,
         doc="the mark that parts each sentence's regions, or the columns that hold them",
     )
-    written_in: str | None = option(
-        TEXT,
+    pair: tuple[str, ...] | None = option(
+        list_of(TEXT, "two names in quotes"),
         default=None,
-        doc='the language whose abbreviations end no sentence, such as "de"; unset, English',
+        doc="in minimal pairs, the columns of the good and of the bad sentence, if their names are unusual",
     )
     hold_out: float | None = option(
-        SHARE, default=None, doc="the share of the items to keep apart, for `held_out(...)`"
+        SHARE, default=None, doc="the share of the different items to keep apart, for `held_out(...)`"
     )
     weaken: float | None = option(
         SHARE,
@@ -109,15 +105,13 @@ class ReadOptions(Options, name="read", doc="Reads items from a file."):
     )
 
 
-READ_OPTIONS = ReadOptions.signature.options
-
-
 _PROSE_FORMATS = ("prose", "words", "syntaxgym", "blimp")  # whose punctuation is parted from words
 _ONLY_FOR = {
     "sentence": (("table",), "a table with a row for each sentence"),
     "word": (("words",), "`format=words`"),
     "item": (("words", "ticks"), "`format=words` and `format=ticks`"),
     "regions": (("table", "text"), "tables and plain sentences"),
+    "pair": (("blimp",), "minimal pairs in a table or a .jsonl file"),
     "weaken": (("lens", "pairs"), "LENS and Bilingual Dual-path files"),
     "speakers": (("chat",), "CHAT transcripts"),
 }
@@ -125,17 +119,17 @@ _ONLY_FOR = {
 
 def read_corpus(
     file: File,
-    options: ReadOptions | Arguments,
+    options: ReadOptions,
     expected: Sequence[str] = (),
     like: Tokeniser | None = None,
     forms: Sequence[str] = (),
+    known: Collection[str] = (),
 ) -> Corpus:
-    """`expected` are the columns that must hold numbers, and `forms` those that hold symbols.
+    """Reads the items of a file.
 
-    `like` stands in for the format's own tokeniser.
+    `expected` are the columns that must hold numbers, and `forms` those that hold symbols. `like` stands in
+    for the format's own tokeniser. `known` are the words of the trained network that the items are for.
     """
-    if isinstance(options, Arguments):
-        options = from_arguments(ReadOptions, options)
     file = unpacked(file)
     format_, contents = _opened(file, options, [*expected, *forms])
     for name, (formats, what) in _ONLY_FOR.items():
@@ -143,14 +137,15 @@ def read_corpus(
             raise Mistake(
                 f"`{name}` is for {what}, and `{file.name}` is not read as one", options.span_of(name)
             )
-    tokeniser = like or Tokeniser(
-        options.case == "keep", format_ in _PROSE_FORMATS, options.written_in or "en"
-    )
+    if format_ in ("lens", "ticks") and options.tokens not in ("auto", "spaced"):
+        message = f"`tokens` is for text, and `{file.name}` gives each tick its units"
+        raise Mistake(message, options.span_of("tokens"))
+    choice = TokeniserChoice(tokeniser_for(options, like, format_ in _PROSE_FORMATS), options.span, known)
     with collector_paused():
         if isinstance(contents, Table):
-            corpus = _read_table(contents, format_, tokeniser, options, expected, forms)
+            corpus = _read_table(contents, format_, choice, options, expected, forms)
         else:
-            corpus = _read_text(contents, format_, tokeniser, options, expected)
+            corpus = _read_text(contents, format_, choice, options, expected)
         if not corpus.items:
             hint = "; ".join(each.message for each in corpus.warnings) or None
             raise Mistake(f"`{file.name}` holds no items", hint=hint)
@@ -160,8 +155,9 @@ def read_corpus(
         if options.regions:
             corpus = replace(corpus, region_columns=())
         if options.hold_out is not None:
-            corpus = with_held_out(corpus, options.hold_out, options.span_of("hold_out"))
-        unknown = _unknown_word(options, tokeniser.keep_case)
+            corpus = with_held_out(corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms])
+        tokeniser = corpus.tokeniser or replace(choice.asked, analyser=None)
+        unknown = _unknown_word(options, tokeniser)
         # The corpus lets go of its items, so that each one that is replaced can be freed at once.
         items, corpus = list(corpus.items), replace(corpus, items=(), tokeniser=tokeniser)
         if unknown and options.vocabulary is not None:
@@ -193,7 +189,7 @@ def _opened(file: File, options: ReadOptions, expected: Sequence[str]) -> tuple[
     if format_ in ("words", "ticks"):
         return format_, table
     is_chosen = options.sentence or options.regions or table.find("sentence") is not None
-    has_pairs = not (is_chosen or expected) and None not in map(table.find, PAIR)
+    has_pairs = options.pair or (not (is_chosen or expected) and usual_names_in(table.columns))
     return "blimp" if has_pairs or format_ == "blimp" else "table", table
 
 
@@ -218,7 +214,7 @@ def corpus_from_rows(
         return Row(tuple(format_cell(cell).strip() for cell in cells), span)
 
     table = Table(tuple(name.strip() for name in columns), tuple(read_each(rows, as_text)), rows[0][1])
-    return replace(corpus_of_table(table, tokeniser, expected, forms=forms), tokeniser=tokeniser)
+    return _read_rows(table, TokeniserChoice(tokeniser, table.span), expected, None, forms)
 
 
 def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
@@ -226,13 +222,14 @@ def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
     if options.format == "words":
         return [options.word or "word", *(options.item or ["item"])]
     regions = options.regions if len(options.regions or ()) > 1 else None
-    return [*ITEM_COLUMNS, *expected, *filter(None, [options.sentence]), *(regions or ())]
+    pair = options.pair or [bad for _, bad in USUAL_NAMES]
+    return [*ITEM_COLUMNS, *expected, *filter(None, [options.sentence]), *(regions or ()), *pair]
 
 
 def _read_table(
     table: Table,
     format_: str,
-    tokeniser: Tokeniser,
+    choice: TokeniserChoice,
     options: ReadOptions,
     expected: Sequence[str],
     forms: Sequence[str],
@@ -240,22 +237,41 @@ def _read_table(
     if format_ == "ticks":
         return read_tick_rows(table, options.item or ["item"], expected, options.span)
     if format_ == "words":
-        return read_word_rows(
-            table, tokeniser, options.word or "word", options.item or ["item"], options.span
-        )
+        return _read_words(table, choice, options)
     if format_ == "blimp":
-        return pairs_of_table(table, tokeniser)
+        return pairs_of_table(table, choice, options.pair, options.span_of("pair"))
     if options.sentence is not None:
         table = with_sentences_in(table, options.sentence, options.span_of("sentence"))
     if len(options.regions or ()) < 2:
-        return corpus_of_table(table, tokeniser, expected, _mark(options), forms)
+        return _read_rows(table, choice, expected, _mark(options), forms)
     columns = []
     for name in options.regions or ():
         if (column := table.find(name)) is None:
             message = f"this table has no column `{name}`"
             raise Mistake(message, options.span_of("regions"), suggest(name, table.columns))
         columns.append(column)
-    return corpus_of_table(table, tokeniser, expected, columns)
+    return _read_rows(table, choice, expected, columns, ())
+
+
+def _read_words(table: Table, choice: TokeniserChoice, options: ReadOptions) -> Corpus:
+    """Reads a table that has a row for each word or region."""
+    word = options.word or "word"
+    column = table.find(word)
+    tokeniser = choice.for_word_rows([] if column is None else (row.cells[column] for row in table.rows))
+    corpus = read_word_rows(table, tokeniser, word, options.item or ["item"], options.span)
+    return replace(corpus, tokeniser=replace(tokeniser, cuts_sentences=tokeniser.prose))
+
+
+def _read_rows(
+    table: Table,
+    choice: TokeniserChoice,
+    expected: Sequence[str],
+    regions: str | Sequence[int] | None,
+    forms: Sequence[str],
+) -> Corpus:
+    """Reads a table that has a row for each item."""
+    tokeniser = choice.for_texts(sentence_texts(table, regions))
+    return replace(corpus_of_table(table, tokeniser, expected, regions, forms), tokeniser=tokeniser)
 
 
 def _mark(options: ReadOptions) -> str | None:
@@ -268,32 +284,29 @@ def _mark(options: ReadOptions) -> str | None:
 
 
 def _read_text(
-    source: Source, format_: str, tokeniser: Tokeniser, options: ReadOptions, expected: Sequence[str]
+    source: Source, format_: str, choice: TokeniserChoice, options: ReadOptions, expected: Sequence[str]
 ) -> Corpus:
     match format_:
         case "prose":
-            return read_prose(source, tokeniser)
+            return read_prose(source, choice)
         case "syntaxgym":
-            return read_syntaxgym(source, tokeniser)
+            return read_syntaxgym(source, choice)
         case "blimp":
-            return read_blimp(source, tokeniser)
+            return read_blimp(source, choice, options.pair, options.span_of("pair"))
         case "lens":
-            return read_lens(source, tokeniser.keep_case, expected, Weakening(options.weaken))
+            return read_lens(source, choice.asked, expected, Weakening(options.weaken))
         case "pairs":
-            return read_pairs(source, tokeniser.keep_case, Weakening(options.weaken))
+            return read_pairs(source, choice, Weakening(options.weaken))
         case "chat":
-            return read_chat(source, tokeniser.keep_case, options.speakers, options.span_of("speakers"))
-    return read_sentences(source, tokeniser, _mark(options), is_chosen=options.format == "text")
+            return read_chat(source, choice, options.speakers, options.span_of("speakers"))
+    return read_sentences(source, choice, _mark(options), is_chosen=options.format == "text")
 
 
-def _unknown_word(options: ReadOptions, keep_case: bool) -> str | None:
+def _unknown_word(options: ReadOptions, tokeniser: Tokeniser) -> str | None:
     size, unknown = options.vocabulary, options.unknown
     if size is None and unknown is None:
         return None
-    if unknown is None:
-        unknown = UNKNOWN
-    elif not keep_case:
-        unknown = unknown.lower()
+    unknown = UNKNOWN if unknown is None else tokeniser.fold(unknown)
     if unknown.split() != [unknown] or "[" in unknown:
         message = "`unknown` must be one word, without square brackets"
         raise Mistake(message, options.span_of("unknown"), f'write unknown="{UNKNOWN}"')

@@ -31,7 +31,14 @@ def marked_item(text: str, tokeniser: Tokeniser, mark: str | None, span: Span | 
     if mark is None:
         words, critical = tokeniser.sentence(text, span)
         return Item(words, critical=critical, span=span)
-    return item_in_regions(text.strip().removeprefix(mark).removesuffix(mark).split(mark), tokeniser, span)
+    return item_in_regions(region_texts(text, mark), tokeniser, span)
+
+
+def region_texts(text: str, mark: str | None) -> list[str]:
+    """Returns the text of each region of a sentence. With no `mark`, the sentence is one."""
+    if mark is None:
+        return [text]
+    return text.strip().removeprefix(mark).removesuffix(mark).split(mark)
 
 
 def warnings_of_marks(corpus: Corpus, mark: str | None) -> Iterator[Diagnostic]:

@@ -13,7 +13,8 @@ import numpy as np
 from connlang.base import limits
 from connlang.base.errors import ConnlangWarning, Diagnostic, Mistake, RunFailure, counted, listing, suggest
 from connlang.corpus.items import Cell, Item, Message
-from connlang.corpus.notation import fold_words, format_event, parse_message
+from connlang.corpus.notation import format_event, parse_message
+from connlang.corpus.text_options import TokeniserChoice
 from connlang.evaluation.language_cues import language_cues, uncued_warnings, with_cue
 from connlang.evaluation.procedures.predict import output_of
 from connlang.evaluation.procedures.saturation import true_losses
@@ -116,12 +117,14 @@ def typed_item(
         return Item((), meant, _pattern(simulation, sentence, 0.0))
     if not isinstance(sentence, str) or not sentence.strip():
         raise Mistake("this network hears a sentence: give its words as text")
-    vocabulary, typed = simulation.vocabulary, simulation.tokeniser.sentence(sentence)[0]
-    item = Item(tuple(vocabulary.word(word) or fold_words(word) for word in typed), meant)
+    vocabulary = simulation.vocabulary
+    tokeniser = TokeniserChoice(simulation.tokeniser, known=vocabulary.numbers["words"]).for_texts([sentence])
+    typed = tokeniser.sentence(sentence)[0]
+    item = Item(tuple(vocabulary.word(word) or vocabulary.fold(word) for word in typed), meant)
     _warn(unknown_word_warnings([item], vocabulary, f"`{sentence.strip()}`"))
     changed = [word for word in typed if vocabulary.word(word) not in (word, None)]
     if changed and has_capitals(vocabulary.units.words):
-        text = f"`{changed[0]}` has no unit, so the network hears `{fold_words(changed[0])}`"
+        text = f"`{changed[0]}` has no unit, so the network hears `{vocabulary.fold(changed[0])}`"
         _warn([Diagnostic(text, None, "training keeps letter case", "warning")])
     return item
 

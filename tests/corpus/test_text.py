@@ -6,9 +6,9 @@ import pytest
 
 from connlang.base.errors import Mistake
 from connlang.corpus.items import Binding, Item, Message
-from connlang.corpus.reading import READ_OPTIONS, ReadOptions, read_corpus
+from connlang.corpus.reading import ReadOptions, read_corpus
 from connlang.semantics.expressions import Parameters
-from connlang.semantics.options import Signature, bind
+from connlang.semantics.options import bind_options
 from connlang.syntax.parser import parse_value
 from tests.corpus.support import file, read, refusal, sentences
 
@@ -70,7 +70,7 @@ def test_a_vocabulary_keeps_the_end_marks_and_the_most_frequent_words():
 def test_options_as_a_model_gives_them():
     def options(written):
         call = parse_value(written, "m.conn")
-        return bind(Signature("read", "", READ_OPTIONS), call.arguments, Parameters({}), call.span)
+        return bind_options(ReadOptions, call.arguments, Parameters({}), call.span)
 
     text = file("s.txt", "Owls hoot")
     assert read_corpus(text, options("read()")) == read_corpus(text, ReadOptions())

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted, suggest
 from connlang.corpus.formats.decoding import filled_lines, read_each
 from connlang.corpus.items import Corpus, Item
-from connlang.corpus.notation import END_MARKS, parse_sentence
+from connlang.corpus.notation import END_MARKS
+from connlang.corpus.text_options import TokeniserChoice
 
 _MAIN_TIER = re.compile(r"\*([^\s:]+):(.*)")
 _TERMINATOR = re.compile(r"\+\S*[.?!]")  # +... trails off, +/? is an interrupted question
@@ -41,15 +43,19 @@ class _Utterance(NamedTuple):
     span: Span
 
 
-def read_chat(source: Source, keep_case: bool, speakers: Sequence[str] | None, asked: Span | None) -> Corpus:
+def read_chat(
+    source: Source, choice: TokeniserChoice, speakers: Sequence[str] | None, asked: Span | None
+) -> Corpus:
     """`asked` is where the speakers were named."""
     utterances = _chosen(_main_tiers(source), speakers, source.name, asked)
     sound = [each for each in utterances if _is_balanced(each.text)]
     spoken = list(zip(sound, _words(sound, source.name), strict=True))
+    tokeniser = choice.for_words(sentence for _, sentence in spoken)
+    by_spaces = replace(tokeniser, prose=False)  # the transcriber has parted the punctuation
 
     def read(entry: tuple[_Utterance, str]) -> Item:
         (speaker, _, span), sentence = entry
-        return Item(parse_sentence(sentence, span, keep_case)[0], columns={"speaker": speaker}, span=span)
+        return Item(by_spaces.sentence(sentence, span)[0], columns={"speaker": speaker}, span=span)
 
     notes = {
         "skipped for a bracket that does not close": [u for u in utterances if not _is_balanced(u.text)],
@@ -65,7 +71,8 @@ def read_chat(source: Source, keep_case: bool, speakers: Sequence[str] | None, a
         for what, met in notes.items()
         if met
     )
-    return Corpus(tuple(read_each((entry for entry in spoken if entry[1]), read)), ("speaker",), warnings)
+    items = tuple(read_each((entry for entry in spoken if entry[1]), read))
+    return Corpus(items, ("speaker",), warnings, tokeniser=tokeniser)
 
 
 def _main_tiers(source: Source) -> list[_Utterance]:

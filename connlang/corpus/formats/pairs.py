@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
 from connlang.corpus.formats.decoding import filled_lines, read_each
 from connlang.corpus.formats.weakening import MARK, Weakening
 from connlang.corpus.items import Cell, Corpus, Item
-from connlang.corpus.notation import parse_message, parse_sentence
+from connlang.corpus.notation import parse_message
+from connlang.corpus.text_options import TokeniserChoice
+from connlang.corpus.tokenising import Tokeniser
 
 _FORM = "a line is written `the owl hoots .## AGENT=OWL;ACTION=HOOT;EVENT-SEM=PAST`"
 _EVENTS, _OLD_EVENTS, _LANGUAGE = "EVENT-SEM", "E", "TARGET-LANG"
 
 
-def read_pairs(source: Source, keep_case: bool, weakening: Weakening) -> Corpus:
+def read_pairs(source: Source, choice: TokeniserChoice, weakening: Weakening) -> Corpus:
+    tokeniser = choice.for_texts(line.partition("##")[0] for line in source.lines)
+    by_spaces = replace(tokeniser, prose=False)  # punctuation stays on its word in this format
     older: list[Span] = []
 
     def read(line: tuple[str, Span]) -> Item:
@@ -22,7 +27,7 @@ def read_pairs(source: Source, keep_case: bool, weakening: Weakening) -> Corpus:
         if _OLD_EVENTS in fields and _EVENTS not in fields:
             fields[_EVENTS] = fields.pop(_OLD_EVENTS)
             older.append(line[1])
-        return _pair(sentence, fields, line[1], keep_case, weakening)
+        return _pair(sentence, fields, line[1], by_spaces, weakening)
 
     items = read_each(filled_lines(source), read)
     warnings = weakening.warnings()
@@ -30,7 +35,8 @@ def read_pairs(source: Source, keep_case: bool, weakening: Weakening) -> Corpus:
         message = f"in {counted(len(older), 'line')}, `E=` is read as the older name of `{_EVENTS}=`"
         hint = f"rename it `{_EVENTS}=` or, if E is a role, add `;{_EVENTS}=` to the line"
         warnings = (Diagnostic(message, older[0], hint, "warning"), *warnings)
-    return Corpus(tuple(items), ("language",) if any(item.columns for item in items) else (), warnings)
+    columns = ("language",) if any(item.columns for item in items) else ()
+    return Corpus(tuple(items), columns, warnings, tokeniser=tokeniser)
 
 
 def _parts(line: str, span: Span) -> tuple[str, dict[str, list[str]]]:
@@ -48,14 +54,14 @@ def _parts(line: str, span: Span) -> tuple[str, dict[str, list[str]]]:
 
 
 def _pair(
-    sentence: str, fields: dict[str, list[str]], span: Span, keep_case: bool, weakening: Weakening
+    sentence: str, fields: dict[str, list[str]], span: Span, tokeniser: Tokeniser, weakening: Weakening
 ) -> Item:
     languages = fields.pop(_LANGUAGE, [])
     # The language is also a feature, since nothing else tells the network which one to speak.
     features = _features(fields.pop(_EVENTS, []), span, weakening) + _features(languages, span, weakening)
     bindings = " ".join(f"{role}={','.join(fillers)}" for role, fillers in fields.items() if fillers)
     message = parse_message(bindings, " ".join(features), span)
-    words, critical = parse_sentence(sentence, span, keep_case)
+    words, critical = tokeniser.sentence(sentence, span)
     columns: dict[str, Cell] = {"language": ",".join(languages).lower()} if languages else {}
     return Item(words, message, columns, critical, span)
 

@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from collections.abc import Generator, Iterator
-from itertools import accumulate, groupby
+from dataclasses import replace
+from itertools import accumulate, groupby, pairwise
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
 from connlang.corpus.items import Corpus, Item
+from connlang.corpus.scripts import separator
+from connlang.corpus.text_options import TokeniserChoice
 from connlang.corpus.tokenising import Tokeniser, Words
 
 _STRETCH = 100_000  # characters of a paragraph that are cut at a time, since a whole file may be one
 
 
-def read_prose(source: Source, tokeniser: Tokeniser) -> Corpus:
+def read_prose(source: Source, choice: TokeniserChoice) -> Corpus:
+    tokeniser = replace(choice.for_texts(_lines(source)), cuts_sentences=True)
     items, long, most = [], [], limits.SENTENCE_WORDS
     for line, words in _sentences(source, tokeniser):
         span = Span(source, line)
@@ -25,42 +29,52 @@ def read_prose(source: Source, tokeniser: Tokeniser) -> Corpus:
         if len(items) > limits.CORPUS_ITEMS:
             raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
     if not long:
-        return Corpus(tuple(items))
+        return Corpus(tuple(items), tokeniser=tokeniser)
     message = (
         f"{counted(len(long), 'sentence')} passed the limit of {most:,} words, and went into several items"
     )
     hint = "sentences are found by their punctuation; for one sentence a line, use format=text"
-    return Corpus(tuple(items), warnings=(Diagnostic(message, long[0], hint, "warning"),))
+    return Corpus(
+        tuple(items), warnings=(Diagnostic(message, long[0], hint, "warning"),), tokeniser=tokeniser
+    )
+
+
+def _lines(source: Source) -> Iterator[str]:
+    """Yields each line with single spaces. `source.lines` would keep a second copy of the text."""
+    return (" ".join(line[0].split()) for line in re.finditer(r".*\n?", source.text))
 
 
 def _sentences(source: Source, tokeniser: Tokeniser) -> Iterator[tuple[int, Words]]:
-    """Each with the number of the line on which it starts."""
-    # Not `source.lines`, which would keep a second copy of the text.
-    numbered = enumerate((" ".join(line[0].split()) for line in re.finditer(r".*\n?", source.text)), 1)
-    for is_filled, paragraph in groupby(numbered, key=lambda each: bool(each[1])):
+    """Yields the words of each sentence, with the number of the line on which it starts."""
+    for is_filled, paragraph in groupby(enumerate(_lines(source), 1), key=lambda each: bool(each[1])):
+        if not is_filled:
+            continue
         lines, size, bound = list[tuple[int, str]](), 0, _STRETCH
-        for each in paragraph if is_filled else ():
+        for each in paragraph:
             lines.append(each)
             if (size := size + len(each[1])) > bound:
                 lines = yield from _all_but_last(lines, tokeniser)
                 size = sum(len(text) for _, text in lines)
                 bound = max(_STRETCH, 2 * size)
-        text, starts = _joined(lines)
-        for offset, words in tokeniser.sentences(text) if lines else ():
+        text, starts = _joined(lines, tokeniser)
+        for offset, words in tokeniser.sentences(text):
             yield lines[bisect(starts, offset) - 1][0], words
 
 
-def _joined(lines: list[tuple[int, str]]) -> tuple[str, list[int]]:
-    """The text of the lines, and the offset of each."""
-    starts = accumulate((len(text) + 1 for _, text in lines[:-1]), initial=0)
-    return " ".join(text for _, text in lines), list(starts)
+def _joined(lines: list[tuple[int, str]], tokeniser: Tokeniser) -> tuple[str, list[int]]:
+    """Returns the text of the lines, and the offset of each. Raw Japanese may wrap within a word."""
+    pieces = [
+        text + (separator(text, following) if tokeniser.analyser else " ")
+        for (_, text), (_, following) in pairwise(lines)
+    ]
+    return "".join([*pieces, lines[-1][1]]), list(accumulate(map(len, pieces), initial=0))
 
 
 def _all_but_last(
     lines: list[tuple[int, str]], tokeniser: Tokeniser
 ) -> Generator[tuple[int, Words], None, list[tuple[int, str]]]:
     """Returns the lines of the last sentence, which may go on."""
-    text, starts = _joined(lines)
+    text, starts = _joined(lines, tokeniser)
     *whole, (last, _) = tokeniser.sentences(text)
     for offset, words in whole:
         yield lines[bisect(starts, offset) - 1][0], words

@@ -7,14 +7,15 @@ from dataclasses import replace
 from connlang.base.errors import Diagnostic, Mistake, Source, Span
 from connlang.corpus.formats.decoding import filled_lines, read_each
 from connlang.corpus.items import Corpus, Item
-from connlang.corpus.regions import marked_item
-from connlang.corpus.tokenising import Tokeniser
+from connlang.corpus.regions import marked_item, region_texts
+from connlang.corpus.text_options import TokeniserChoice
 
 _PROSE = "in running text, where brackets are text and lines wrap, add format=prose"
 
 
-def read_sentences(source: Source, tokeniser: Tokeniser, mark: str | None, is_chosen: bool) -> Corpus:
+def read_sentences(source: Source, choice: TokeniserChoice, mark: str | None, is_chosen: bool) -> Corpus:
     """`mark` parts the regions. `is_chosen` says that the user named this format."""
+    tokeniser = choice.for_texts(text for line in source.lines for text in region_texts(line, mark))
 
     def read(line: tuple[str, Span]) -> Item:
         try:
@@ -36,4 +37,4 @@ def read_sentences(source: Source, tokeniser: Tokeniser, mark: str | None, is_ch
             f"`[{word}]` is read as a critical word, which only {len(marked):,} of {len(items):,} lines have"
         )
         warnings.append(Diagnostic(message, marked[0].span, _PROSE, "warning"))
-    return Corpus(tuple(items), warnings=tuple(warnings))
+    return Corpus(tuple(items), warnings=tuple(warnings), tokeniser=tokeniser)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from connlang.base.errors import Diagnostic, Mistake, Span, did_you_mean, listing, suggest
@@ -11,7 +11,7 @@ from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.detect import ITEM_COLUMNS
 from connlang.corpus.items import Cell, Corpus, Item, Message
 from connlang.corpus.notation import parse_message
-from connlang.corpus.regions import item_in_regions, marked_item
+from connlang.corpus.regions import item_in_regions, marked_item, region_texts
 from connlang.corpus.tables.numbers import is_number
 from connlang.corpus.tables.side_columns import free_name
 from connlang.corpus.tables.table import Row, Table
@@ -67,6 +67,14 @@ def corpus_of_table(
 
     warnings = table.warnings + _near_misses(table, list(names.values()))
     return Corpus(tuple(read_each(table.rows, read)), tuple(names.values()), warnings)
+
+
+def sentence_texts(table: Table, regions: str | Sequence[int] | None = None) -> Iterator[str]:
+    """Yields the table's sentences or, if they have `regions`, the text of each region."""
+    if regions is not None and not isinstance(regions, str):
+        yield from (row.cells[index] for row in table.rows for index in regions)
+    elif (sentence := table.find("sentence")) is not None:
+        yield from (text for row in table.rows for text in region_texts(row.cells[sentence], regions))
 
 
 def with_sentences_in(table: Table, column: str, asked: Span | None) -> Table:

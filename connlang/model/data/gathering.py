@@ -40,10 +40,11 @@ def gather_vocabulary(
             sets[name] = tuple(dict.fromkeys(sets.get(name, ()) + members))
     sets = _words_by_language(training) | sets | vars(gathered)
     spelt = {word for source in every for word in source.inventories.words}
+    written_in = next((source.tokeniser.written_in for source in training if source.tokeniser), "en")
     failures = scope.diagnostics.failures
     for definition in sorted(scope.statements.definitions["units"].values(), key=_is_set):
         with scope.diagnostics.gather():
-            sets[definition.name] = _listed(scope, definition, sets, spelt, complete)
+            sets[definition.name] = _listed(scope, definition, sets, spelt, complete, written_in)
     units = Inventories(*(sets.pop(name) for name in INVENTORIES))
     markers = [
         word for source in training for corpus_language in source.languages for word in corpus_language.end
@@ -53,7 +54,9 @@ def gather_vocabulary(
     complete &= scope.diagnostics.failures == failures
     labels = _labels(training, ends) if needs.labels else ()
     has_sequences = any(item.ticks for source in every for item in source.written[:1])
-    return Vocabulary(units, needs.columns, sets, ends, unknown, complete, labels, has_sequences)
+    return Vocabulary(
+        units, needs.columns, sets, ends, unknown, complete, labels, has_sequences, written_in=written_in
+    )
 
 
 def _words_by_language(training: Sequence[CorpusSource]) -> dict[str, tuple[str, ...]]:
@@ -100,7 +103,12 @@ def _is_set(definition: Definition) -> bool:
 
 
 def _listed(
-    scope: Scope, definition: Definition, sets: dict[str, tuple[str, ...]], spelt: set[str], complete: bool
+    scope: Scope,
+    definition: Definition,
+    sets: dict[str, tuple[str, ...]],
+    spelt: set[str],
+    complete: bool,
+    written_in: str,
 ) -> tuple[str, ...]:
     """A set in the list stands for its members, so `["null", @words]` adds a unit to the gathered ones.
 
@@ -123,7 +131,7 @@ def _listed(
             isinstance(entry, Literal) and isinstance(entry.value, str) and len(entry.value.split()) == 1
         ):
             raise Mistake(f"a unit's label is one word in quotes, not `{entry}`", entry.span)
-        label = _folded(definition.name, entry.value.strip(), known, spelt)
+        label = _folded(definition.name, entry.value.strip(), known, spelt, written_in)
         if label in written:
             raise Mistake(f"`{label}` is listed twice", entry.span)
         if _is_set(definition) and complete and label not in known and label.upper() not in known:
@@ -133,10 +141,10 @@ def _listed(
     return tuple(labels)
 
 
-def _folded(inventory: str, label: str, known: set[str], spelt: set[str]) -> str:
+def _folded(inventory: str, label: str, known: set[str], spelt: set[str], written_in: str) -> str:
     """A label in the letter case that the corpora give it."""
     if inventory in INVENTORIES[1:]:
         return label.upper()
-    folded = fold_words(label)
+    folded = fold_words(label, written_in=written_in)
     is_spare_as_written = inventory == "words" and label in spelt and (folded in known or folded not in spelt)
     return label if label in known or is_spare_as_written else folded

@@ -8,9 +8,11 @@ from dataclasses import replace
 from connlang.base.errors import Diagnostic, Span, listing
 from connlang.corpus.items import Corpus, Item
 from connlang.corpus.notation import fold_words
+from connlang.corpus.tokenising import Tokeniser
 from connlang.model.data.sources import CorpusSource
 from connlang.syntax.value_nodes import Expression, Literal
 
+WORD_COLUMNS = ("word", "previous", "predicted", "nearest")  # those of a test that hold words
 RETYPE = "in the grammar, type a plain `'`, and each accented letter as one character"
 
 
@@ -21,8 +23,10 @@ def has_capitals(words: Iterable[str]) -> bool:
 def in_case_of(corpus: Corpus, units: Collection[str]) -> Corpus:
     """A corpus that was read with its letter case, for a network: folded, unless a unit has a capital."""
 
+    fold = replace(corpus.tokeniser or Tokeniser(), keep_case=False).fold
+
     def folded(item: Item) -> Item:
-        return replace(item, words=tuple(map(fold_words, item.words)))
+        return replace(item, words=tuple(map(fold, item.words)))
 
     return corpus if has_capitals(units) else replace(corpus, items=tuple(map(folded, corpus.items)))
 
@@ -56,7 +60,7 @@ def kept_in_spite_of_grammar(source: CorpusSource) -> Iterator[Diagnostic]:
 
 def merged_by_condition(column: str, value: Expression, words: Iterable[str]) -> Iterator[Diagnostic]:
     """`value` is what a condition compares the column with, and `words` are those that have units."""
-    if column in ("word", "previous", "predicted", "nearest") and isinstance(value, Literal):
+    if column in WORD_COLUMNS and isinstance(value, Literal):
         alike = [word for word in words if word.casefold() == str(value.value).casefold()]
         if len(alike) > 1:
             message = f"a condition ignores letter case, so {value} stands for {listing(alike)}"

@@ -8,9 +8,20 @@ from dataclasses import dataclass
 from typing import Literal as Choice
 
 from connlang.base.errors import Mistake, nearest, suggest
+from connlang.model.data.letter_case import WORD_COLUMNS
 from connlang.model.data.vocabulary import Vocabulary
-from connlang.semantics.expressions import FUNCTIONS, Parameters, Value, evaluate, holds, rehearse, rewrite
+from connlang.semantics.expressions import (
+    FUNCTIONS,
+    Parameters,
+    Value,
+    equal,
+    evaluate,
+    holds,
+    rehearse,
+    rewrite,
+)
 from connlang.syntax.value_nodes import (
+    Binary,
     Call,
     Dotted,
     Expression,
@@ -68,9 +79,28 @@ class ColumnScope:
         return resolved
 
     def value(self, expression: Expression) -> Expression:
-        resolved = rewrite(expression, self._resolve)
+        resolved = rewrite(rewrite(expression, self._resolve), self._with_words_folded)
         rehearse(resolved, self._example)
         return resolved
+
+    def _with_words_folded(self, part: Expression) -> Expression | None:
+        """Spells a word that is compared with a column of words as its unit is spelt.
+
+        Conditions ignore case, but by no language's rules, so Turkish `Işık` would not match `ışık`.
+        """
+        is_written = "tokens" in self.columns  # a region's `word` is its text, and no unit
+        if is_written or not isinstance(part, Binary) or part.operator not in ("==", "!=", "in", "not in"):
+            return None
+        if {str(part.left), str(part.right)}.isdisjoint(WORD_COLUMNS):
+            return None
+
+        def as_unit(each: Expression) -> Expression | None:
+            if not (isinstance(each, Literal) and isinstance(each.value, str)):
+                return None
+            unit = self.vocabulary.word(each.value)
+            return Literal(each.span, unit) if unit and not equal(unit, each.value) else None
+
+        return rewrite(part, as_unit)
 
     def _example(self, column: Expression) -> Value:
         """A cell of the right type, so that a misuse shows before any training."""

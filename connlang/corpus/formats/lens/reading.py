@@ -19,7 +19,7 @@ from connlang.corpus.tables.to_items import corpus_of_table
 from connlang.corpus.tokenising import Tokeniser
 
 
-def read_lens(source: Source, keep_case: bool, expected: Sequence[str], weakening: Weakening) -> Corpus:
+def read_lens(source: Source, tokeniser: Tokeniser, expected: Sequence[str], weakening: Weakening) -> Corpus:
     examples = read_each(ExampleFile(source), lambda example: example)
     labels = Labels.of(source)
     if not examples:
@@ -31,10 +31,10 @@ def read_lens(source: Source, keep_case: bool, expected: Sequence[str], weakenin
         table = pattern_table(ticks, expected)
         corpus = replace(sequences(table, list(map(slice, stops, stops[1:])), expected), region_columns=())
     elif has_words or any(len(each.events) > 1 for each in examples):
-        items = sentence_items(examples, labels, keep_case, weakening)
+        items = sentence_items(examples, labels, tokeniser, weakening)
         corpus = Corpus(tuple(items), warnings=empty_endings(examples) + weakening.warnings())
     else:
-        corpus = corpus_of_table(pattern_table(examples, expected), Tokeniser(keep_case), expected)
+        corpus = corpus_of_table(pattern_table(examples, expected), tokeniser, expected)
     return _labelled(corpus, examples)
 
 

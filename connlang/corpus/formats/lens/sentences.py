@@ -11,7 +11,8 @@ from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.lens.examples import Event, Example
 from connlang.corpus.formats.weakening import MARK, Weakening
 from connlang.corpus.items import Binding, Item, Message
-from connlang.corpus.notation import END_MARKS
+from connlang.corpus.notation import END_MARKS, lower
+from connlang.corpus.tokenising import Tokeniser
 
 _NAMING = re.compile(r"#\s*(lexicon|semantics|eventsemantics|roles):(.*)")
 _COMMANDS = "the commands that it reads are `clear`, `link`, `flink` and `tlink`"
@@ -40,7 +41,7 @@ class Labels:
 
 
 def sentence_items(
-    examples: Sequence[Example], labels: Labels, keep_case: bool, weakening: Weakening
+    examples: Sequence[Example], labels: Labels, tokeniser: Tokeniser, weakening: Weakening
 ) -> list[Item]:
     sentences = read_each(examples, _word_units)
     labels = _aligned(labels, examples, sentences)
@@ -50,7 +51,7 @@ def sentence_items(
         words = [labels.name("lexicon", unit, example.span) for unit in units]
         if starts_with_input and words[0] in END_MARKS:  # a start symbol, which `previous_word` supplies
             del words[0]
-        said = tuple(words if keep_case else map(str.lower, words))
+        said = tuple(words if tokeniser.keep_case else (lower(word, tokeniser.written_in) for word in words))
         return Item(said, _message(example, labels, weakening), span=example.span)
 
     return read_each(zip(examples, sentences, strict=True), read)
