@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from connlang.ir.arrays import Indices, Reals
-from connlang.model.data.codes import Code, MarkCode, Seeds
+from connlang.model.data.codes import Code, MarkCode, Seeds, pattern_key
 
 _NUMBERS_AT_A_TIME = 4_000_000
 
@@ -33,4 +33,8 @@ def symbols_in(y: Reals, code: Code, used: Sequence[str], seeds: Seeds) -> list[
             tuple(code.labels[unit] for unit in row[kept]) for row, kept in zip(winners, counts, strict=True)
         ]
     symbols = list(dict.fromkeys([*code.symbols, *used, *code.options.blank]))
-    return [(symbols[index],) for index in nearest_rows(y, code.vectors(symbols, seeds))]
+    vectors = code.vectors(symbols, seeds, any_case=False)
+    if not code.is_from_1_1:  # of symbols with one vector, the response is the one that is used
+        owners = dict(zip(map(pattern_key, code.vectors(used, seeds, any_case=False)), used, strict=True))
+        symbols = [owners.get(pattern_key(row), each) for each, row in zip(symbols, vectors, strict=True)]
+    return [(symbols[index],) for index in nearest_rows(y, vectors)]

@@ -3,7 +3,7 @@
 import pytest
 
 import connlang
-from connlang.model.data.letter_case import refuse_folded_forms
+from connlang.model.data.coded_symbols import refuse_folded_forms
 from connlang.model.network.target_range import check_target_ranges
 from tests.understanding.support import load
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -17,9 +16,9 @@ from connlang.evaluation.results.table import Coded, Table, cells, joined
 from connlang.evaluation.test_network import TestNetwork
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.trials import Observation
-from connlang.model.data.codes import RandomCode
+from connlang.model.data.codes import MarkCode, RandomCode
 from connlang.model.data.fields import PATTERN
-from connlang.model.data.forms import Form, form_text, parse_forms
+from connlang.model.data.forms import Form, FormReader, form_text
 from connlang.model.data.settling import ticks_in
 from connlang.model.data.vocabulary import column_key
 from connlang.model.network.losses import Columns
@@ -54,6 +53,10 @@ class Responding(Prediction):
             self._read = ticks_in(settle.time, own.step, None) - 1
         codes = target.options.codes if isinstance(target.options, FormTarget) else ()
         self._codes = [self.vocabulary.codes[code.name] for code in codes]
+        if self._codes:
+            self._answers = self._targets_of(self.sample.items)
+            self._used = self._symbols_used()
+            self._require_distinct_symbols()
 
     def cells(self, items: Indices) -> int:
         return len(items) * len(self.test.columns)
@@ -92,7 +95,7 @@ class Responding(Prediction):
 
     def _scored(self, y: Reals, items: Indices) -> Table:
         if self._codes:
-            responses, answers = self._forms_in(y), [self._answers(self.sample.items[item]) for item in items]
+            responses, answers = self._forms_in(y), [self._answers[item] for item in items]
         else:
             responses, answers = self._units_on(y), [[form] for form in self._units_on(self._numbers(items))]
         agreeing = [
@@ -113,19 +116,27 @@ class Responding(Prediction):
             table[f"correct.{slot + 1}"] = Coded.of(slots[slot] if slots else None for slots in agreeing)
         return table
 
-    def _answers(self, item: Item) -> list[Form]:
+    def _targets_of(self, items: Sequence[Item]) -> list[list[Form]]:
+        """Return the right answers to each item of a corpus."""
         assert isinstance(self._target.options, FormTarget)
-        return parse_forms(item.columns.get(column_key(self._target.options.column)), self._codes, item.span)
+        written = [item.columns.get(column_key(self._target.options.column)) for item in items]
+        reader = FormReader(self._codes, written, is_input=False)
+        return [reader.forms(cell, item.span) for item, cell in zip(items, written, strict=True)]
 
-    @cached_property
-    def _used(self) -> list[list[str]]:
-        """For each slot, the symbols of the test's answers and, if a code lists none, of training's too."""
-        items = list(self.sample.items)
+    def _symbols_used(self) -> list[list[str]]:
+        """Return each slot's symbols in the test's answers and, if a code lists none, in training's too."""
+        answers = list(self._answers)
         if any(isinstance(code, RandomCode) for code in self._codes):
-            trained = map(self.subject.sample, self.subject.simulation.training_corpora)
-            items += [item for sample in trained for item in sample.items]
-        forms = [form for item in items for form in self._answers(item)]
+            for corpus in self.subject.simulation.training_corpora:
+                answers += self._targets_of(self.subject.sample(corpus).items)
+        forms = [form for each in answers for form in each]
         return [sorted({each for form in forms for each in form[slot]}) for slot in range(len(self._codes))]
+
+    def _require_distinct_symbols(self) -> None:
+        for code, used in zip(self._codes, self._used, strict=True):
+            if not isinstance(code, MarkCode):
+                vectors = code.vectors(used, self.subject.encoder.seeds, any_case=False)
+                code.require_distinct(used, vectors, self.test.options.span)
 
     def _forms_in(self, y: Reals) -> list[Form]:
         ends = pairwise(accumulate((len(code.labels) for code in self._codes), initial=0))

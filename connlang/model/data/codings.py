@@ -17,7 +17,7 @@ from connlang.ir.arrays import Reals
 from connlang.ir.dataset import Field, FieldData
 from connlang.language.check.marks import NO_LABEL
 from connlang.model.data.codes import Code, Seeds
-from connlang.model.data.forms import parse_forms
+from connlang.model.data.forms import FormReader
 from connlang.model.data.vocabulary import Vocabulary, column_key
 from connlang.semantics.expressions import as_number
 
@@ -80,17 +80,22 @@ class FormCoding(Coding):
             message = f"these items have no column `{self.column}`"
             raise Mistake(message, span, suggest(self.column, items[0].columns))
         present, slots = np.zeros((len(items), 1)), dict[tuple[Code, tuple[str, ...]], Reals]()
-        for row, item in enumerate(items):
-            forms = parse_forms(item.columns.get(column_key(self.column)), codes, item.span or span)
+        cells = [item.columns.get(column_key(self.column)) for item in items]
+        reader = FormReader(codes, cells, self.is_input)
+        for row, (item, cell) in enumerate(zip(items, cells, strict=True)):
+            forms = reader.forms(cell, item.span or span)
             if self.is_input and len(forms) != 1:
                 message = f"this item has {counted(len(forms), 'form')} in `{self.column}`, and needs one"
                 raise Mistake(message, item.span or span)
             if forms:
                 for code, symbols in (keys := list(zip(codes, forms[0], strict=True))):
                     if (code, symbols) not in slots:
-                        vectors = code.vectors(symbols, seeds)
+                        vectors = code.vectors(symbols, seeds, any_case=False)
                         slots[code, symbols] = vectors.max(0) if symbols else vectors.sum(0)
                 patterns[row], present[row] = np.concatenate([slots[key] for key in keys]), 1
+        for code in dict.fromkeys(codes):
+            used = [symbol for owner, symbols in slots if owner is code for symbol in symbols]
+            code.refuse_late_twins(used, seeds, any_case=False)
         yield from (FieldData(values=patterns), FieldData(values=present))
 
 

@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from connlang.ir.dataset import Field
-from connlang.model.data.vocabulary import Vocabulary
+from connlang.model.data.vocabulary import Vocabulary, column_key
+from connlang.syntax.value_nodes import Name
 
 WORD, BINDINGS, EVENTS, PATTERN = "word", "bindings", "events", "pattern"
 ITEM_WEIGHT = Field("item weight", "dense", (1,), "item")
+
+
+class CodeUse(NamedTuple):
+    """Some codes, and what they are used for: the `words`, the `concepts`, or the slots of a `form`."""
+
+    codes: tuple[str, ...]
+    symbols: Literal["words", "concepts", "form"]
+    column: str = ""
+
+
+def code_uses(code: Name | None, symbols: Literal["words", "concepts"]) -> tuple[CodeUse, ...]:
+    """Return the use of an option `code=`, if it was given."""
+    return (CodeUse((code.name,), symbols),) if code else ()
+
+
+def form_needs(column: str, codes: Sequence[Name]) -> Needs:
+    use = CodeUse(tuple(code.name for code in codes), "form", column_key(column))
+    return Needs(forms=(use.column,), code_uses=(use,))
 
 
 class Needs(NamedTuple):
@@ -22,6 +42,7 @@ class Needs(NamedTuple):
     labels: bool = False
     codes_all_words: bool = False
     events: bool = False
+    code_uses: tuple[CodeUse, ...] = ()
 
     def __or__(self, other: Needs) -> Needs:
         columns, forms = (
@@ -33,6 +54,7 @@ class Needs(NamedTuple):
             self.labels or other.labels,
             self.codes_all_words or other.codes_all_words,
             self.events or other.events,
+            self.code_uses + other.code_uses,
         )
 
 

@@ -2,37 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from connlang.base.errors import Mistake, Span, counted
 from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_cell
-from connlang.model.data.codes import Code, MarkCode
+from connlang.model.data.codes import Code, MarkCode, RandomCode, letter_cases
 
 Form = tuple[tuple[str, ...], ...]  # the symbols in each slot, as their code lists them
 
 
-def parse_forms(cell: Cell, codes: Sequence[Code], span: Span | None) -> list[Form]:
-    """All that a cell lists, with `/` between them. An empty cell has none."""
-    return [_form(text.strip(), codes, span) for text in format_cell(cell).split("/") if text.strip()]
+def written_forms(cell: Cell, is_one_slot: bool = False) -> dict[str, list[list[str]]]:
+    """Return the symbols in each slot of each form that a cell lists, by the form's text.
+
+    `/` parts the forms, and an empty cell has none. Spaces part the slots, unless `|` does.
+    """
+    forms = {}
+    for text in filter(None, map(str.strip, format_cell(cell).split("/"))):
+        if "|" in text or is_one_slot:
+            forms[text] = [slot.split() for slot in text.split("|")]
+        else:
+            forms[text] = [[symbol] for symbol in text.split()]
+    return forms
 
 
-def _form(text: str, codes: Sequence[Code], span: Span | None) -> Form:
-    is_parted = "|" in text or (len(codes) == 1 and isinstance(codes[0], MarkCode))
-    slots = [slot.split() for slot in text.split("|")] if is_parted else [[each] for each in text.split()]
-    if len(slots) != len(codes):
-        hint = "part the slots by spaces or, where a slot has several symbols or none, by `|`"
-        raise Mistake(
-            f"`{text}` fills {counted(len(slots), 'slot')}, but the form has {len(codes)}", span, hint
-        )
-    form = []
-    for number, (symbols, code) in enumerate(zip(slots, codes, strict=True), 1):
-        code.require(symbols, "symbol", span)
-        if len(symbols) != 1 and not isinstance(code, MarkCode):
-            message = f"slot {number} of `{text}` has {counted(len(symbols), 'symbol')}, and needs one"
-            raise Mistake(message, span, "only a slot whose code is `marks` can have several, or none")
-        form.append(tuple("+".join(code.parts(symbol) or ()) for symbol in symbols))
-    return tuple(form)
+class FormReader:
+    """The reader of the forms in one column of a corpus, whose `cells` it is given.
+
+    Letter case matters: in SAMPA, `S` is not `s`. It is forgiven only where the codes list all their symbols
+    in one case, and then only if the whole column is in the other case, or if an input begins with a capital.
+    """
+
+    def __init__(self, codes: Sequence[Code], cells: Iterable[Cell], is_input: bool) -> None:
+        self._codes, self._is_input = codes, is_input
+        self._is_one_slot = len(codes) == 1 and isinstance(codes[0], MarkCode)
+        self._listed_cases = {case for code in codes if code.symbols for case in code.cases}
+        self._written_cases = letter_cases(map(format_cell, set(cells)))
+
+    def forms(self, cell: Cell, span: Span | None) -> list[Form]:
+        """Return all the forms that a cell lists."""
+        return [self._form(*each, span) for each in written_forms(cell, self._is_one_slot).items()]
+
+    def _forgives_case(self, text: str, slots: Sequence[Sequence[str]]) -> bool:
+        if len(self._listed_cases) != 1:
+            return False
+        if len(self._written_cases) == 1:
+            return True
+        if not self._is_input or self._listed_cases != {"lower"}:
+            return False
+        filled = [" ".join(slot) for slot in slots if slot]
+        return text.isupper() or "upper" not in letter_cases(filled[1:])
+
+    def _form(self, text: str, slots: Sequence[Sequence[str]], span: Span | None) -> Form:
+        if len(slots) != len(self._codes):
+            message = f"`{text}` fills {counted(len(slots), 'slot')}, but the form has {len(self._codes)}"
+            hint = "part the slots by spaces or, where a slot has several symbols or none, by `|`"
+            raise Mistake(message, span, hint)
+        form, forgives_case = [], self._forgives_case(text, slots)
+        for number, (symbols, code) in enumerate(zip(slots, self._codes, strict=True), 1):
+            any_case = code.is_from_1_1 or (forgives_case and not isinstance(code, RandomCode))
+            code.require(symbols, "symbol", span, any_case)
+            if len(symbols) != 1 and not isinstance(code, MarkCode):
+                message = f"slot {number} of `{text}` has {counted(len(symbols), 'symbol')}, and needs one"
+                raise Mistake(message, span, "only a slot whose code is `marks` can have several, or none")
+            form.append(tuple("+".join(code.parts(symbol, any_case) or ()) for symbol in symbols))
+        return tuple(form)
 
 
 def form_text(form: Form) -> str:

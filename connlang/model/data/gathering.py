@@ -11,6 +11,7 @@ from connlang.base.errors import Mistake, suggest
 from connlang.corpus.items import END_LABEL, Inventories
 from connlang.corpus.notation import END_MARKS, fold_words
 from connlang.model.data.code_options import CODES, CodeOptions, Vectors
+from connlang.model.data.coded_symbols import symbols_to_draw
 from connlang.model.data.codes import Code, make_code
 from connlang.model.data.codings import labels_of
 from connlang.model.data.corpora import CorpusCache
@@ -54,8 +55,18 @@ def gather_vocabulary(
     complete &= scope.diagnostics.failures == failures
     labels = _labels(training, ends) if needs.labels else ()
     has_sequences = any(item.ticks for source in every for item in source.written[:1])
+    apart = symbols_to_draw(scope, [*training, *every], units, needs.code_uses)
     return Vocabulary(
-        units, needs.columns, sets, ends, unknown, complete, labels, has_sequences, written_in=written_in
+        units,
+        needs.columns,
+        sets,
+        ends,
+        unknown,
+        complete,
+        labels,
+        has_sequences,
+        written_in=written_in,
+        apart=apart,
     )
 
 
@@ -81,7 +92,8 @@ def check_codes(scope: Scope, vocabulary: Vocabulary, cache: CorpusCache) -> Voc
 
     def code(name: str, options: CodeOptions) -> Code:
         def make() -> Code:
-            return make_code(name, options, vocabulary.members, lambda each: scope.open(each.file))
+            apart = vocabulary.apart[name]
+            return make_code(name, options, vocabulary.members, lambda each: scope.open(each.file), apart)
 
         return (
             cache.get((name, options, scope.open(options.file).key), make)

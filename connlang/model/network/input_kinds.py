@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from connlang.base.errors import Mistake, Span, suggest
 from connlang.ir.builder import Value, where
+from connlang.model.data.codes import Code
 from connlang.model.data.codings import FormCoding, QuestionCoding
-from connlang.model.data.fields import Needs
+from connlang.model.data.fields import Needs, code_uses, form_needs
 from connlang.model.data.forms import form_labels
 from connlang.model.data.vocabulary import Vocabulary, column_key
 from connlang.model.network.layer_options import (
@@ -40,7 +43,7 @@ class WordInput(LayerOptions):
 
     @property
     def needs(self) -> Needs:
-        return Needs(codes_all_words=self.code is not None)
+        return Needs(codes_all_words=self.code is not None, code_uses=code_uses(self.code, "words"))
 
     @property
     def has_word_units(self) -> bool:
@@ -56,7 +59,22 @@ def word_units(code: Name | None, around: Surroundings, span: Span) -> UnitLabel
         return words
     if around.vocabulary.complete:
         around.code(code).require(words.labels, "word", code.span)
+        _refuse_folded_symbols(around.code(code), words.labels, code.span)
     return UnitLabels(around.code(code).labels)
+
+
+def _refuse_folded_symbols(code: Code, words: Sequence[str], span: Span) -> None:
+    """Refuse words such as `S` and `s` where a code that has both letter cases lists only one of them.
+
+    A capital that begins a longer word, as in `The`, is mere spelling.
+    """
+    if not code.symbols or len(code.cases) < 2:
+        return
+    known = set(words)
+    for word in words:
+        listed = "+".join(code.parts(word) or ())
+        if listed != word and listed in known and not (word.istitle() and len(word) > 1):
+            code.require([word], "word", span, any_case=False)
 
 
 class ThisWord(
@@ -171,7 +189,7 @@ class FormLayer(
 
     @property
     def needs(self) -> Needs:
-        return Needs(forms=(column_key(self.column),))
+        return form_needs(self.column, self.codes)
 
     def units(self, around: Surroundings) -> UnitLabels:
         return UnitLabels(form_labels(list(map(around.code, self.codes))))
@@ -216,6 +234,10 @@ class Probe(
         doc="what is given in a question",
     )
     roles: tuple[Name, ...] | None = option(ROLES, default=None, doc="those to ask about; by default all")
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(code_uses=code_uses(self.code, "concepts"))
 
     def coding(self, vocabulary: Vocabulary) -> QuestionCoding:
         return QuestionCoding(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from connlang.ir.builder import Value
 from connlang.model import option_types as t
 from connlang.model.data.codings import FormCoding, SlotCoding
-from connlang.model.data.fields import Needs
+from connlang.model.data.fields import Needs, code_uses, form_needs
 from connlang.model.data.forms import form_labels
 from connlang.model.data.vocabulary import Vocabulary, column_key
 from connlang.model.network.input_kinds import checked_roles, filler_units, word_units
@@ -63,7 +63,7 @@ class NextWordTarget(
 
     @property
     def needs(self) -> Needs:
-        return Needs(codes_all_words=self.code is not None)
+        return Needs(codes_all_words=self.code is not None, code_uses=code_uses(self.code, "words"))
 
     def labels(self, around: Surroundings) -> tuple[str, ...] | None:
         return word_units(self.code, around, self.place).labels if self.code else None
@@ -107,7 +107,7 @@ class FormTarget(
 
     @property
     def needs(self) -> Needs:
-        return Needs(forms=(column_key(self.column),))
+        return form_needs(self.column, self.codes)
 
     def labels(self, around: Surroundings) -> tuple[str, ...]:
         return form_labels(list(map(around.code, self.codes)))
@@ -126,6 +126,10 @@ class SlotsTarget(
 ):
     roles: tuple[Name, ...] | None = option(t.ROLES, default=None, doc="the roles, in order; by default all")
     code: Name | None = option(t.CODE, default=None, doc="of the fillers; by default each concept has a unit")
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(code_uses=code_uses(self.code, "concepts"))
 
     def coding(self, vocabulary: Vocabulary) -> SlotCoding:
         return SlotCoding(
