@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from connlang.base import limits
 from connlang.base.errors import Mistake, Source, Span
 from connlang.base.files import text_source
 from connlang.semantics.expressions import as_number, equal
@@ -22,7 +23,9 @@ def as_text(value: object) -> str:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else _written(value)
 
 
-def _written(value: object) -> str:
+def _written(value: object, depth: int = 0) -> str:
+    if depth > limits.NESTING:
+        raise Mistake(f"a parameter's value is nested more than {limits.NESTING} deep, which is the limit")
     if isinstance(value, bool | np.bool_):
         return str(bool(value)).lower()
     if isinstance(value, numbers.Real):
@@ -30,9 +33,9 @@ def _written(value: object) -> str:
     if isinstance(value, str):
         return str(Literal(Span(Source("", ""), 1), value))
     if isinstance(value, Mapping):
-        return f"[{', '.join(f'{_written(str(k))}={_written(v)}' for k, v in value.items())}]"
+        return f"[{', '.join(f'{_written(str(k))}={_written(v, depth + 1)}' for k, v in value.items())}]"
     if isinstance(value, Iterable):
-        return f"[{', '.join(map(_written, value))}]"
+        return f"[{', '.join(_written(each, depth + 1) for each in value)}]"
     raise Mistake(f"a parameter can be a number, text, true or false, or a list, but not {value!r}")
 
 

@@ -20,6 +20,7 @@ from connlang.base.errors import Diagnostics, Mistake, Source, Span, already_rep
 from connlang.base.files import text_source
 from connlang.syntax import syntax_errors
 from connlang.syntax.builder import ValueBuilder
+from connlang.syntax.nesting import BoundedTree, NestedTooDeeply, within_limit
 from connlang.syntax.value_nodes import Expression
 
 _MOST_ERRORS = 20
@@ -87,22 +88,26 @@ def _lark(grammar: str) -> Lark:
     with suppress(OSError, RuntimeError):  # lark's own choice is a folder that others can write to
         kept = str(user_cache_path("connlang", ensure_exists=True) / f"{grammar}.cache")
     options = {"parser": "lalr", "start": ["start", "value"], "regex": True, "propagate_positions": True}
-    return Lark(text, postlex=_LineEndsAnywhere(), cache=kept, **options)
+    return Lark(text, postlex=_LineEndsAnywhere(), tree_class=BoundedTree, cache=kept, **options)
 
 
-def _tree(grammar: str, start: str, text: str, joiner: _LineJoiner) -> Tree[Token]:
+def _tree(grammar: str, start: str, source: Source, joiner: _LineJoiner) -> Tree[Token]:
     """All threads share lark's tables, so the tokens are fed to it here, through the caller's own joiner."""
     with _BUILDING:
         lark = _lark(grammar)
-    parser: Any = lark.parse_interactive(text, start)
+    parser: Any = lark.parse_interactive(source.text, start)
     token = None
     try:
-        for token in joiner.joined(parser.lexer_thread.lex(parser.parser_state)):
+        for token in within_limit(joiner.joined(parser.lexer_thread.lex(parser.parser_state))):
             parser.feed_token(token)
         tree: Tree[Token] = parser.feed_eof(token)
     except UnexpectedInput as error:
         error.interactive_parser = parser  # from which lark works out what it would have accepted
         raise
+    except NestedTooDeeply as error:
+        place = error.token or token
+        span = Span(source, place.line or 1, place.column or 1) if place else None
+        raise Mistake(f"this is nested more than {limits.NESTING} deep, which is the limit", span) from None
     return tree
 
 
@@ -113,7 +118,7 @@ def parse(source: Source, dialect: Dialect, diagnostics: Diagnostics) -> Parsed:
     for _ in range(_MOST_ERRORS):
         joiner = _LineJoiner()
         try:
-            tree = _tree(dialect.grammar, "start", "\n".join(lines), joiner)
+            tree = _tree(dialect.grammar, "start", Source(source.name, "\n".join(lines)), joiner)
         except UnexpectedInput as error:
             broken = _report(error, joiner, source, dialect, diagnostics)
         else:
@@ -147,7 +152,7 @@ def parse_value(text: str, name: str) -> Expression:
     """A value typed outside a file; `name` says where, such as `--where`."""
     source = text_source(name, " ".join(text.splitlines()))
     try:
-        tree = _tree("conn.lark", "value", source.text, _LineJoiner())
+        tree = _tree("conn.lark", "value", source, _LineJoiner())
     except UnexpectedInput as error:
         raise Mistake.of([syntax_errors.explain(error, source, ())]) from None
     expression: Expression = _build(tree, ValueBuilder(source))
@@ -155,12 +160,6 @@ def parse_value(text: str, name: str) -> Expression:
 
 
 def _build(tree: Tree[Token], builder: ValueBuilder) -> Any:
-    level = [tree]
-    for _ in range(limits.NESTING):
-        level = [child for parent in level for child in parent.children if isinstance(child, Tree)]
-    if level:
-        span = Span(builder.source, getattr(level[0].meta, "line", 1), getattr(level[0].meta, "column", 1))
-        raise Mistake(f"this is nested more than {limits.NESTING} deep, which is the limit", span)
     try:
         return builder.transform(tree)
     except VisitError as error:
