@@ -27,6 +27,7 @@ from connlang.language.parse import error_types
 from connlang.language.parse.next_word import Predictor, Vector, rows_among
 from connlang.language.parse.placement import Placement
 from connlang.language.parse.prefix_parser import PrefixParser
+from connlang.language.parse.unsaid_roles import unsaid_by_structure
 
 _KEPT = 20_000  # messages whose readings and nonterminals are remembered
 _SMALL_LEXICON = 30
@@ -166,6 +167,27 @@ class Language:
             is_all,
             begun or (structure if grammatical else None),
         )
+
+    def unsaid_roles(
+        self, meant: Item, words: Sequence[str], exchanged: Mapping[str, str] | None = None
+    ) -> frozenset[str]:
+        """Return the roles of an item's message that the words do not say, such as a dropped subject.
+
+        There are none if the words are no saying of the message. `exchanged` gives the word that stands in
+        them for a word of the grammar.
+        """
+        exchanged = exchanged or {}
+        markers = levelled(self.end, exchanged)
+        sentence = tuple(word for word in words if word not in markers)
+        by_structure: dict[Cell, frozenset[str]] = {}
+        for node in self.readings(meant):
+            if nonterminal := self._nonterminal(node):
+                for structure, roles in unsaid_by_structure(nonterminal, node, sentence, exchanged).items():
+                    by_structure[structure] = by_structure.get(structure, frozenset()) | roles
+        # Of the parses of an ambiguous sentence, those count that have the item's structure, or else all.
+        if (own := meant.columns.get("structure")) in by_structure:
+            return by_structure[own]
+        return frozenset().union(*by_structure.values())
 
     def condition_of(self, name: str, words: Sequence[str]) -> Cell:
         """The value that the rules give a condition, if the words are grammatical and all parses agree."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,16 +14,25 @@ from connlang.evaluation.test_network import ticks_of
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.trials import Observation
 from connlang.model.data.codings import Material, concept_vectors
+from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.network.graph import Target
 from connlang.model.network.wiring import at_question
 from connlang.model.protocol.procedures import filler_coding
 from connlang.model.protocol.tests import Test
 from connlang.training.subject import Subject
 
+_COSINES_AT_A_TIME = 1_000_000
+
 
 def fillers_of(item: Item) -> dict[str, str]:
     """Of what is bound to a role, the first is its filler. The rest, such as a number, qualify it."""
     return {role: concept for role, concept, _ in item.message.bindings[::-1]} if item.message else {}
+
+
+def _said_fillers(item: Item, language: CorpusLanguage | None) -> dict[str, str]:
+    """Return the fillers of the roles that the sentence says. With no grammar to tell, those are all."""
+    unsaid = language.unsaid_roles(item) if language else frozenset()
+    return {role: filler for role, filler in fillers_of(item).items() if role not in unsaid}
 
 
 class MeaningReader:
@@ -57,6 +66,18 @@ class MeaningReader:
         self.concepts = list(dict.fromkeys([*known, *fillers]))
         material = Material((), vocabulary, subject.encoder.seeds, None)
         self._vectors = concept_vectors(self.concepts, coding.code, material)
+        self._lengths = np.linalg.norm(self._vectors, axis=1)
+
+    def in_parts(self, activations: Mapping[str, Reals]) -> Iterator[dict[str, Reals]]:
+        """Yield the activations a few ticks at a time, so that each part's cosines take little memory."""
+        ticks = max(1, _COSINES_AT_A_TIME // max(1, len(self.roles) * len(self.concepts)))
+        for start in range(0, len(activations[self.names[0]]), ticks):
+            yield {name: activations[name][start : start + ticks] for name in self.names}
+
+    def nearest(self, activations: Mapping[str, Reals]) -> Indices:
+        """Return [ticks, roles]: the concept of the highest cosine, or `len(concepts)` where all are 0."""
+        by_part = map(self.cosines, self.in_parts(activations))
+        return np.concatenate([np.where(each.any(2), each.argmax(2), len(self.concepts)) for each in by_part])
 
     def _slots(self, activations: Mapping[str, Reals]) -> Reals:
         """[ticks, roles, units]"""
@@ -67,9 +88,9 @@ class MeaningReader:
 
     @np.errstate(all="ignore")
     def cosines(self, activations: Mapping[str, Reals]) -> Reals:
-        """[ticks, roles, concepts]; 0 where either vector is."""
+        """Return [ticks, roles, concepts], with 0 where either vector is. For many ticks, use `in_parts`."""
         y = self._slots(activations)
-        lengths = np.linalg.norm(y, axis=2, keepdims=True) * np.linalg.norm(self._vectors, axis=1)
+        lengths = np.linalg.norm(y, axis=2, keepdims=True) * self._lengths
         return np.where(lengths > 0, y @ self._vectors.T / lengths, 0)
 
     @np.errstate(all="ignore")
@@ -84,7 +105,7 @@ class Comprehension(WordRows):
         super().__init__(test, subject)
         self._reader = reader = MeaningReader(subject, self.target, self.sample.items)
         numbers = {concept: number for number, concept in enumerate(reader.concepts)}
-        meant = map(fillers_of, self.sample.items)
+        meant = map(_said_fillers, self.sample.items, self.sample.languages)
         self._fillers = np.array(
             [[numbers.get(each.get(role, ""), -1) for role in reader.roles] for each in meant]
         )
@@ -94,14 +115,13 @@ class Comprehension(WordRows):
         return tuple(dict.fromkeys([*super()._activations, *self._reader.names]))
 
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
-        cosines = self._reader.cosines(seen.activations)
-        heard, meant = cosines.argmax(2), self._fillers[items][ticks_of(self.dataset, items)[0]]
-        heard = np.where(cosines.any(2), heard, len(self._reader.concepts))
-        filled, right = (meant >= 0).sum(1), (heard == meant).sum(1)
+        heard = self._reader.nearest(seen.activations)
+        meant = self._fillers[items][ticks_of(self.dataset, items)[0]]
+        said, right = (meant >= 0).sum(1), (heard == meant).sum(1)
         concepts = [*self._reader.concepts, None]
         return {
             **super()._measures(seen, items, outputs),
             **{f"heard.{role}": Coded(concepts, heard[:, n]) for n, role in enumerate(self._reader.roles)},
-            "roles_correct": right / np.where(filled > 0, filled, np.nan),
-            "understood": emptied(right == filled, filled == 0),
+            "roles_correct": right / np.where(said > 0, said, np.nan),
+            "understood": emptied(right == said, said == 0),
         }

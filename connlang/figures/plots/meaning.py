@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
 from connlang.base.errors import Mistake, counted
@@ -9,6 +11,7 @@ from connlang.evaluation.procedures.comprehend import MeaningReader, fillers_of
 from connlang.evaluation.test_network import TestNetwork
 from connlang.figures.drawing.style import PALE, Picture, look, name_ticks, panels, short
 from connlang.figures.selection import DoesNotApply, Selection
+from connlang.ir.arrays import Indices, Reals
 from connlang.model.protocol.procedures import Comprehend
 
 _MOST_NAMED, _MOST_LINES, _MOST_PANELS = 3, 100, 9
@@ -29,7 +32,8 @@ def meaning(chosen: Selection) -> Picture:
     seen = TestNetwork(subject).observe(
         subject.encoder.encode([item]), np.zeros(1, np.int64), tuple(reader.names)
     )
-    cosines, roles = reader.cosines(seen.activations), reader.roles[:_MOST_PANELS]
+    roles = reader.roles[:_MOST_PANELS]
+    drawn, cosines, lowest = _nearest_lines(reader, seen.activations)
     note = f"A line is a concept. The {_MOST_NAMED} that come nearest are named."
     if len(reader.concepts) > _MOST_LINES:
         note += f" Only the nearest {_MOST_LINES} are drawn."
@@ -40,13 +44,9 @@ def meaning(chosen: Selection) -> Picture:
     title = f"{chosen.name}: the meaning of “{' '.join(item.words)}”"
     picture, all_axes = panels(len(roles), title, note, (width, 2.6), max(1, int(11 // width)))
     for number, (axes, role) in enumerate(zip(all_axes, roles, strict=True)):
-        lines = np.nan_to_num(cosines[:, number])
-        ranked = np.argsort(-(lines.max(0) + lines[-1]), kind="stable")[:_MOST_LINES]
-        axes.plot(lines[:, ranked[_MOST_NAMED:]], color=PALE, linewidth=0.7)
-        named = [
-            axes.plot(lines[:, each], markersize=4, **look(n))[0]
-            for n, each in enumerate(ranked[:_MOST_NAMED])
-        ]
+        lines, ranked = cosines[:, number], drawn[number]
+        axes.plot(lines[:, _MOST_NAMED:], color=PALE, linewidth=0.7)
+        named = [axes.plot(line, markersize=4, **look(n))[0] for n, line in enumerate(lines.T[:_MOST_NAMED])]
         key = axes.legend(named, ["x"] * len(named), loc="best", fontsize=7)
         for text, concept in zip(key.get_texts(), ranked, strict=False):
             text.set_text(short(reader.concepts[concept]))
@@ -55,6 +55,24 @@ def meaning(chosen: Selection) -> Picture:
         axes.set(
             title=short(heading, 44),
             ylabel="cosine with the concept",
-            ylim=(min(0, lines.min()) - 0.03, 1.03),
+            ylim=(lowest[number] - 0.03, 1.03),
         )
     return picture
+
+
+def _nearest_lines(reader: MeaningReader, activations: Mapping[str, Reals]) -> tuple[Indices, Reals, Reals]:
+    """Return the concepts to draw [roles, lines], their cosines [ticks, roles, lines] and each axis's bottom.
+
+    Concepts are ranked by their highest cosine plus their last.
+    """
+
+    def parts() -> Iterator[Reals]:
+        return (np.nan_to_num(reader.cosines(part)) for part in reader.in_parts(activations))
+
+    highest = np.full((len(reader.roles), len(reader.concepts)), -np.inf)
+    lowest = np.zeros(len(reader.roles))
+    for cosines in parts():
+        highest, last = np.maximum(highest, cosines.max(0)), cosines[-1]
+        lowest = np.minimum(lowest, cosines.min((0, 2)))
+    drawn = np.argsort(-(highest + last), axis=1, kind="stable")[:, :_MOST_LINES]
+    return drawn, np.concatenate([np.take_along_axis(each, drawn[None], 2) for each in parts()]), lowest

@@ -25,7 +25,7 @@ from connlang.language.cfg.terminals import TerminalBuilder
 from connlang.language.check.context import checked_weight
 from connlang.language.check.formulas import Formula
 from connlang.language.check.role_coverage import Place, Roles
-from connlang.language.check.rules import START, Rule, RuleCall
+from connlang.language.check.rules import START, Piece, Rule, RuleCall
 from connlang.language.messages.builder import Depths
 from connlang.language.messages.case_split import (
     ArgumentSets,
@@ -268,6 +268,7 @@ class CfgCompiler:
     ) -> Tree:
         rule = candidate.rule
         symbols: list[Symbol] = []
+        origins: list[Piece] = []
         self.findings.used.add(rule.span)
         for index, piece in enumerate(rule.pieces):
             if isinstance(piece, RuleCall):
@@ -277,6 +278,7 @@ class CfgCompiler:
                 symbols.append(call)
             else:
                 symbols += self._terminals.symbols(piece, rule, candidate.scope, argument_sets)
+            origins += [piece] * (len(symbols) - len(origins))
         conditions = tuple(
             (name, argument_sets.value(value, candidate.scope)) for name, value in rule.conditions
         )
@@ -285,7 +287,8 @@ class CfgCompiler:
             observe(observed, place, seen)
         self.findings.conditions.update(dict.fromkeys(conditions))
         self.findings.cues.update((shape, name) for name, _ in cue)
-        return Production(tuple(symbols), Note(conditions, cue, path) if conditions or cue else None)
+        note = Note(conditions, cue, path) if conditions or cue else None
+        return Production(tuple(symbols), note, rule=rule, origins=tuple(origins))
 
     def _clause(
         self, invocation: _Invocation, argument_sets: ArgumentSets

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
+from connlang.language.check.rules import Piece, Rule
 from connlang.language.check.spelling import Words
 from connlang.language.messages.case_split import Groups, Path
 from connlang.language.messages.notes import Note
@@ -45,11 +46,16 @@ Symbol = str | Lexical | Call
 
 @dataclass(eq=False, slots=True)
 class Production:
-    """A right side. One that `is_too_deep` stands for a rule past the depth limit, and never finishes."""
+    """A right side. One that `is_too_deep` stands for a rule past the depth limit, and never finishes.
+
+    It was compiled from `rule`, and `origins` has the piece of that rule from which each symbol came.
+    """
 
     symbols: tuple[Symbol, ...]
     note: Note | None = None
     is_too_deep: bool = False
+    rule: Rule | None = None
+    origins: tuple[Piece, ...] = ()
 
 
 GAP = Production(())  # stands where no rule answers a call

@@ -7,6 +7,7 @@ Inner clauses are numbered in the order in which they are written, and so are th
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from connlang.corpus.items import Binding, Cell, Inventories, Message
@@ -177,6 +178,23 @@ def _clauses(value: Any, path: Path, phrase: Node | None) -> Iterator[tuple[Node
                 yield from _clauses(value[position], (*path, position), value)
         else:
             yield value, path, phrase
+
+
+def role_paths(node: Node) -> dict[str, Path]:
+    """Return where each role of the flat message, such as `AGENT_1`, stands in the nested one."""
+    paths: dict[str, Path] = {}
+    numbers = count()
+
+    def add(clause: Node, path: Path) -> None:
+        shape, number = clause[0], next(numbers)
+        for name, position in shape.positions.items():
+            if name in shape.roles:
+                paths[numbered(name, number)] = (*path, position)
+            for inner, place, _ in _clauses(clause[position], (*path, position), None):
+                add(inner, place)
+
+    add(node, (0,))
+    return paths
 
 
 def _phrase_events(value: Any) -> Iterator[tuple[str, float]]:

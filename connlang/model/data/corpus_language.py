@@ -101,6 +101,11 @@ class CorpusLanguage:
             self.meant(item), self.as_grammar(words), list(map(self.as_grammar, forgiven))
         )
 
+    def unsaid_roles(self, item: Item) -> frozenset[str]:
+        """Return the roles of the item's message that its sentence leaves out."""
+        meant = self.meant(item)
+        return self.language.unsaid_roles(meant, item.written_words, self.exchanged) if meant else frozenset()
+
     def next_words(self, item: Item, with_message: bool) -> Reals:
         """[words of the item, self.words]"""
         meant = self.meant(item) if with_message and item.message else None

@@ -1,0 +1,79 @@
+"""`comprehend` judges only the roles that a sentence says, and reads its concepts in parts."""
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+import connlang
+from connlang.evaluation.procedures import comprehend
+from tests.understanding.support import load, network
+
+pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
+
+GRAMMAR = """
+class noun = dog owl cat
+message event = (ACTION=sees, AGENT=@noun, PATIENT=@noun) (where=AGENT != PATIENT)
+language sov {
+  Sentence -> subject:[AGENT "ga"] object:[PATIENT "o"] verb:ACTION
+  Sentence -> object:[PATIENT "o"] verb:ACTION  (omit=[AGENT])
+  Sentence -> subject:[AGENT "ga"] verb:ACTION  (omit=[PATIENT])
+}
+"""
+MARKS = {"AGENT": "ga", "PATIENT": "o", "ACTION": "sees"}
+MODEL = """
+corpus drawn   = generate("drop.lang", items=12)
+corpus turned  = generate("drop.lang", items=12, order=[verb, object, subject], replace=[dog="owl"])
+corpus written = table(columns=["sentence", "message"], grammar="drop.lang",
+                       rows=[["cat o sees .", "ACTION=SEES AGENT=DOG PATIENT=CAT"]])
+corpus all_kinds = mix([drawn, turned, written], cue=false)
+layer input   = this_word()
+layer meaning = logistic(12)
+link input -> meaning
+target meaning = slots([AGENT, ACTION, PATIENT])
+train (on=all_kinds, updates=1)
+test t = comprehend(all_kinds, at=end)
+"""
+
+
+@pytest.fixture(autouse=True)
+def grammar_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "drop.lang").write_text(GRAMMAR)
+
+
+def assert_only_said_roles_count(table):
+    """In this language, a particle shows that its role is said."""
+    assert set(table.corpus) == {"drawn", "turned", "written"}
+    for row in table.to_dict("records"):
+        if row["corpus"] == "written":
+            row |= {"ACTION": "SEES", "PATIENT": "CAT"}
+        said = [role for role, word in MARKS.items() if word in row["sentence"].split()]
+        right = [row[f"heard.{role}"] == row[role] for role in said]
+        assert row["roles_correct"] == pytest.approx(sum(right) / len(right))
+        assert row["understood"] == all(right)
+    assert table.roles_correct.between(0.4, 0.6).any()  # one of two, which three roles cannot give
+
+
+def test_only_the_roles_that_are_said_are_judged():
+    assert_only_said_roles_count(network(MODEL).test("t"))
+
+
+@pytest.mark.slow
+def test_a_saved_run_judges_the_same_roles():
+    run = load(MODEL).train(out="run", backend="numpy", jobs=1)
+    again = connlang.open_run("run").network().test("t")
+    assert_only_said_roles_count(again)
+    assert list(again.roles_correct) == pytest.approx(list(run.tests["t"].roles_correct), abs=1e-4)
+
+
+def test_cosines_are_taken_a_few_ticks_at_a_time_with_the_same_result(monkeypatch):
+    net = network(MODEL)
+    whole, sizes, cosines = net.test("t"), [], comprehend.MeaningReader.cosines
+
+    def noting(reader, activations):
+        sizes.append((found := cosines(reader, activations)).size)
+        return found
+
+    monkeypatch.setattr(comprehend, "_COSINES_AT_A_TIME", 100)
+    monkeypatch.setattr(comprehend.MeaningReader, "cosines", noting)
+    assert_frame_equal(net.test("t"), whole)
+    assert len(sizes) > 1 and max(sizes) <= 100
