@@ -18,8 +18,12 @@ SOUTHEAST_ASIAN = r"\p{Line_Break=Complex_Context}"  # Thai, Lao, Khmer, Burmese
 UNSPACED = rf"[{HAN}{KANA}{SOUTHEAST_ASIAN}]"
 
 _TOUCHING = rf"{UNSPACED}(?=[、。，]?\w)|\w(?={UNSPACED})"  # a letter that no space parts from the next
-# What can hardly be one word: three stems with their endings, the particle を and more, or twenty letters.
-_SEVERAL_WORDS = rf"(?:[{HAN}{KATAKANA}]\p{{Hiragana}}++[{HAN}{KATAKANA}]*?){{3}}|を\w|[{HAN}{KANA}]{{20}}"
+_SEVERAL_WORDS = rf"""(?x)  # what can hardly be one word
+    (?: [{HAN}{KATAKANA}] \p{{Hiragana}}++ [{HAN}{KATAKANA}]*? ){{3}}  # three stems with their endings
+  | \wを[{HAN}{KATAKANA}] | を\w{{1,20}}。  # the particle of an object, and its verb
+  | [{HAN}{KANA}]{{20}}
+"""
+_WIDE = rf"[{HAN}{KANA}\p{{East_Asian_Width=W}}\p{{East_Asian_Width=F}}]"
 
 Spacing = Literal["parted", "raw", "unclear"]
 
@@ -43,11 +47,9 @@ def has_unspaced(text: str) -> bool:
 
 
 def separator(before: str, after: str) -> str:
-    """Returns what goes between two pieces of raw text: a space, unless either side's script has none."""
+    """Returns what goes between two pieces of raw text: a space, unless their script has none there."""
     edges = before[-1:] + after[:1]
-    return (
-        "" if pattern(rf"[{UNSPACED}\p{{East_Asian_Width=W}}\p{{East_Asian_Width=F}}]").search(edges) else " "
-    )
+    return "" if pattern(rf"{_WIDE}|{SOUTHEAST_ASIAN}{{2}}").search(edges) else " "
 
 
 def unspaced_texts(texts: Iterable[str]) -> list[str]:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import unicodedata
 from bisect import bisect
-from collections.abc import Iterator
 from itertools import pairwise
 
 from connlang.corpus.scripts import UNSPACED, count, pattern
@@ -18,11 +17,19 @@ _MARK = r"""["'`_\p{Ps}\p{Pe}\p{Pi}\p{Pf}]"""  # quotation marks, brackets, and 
 _ENCLOSING = rf"""[{_MARK}--['‘’]]|(?<!\w)['‘’]|['‘’](?!\w)"""  # all but the apostrophes in words
 _END = r"[\p{Sentence_Terminal}…]"
 _REACH = 80  # characters on either side of a cut that are looked at
+# sentencex is given so many characters at a time, since unclosed quotations take it quadratic time.
+_WINDOW, _OVERLAP = 20_000, 3_000
+
+# The particles by which Japanese and Korean take a quotation into a sentence.
+_QUOTATIVE = r"""
+    と(?!ても|ころ|うとう|にかく|もかく|りあえず|なり|つぜん|たん|くに|きどき) | って | など | を
+  | [がのはも](?!\p{Hiragana}) | 이?라[고는며] | 하[고며]\b
+"""
 
 # A title, phrase or aside that is part of a longer sentence, as in: the sign "Stop. Look." was red.
 _EMBEDDED = rf"""(?x)
     (?<=[\w,、]\ ?) (?: \([^()]{{1,400}}+\) | \[[^\[\]]{{1,400}}+\] | （[^（）]{{1,400}}+） )
-  | (?<=[\w、]\ ?) (?: 「[^「」]{{1,400}}+」 | 『[^『』]{{1,400}}+』 ) (?=\ ?[\p{{Hiragana}}、。])
+  | (?: 「[^「」]{{1,400}}+」 | 『[^『』]{{1,400}}+』 ) (?=\ ?(?:{_QUOTATIVE}|[、。]))
   | (?<=\w\ |{UNSPACED})
     (?: "\w[^"]{{1,200}}+" | '\w[^']{{1,200}}+' | “[^“”]{{1,200}}+” | ‘[^‘’]{{1,200}}+’
       | „[^„“”]{{1,200}}+[“”] | «[^«»]{{1,200}}+» | »\w[^«»]{{1,200}}+« )
@@ -36,23 +43,22 @@ _REPORTING = r"""(?x)
     (?:said|asked|cried|shouted|called|exclaimed|replied|answered|whispered|demanded|yelled|screamed|inquired)
     (?:\ \w+ly|\ him|\ her)? (?:\ ?[.;]|\ ?,\ \p{Ll})
 """
-_QUOTATIVE = r"""(?x)
-    と(?!ても|ころ|うとう|にかく|もかく|りあえず|なり|つぜん|たん|くに|きどき) | って | など | を
-  | [がのはも](?!\p{Hiragana}) | 이?라[고는며] | 하[고며]\b
-"""
 
 
 def sentence_starts(text: str, language: str) -> list[int]:
     """Returns the offset of each sentence of one paragraph. The first is 0."""
-    found = [0, *_library_cuts(text, language)]
+    found = _library_cuts(text, language)
     has_capitals = _opens_sentences_with_capitals(text)
-    quotes = [match.start() for match in pattern('"').finditer(text)]
-    cuts = {_between_marks(text, cut, quotes) for cut in found[1:]}
-    for start, end in pairwise([*found, len(text)]):
-        for cut in _cuts_within(text[start:end], language):
-            place = _between_marks(text, start + cut, quotes)
-            if _can_open(text, place, has_capitals):
-                cuts.add(place)
+    cuts = {_between_marks(text, cut) for cut in found}
+    further = [
+        start + cut
+        for start, end in pairwise([0, *found, len(text)])
+        for cut in _cuts_within(text[start:end], language, has_capitals)
+    ]
+    if further:
+        quotes, embedded = [match.start() for match in pattern('"').finditer(text)], _embedded_places(text)
+        places = (_between_marks(text, cut, quotes) for cut in further if cut not in embedded)
+        cuts.update(place for place in places if _can_open(text, place, has_capitals))
     return [0, *sorted(cut for cut in cuts if 0 < cut < len(text) and not _goes_on(text, cut, has_capitals))]
 
 
@@ -60,45 +66,54 @@ def _library_cuts(text: str, language: str) -> list[int]:
     """Returns where sentencex starts each sentence after the first."""
     from sentencex import segment
 
-    starts, place = [], 0
-    for sentence in filter(None, map(str.strip, segment(language, text))):
-        if (found := text.find(sentence, place)) >= 0:
-            starts.append(found)
-            place = found + len(sentence)
-    return starts[1:]
+    cuts, start = list[int](), 0
+    while True:
+        window, found, place = text[start : start + _WINDOW], list[int](), 0
+        for sentence in filter(None, map(str.strip, segment(language, window))):
+            if (offset := window.find(sentence, place)) >= 0:
+                found.append(start + offset)
+                place = offset + len(sentence)
+        if start + _WINDOW >= len(text):
+            return cuts + found[1:]
+        # The end of the window is cut again, with the text that follows it.
+        settled = [cut for cut in found[1:] if cut < start + _WINDOW - _OVERLAP]
+        cuts += settled
+        start = settled[-1] if settled else start + _WINDOW - 2 * _OVERLAP
 
 
 def _opens_sentences_with_capitals(text: str) -> bool:
-    """Says whether most of the paragraph's sentences seem to start with a capital."""
+    """Says whether a fair share of the paragraph's sentences seem to start with a capital."""
     opening = r"(?:^|\. )\W{0,6}"
-    return count(opening + r"(?!I\b)\p{Lu}", text) >= count(opening + r"\p{Ll}", text)
+    return count(opening + r"(?!I\b)\p{Lu}", text) >= count(opening + r"\p{Ll}", text) / 4
 
 
-def _cuts_within(sentence: str, language: str) -> Iterator[int]:
-    """Yields the places where one of sentencex's sentences might be cut further."""
+def _cuts_within(sentence: str, language: str, has_capitals: bool) -> list[int]:
+    """Returns the places where one of sentencex's sentences might be cut further.
+
+    sentencex is asked again, with the quotation marks and brackets taken out and any missing capitals put in.
+    """
     if not pattern(rf"{_END}\W{{0,{_REACH}}}\w").search(sentence):
-        return
-    bare, marks = pattern(_ENCLOSING).subn(" ", sentence)
-    cuts = [match.end() for match in pattern(r"(?: [?!]+|។) +(?=\w)").finditer(bare)]
-    if marks:
-        # Spaces in the place of marks would look like those of tokenised text, so they are closed up.
-        kept = [
-            match.start() for match in pattern(r"\S|(?<=\S) (?! *[\p{Sentence_Terminal},;:])").finditer(bare)
-        ]
-        cuts += [kept[cut] for cut in _library_cuts("".join(bare[place] for place in kept), language)]
-    edges = [
-        edge for match in pattern(_EMBEDDED).finditer(sentence) for edge in (match.start(), match.end() + 2)
-    ]
-    edges.sort()
-    for cut in cuts:
-        if bisect(edges, cut) % 2 == 0:
-            yield cut
+        return []
+    bare = pattern(_ENCLOSING).sub(" ", sentence)
+    places = [match.start() for match in pattern(rf"\S|(?<=\S) (?! *(?:{_END}|[,;:]))").finditer(bare)]
+    shown = "".join(bare[place] for place in places)
+    if not has_capitals:
+        shown = pattern(r"(?<=(?:[?!]|\p{Ll}{2}\.) )\p{Ll}").sub(lambda letter: letter[0].upper()[0], shown)
+    khmer_stops = [match.end() for match in pattern("។ +").finditer(sentence)]
+    return [places[cut] for cut in _library_cuts(shown, language)] + khmer_stops
 
 
-def _between_marks(text: str, cut: int, quotes: list[int]) -> int:
+def _embedded_places(text: str) -> set[int]:
+    """Returns the offsets within and just after each quotation or aside that is part of a longer sentence."""
+    matches = pattern(_EMBEDDED).finditer(text)
+    return {place for match in matches for place in range(match.start() + 1, match.end() + 2)}
+
+
+def _between_marks(text: str, cut: int, quotes: list[int] | None = None) -> int:
     """Moves a cut so that closing marks come before it, and opening marks after.
 
-    `quotes` are the offsets of the straight quotation marks, which open and close in turn.
+    A straight mark between spaces could be either. It stays on its side of the cut, unless `quotes` gives
+    the offsets of all the straight double quotes, which open and close in turn.
     """
     is_in_gap = pattern(rf"{_MARK}|\s").match
     start = end = cut
@@ -106,17 +121,19 @@ def _between_marks(text: str, cut: int, quotes: list[int]) -> int:
         start -= 1
     while end < min(len(text), cut + _REACH) and is_in_gap(text[end]):
         end += 1
-    gap = text[start:end]
     for place in range(start, end):
-        if text[place] == " ":
+        mark = text[place]
+        if mark.isspace():
             continue
-        touches_last, touches_next = " " not in gap[: place - start], " " not in gap[place - start :]
-        if touches_last != touches_next and text[place] not in "「『（」』）":
+        touches_last, touches_next = " " not in text[start:place], " " not in text[place:end]
+        if touches_last != touches_next and mark not in "「『（」』）":
             opens = touches_next
-        elif text[place] == '"':
-            opens = bisect(quotes, place) % 2 == 1
+        elif mark not in "\"'_":
+            opens = mark == "`" or unicodedata.category(mark) in ("Ps", "Pi")
+        elif quotes is None:
+            opens = place >= cut
         else:
-            opens = text[place] == "`" or unicodedata.category(text[place]) in ("Ps", "Pi")
+            opens = mark == '"' and bisect(quotes, place) % 2 == 1
         if opens and end < len(text):
             return place
     return end
@@ -125,7 +142,8 @@ def _between_marks(text: str, cut: int, quotes: list[int]) -> int:
 def _can_open(text: str, place: int, has_capitals: bool) -> bool:
     """Says whether a sentence may start at a place where sentencex starts none."""
     first = pattern(rf"[{_MARK}\p{{Pd}}\s¿¡]{{0,{_REACH}}}+(\w)").match(text, place)
-    if first is None:
+    is_reference_or_decimal = pattern(r'[\[(]?\d|(?<=["”»] )\(').match(text, place)
+    if first is None or is_reference_or_decimal:
         return False
     if not first[1].islower():
         return True
@@ -146,4 +164,6 @@ def _goes_on(text: str, cut: int, has_capitals: bool) -> bool:
     if not pattern(_MARK).match(before[-1:]):
         return False
     is_question_or_cry = pattern(rf"[?!] ?{_MARK}+$").search(before)
-    return bool(pattern(_QUOTATIVE).match(after) or (is_question_or_cry and pattern(_REPORTING).match(after)))
+    return bool(
+        pattern("(?x)" + _QUOTATIVE).match(after) or (is_question_or_cry and pattern(_REPORTING).match(after))
+    )

@@ -1,0 +1,79 @@
+"""A word is cut and folded alike in a file, in a model, and in what is given to a trained network."""
+
+import pytest
+from click.testing import CliRunner
+
+import connlang
+from connlang.cli.main import application
+from connlang.corpus.tokenising import Tokeniser
+from tests.corpus.support import read, sentences
+
+MODEL = """
+corpus text = read("text.txt", {options})
+layer input = previous_word()
+layer output = softmax(@words)
+link input -> output
+target output = next_word()
+train (on=text, updates=1)
+subjects (count=1)
+"""
+
+
+def trained(folder, text, options, more=""):
+    (folder / "text.txt").write_text(text, encoding="utf-8")
+    (folder / "m.conn").write_text(MODEL.format(options=options) + more, encoding="utf-8")
+    return connlang.load(folder / "m.conn").train(out=folder / "run", jobs=1, backend="numpy")
+
+
+def heard(run, sentence):
+    """The words of a sentence, which scoring and tracing must agree on."""
+    words = list(run.score([sentence]).word)
+    assert list(run.network().trace(sentence).words) == words
+    return " ".join(words)
+
+
+@pytest.mark.parametrize("code", ["tr", "az", "tr-TR"])
+@pytest.mark.parametrize("format_", ["prose", "text"])
+def test_turkish_capitals(code, format_):
+    corpus = read("a.txt", "İki IŞIK I\u0307ki", format=format_, written_in=code, unknown="BİLİNMEYEN")
+    assert (sentences(corpus), corpus.unknown) == (["iki ışık iki"], "bilinmeyen")
+
+
+def test_a_greek_word_ends_in_the_final_sigma_whatever_follows():
+    assert Tokeniser(prose=True).words("ΟΔΟΣ...οδος") == ("οδος", "...", "οδος")
+
+
+@pytest.mark.slow
+def test_turkish_words_named_in_a_model_or_typed(tmp_path):
+    more = """
+    units @lights = ["Işık"]
+    test t = predict(text, at=end)
+    result share = mean(t.word == "KIR")
+    result lights = mean(t.word in @lights)
+    """
+    run = trained(tmp_path, "İki kır ışık kır kir", 'written_in="tr"', more)
+    assert list(run.results.value) == pytest.approx([0.4, 0.2])
+    assert heard(run, "İki KIR Işık") == "iki kır ışık"
+
+
+def test_raw_japanese_typed_in_a_model_or_given_to_its_network(tmp_path):
+    pytest.importorskip("sudachipy")
+    more = 'corpus typed = sentences("魚を猫が食べた。")\ntest t = predict(typed, at=end)'
+    run = trained(tmp_path, "猫が魚を食べた。学校へ行く。", "format=prose", more)
+    assert " ".join(run.tests["t"].word) == heard(run, "魚を猫が食べた。") == "魚 を 猫 が 食べ た 。"
+    assert heard(run, "学校猫") == "学校 猫"
+
+
+def test_a_network_of_parted_japanese_takes_its_own_words_whole(tmp_path):
+    run = trained(tmp_path, "猫 が 魚 を 食べました 。", "format=text")
+    assert heard(run, "食べました。") == "食べました 。"
+
+
+def test_a_network_of_letters_hears_letters(tmp_path):
+    assert heard(trained(tmp_path, "many years", "tokens=characters"), "Any") == "a n y"
+
+
+def test_the_options_reach_the_command_line(tmp_path):
+    (path := tmp_path / "a.csv").write_text("right,wrong\nIşık,ışk\n", encoding="utf-8")
+    flags = "--pair right --pair wrong --written-in tr --tokens characters"
+    assert "ı (3)" in CliRunner().invoke(application, ["corpus", str(path), *flags.split()]).stdout
