@@ -29,6 +29,7 @@ nav:
       - how-priming.md
       - how-language.md
       - text.md
+      - how-japanese.md
       - how-r.md
       - how-revision.md
       - how-not-learning.md

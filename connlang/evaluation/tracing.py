@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -117,14 +117,14 @@ def typed_item(
         return Item((), meant, _pattern(simulation, sentence, 0.0))
     if not isinstance(sentence, str) or not sentence.strip():
         raise Mistake("this network hears a sentence: give its words as text")
-    vocabulary = simulation.vocabulary
-    tokeniser = TokeniserChoice(simulation.tokeniser, known=vocabulary.numbers["words"]).for_texts([sentence])
-    typed = tokeniser.sentence(sentence)[0]
-    item = Item(tuple(vocabulary.word(word) or vocabulary.fold(word) for word in typed), meant)
+    vocabulary, units = simulation.vocabulary, simulation.vocabulary.numbers["words"]
+    tokeniser = TokeniserChoice(simulation.tokeniser, known=units).for_texts([sentence])
+    typed, fold = tokeniser.sentence(sentence)[0], replace(tokeniser, keep_case=False).fold
+    item = Item(tuple(word if word in units else fold(word) for word in typed), meant)
     _warn(unknown_word_warnings([item], vocabulary, f"`{sentence.strip()}`"))
-    changed = [word for word in typed if vocabulary.word(word) not in (word, None)]
+    changed = [word for word in typed if word not in units and fold(word) in units]
     if changed and has_capitals(vocabulary.units.words):
-        text = f"`{changed[0]}` has no unit, so the network hears `{vocabulary.fold(changed[0])}`"
+        text = f"`{changed[0]}` has no unit, so the network hears `{fold(changed[0])}`"
         _warn([Diagnostic(text, None, "training keeps letter case", "warning")])
     return item
 

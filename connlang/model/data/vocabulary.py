@@ -61,13 +61,10 @@ class Vocabulary:
             raise Mistake(f"@{name} is empty, since the training corpora have no {lacking}", span, hint)
         return labels
 
-    def fold(self, written: str) -> str:
-        """Returns a word in lower case, as the training text would have it."""
-        return fold_words(written, written_in=self.written_in)
-
     def word(self, written: str) -> str | None:
         """The unit of a word that is named in the model, whose letter case may have been folded."""
-        return next((word for word in (written, self.fold(written)) if word in self.numbers["words"]), None)
+        folded = fold_words(written, written_in=self.written_in)
+        return next((word for word in (written, folded) if word in self.numbers["words"]), None)
 
     def column_numbers(self, names: Sequence[str]) -> tuple[int, ...]:
         return tuple(self.columns.index(column_key(name)) for name in names)
