@@ -14,7 +14,7 @@ from connlang.editor.documents import Document, Documents
 from connlang.editor.facts import Facts
 from connlang.editor.symbols import Symbol, defined, of_kind
 from connlang.editor.tokens import Token
-from connlang.language.check.inheritance import PLACES
+from connlang.language.check.word_order import PLACES
 from connlang.model.data.vocabulary import INVENTORIES
 from connlang.model.includes import BASE, DROPPABLE
 from connlang.model.protocol.claim_options import STATISTICS
