@@ -30,7 +30,7 @@ _VOWEL_SOUNDS = "AA EH IH AO UH AE AH EY IY AY OW UW AW OY"
 _CODA_SOUNDS = "R L M N NG B G D PS KS TS S Z F V P K T SH ZH TH DH CH JH"
 _ONSET_RANK = {sound: rank for rank, group in enumerate(_ONSET_SOUNDS) for sound in group.split()}
 _PARTS = re.compile(r"(y(?=[aeiou])|[^aeiouy]*)([aeiouy][aeiouyw]*)([^aioyw]*)")
-_ENDINGS = {"s": ("S", "Z"), "ed": ("T", "D")}
+_NOT_INFLECTED = ("its", "lens", "news", "oops")  # these only look like another word with -s
 _FEWEST_NEIGHBOURS, _FEWEST_OF_AN_ONSET = 4, 10
 
 Sounds = tuple[str, ...]
@@ -104,13 +104,27 @@ def _syllable(sounds: Sounds) -> tuple[Sounds, ...] | None:
 
 
 def _is_inflected(word: str, known: Mapping[str, Sounds]) -> bool:
-    """Whether it is another word with -s or -ed, in spelling and in sound."""
+    """Return whether a word of one syllable is another word with a regular -s or -ed.
+
+    The dictionary has names such as `nee` and `bree`, and may give a stem another vowel, as in `dog` and
+    `dogs`. So spelling decides wherever it can.
+    """
     sounds = known[word]
-    for ending, endings in _ENDINGS.items():
-        stems = (word.removesuffix(ending), word[:-1]) if len(word) > 3 and word.endswith(ending) else ()
-        if sounds[-1] in endings and any(known.get(stem) == sounds[:-1] for stem in stems):
-            return True
-    return False
+    if word.endswith("ed") and sounds[-1] in ("T", "D"):
+        if word.endswith("eed"):  # `seed` takes an ending of its own, and `freed` does not
+            return known.get(word[:-1]) == sounds[:-1] and word + "s" not in known
+        return _has_vowel(word[:-2])  # in `shed`, the `e` is the vowel
+    if not word.endswith("s") or word.endswith("ss") or sounds[-1] not in ("S", "Z") or word in _NOT_INFLECTED:
+        return False
+    stem = word[:-1]
+    if re.fullmatch(".*[aeiouy].*[^aeiouyw]e?", stem):  # it ends in a consonant, or in a silent `e`
+        return stem in known
+    stems = [stem, word.removesuffix("ies") + "y"]  # `flies` has the sounds of `fly`, and `does` not of `doe`
+    return len(word) > 3 and any(known.get(each) == sounds[:-1] for each in stems)
+
+
+def _has_vowel(letters: str) -> bool:
+    return any(letter in "aeiouy" for letter in letters)
 
 
 def _cell(slots: Iterable[Iterable[str]]) -> str:
