@@ -114,7 +114,12 @@ def _is_inflected(word: str, known: Mapping[str, Sounds]) -> bool:
         if word.endswith("eed"):  # `seed` takes an ending of its own, and `freed` does not
             return known.get(word[:-1]) == sounds[:-1] and word + "s" not in known
         return _has_vowel(word[:-2])  # in `shed`, the `e` is the vowel
-    if not word.endswith("s") or word.endswith("ss") or sounds[-1] not in ("S", "Z") or word in _NOT_INFLECTED:
+    if (
+        not word.endswith("s")
+        or word.endswith("ss")
+        or sounds[-1] not in ("S", "Z")
+        or word in _NOT_INFLECTED
+    ):
         return False
     stem = word[:-1]
     if re.fullmatch(".*[aeiouy].*[^aeiouyw]e?", stem):  # it ends in a consonant, or in a silent `e`

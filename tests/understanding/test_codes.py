@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-import connlang
 from connlang.corpus.formats.vectors import read_vectors
 from tests.corpus.support import file, workbook
 from tests.understanding.support import FORMS, LABELS, QUESTIONS, SETTLING, SLOTS, load, network, refusal
@@ -38,17 +37,68 @@ def test_punctuation_is_a_word_in_glove():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a 1 2 3\nb 1 2\nc 1 2 3\n", "v.txt:2:1: error: `b` has 2 numbers, where 3"),
-        ("a 1 2 3\nb 1 2 3\nc 1 2\n", "v.txt:3:1: error: `c` has 2 numbers, where 3"),
+        ("b 1 2 3\na 1 2\nc 1 2 3\n", "v.txt:2:1: error: `a` has 2 numbers, where 3"),
+        ("c 1 2 3\nb 1 2 3\na 1 2\n", "v.txt:3:1: error: `a` has 2 numbers, where 3"),
+        ("a 1 2\nb 1 2 3\nc 1 2 3\nA 1 2 3\n", "v.txt:1:1: error: `a` has 2 numbers, where 3"),
+        ("word;x;y\na;2.000;56\n", "`2.000` in column `x` could be 2 or 2000"),
+        ("word\tx\ty\na\t2,000\t56\n", "`2,000` in column `x` could be 2 or 2000"),
+        (b"2 2\na \0\0\x80?\0\0\0\xc0\nb \0\0\0?\0\0\0@\n", "is a binary word2vec file"),
+        (b"2 2\na 0.5 1\n\xe9 1 2\n", "name its encoding"),
         ("3 2\na 1 2\nb 1 2\n", "promises 3 vectors"),
         ("a 1 2\na 3 4\n", "already has a vector, on line 1"),
         ("My vectors,,\nword,x,y\na,1,2\n", "v.txt:1:1: error: this line is neither a header nor a vector"),
-        ("word,x,y\na,1,2\n,3,4\n", "v.txt:3:1: error: this vector has no symbol"),
+        ("word,x,y\nb,1,2\n,3,4\n", "no vector for the word `a`"),
     ],
 )
-def test_faulty_files_of_vectors(content, message):
-    with pytest.raises(connlang.Mistake, match=message):
-        read_vectors(file("v.txt", content))
+def test_faulty_files_of_vectors(here, content, message):
+    (here / "v.txt").write_bytes(file("v.txt", content).data)
+    assert message in refusal(
+        'corpus c = sentences("a")\ncode v = vectors("v.txt")\nlayer i = this_word(code=v)'
+    )
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "however, 7 8",
+        "; 7 8",
+        '" 7 8',
+        ". . . 7 8",
+        "a b@c.org 7 8",
+        "\u200b 7 8",
+        "a\u200e 7 8",
+        "b 7 8",
+        "c 7",
+    ],
+)
+@pytest.mark.parametrize("place", [0, 1, 3])
+def test_an_odd_entry_spoils_no_other(odd, place):
+    lines = ["a 0.5 2", "b 3 4", "d 5 6"]
+    lines.insert(place, odd)
+    for header in ("", "4 2\n"):
+        table = read_vectors(file("v.txt", header + "\n".join(lines)))
+        assert (list(table.vector("a")), list(table.vector("d"))) == ([0.5, 2], [5, 6])
+
+
+@pytest.mark.parametrize(
+    ("content", "numbers"),
+    [
+        ("w;x;y\na;2.000;1\nb;0,5;1.234,5\n", [2000, 1]),
+        ("w;x;y\na;2.125;1\nb;0.5;1\n", [2.125, 1]),
+        ("w;x;y\na;1.234,5;1,125\n", [1234.5, 1.125]),
+        ("a 1,125 0,5\n", [1.125, 0.5]),
+        ('"x"\t"y"\n"a"\t1.125\t2\n', [1.125, 2]),
+    ],
+)
+def test_the_files_clear_numbers_settle_the_others(content, numbers):
+    assert list(read_vectors(file("v.csv", content)).vector("a")) == numbers
+
+
+def test_a_run_saved_by_1_1_keeps_its_reading_of_a_point():
+    assert list(read_vectors(file("v.csv", "w;x;y\na;2.000;56\n")).vector("a", has_thousands=False)) == [
+        2,
+        56,
+    ]
 
 
 def test_a_role_has_the_largest_of_the_vectors_of_its_words():

@@ -21,6 +21,12 @@ def test_words_are_cut_into_marks(words):
     assert len(words) == 3000 and "does" in words and "things" not in words
 
 
+def test_endings_are_told_from_stems(words):
+    stems = "need feed seed weed breed speed shed red bus gas this has its news lens"
+    inflected = "dogs ads leads winds flies days times stopped planned cried played freed"
+    assert [word for word in f"{stems} {inflected}".split() if word in words] == stems.split()
+
+
 def test_nonwords_are_new(words):
     nonwords = {item.columns["item"] for item in english.nonwords(600, 3000, None).items}
     assert len(nonwords) == 600 and not nonwords & set(words)

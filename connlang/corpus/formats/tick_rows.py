@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from connlang.base.errors import Span
 from connlang.corpus.formats.decoding import read_each
-from connlang.corpus.formats.word_rows import POSITIONS, check_order, find_column, row_groups
+from connlang.corpus.formats.row_order import check_row_order
+from connlang.corpus.formats.word_rows import find_column, row_groups
 from connlang.corpus.items import Cell, Corpus, Item
 from connlang.corpus.tables.delimited import column_key
 from connlang.corpus.tables.numeric_columns import cells_with_numbers
@@ -30,8 +31,7 @@ def sequences(
     numeric = {name: find_column(table, name, None, "the model reads it") for name in expected}
     others = {column_key(name): index for index, name in enumerate(table.columns)}
     cells = {name: cells_with_numbers(table, index) for name, index in others.items() if name not in numeric}
-    for name in filter(cells.__contains__, (*POSITIONS, "tick")):
-        check_order(table, groups, name, cells[name])
+    check_row_order(table, groups, cells, "tick")
     if key is not None and "item" not in others:
         cells = {"item": cells_with_numbers(table, key), **cells}
     steady = [name for name, own in cells.items() if all(len(set(own[at])) == 1 for at in groups)]

@@ -9,15 +9,13 @@ from itertools import accumulate, chain, groupby, pairwise
 
 from connlang.base.errors import Mistake, Span, listing, suggest
 from connlang.corpus.formats.decoding import read_each
-from connlang.corpus.items import Cell, Corpus, Item
+from connlang.corpus.formats.row_order import BY_READER, check_row_order
+from connlang.corpus.items import Corpus, Item
 from connlang.corpus.regions import item_in_regions
 from connlang.corpus.tables.delimited import column_key
 from connlang.corpus.tables.numeric_columns import cells_with_numbers
 from connlang.corpus.tables.table import Table
 from connlang.corpus.tokenising import Tokeniser
-
-POSITIONS = ("position", "zone", "word_number", "word_position", "word_pos", "word_index", "region_number")
-_BY_READER = "if there is a row for each reader too, average them first, or add the readers' column to `item`"
 
 
 def read_word_rows(
@@ -33,8 +31,7 @@ def read_word_rows(
     groups = row_groups(table, keys)
     names = {index: column_key(name) for index, name in enumerate(table.columns) if index != text}
     cells = {name: cells_with_numbers(table, index) for index, name in names.items()}
-    for name in filter(cells.__contains__, POSITIONS):
-        check_order(table, groups, name, cells[name])
+    check_row_order(table, groups, cells, "word")
     labels = cells.pop("region", None)
     if "item" not in cells and len(keys) == 1 and names[keys[0]] in cells:
         cells = {"item": cells[names[keys[0]]], **cells}
@@ -75,25 +72,10 @@ def row_groups(table: Table, keys: Sequence[int]) -> list[slice]:
             raise Mistake(f"this row has nothing in `{table.columns[keys[key.index('')]]}`", first.span)
         if key in seen:
             message = f"the item {listing(key)} comes again here, after other items"
-            raise Mistake(message, first.span, f"sort the rows by item and word; {_BY_READER}")
+            raise Mistake(message, first.span, f"sort the rows by item and word; {BY_READER}")
         seen.add(key)
         groups.append(slice(done, done := done + 1 + len(rest)))
     return groups
-
-
-def check_order(table: Table, groups: Sequence[slice], name: str, places: Sequence[Cell]) -> None:
-    """Rows that are out of order, repeated or missing would make sentences that nobody read."""
-    for row in (row for group in groups for row in range(group.start + 1, group.stop)):
-        before, now = places[row - 1], places[row]
-        if isinstance(before, int) and isinstance(now, int) and now != before + 1:
-            if now > before and name == "region_number":
-                continue
-            hint = "every word needs its row, even one with no data"
-            if now <= before:
-                hint = f"sort the rows, or add the column of conditions to `item`; {_BY_READER}"
-            raise Mistake(
-                f"within one item, `{name}` goes from {before} to {now}", table.rows[row].span, hint
-            )
 
 
 def _sentences(texts: Sequence[str], first: int, tokeniser: Tokeniser) -> Iterator[slice]:

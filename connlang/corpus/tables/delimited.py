@@ -44,9 +44,8 @@ def split_rows(source: Source, delimiter: str) -> Iterator[Row]:
     """Every row that holds something."""
     lines, index, total = source.lines, 0, 0
     while index < len(lines):
-        line = lines[index]
-        span = Span(source, index + 1, 1, len(line))
-        written, taken = _quoted(span, delimiter) if '"' in line else (line.split(delimiter), 1)
+        span = Span(source, index + 1, 1, len(lines[index]))
+        written, taken = split_line(span, delimiter)
         index += taken
         total += len(written)
         if total > limits.TABLE_CELLS:
@@ -56,9 +55,11 @@ def split_rows(source: Source, delimiter: str) -> Iterator[Row]:
             yield Row(cells, span)
 
 
-def _quoted(span: Span, delimiter: str) -> tuple[list[str], int]:
-    """The cells of a row with quotation marks, and how many lines it takes."""
+def split_line(span: Span, delimiter: str) -> tuple[list[str], int]:
+    """Return the cells of the row that begins on a line, and how many lines the row takes."""
     lines = span.source.lines
+    if '"' not in lines[span.line - 1]:
+        return lines[span.line - 1].split(delimiter), 1
     onward = (lines[index].rstrip(" ") + "\n" for index in range(span.line - 1, len(lines)))
     reader = csv.reader(onward, delimiter=delimiter, skipinitialspace=True, strict=True)
     with suppress(csv.Error):

@@ -15,6 +15,8 @@ _BY_DECIMAL_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+_AMBIGUOUS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3} ?%?")
+_MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NULL", ".")
 
 
 def _readings(text: str) -> dict[str, float]:
@@ -30,6 +32,16 @@ def _readings(text: str) -> dict[str, float]:
 
 def is_number(text: str) -> bool:
     return bool(_readings(text))
+
+
+def is_ambiguous(text: str) -> bool:
+    """Return whether the text is a fraction in some countries and over a thousand in others, as 1.234 is."""
+    return bool(_AMBIGUOUS.fullmatch(unicodedata.normalize("NFKC", text)))
+
+
+def is_missing(text: str) -> bool:
+    """Return whether a cell among numbers says that there is none, as R's `NA` does."""
+    return text.upper() in _MISSING
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:

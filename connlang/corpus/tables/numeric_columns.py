@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from connlang.corpus.items import Cell, Corpus
-from connlang.corpus.tables.numbers import decimal_mark, is_number
+from connlang.corpus.tables.numbers import decimal_mark, is_ambiguous, is_missing, is_number
 from connlang.corpus.tables.table import Table
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?(e-?[0-9]{1,2})?", re.IGNORECASE)
-_MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NULL", ".")
 
 
 def with_numbers(corpus: Corpus) -> Corpus:
@@ -32,8 +31,9 @@ def with_numbers(corpus: Corpus) -> Corpus:
 def cells_with_numbers(table: Table, column: int) -> list[Cell]:
     """A column of measurements as numbers, with R's `NA` and the like empty; any other as text."""
     texts = [row.cells[column] for row in table.rows]
-    present = {text for text in texts if text.upper() not in _MISSING}
-    if plain := _numbers(present):
+    present = {text for text in texts if not is_missing(text)}
+    may_have_thousands = table.delimiter == ";" and any(map(is_ambiguous, present))
+    if not may_have_thousands and (plain := _numbers(present)):
         return [plain.get(text) for text in texts]
     if all(map(is_number, present)) and not all(map(str.isdecimal, present)):
         return [table.number(row, column) if row.cells[column] in present else None for row in table.rows]
@@ -48,8 +48,10 @@ def _numbers(cells: Iterable[Cell]) -> dict[Cell, Cell]:
         any("," in text for text in texts) and decimal_mark(texts, None) != ","
     ):
         return {}
+    if any("," in text for text in texts):  # beside 0,5, the point of 2.000 marks thousands
+        spelt = {text: text.replace(".", "").replace(",", ".") for text in texts}
+    else:
+        spelt = {text: text for text in texts}
     whole = all(text.removeprefix("-").isdecimal() for text in texts)
-    numbers: dict[Cell, Cell] = {
-        text: int(text) if whole else float(text.replace(",", ".")) for text in texts
-    }
+    numbers: dict[Cell, Cell] = {text: int(text) if whole else float(spelt[text]) for text in texts}
     return numbers if len(set(numbers.values())) == len(numbers) else {}

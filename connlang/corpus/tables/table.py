@@ -9,6 +9,7 @@ from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted, listing
 from connlang.base.files import File
 from connlang.corpus.formats.decoding import is_workbook, read_each, text_of, unpacked
+from connlang.corpus.notation import format_cell
 from connlang.corpus.tables import workbooks
 from connlang.corpus.tables.delimited import (
     SEARCHED,
@@ -18,7 +19,7 @@ from connlang.corpus.tables.delimited import (
     find_header,
     split_rows,
 )
-from connlang.corpus.tables.numbers import decimal_mark, is_number, parse_number
+from connlang.corpus.tables.numbers import decimal_mark, is_ambiguous, is_missing, is_number, parse_number
 from connlang.corpus.tables.side_columns import heading_hint, numbered_repeats, unheaded_cells
 
 __all__ = ["Row", "Table", "check_distinct", "read_table", "table_in_text"]
@@ -79,7 +80,7 @@ def read_table(
 ) -> Table:
     """`expected` are column names that show which row is the header, and which sheet is meant.
 
-    With `repeats`, other names may head several columns.
+    With `repeats`, the others are side columns: a name may head several, and their numbers are spelt plainly.
     """
     file = unpacked(file)
     if is_workbook(file):
@@ -142,7 +143,52 @@ def _table(rows: list[Row], delimiter: str, expected: Sequence[str], repeats: bo
         raise Mistake(f"this table has more cells than the limit of {limits.TABLE_CELLS:,}", span)
     fitted = tuple(row for row in read_each(body, fit) if any(row.cells))
     warnings += unheaded_cells(names, body, delimiter) + _summaries(fitted)
-    return Table(columns, fitted, span, delimiter, warnings)
+    table = Table(columns, fitted, span, delimiter, warnings)
+    return _with_plain_numbers(table, expected) if repeats else table
+
+
+def _with_plain_numbers(table: Table, expected: Sequence[str]) -> Table:
+    """Respell the numbers of the side columns with a decimal point and no mark for thousands.
+
+    Those cells stay text, and become numbers only when the file that could tell 2.000 from 2 is out of sight.
+    """
+    own = set(map(table.find, expected))
+    spellings = {
+        column: respelt
+        for column in range(len(table.columns))
+        if column not in own and (respelt := _plain_spellings(table, column))
+    }
+    if not spellings:
+        return table
+
+    def respell(row: Row) -> Row:
+        cells = list(row.cells)
+        for column, respelt in spellings.items():
+            cells[column] = respelt.get(cells[column], cells[column])
+        return Row(tuple(cells), row.span)
+
+    return replace(table, rows=tuple(map(respell, table.rows)), _marks=dict.fromkeys(spellings, "."))
+
+
+def _plain_spellings(table: Table, column: int) -> dict[str, str]:
+    """Return the plain spelling of each cell, if the column holds numbers and they need one."""
+    marks = ",." if table.delimiter == ";" else ","
+    if not any(mark in row.cells[column] for row in table.rows for mark in marks):
+        return {}
+    first_rows: dict[str, Row] = {}
+    for row in table.rows:
+        text = row.cells[column]
+        if text not in first_rows and not is_missing(text):
+            if not is_number(text):
+                return {}
+            first_rows[text] = row
+    numbers = {text: table.number(row, column) for text, row in first_rows.items()}
+    if table._marks.get(column) == "." and not any("," in text for text in numbers):
+        return {}
+    are_labels = len(set(numbers.values())) < len(numbers) and not any(
+        map(is_ambiguous, numbers)
+    )  # 1,1 and 1,10
+    return {} if are_labels else {text: format_cell(number) for text, number in numbers.items()}
 
 
 def _summaries(rows: Sequence[Row]) -> tuple[Diagnostic, ...]:

@@ -241,7 +241,18 @@ class VectorCode(Code):
         self.labels, self.symbols = self._table.labels, self._table.lines
 
     def _vector(self, symbol: str, seeds: Seeds) -> Reals:
-        return self._table.vector(symbol)
+        return self._table.vector(symbol, has_thousands=not self.is_from_1_1)
+
+    def parts(self, symbol: str, any_case: bool = True) -> list[str] | None:
+        """A faulty entry of the file is a mistake only now, when it is asked for."""
+        found, faults = super().parts(symbol, any_case), self._table.faults
+        if found and set(found) <= set(self.options.blank):
+            return found
+        if symbol in faults:
+            raise faults[symbol]
+        if found is None and any_case and symbol.casefold() in faults:
+            raise faults[symbol.casefold()]
+        return found
 
 
 class MarkCode(Code):
