@@ -21,12 +21,16 @@ ENCODING_HINT = 'save the file as UTF-8, or name its encoding, such as encoding=
 
 @dataclass(frozen=True)
 class File:
-    """The contents of one file. `name` is what messages call it; `key` is its file name in a snapshot."""
+    """The contents of one file. `name` is what messages call it; `key` is its file name in a snapshot.
+
+    One that `is_saved` is among the sources of a run, which must open though a later release may refuse it.
+    """
 
     name: str
     key: str
     data: bytes = field(repr=False)
     path: Path | None = None
+    is_saved: bool = field(default=False, compare=False)
 
     def source(self, encoding: str = "utf-8", hint: str = _UTF8_HINT) -> Source:
         return decode(self.name, self.data, encoding, hint)
@@ -68,7 +72,8 @@ class Files:
 
     def __init__(self, snapshot: Snapshot | None = None, unsaved: Mapping[Path, str] | None = None) -> None:
         self._sealed, self._unsaved = snapshot is not None, unsaved or {}
-        self._by_key = {key: File(key, key, data) for key, data in snapshot.contents} if snapshot else {}
+        contents = snapshot.contents if snapshot else ()
+        self._by_key = {key: File(key, key, data, is_saved=True) for key, data in contents}
         self._mentions = {(by, name): key for by, name, key in snapshot.mentions} if snapshot else {}
 
     def snapshot(self) -> Snapshot:

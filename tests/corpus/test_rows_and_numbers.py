@@ -3,7 +3,9 @@
 import pytest
 
 from connlang.base.errors import Mistake
+from connlang.base.files import Files, Snapshot
 from connlang.corpus.tables.numeric_columns import with_numbers
+from connlang.corpus.tables.table import read_table
 from tests.corpus.support import read, refusal
 
 
@@ -122,3 +124,8 @@ def test_text_that_looks_like_numbers_stays_text():
         ("2.000", "1.1", "2.000"),
         ("56", "1.10", "many"),
     ]
+
+
+def test_a_saved_runs_file_is_not_refused():
+    saved = Files(Snapshot((("a.csv", b"sentence;count\na;2.000\nb;56\n"),), ()))["a.csv"]
+    assert read_table(saved, repeats=True).rows[0].cells == ("a", "2.000")

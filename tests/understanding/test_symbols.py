@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 import connlang
 from connlang.base.seeds import Seed
 from connlang.model.data.codes import RandomCode, Seeds
+from connlang.model.data.codings import Material, readable_fillers
 from connlang.model.data.forms import FormReader
 from tests.understanding.support import load, network, refusal
 
@@ -177,3 +178,16 @@ def test_a_response_needs_answers_with_different_vectors():
     net = network(reader([["s | i | p", "s I p"], ["h | i | p", "z I p"]], twins, size=9))
     with pytest.raises(connlang.Mistake, match="cannot tell `s` from `z` by the code `sounds`"):
         net.test("t")
+
+
+def test_fillers_that_a_cosine_cannot_pick_out(here):
+    (here / "v.txt").write_text("dog 1 0\nhound 3 0\ncat 0 1\nthe 0 0\n", encoding="utf-8")
+    vocabulary = load(listener('vectors("v.txt")'))._study.simulation("base").vocabulary
+    rest = (
+        ["DOG", "HOUND", "CAT", "THE"],
+        vocabulary.codes["meanings"],
+        Material((), vocabulary, Seeds(), None),
+    )
+    assert readable_fillers(["CAT", "THE"], *rest) == {"CAT"}
+    with pytest.raises(connlang.Mistake, match="cannot tell `DOG` from `HOUND`"):
+        readable_fillers(["HOUND"], *rest)

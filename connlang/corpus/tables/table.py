@@ -84,17 +84,22 @@ def read_table(
     """
     file = unpacked(file)
     if is_workbook(file):
-        return _table_in_workbook(file, expected, sheet, repeats)
+        table = _table_in_workbook(file, expected, sheet, repeats)
+        return _with_plain_numbers(table, expected, file.is_saved) if repeats else table
     if sheet is not None:
         raise Mistake(f"`{file.name}` is not an xlsx workbook, so it has no sheet `{sheet}`")
-    return table_in_text(text_of(file, encoding), expected, repeats)
+    return table_in_text(text_of(file, encoding), expected, repeats, file.is_saved)
 
 
-def table_in_text(source: Source, expected: Sequence[str], repeats: bool = False) -> Table:
+def table_in_text(
+    source: Source, expected: Sequence[str], repeats: bool = False, is_saved: bool = False
+) -> Table:
+    """Return the table in a text. The options are those of `read_table`, and `is_saved` is the file's."""
     if not (found := find_delimiter(source, expected)):
         raise Mistake(f"`{source.name}` is empty")
     delimiter, header = found
-    return _table(list(split_rows(source, delimiter))[header.position :], delimiter, expected, repeats)
+    table = _table(list(split_rows(source, delimiter))[header.position :], delimiter, expected, repeats)
+    return _with_plain_numbers(table, expected, is_saved) if repeats else table
 
 
 def _table_in_workbook(file: File, expected: Sequence[str], sheet: str | None, repeats: bool) -> Table:
@@ -143,21 +148,24 @@ def _table(rows: list[Row], delimiter: str, expected: Sequence[str], repeats: bo
         raise Mistake(f"this table has more cells than the limit of {limits.TABLE_CELLS:,}", span)
     fitted = tuple(row for row in read_each(body, fit) if any(row.cells))
     warnings += unheaded_cells(names, body, delimiter) + _summaries(fitted)
-    table = Table(columns, fitted, span, delimiter, warnings)
-    return _with_plain_numbers(table, expected) if repeats else table
+    return Table(columns, fitted, span, delimiter, warnings)
 
 
-def _with_plain_numbers(table: Table, expected: Sequence[str]) -> Table:
+def _with_plain_numbers(table: Table, expected: Sequence[str], is_saved: bool) -> Table:
     """Respell the numbers of the side columns with a decimal point and no mark for thousands.
 
-    Those cells stay text, and become numbers only when the file that could tell 2.000 from 2 is out of sight.
+    Those cells become numbers only later, when the delimiter that bears on 2.000 is no longer known. An
+    ambiguous one is refused, unless a run has already been trained on the file.
     """
     own = set(map(table.find, expected))
-    spellings = {
-        column: respelt
-        for column in range(len(table.columns))
-        if column not in own and (respelt := _plain_spellings(table, column))
-    }
+    spellings = {}
+    for column in range(len(table.columns)):
+        try:
+            if column not in own and (respelt := _plain_spellings(table, column)):
+                spellings[column] = respelt
+        except Mistake:
+            if not is_saved:
+                raise
     if not spellings:
         return table
 

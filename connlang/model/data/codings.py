@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from connlang.corpus.notation import format_cell
 from connlang.ir.arrays import Reals
 from connlang.ir.dataset import Field, FieldData
 from connlang.language.check.marks import NO_LABEL
-from connlang.model.data.codes import Code, Seeds
+from connlang.model.data.codes import Code, Seeds, pattern_key
 from connlang.model.data.forms import FormReader
 from connlang.model.data.vocabulary import Vocabulary, column_key
 from connlang.semantics.expressions import as_number
@@ -113,6 +113,27 @@ def concept_vectors(concepts: Sequence[str], code: str | None, material: Materia
             raise Mistake(message, material.span, suggest(concept, numbers))
         row[numbers[concept]] = 1
     return vectors
+
+
+def readable_fillers(
+    fillers: Collection[str], rivals: Sequence[str], code: Code, material: Material
+) -> set[str]:
+    """Return the fillers that a cosine can pick out from their rivals, which include them.
+
+    One whose vector is all 0 is left out. Two concepts whose vectors point the same way are refused.
+    """
+    if code.is_from_1_1:
+        return set(fillers)
+    vectors = concept_vectors(rivals, code.name, material)
+    directions = {
+        concept: np.round(vector / np.linalg.norm(vector), 9)
+        for concept, vector in zip(rivals, vectors, strict=True)
+        if vector.any()
+    }
+    wanted = {pattern_key(directions[each]) for each in fillers if each in directions}
+    close = [each for each in directions if pattern_key(directions[each]) in wanted]
+    code.require_distinct(close, np.array([directions[each] for each in close]), code.options.span)
+    return directions.keys() & fillers
 
 
 def filler_labels(code: str | None, vocabulary: Vocabulary) -> tuple[str, ...]:
