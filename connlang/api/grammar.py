@@ -26,6 +26,7 @@ from connlang.base import limits
 from connlang.base.errors import Mistake, Source, Span, counted
 from connlang.base.files import File, Files
 from connlang.base.seeds import Seed
+from connlang.base.whole_numbers import check_seed, whole_number
 from connlang.corpus import items
 from connlang.corpus.notation import (
     format_event,
@@ -37,7 +38,6 @@ from connlang.corpus.notation import (
 from connlang.corpus.writing import corpus_rows, write_rows
 from connlang.model.settings import as_text, read_setting
 from connlang.runs.outputs import make_way, refuse_to_replace
-from connlang.runs.spec import check_seed, whole_number
 from connlang.syntax.parser import parse_value
 from connlang.syntax.value_nodes import Name
 

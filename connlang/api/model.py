@@ -16,6 +16,7 @@ from connlang.api.run import Run
 from connlang.base import limits
 from connlang.base.errors import Mistake
 from connlang.base.files import File, Files
+from connlang.base.whole_numbers import check_seed, whole_number
 from connlang.executors import usable_backend
 from connlang.model.check import check_study
 from connlang.model.data.corpora import CorpusCache
@@ -23,10 +24,9 @@ from connlang.model.includes import BASE
 from connlang.model.settings import as_text
 from connlang.runs.launch import completed_order, launch, mode_of
 from connlang.runs.origin import OriginRun
-from connlang.runs.spec import RunRequest, RunSpec, check_seed, whole_number
+from connlang.runs.spec import RunRequest, RunSpec
 from connlang.runs.store.folder import RunFolder
 from connlang.training.subject import Subject
-from connlang.training.transfer import give
 
 if TYPE_CHECKING:
     from connlang.figures.drawing.style import Picture
@@ -97,10 +97,10 @@ class Model(Shown):
                 self._study.file, self._files, self._settings, self._corpus_cache, check_seed(seed), number
             )
             simulation = study.simulation(str(variant))
-        new = Subject(simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or "")
-        if simulation.origin:
-            give(OriginRun(simulation).weights(number, simulation.network), new.state)
-        return Network(new)
+        start = OriginRun(simulation).head_start(number, simulation.network) if simulation.origin else None
+        return Network(
+            Subject(simulation, check_seed(seed), number, usable_backend(backend), _dtype(dtype) or "", start)
+        )
 
     def train(
         self,

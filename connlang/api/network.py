@@ -24,10 +24,9 @@ from connlang.api.labelled import in_order, labelled
 from connlang.base.errors import Mistake, counted, suggest
 from connlang.evaluation import tracing
 from connlang.evaluation.runner import TestRunner
-from connlang.executors.threads import using_threads
+from connlang.executors.threads import single_threaded_blas, using_threads
 from connlang.ir.arrays import Reals
 from connlang.runs.asking import answer
-from connlang.runs.job import single_threaded_blas
 from connlang.runs.local import available_cores
 from connlang.runs.retest import run_test
 from connlang.training.subject import Subject

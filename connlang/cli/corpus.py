@@ -14,6 +14,7 @@ from connlang.api.model import load
 from connlang.api.reading import read_options
 from connlang.base.errors import Mistake
 from connlang.base.files import Files
+from connlang.base.whole_numbers import check_seed
 from connlang.cli import arguments
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.names import names_grammar, names_model
@@ -22,7 +23,6 @@ from connlang.corpus.reading import read_corpus
 from connlang.corpus.summary import Census
 from connlang.corpus.tokenising import Tokeniser
 from connlang.model.includes import BASE
-from connlang.runs.spec import check_seed
 
 
 class _Entry(NamedTuple):

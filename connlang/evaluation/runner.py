@@ -45,7 +45,7 @@ class PreparedTest:
             self.of_items |= {name: Coded.of(flags) for name, flags in kept.seen.items()}
         elif "seen_sentence" in test.columns:
             trained = list(map(subject.summary, simulation.training_corpora))
-            self.of_items |= overlap(items, self.procedure.dataset, trained)
+            self.of_items |= overlap(items, self.procedure.dataset, trained, subject.prior_corpora)
         self.primed = PrimedTrials(test, test.priming, subject, self.of_items) if test.priming else None
         self._presented = (
             np.repeat(self.primed.pairs.items, len(self.primed.lags))

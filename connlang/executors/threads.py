@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from typing import Any
+
+from connlang.base.errors import RunFailure
 
 _THREADS = ContextVar("threads", default=1)
 
@@ -20,3 +24,20 @@ def using_threads(count: int) -> Iterator[None]:
         yield
     finally:
         _THREADS.reset(token)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """One thread a subject: the order of BLAS's sums, and so the last bits, would depend on their number."""
+    try:
+        with _thread_pools().limit(limits=1):
+            yield
+    except MemoryError:
+        raise RunFailure("there is not enough memory: use smaller layers or corpora, or fewer jobs") from None

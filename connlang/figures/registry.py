@@ -8,6 +8,8 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from connlang.base.errors import Mistake, listing, suggest
+from connlang.base.whole_numbers import whole_number
+from connlang.executors.threads import single_threaded_blas
 from connlang.figures.diagram.diagram import diagram
 from connlang.figures.drawing.style import Picture, styled
 from connlang.figures.finish import FINISHING, Finish
@@ -29,8 +31,6 @@ from connlang.figures.plots import (
 )
 from connlang.figures.selection import Options, Selection
 from connlang.model.settings import as_text
-from connlang.runs.job import single_threaded_blas
-from connlang.runs.spec import whole_number
 from connlang.runs.store.reader import SavedRun
 
 

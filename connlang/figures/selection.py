@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from connlang.base.errors import Mistake, counted, listing, suggest
+from connlang.base.whole_numbers import whole_number
 from connlang.corpus.items import Item
 from connlang.evaluation import tracing
 from connlang.figures.diagram.pathways import hidden_layer
@@ -20,7 +21,6 @@ from connlang.model.protocol.bounds import UNBOUNDED, Bounds
 from connlang.model.protocol.columns import KEYS
 from connlang.model.protocol.tests import Test
 from connlang.model.settings import same_setting
-from connlang.runs.spec import whole_number
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
 from connlang.training.subject import Subject

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -74,15 +75,12 @@ class Simulation:
     """One variant, checked.
 
     `monitors` has, for each stage that stops early, what it watches. `definitions` are the statements of the
-    `corpora`, and `grammars` says where each of their grammars came from. `parameters` is `parameter_values`
-    as text. A model that is read from a run folder has no `statements`. A model with `drawn` parameters is
-    one subject's.
+    `corpora`, and `grammars` says where each of their grammars came from. A model with `drawn` parameters is
+    one subject's. A run folder stores every field but `grammars` and `statements`.
     """
 
     variant: str
-    parameters: Mapping[str, str]
     network: LoweredNetwork
-    encoder: Encoder
     corpora: Mapping[str, CorpusSource]
     stages: tuple[Stage, ...]
     monitors: Mapping[int, Tally]
@@ -91,14 +89,23 @@ class Simulation:
     same_weights: bool
     parameter_values: Parameters
     definitions: Mapping[str, SourceOptions] = field(default_factory=dict)
-    grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict)
+    grammars: Mapping[Grammar, GrammarFile] = field(default_factory=dict, compare=False)
     origin: Origin | None = None
-    statements: Statements = field(default_factory=Statements)
+    statements: Statements = field(default_factory=Statements, compare=False)
     drawn: Mapping[str, Cell] = field(default_factory=dict)
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.encoder.vocabulary
+        return self.network.vocabulary
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.network.encoder
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """The value of each parameter, as text."""
+        return {name: str(self.parameter_values.held(name)) for name in self.parameter_values.names}
 
     @property
     def learned_columns(self) -> tuple[str, ...]:
@@ -457,7 +464,6 @@ class VariantChecker:
             self.encoder.encode(corpus.sample(1, 1).items, corpus.span)
 
     def simulation(self, variant: str) -> Simulation:
-        parameters, definitions = self.scope.parameters, self.scope.statements.definitions["param"]
         corpora = self.scope.statements.definitions["corpus"]
         calls = {name: self.scope.call(corpora[name], SOURCES) for name in self.corpora}
         grammars: dict[Grammar, GrammarFile] = {}
@@ -472,16 +478,14 @@ class VariantChecker:
                 grammars.update(zip(loaded, files, strict=True))
         return Simulation(
             variant,
-            {name: str(parameters.held(name)) for name in definitions},
             self.network,
-            self.encoder,
             self.corpora,
             tuple(self.stages),
             self.monitors,
             self.tests,
             self.subjects.count,
             self.subjects.same_weights,
-            parameters,
+            self.scope.parameters,
             calls,
             grammars,
             self.origin,

@@ -9,22 +9,38 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connlang.base.errors import Span, counted, listing
+from connlang.ir.graph import ALL_TICKS
 from connlang.model.check import Simulation
-from connlang.model.network.graph import LayerGraph
-from connlang.model.network.layer_kinds import Computing
 from connlang.model.option_types import Rate, RateSchedule, rates_at
 from connlang.model.protocol.stages import Stage
-from connlang.runs.store.model_file import stage_data
+from connlang.runs.differences import Difference, differences
 from connlang.runs.store.values_json import as_written
-from connlang.semantics.options import Options, to_arguments
+from connlang.semantics.options import Options
 
+OTHER_ITEMS = "its grammar or file has changed, or this connlang, NumPy or tokeniser gives other items"
 _UPDATES_AT_A_TIME = 1_000_000
-_COMPARED_APART = ("updates", "epochs", "test_every", "test_epochs", "test_at", "rates", "stop")
-_OPTION_OF = {"corpus": "on", "continuous": "restart", "memory": "restart"}
+
+# What an extension may change in a model. Whatever is not listed here may not, so a new field is safe.
+_FREE = (
+    # These take effect only through other fields.
+    *("variant", "drawn", "parameter_values", "network/graph/targets/*/options/loss"),
+    *(f"network/vocabulary/{name}" for name in ("units", "sets", "columns", "labels", "apart")),
+    # These are compared by what they give: items, vectors, rates and weights.
+    *("corpora", "definitions", "network/vocabulary/codes", "network/graph/links/*/options/rate"),
+    "origin/options",
+    # These may grow, and are compared as far as training went.
+    *("subjects", "stages", "monitors", "tests"),
+)
+_FREE_IN_STAGE = ("updates", "epochs", "test_every", "test_epochs", "test_at", "rates", "rule/learning")
+_FREE_IN_WATCHED_TEST = ("at", "record")
+_FREE_IN_CODE = ("file", "apart", "options/file")
+
+_PART_NAMES = {"layers": "the layer `{}`", "links": "the link `{}`", "targets": "the target of `{}`"}
+_OPTION_NAMES = {"corpus": "on", "continuous": "restart", "memory": "restart", "origin": "start"}
 
 
 class Change(NamedTuple):
-    """A difference between a saved model and a new one. `span` is its place in the new file."""
+    """A difference between a saved model and a new one, in words. `span` is its place in the new file."""
 
     text: str
     span: Span | None = None
@@ -33,10 +49,10 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """A saved model against a new one.
+    """One subject's saved model against its new one.
 
     `last_update` is the most updates that any subject made. `has_same_items` says whether the corpus of that
-    name gives the first subject what it gave before; the others' are compared when their turn comes.
+    name gives the items that it gave before.
     """
 
     old: Simulation
@@ -51,95 +67,63 @@ class Comparison:
         return stages[: max((n for n, stage in enumerate(stages, 1) if _length(stage)), default=0)]
 
     @property
-    def is_lengthened(self) -> bool:
-        return any(_length(old) != _length(new) for old, new in zip(self.done, self.new.stages, strict=False))
+    def goes_on(self) -> bool:
+        """Whether the new model asks for more training."""
+        return sum(map(_length, self.new.stages)) > sum(map(_length, self.done))
+
+    @property
+    def redoes_end(self) -> bool:
+        """Whether the last stage is longer, and had ended with weights that a longer one never has."""
+        if not self.done or _length(last := self.done[-1]) == _length(self.new.stages[len(self.done) - 1]):
+            return False
+        return last.stop is not None or (last.rule.per_word and last.epochs is None)
 
     def changes(self) -> Iterator[Change]:
-        """The likeliest cause comes first."""
-        old, new = self.old, self.new
-        if len(new.stages) < len(self.done):
-            yield Change(
-                f"the run has {counted(len(self.done), 'stage')} of training, and the model has fewer"
-            )
+        """Yields what the saved training would not fit. The likeliest cause comes first."""
+        old, new, count = self.old, self.new, len(self.done)
+        if len(new.stages) < count:
+            yield Change(f"the run has {counted(count, 'stage')} of training, and the model has fewer")
             return
+        # A layer's units often change because some option did.
+        found = sorted(differences(old, new, _FREE), key=lambda each: "units" in each.path)
+        yield from (_of_network(each) for each in found)
         for number, stages in enumerate(zip(self.done, new.stages, strict=False), 1):
-            name = f"stage {number}" if len(new.stages) > 1 else "training"
-            yield from (Change(f"{name} {text}", stages[1].span) for text in self._of_stage(number, *stages))
-        yield from self._of_network()
-        if old.same_weights != new.same_weights:
-            yield Change(f"the subjects had `same_weights={as_written(old.same_weights)}`")
-        if old.origin and not new.origin:
-            yield Change(f"the run had `{as_written(old.origin.options)}`")
-        if new.origin and not old.origin:
-            yield Change("the run had no `start`", new.origin.options.span)
-        for stage, monitor in new.monitors.items():
-            if stage < len(self.done):
-                before, now = old.tests[monitor.test].options, new.tests[monitor.test].options
-                what = f"the test `{monitor.test}`, which early stopping watched,"
-                yield from _of_options(what, before, now, free=("at", "record"))
-        for name in new.corpora_trained_on(len(self.done)):
-            if not self.has_same_items(name):
-                yield from self._of_corpus(name)
-
-    def _of_stage(self, number: int, old: Stage, new: Stage) -> Iterator[str]:
-        unit = "updates" if old.epochs is None else "epochs"
-        length, now = _length(old), getattr(new, unit)
-        if now is None:
-            yield f"was measured in `{unit}`"
-        elif now < length:
-            yield f"had `{unit}={length}`, and cannot become shorter"
-        elif now > length and number < len(self.done):
-            yield f"had `{unit}={length}`, and only the last stage can become longer"
-        before, after = stage_data(old), stage_data(new)
-        for name in before:
-            if name not in _COMPARED_APART and before[name] != after[name]:
-                if name in ("continuous", "memory"):
-                    yield "had another `restart`"
-                else:
-                    was, is_now = (
-                        f"`{_OPTION_OF.get(name, name)}={as_written(getattr(stage, name, data[name]))}`"
-                        for stage, data in ((old, before), (new, after))
-                    )
-                    yield f"had {was}, and now has {is_now}"
-        if before["stop"] != after["stop"]:
-            yield "had another `stop`" if old.stop else "had no `stop`"
-        elif old.stop and (old.test_every, old.test_epochs) != (new.test_every, new.test_epochs):
-            yield "had another `test_every`, on which early stopping depends"
-        if self.old.network.ir == self.new.network.ir:
-            made = min(old.updates or self.last_update, self.last_update)
-            rates = [dict(zip(each.rule.learning, each.rates, strict=True)) for each in (old, new)]
-            yield from _of_rates(rates[0], rates[1], made, self.last_update)
-
-    def _of_network(self) -> Iterator[Change]:
-        old, new = self.old.network, self.new.network
-        yield from _of_units(old.graph, new.graph)
-        if (old.ir, old.starts, old.noise_specs) != (new.ir, new.starts, new.noise_specs):
-            yield from _of_parts(_parts(old.graph), _parts(new.graph))
-            yield Change("the network's layers or links stood in another order, or it read other columns")
-        before, now = self.old.vocabulary, self.new.vocabulary
-        if old.codings != new.codings:
-            yield from _of_parts(_parts(old.graph), _parts(new.graph))
-        if old.graph.settle and new.graph.settle:
-            yield from _of_options("`settle`", old.graph.settle, new.graph.settle)
-        for name in before.codes.keys() & now.codes.keys():
-            was, code = before.codes[name], now.codes[name]
-            yield from _of_options(f"the code `{name}`", was.options, code.options, free=("file",))
-            if (was.file and was.file.data) != (code.file and code.file.data):
-                yield Change(f"the code `{name}` had other vectors", code.options.span)
-        if old.word_codes and before.units.words != now.units.words:
-            yield Change("the corpora had other words, each of which has a row in a code")
-        if (before.ends, before.unknown) != (now.ends, now.unknown):
-            yield Change("the end markers or the unknown word were others")
-
-    def _of_corpus(self, name: str) -> Iterator[Change]:
-        if self.old.vocabulary.columns != self.new.vocabulary.columns:
-            yield from _of_parts(_parts(self.old.network.graph), _parts(self.new.network.graph))
-        if name in self.old.definitions:
-            yield from _of_options(
-                f"the corpus `{name}`", self.old.definitions[name], self.new.definitions[name]
+            yield from self._of_stage(number, *stages)
+        if old.network.ir != new.network.ir:
+            yield Change(
+                "the network's layers or links stood in another order, or it read other words or columns"
             )
-        hint = "its grammar or file has changed, or this version of NumPy or connlang draws other items"
-        yield Change(f"the corpus `{name}` had other items", self.new.corpora[name].span, hint)
+        for name, code in new.vocabulary.codes.items():
+            if was := old.vocabulary.codes.get(name):
+                yield from (
+                    _worded(f"the code `{name}`", each) for each in differences(was, code, _FREE_IN_CODE)
+                )
+        for test in dict.fromkeys(monitor.test for stage, monitor in new.monitors.items() if stage < count):
+            found = list(differences(old.tests[test].options, new.tests[test].options, _FREE_IN_WATCHED_TEST))
+            yield from (_worded(f"the test `{test}`, which early stopping watched,", each) for each in found)
+        for name in new.corpora_trained_on(count):
+            if not self.has_same_items(name):
+                found = list(differences(old.definitions[name], new.definitions[name]))
+                yield from (_worded(f"the corpus `{name}`", each) for each in found)
+                yield Change(f"the corpus `{name}` had other items", new.corpora[name].span, OTHER_ITEMS)
+
+    def _of_stage(self, number: int, old: Stage, new: Stage) -> Iterator[Change]:
+        name = f"stage {number}" if len(self.new.stages) > 1 else "training"
+        unit = "updates" if old.epochs is None else "epochs"
+        length, now, texts = _length(old), getattr(new, unit), []
+        if now is None:
+            texts.append(f"was measured in `{unit}`")
+        elif now < length:
+            texts.append(f"had `{unit}={length}`, and cannot become shorter")
+        elif now > length and number < len(self.done):
+            texts.append(f"had `{unit}={length}`, and only the last stage can become longer")
+        yield from (_worded(name, each, _OPTION_NAMES) for each in differences(old, new, _FREE_IN_STAGE))
+        if old.stop and (old.test_every, old.test_epochs) != (new.test_every, new.test_epochs):
+            texts.append("had another `test_every`, on which early stopping depends")
+        made = min(old.updates or self.last_update, self.last_update)
+        rates = [dict(zip(each.rule.learning, each.rates, strict=True)) for each in (old, new)]
+        texts += _of_rates(rates[0], rates[1], made, self.last_update)
+        yield from (Change(f"{name} {text}", new.span) for text in texts)
 
 
 def _length(stage: Stage) -> int:
@@ -170,59 +154,42 @@ def _of_rates(old: Mapping[str, Rate], new: Mapping[str, Rate], in_stage: int, i
                 return
 
 
-def _of_units(old: LayerGraph, new: LayerGraph) -> Iterator[Change]:
-    """Changes to the words, concepts, roles or columns that units stand for."""
-    for name, layer in new.layers.items():
-        if name in old.layers and old.layers[name].kind == layer.kind and not layer.sources:
-            before, now = old.labels(name), new.labels(name)
-            is_numbered = isinstance(layer.options, Computing) and isinstance(layer.options.size, int)
-            if before != now and not is_numbered:
-                gained, lost = sorted({*now} - {*before}), sorted({*before} - {*now})
-                text = (
-                    f"had no unit for {listing(gained, 'or', most=3)}"
-                    if gained
-                    else f"had a unit for {listing(lost, most=3)}"
-                    if lost
-                    else "had its units in another order"
-                )
-                hint = "to train on with other units, make a new run that has `start (from=...)`"
-                yield Change(f"the layer `{name}` {text}", layer.span, hint)
+def _of_network(difference: Difference) -> Change:
+    """Words a difference in a layer, link or target, or in the model as a whole."""
+    path, before, after, span = difference
+    if len(path) < 4 or path[2] not in _PART_NAMES:
+        return _worded("the run", difference, _OPTION_NAMES)
+    what = _PART_NAMES[path[2]].format(path[3])
+    if len(path) == 4:
+        return Change(
+            f"{what} was {'not ' if before is None else ''}in the network",
+            after.options.span if after else None,
+        )
+    if path[-1] != "labels" or not (before and after):
+        return _worded(what, difference)
+    text = "had its units in another order"
+    if gained := sorted({*after} - {*before}):
+        text = f"had no unit for {listing(gained, 'or', most=3)}"
+    elif lost := sorted({*before} - {*after}):
+        text = f"had a unit for {listing(lost, most=3)}"
+    return Change(
+        f"{what} {text}", span, "to train on with other units, make a new run that has `start (from=...)`"
+    )
 
 
-def _parts(graph: LayerGraph) -> dict[str, Options]:
-    return {
-        **{f"the layer `{name}`": layer.options for name, layer in graph.layers.items()},
-        **{f"the {link.options.kind} `{link.source} -> {link.target}`": link.options for link in graph.links},
-        **{f"the target of `{name}`": target.options for name, target in graph.targets.items()},
-        "`defaults`": graph.defaults,
-    }
+def _worded(what: str, difference: Difference, names: Mapping[str, str] = {}) -> Change:
+    """Words a difference as that of an option of `what`. `names` has the options that fields stand for."""
+    path, before, after, span = difference
+    if isinstance(before, Options) and isinstance(after, Options) and path[-1:] in ((), ("options",)):
+        return Change(f"{what} was `{before.kind}`, and is now `{after.kind}`", span)
+    name = names.get(path[-1], path[-1])
+    was, now = (f"`{name}={_shown(each)}`" for each in (before, after))
+    if name == "restart" or was == now:
+        return Change(f"{what} had another `{name}`", span)
+    if before is None:
+        return Change(f"{what} had no `{name}`", span)
+    return Change(f"{what} had `{name}`" if after is None else f"{what} had {was}, and now has {now}", span)
 
 
-def _of_parts(old: Mapping[str, Options], new: Mapping[str, Options]) -> Iterator[Change]:
-    for what, options in new.items():
-        if what in old:
-            yield from _of_options(what, old[what], options, free=("rate",))
-        else:
-            yield Change(f"{what} was not in the network", options.span)
-    yield from (Change(f"{what} was in the network") for what in old if what not in new)
-
-
-def _of_options(what: str, before: Options, after: Options, free: tuple[str, ...] = ()) -> Iterator[Change]:
-    old, new = to_arguments(before), to_arguments(after)
-    if old.kind != new.kind:
-        yield Change(f"{what} was `{old.kind}`, and is now `{new.kind}`", new.span)
-        return
-    for name in new:
-        if name not in free and _plain(old[name]) != _plain(new[name]):
-            was, now = (f"`{name}={as_written(each[name])[:60]}`" for each in (old, new))
-            yield Change(
-                f"{what} had {was}, and now has {now}" if was != now else f"{what} had other `{name}`",
-                new.at(name),
-            )
-
-
-def _plain(value: Any) -> Any:
-    """A value, whether its options were given or left at their defaults."""
-    if isinstance(value, Options):
-        return value.kind, {name: _plain(each) for name, each in to_arguments(value).items()}
-    return [_plain(each) for each in value] if isinstance(value, tuple | list) else as_written(value)
+def _shown(value: Any) -> str:
+    return "all" if value == ALL_TICKS else as_written(value)[:60]

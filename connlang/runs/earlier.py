@@ -1,41 +1,46 @@
-"""One subject in the run that is being extended, as a source of all that need not be computed again."""
+"""One subject in the run that is being extended, as the source of the training that is already done."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from connlang.ir.state import State
 from connlang.runs.store.checkpoints import Checkpoints
-from connlang.runs.store.items_file import read_summary
-from connlang.runs.store.records import Record
+from connlang.runs.store.folder import EARLIER
+from connlang.runs.store.formats import CONTENTS
 from connlang.runs.store.storage import Store, from_json, reading
-from connlang.training.fingerprints import CorpusSummary
 from connlang.training.log import LogRow
 from connlang.training.position import Position
-
-EARLIER = "earlier.json"  # in the folder of an extension: by the folder of each group, its `EarlierGroup`
 
 
 @dataclass(frozen=True)
 class EarlierGroup:
-    """A group of the run that is being extended. One of format 1 has weights, but no records.
+    """A group of the run that is being extended, whose folder has that `format`.
 
-    `start` is its `start` statement, if it has one.
+    With `redoes_end`, its last weights are none that the longer training passes through, since early stopping
+    put the best ones back, or the end cut a sentence short. `start` is its `start` statement, if it has one.
+    `digests` has, for each subject, the digest of each corpus that shaped its training.
     """
 
     folder: str
-    subjects: int
-    has_records: bool
-    is_lengthened: bool
+    format: int
+    redoes_end: bool
     start: str | None
+    digests: tuple[dict[str, str | None], ...]
+
+    @property
+    def subjects(self) -> int:
+        return len(self.digests)
 
     def checkpoints(self, store: Store, subject: int) -> Checkpoints:
         """`store` is that of the extension, whose folder lies inside the earlier run's."""
-        return Checkpoints(store, self.folder, subject, root="../")
+        return Checkpoints(CONTENTS[self.format].converted(store), self.folder, subject, root="../")
 
 
 def earlier_groups(store: Store) -> dict[str, EarlierGroup]:
-    """None, unless the store is that of an extension."""
+    """The groups that the run in this store goes on from. There are none unless it is an extension."""
     if not store.has(EARLIER):
         return {}
     with reading(EARLIER):
@@ -49,48 +54,31 @@ def earlier_group(store: Store, group: str, subject: int) -> EarlierGroup | None
 
 
 class EarlierSubject:
-    """The `EarlierTraining` that a subject's records describe."""
+    """The `EarlierTraining` that a subject's saved checkpoints hold."""
 
-    def __init__(self, checkpoints: Checkpoints) -> None:
-        self._checkpoints, self._records = checkpoints, checkpoints.records()
-        self._positions: dict[int, Position] = {}
-        self._rows: dict[tuple[int, int], list[LogRow]] = {}
-        self._restart_point: int | None = None
-        self._loaded: int | None = None
+    def __init__(self, group: EarlierGroup, store: Store, subject: int) -> None:
+        self.digests, self._checkpoints = group.digests[subject - 1], group.checkpoints(store, subject)
+        updates = self._checkpoints.updates()
+        self._usable = set(updates[:-1] if group.redoes_end else updates)
         self.setups: list[dict[str, str]] = []
-        interval = 0, 0
-        for record in self._records:
+        self._positions: dict[int, Position] = {}
+        self._logs: dict[int, tuple[LogRow, ...]] = {}
+        for record in self._checkpoints.records() if self._checkpoints.is_finished else ():
             self.setups += [setup for setup in record.setups if setup not in self.setups]
-            for row in record.log:
-                interval = interval if row.update == interval[1] else (interval[1], row.update)
-                self._rows.setdefault(interval, []).append(row)
-            if record.restart_point:
-                self._restart_point = record.restart_point.update
-                self._positions[record.restart_point.update] = record.restart_point
-            if not record.failure:
-                self._positions[record.position.update] = record.position
-        self.opening = checkpoints.opening()
-        self.lengths = self.opening.lengths
-        self.stages_begun = max((n for n, length in enumerate(self.lengths, 1) if length), default=0)
+            if (update := record.position.update) in self._usable and not record.failure:
+                self._positions[update], self._logs[update] = record.position, record.log
+        self._intervals = set(pairwise(self._positions))
 
-    def summary(self, corpus: str) -> CorpusSummary:
-        return read_summary(
-            self._checkpoints.store, self._checkpoints.root + self.opening.trained_on[corpus].summary
-        )
-
-    def rows(self, start: int, stop: int) -> list[LogRow] | None:
-        return self._rows.get((start, stop))
+    def rows(self, start: int, pauses: Sequence[int]) -> Sequence[LogRow] | None:
+        if (start, pauses[-1]) not in self._intervals:
+            return None
+        rows = self._logs[pauses[-1]]
+        return rows if {row.update for row in rows} == set(pauses) else None
 
     def position(self, update: int) -> Position | None:
         return self._positions.get(update)
 
-    def load(self, update: int, state: State) -> State:
-        self._loaded = update
-        if update == self._restart_point:
-            return self._checkpoints.load_restart_point(state)
-        return self._checkpoints.load(update, state)
-
-    def record(self, update: int) -> Record | None:
-        """That of a checkpoint whose weights the subject has just been given."""
-        is_held = update == self._loaded and update != self._restart_point and update in self._positions
-        return self._records.at(update) if is_held else None
+    def restore(self, update: int, state: State) -> bool:
+        if update in self._usable:
+            self._checkpoints.load(update, state)
+        return update in self._usable

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import version
 
@@ -13,25 +13,25 @@ import numpy as np
 from connlang.executors import usable_backend
 from connlang.version import __version__
 
-
-@cache
-def _llvmlite_version() -> str:
-    return version("llvmlite")
+_installed = cache(version)
 
 
-def versions_here(backend: str) -> dict[str, str]:
+def versions_here(backend: str, libraries: Iterable[str]) -> dict[str, str]:
+    """The versions of all that computes a run. `libraries` are those that cut its text."""
     versions = {"connlang": __version__, "python": platform.python_version(), "numpy": np.__version__}
-    return versions | ({"llvmlite": _llvmlite_version()} if backend == "native" else {})
+    compiler = ["llvmlite"] if backend == "native" else []
+    return versions | {name: _installed(name) for name in (*compiler, *sorted(libraries))}
 
 
-def setup_here(wanted_backend: str) -> dict[str, str]:
-    """That of this process, which may have had to fall back on NumPy."""
+def setup_here(wanted_backend: str, recorded: Iterable[str]) -> dict[str, str]:
+    """This process's back end, which may have had to be NumPy, and its versions of what a run `recorded`."""
     backend = usable_backend(wanted_backend)
-    return versions_here(backend) | {"backend": backend}
+    libraries = set(recorded) - {"connlang", "python", "numpy", "llvmlite"}
+    return versions_here(backend, libraries) | {"backend": backend}
 
 
-def differences(setup: Mapping[str, str], usual: Mapping[str, str]) -> list[str]:
-    """Those that can change a number, which Python's own version does not."""
+def setup_differences(setup: Mapping[str, str], usual: Mapping[str, str]) -> list[str]:
+    """The differences that can change a number, which Python's own version does not."""
     return [
         f"{name} {value}, not {usual[name]}"
         for name, value in setup.items()

@@ -2,49 +2,65 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
 
 from connlang.base.errors import Mistake, counted, listing
+from connlang.model.check import Simulation
+from connlang.model.protocol.checkpoints import updates_asked_for
 from connlang.model.settings import same_setting
 from connlang.runs.changes import Change, Comparison
 from connlang.runs.earlier import EarlierGroup
-from connlang.runs.reuse_keys import corpus_key
 from connlang.runs.spec import RunSpec
-from connlang.runs.store.checkpoints import Checkpoints
-from connlang.runs.store.folder import TESTS, RunFolder, table_path
 from connlang.runs.store.items_file import training_digest
-from connlang.runs.store.manifest import Group
+from connlang.runs.store.manifest import Group, KeptCheckpoint, Manifest
 from connlang.runs.store.reader import SavedRun
+from connlang.runs.store.start_file import read_start
 from connlang.runs.store.values_json import as_written
+from connlang.training.subject import code_seeds
 
 _HINT = "undo the change, make it a `variant`, or train into another folder"
+_OTHER_VECTORS = "its file has changed, or symbols that drew one vector are now drawn apart: train afresh"
 
 
-def extended_groups(spec: RunSpec, run: SavedRun) -> dict[str, EarlierGroup]:
-    """By the folder of each new group, the saved one that it goes on from. All saved ones must be kept."""
+class Extension(NamedTuple):
+    """The new manifest, with the checkpoints that it keeps; and what each of its groups goes on from."""
+
+    manifest: Manifest
+    earlier: dict[str, EarlierGroup]
+
+
+def plan_extension(spec: RunSpec, run: SavedRun) -> Extension:
+    """Raises a mistake unless every saved group goes on as one of the design's."""
     for name in ("seed", "backend", "dtype"):
         if (before := getattr(run.manifest, name)) != (now := getattr(spec.manifest, name)):
             message = f"cannot extend: the run had the {name} `{before}`, and now has `{now}`"
             raise Mistake(message, hint="leave that out, or train into another folder")
-    found: dict[str, EarlierGroup] = {}
+    pairs: dict[str, _GroupPair] = {}
     for old in run.manifest.groups:
         changes = []
         for new in _candidates(old, spec):
-            comparison = _comparison(run, old, spec, new, 1)
-            others = range(2, min(old.subjects, new.subjects) + 1) if old.drawn or new.drawn else ()
-            of_others = (each for k in others for each in _comparison(run, old, spec, new, k).changes())
-            if change := next(chain(_changes(old, new, comparison), of_others), None):
+            pair = _GroupPair(run, old, spec, new)
+            if change := next(pair.changes(), None):
                 changes.append(change)
             else:
-                start = as_written(origin.options) if (origin := comparison.old.origin) else None
-                has_records = run.manifest.format > 1
-                found[new.folder] = EarlierGroup(
-                    old.folder, old.subjects, has_records, comparison.is_lengthened, start
-                )
-        if not any(each.folder == old.folder for each in found.values()):
+                pairs[new.folder] = pair
+        if not any(pair.old is old for pair in pairs.values()):
             raise _refusal(old, changes, len(run.manifest.groups) > 1)
-    return found
+    kept = {folder: pair.kept() for folder, pair in pairs.items()}
+    groups = []
+    for group in spec.manifest.groups:
+        if group.folder not in kept:  # a new group gets the checkpoints of the one that is most like it
+            model = min(pairs.values(), key=lambda pair: pair.new.variant != group.variant)
+            kept[group.folder] = tuple(each for each in kept[model.new.folder] if not each.subjects)
+        groups.append(replace(group, kept=kept[group.folder]))
+    earlier = {folder: pair.earlier() for folder, pair in pairs.items()}
+    return Extension(replace(spec.manifest, groups=tuple(groups)), earlier)
 
 
 def _candidates(old: Group, spec: RunSpec) -> list[Group]:
@@ -61,30 +77,94 @@ def _candidates(old: Group, spec: RunSpec) -> list[Group]:
     return sorted(groups, key=lambda new: not all(has(new, n, old.parameters.get(n, "")) for n in new.swept))
 
 
-def _comparison(run: SavedRun, old: Group, spec: RunSpec, new: Group, subject: int) -> Comparison:
-    before, now = run.simulation(old, subject), spec.simulation(new, subject)
+class _GroupPair:
+    """A saved group, and a group of the design that may go on from it."""
 
-    def has_same_items(corpus: str) -> bool:
-        if run.manifest.format > 1:
-            trained = run.checkpoints(old, subject).opening().trained_on.get(corpus)
-            if trained and trained.key == corpus_key(spec, now, corpus):
+    def __init__(self, run: SavedRun, old: Group, spec: RunSpec, new: Group) -> None:
+        self.run, self.old, self.spec, self.new = run, old, spec, new
+        self._number, self._subjects = run.manifest.groups.index(old), range(1, old.subjects + 1)
+        self._failed = {each.subject for each in run.outcome.failures if each.group == self._number}
+        self._comparison = cache(self._compare)
+
+    def _compare(self, subject: int) -> Comparison:
+        before, now = self.run.simulation(self.old, subject), self.spec.simulation(self.new, subject)
+
+        def has_same_items(corpus: str) -> bool:
+            if subject > 1:  # their items are compared as they are drawn for training
                 return True
-        spec.focus(new, subject)
-        items = now.corpora[corpus].sample(spec.manifest.seed, subject).items
-        digest = run.contents.digest(old, corpus, subject) if corpus in before.corpora else None
-        return digest == training_digest(items, now.learned_columns)
+            self.spec.focus(self.new, subject)
+            items = now.corpora[corpus].sample(self.spec.manifest.seed, subject).items
+            return self.run.contents.digest(self.old, corpus, subject) == training_digest(
+                items, now.learned_columns
+            )
 
-    last_update = max(run.outcome.last_updates[run.manifest.groups.index(old)])
-    has_failed = any(run.manifest.groups[each.group] == old for each in run.outcome.failures)
-    planned = sum(stage.updates or 0 for stage in before.stages)
-    return Comparison(before, now, max(last_update, planned * has_failed), has_same_items)
+        last = max(self.run.outcome.last_updates[self._number])
+        if self._failed:
+            last = max(last, sum(stage.updates or 0 for stage in before.stages))
+        return Comparison(before, now, last, has_same_items)
+
+    def changes(self) -> Iterator[Change]:
+        if self.new.subjects < self.old.subjects:
+            text = (
+                f"the run has {counted(self.old.subjects, 'subject')}, and cannot have {self.new.subjects:,}"
+            )
+            yield Change(text, hint=f"ask for {self.old.subjects} or more")
+        for subject in self._subjects:
+            if subject == 1 or self.old.drawn or self.new.drawn:
+                yield from self._comparison(subject).changes()
+            yield from self._changed_vectors(subject)
+
+    def _changed_vectors(self, subject: int) -> Iterator[Change]:
+        before, now = self.run.simulation(self.old, subject), self.spec.simulation(self.new, subject)
+        for name, code in now.vocabulary.codes.items():
+            if (was := before.vocabulary.codes.get(name)) is None:
+                continue
+            start = read_start(self.run.checkpoints(self.old, subject)) if before.origin else None
+            seeds = code_seeds(self.spec.manifest.seed, subject, start)
+            symbols = (code.apart if was.apart is None else was.apart) or ()
+            is_same = np.array_equal(was.vectors(symbols, seeds, False), code.vectors(symbols, seeds, False))
+            if not is_same or (was.file and was.file.data) != (code.file and code.file.data):
+                yield Change(f"the code `{name}` had other vectors", code.options.span, _OTHER_VECTORS)
+
+    def earlier(self) -> EarlierGroup:
+        comparisons = list(map(self._comparison, self._subjects))
+        digests = tuple(
+            {
+                name: self.run.contents.digest(self.old, name, subject)
+                for name in each.new.corpora_trained_on(len(each.done))
+            }
+            for subject, each in enumerate(comparisons, 1)
+        )
+        start = as_written(origin.options) if (origin := comparisons[0].old.origin) else None
+        redoes_end = any(each.redoes_end for each in comparisons)
+        return EarlierGroup(self.old.folder, self.run.manifest.format, redoes_end, start, digests)
+
+    def kept(self) -> tuple[KeptCheckpoint, ...]:
+        """The old checkpoints that the new model may not ask for. New subjects get those that all had."""
+        owners = defaultdict(list)
+        for subject in self._subjects:
+            for checkpoint in self._kept_by(subject).items():
+                owners[checkpoint].append(subject)
+        finished = set(self._subjects) - self._failed
+        return tuple(
+            KeptCheckpoint(update, tests, () if finished.issubset(subjects) else tuple(subjects))
+            for (update, tests), subjects in sorted(owners.items())
+        )
+
+    def _kept_by(self, subject: int) -> dict[int, tuple[str, ...]]:
+        comparison, updates = self._comparison(subject), self.run.checkpoints(self.old, subject).updates()
+        old, new, kept = comparison.old, comparison.new, self.old.kept_for(subject)
+        if subject in self._failed:  # its last weights are those from before it diverged, and no checkpoint
+            updates = updates[:-1]
+        elif comparison.goes_on:
+            kept[updates[-1]] = tuple(name for name, test in old.tests.items() if test.options.at == "end")
+        dropped = updates_asked_for(old.stages, old.tests) - updates_asked_for(new.stages, new.tests)
+        is_respaced = _spacing(old) != _spacing(new)[: len(old.stages)]
+        return {update: () for update in updates[1:] if is_respaced or update in dropped} | kept
 
 
-def _changes(old: Group, new: Group, comparison: Comparison) -> Iterator[Change]:
-    if new.subjects < old.subjects:
-        text = f"the run has {counted(old.subjects, 'subject')}, and cannot have {new.subjects:,}"
-        yield Change(text, hint=f"ask for {old.subjects} or more")
-    yield from comparison.changes()
+def _spacing(simulation: Simulation) -> list[tuple[int | None, int | None]]:
+    return [(stage.test_every, stage.test_epochs) for stage in simulation.stages]
 
 
 def _refusal(old: Group, changes: list[Change], has_others: bool) -> Mistake:
@@ -99,31 +179,11 @@ def _refusal(old: Group, changes: list[Change], has_others: bool) -> Mistake:
     )
 
 
-def notes_before(run: SavedRun) -> Iterator[str]:
-    if run.manifest.format == 1:
-        yield "note: this run is of format 1, with no records to go on from, so it is trained once more"
-
-
-def notes_after(
-    earlier: SavedRun, spec: RunSpec, place: RunFolder, groups: dict[str, EarlierGroup]
-) -> Iterator[str]:
-    """What the earlier run had, but a fresh run of the new model has not."""
-    if tests := [name for name in earlier.tests if table_path(name) not in spec.columns]:
-        yield f"note: the model no longer has the test {listing(tests)}, so its table is gone from `{TESTS}`"
-    kept: dict[tuple[str, int], set[int]] = {}
-    for new in (group for group in spec.manifest.groups if group.folder in groups):
-        for subject in range(1, groups[new.folder].subjects + 1):
-            updates = Checkpoints(place.store, new.folder, subject).updates()
-            kept.setdefault((groups[new.folder].folder, subject), set()).update(updates)
-    by_folder = {group.folder: group for group in earlier.manifest.groups}
-    gone = {
-        update
-        for (folder, subject), updates in kept.items()
-        for update in earlier.checkpoints(by_folder[folder], subject).updates()
-        if update not in updates
-    }
-    if gone:
-        yield (
-            f"note: the model now has no checkpoint at update {listing(sorted(gone), 'or', most=4)}, so "
-            "its rows and weights are gone; `test_every` or a test's `at` would bring them back"
-        )
+def notes_of(extension: Extension, run: SavedRun) -> Iterator[str]:
+    """Yields what the user should know as an extension begins."""
+    if not run.checkpoints(run.manifest.groups[0], 1).is_finished:
+        yield "note: this run has no records to go on from, so it is trained once more"
+    had = {each.update for group in run.manifest.groups for each in group.kept if each.tests}
+    kept = [each for group in extension.manifest.groups for each in group.kept if each.update not in had]
+    if tests := sorted({name for each in kept for name in each.tests}):
+        yield f"note: the rows of {listing(tests)} from the old end stay; the column `update` tells which"

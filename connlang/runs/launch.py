@@ -12,23 +12,25 @@ from typing import Any, Literal
 
 from connlang.base.errors import ConnlangWarning, Mistake, listing
 from connlang.base.files import File, Files
-from connlang.runs import extension
+from connlang.base.whole_numbers import whole_number
 from connlang.runs.cluster import connected, run_on_cluster
-from connlang.runs.earlier import EARLIER, EarlierGroup, earlier_groups
+from connlang.runs.earlier import EarlierGroup, earlier_groups
+from connlang.runs.extension import notes_of, plan_extension
 from connlang.runs.inheritance import extended_request, inherited_flags
 from connlang.runs.local import Progress, available_cores, run_locally
-from connlang.runs.resuming import difference
-from connlang.runs.spec import RunRequest, RunSpec, whole_number
+from connlang.runs.resuming import resuming_mistake
+from connlang.runs.spec import RunRequest, RunSpec
 from connlang.runs.starts import Starts
 from connlang.runs.store import replacement
 from connlang.runs.store.assembly import assemble, assembled_files
-from connlang.runs.store.folder import SOURCES, RunFolder, model_path
+from connlang.runs.store.folder import EARLIER, SOURCES, RunFolder, model_path
 from connlang.runs.store.lock import locked
 from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.model_file import model_data
 from connlang.runs.store.ownership import ASSEMBLING, is_temporary, refuse_links
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.storage import to_json
+from connlang.runs.superseded import keep_superseded
 
 Mode = Literal["new", "resume", "extend", "overwrite"]
 
@@ -116,29 +118,40 @@ def _work(spec: RunSpec, folder: RunFolder, mode: Mode) -> _Work | None:
         return _resumed(spec, folder)
     if mode == "overwrite":
         return _Work(spec, folder, folder.replacement, {})
-    run = _finished_run(folder)
+    return _extended(spec, folder)
+
+
+def _extended(spec: RunSpec, folder: RunFolder) -> _Work | None:
+    run, staged = _finished_run(folder), folder.replacement
     has_tables = all(map(folder.store.has, run.outcome.tables))
-    if has_tables and run.manifest.format == FORMAT and difference(run.manifest, spec, folder) is None:
+    if has_tables and run.manifest.format == FORMAT and not resuming_mistake(run.manifest, spec, folder):
         _tell(["note: the run already has all that the model asks for"])
         return None
-    earlier, staged = extension.extended_groups(spec, run), folder.replacement
-    _tell(extension.notes_before(run))
-    is_begun = staged.holds_run() and earlier_groups(staged.store) == earlier
-    is_resumed = is_begun and difference(staged.manifest(), spec, staged) is None
-    return _Work(spec, folder, staged, earlier, is_resumed)
+    extension = plan_extension(spec, run)
+    spec.manifest = extension.manifest
+    _tell(notes_of(extension, run))
+    is_begun = staged.holds_run() and staged.manifest().format == FORMAT
+    is_resumed = (
+        is_begun
+        and earlier_groups(staged.store) == extension.earlier
+        and not resuming_mistake(staged.manifest(), spec, staged)
+    )
+    return _Work(spec, folder, staged, extension.earlier, is_resumed)
 
 
 def _resumed(spec: RunSpec, folder: RunFolder) -> _Work | None:
     place = folder.replacement if folder.replacement.holds_run() else folder
     manifest = place.manifest()
-    if mistake := difference(manifest, spec, place):
+    if mistake := resuming_mistake(manifest, spec, place):
         raise mistake
     if manifest.finished:
         return None
+    if place.store.has(EARLIER):
+        return _extended(spec, folder)
     if manifest.format < FORMAT:
         _tell([f"note: this run was begun in format {manifest.format}, so its subjects begin again"])
         return _Work(spec, folder, folder.replacement, {})
-    return _Work(spec, folder, place, earlier_groups(place.store), is_resumed=True)
+    return _Work(spec, folder, place, {}, is_resumed=True)
 
 
 @dataclass(frozen=True)
@@ -191,11 +204,7 @@ class _Work:
         manifest = replace(spec.manifest, finished=True, outcome=assemble(spec, place))
         if place is not folder:
             replacement.make_room(folder, replacement.new_files(folder), sources)
-        notes = (
-            list(extension.notes_after(SavedRun(folder.path), spec, place, self.earlier))
-            if self.earlier
-            else []
-        )
+        notes = keep_superseded(folder, place, self.earlier) if self.earlier else []
         place.write_manifest(manifest)
         replacement.install(folder)
         _tell(notes)

@@ -8,13 +8,21 @@ from pathlib import Path
 
 from connlang.base.errors import Mistake, counted, listing
 from connlang.base.files import spelt_paths
+from connlang.corpus.items import Inventories
 from connlang.ir.arrays import Reals
 from connlang.model.check import Origin, Simulation
+from connlang.model.data.codes import RandomCode
+from connlang.model.data.fields import BINDINGS, EVENTS
 from connlang.model.includes import BASE
 from connlang.model.network.lowering import LoweredNetwork
+from connlang.runs.differences import differences
 from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.reader import SavedRun
+from connlang.runs.store.values_json import as_written
+from connlang.syntax.value_nodes import Name
+from connlang.training.head_start import HeadStart, PriorCorpus
+from connlang.training.subject import Subject
 from connlang.training.transfer import Transfer
 
 
@@ -96,18 +104,64 @@ class OriginRun:
                 raise Mistake(message, hint=f"choose from {listing(saved, 'or')}")
             return self._run.last_update(group, subject) if wanted is None else int(wanted)
 
-    def weights(self, subject: int, network: LoweredNetwork) -> dict[str, Reals]:
-        """`network` is that subject's own, which may differ from the first's by drawn parameters."""
+    def head_start(self, subject: int, network: LoweredNetwork) -> HeadStart:
+        """What that subject takes. `network` is its own, which drawn parameters may have changed."""
         update = self.update(subject)
         with self._at("from"):
             old = self._run.subject(self._group, subject, update, "numpy")
             is_like_first = network is self._network and not self._group.drawn
-            return (self._transfer if is_like_first else Transfer(old.simulation.network, network)).weights(
-                old.state
+            transfer = self._transfer if is_like_first else Transfer(old.simulation.network, network)
+            return HeadStart(
+                transfer.weights(old.state), _random_vectors(old, network), self._corpora(old, update)
             )
+
+    def _corpora(self, old: Subject, update: int) -> list[PriorCorpus]:
+        """The corpora on which the old subject had trained by that update, in its run or in one before."""
+        simulation, checkpoints = old.simulation, self._run.checkpoints(self._group, old.number)
+        stages = simulation.stages if update else ()
+        if checkpoints.is_finished:
+            stages = stages[: checkpoints.record(update).position.reached[0] + 1]
+        units, fields = simulation.vocabulary.units, simulation.encoder.fields
+        roles, concepts = (units.roles, units.concepts) if BINDINGS in fields else ((), ())
+        units = Inventories((), concepts, roles, units.events if EVENTS in fields else ())
+        names = dict.fromkeys(stage.corpus for stage in stages if stage.updates or stage.epochs)
+        return [
+            *old.prior_corpora,
+            *(PriorCorpus(old.summary(simulation.corpora[name]), units) for name in names),
+        ]
 
     def taken(self, subjects: int) -> Taken:
         self.update(subjects)
         updates = tuple(map(self.update, range(1, subjects + 1)))
         links = {name: (n, self._network.learned_weights(name)) for name, n in self._transfer.taken.items()}
         return Taken(self._name, self._group.label, updates, links, self._transfer.unused)
+
+
+def _random_vectors(old: Subject, new: LoweredNetwork) -> dict[str, dict[str, Reals]]:
+    """The old subject's vectors for each random code that the new network has in place of its own."""
+    network, seeds, vectors = old.simulation.network, old.encoder.seeds, {}
+    old_codes, new_codes = network.vocabulary.codes, new.vocabulary.codes
+    old_names = {name: name for name in new_codes}
+    for _, before, after, _ in differences(network.graph, new.graph):  # a code may have been renamed
+        sides = (each if isinstance(each, tuple) else (each,) for each in (before, after))
+        for was, now in zip(*sides, strict=False):
+            if (
+                isinstance(was, Name)
+                and isinstance(now, Name)
+                and was.name in old_codes
+                and now.name in new_codes
+            ):
+                old_names[now.name] = was.name
+    for name, code in new_codes.items():
+        if isinstance(code, RandomCode) and isinstance(was := old_codes.get(old_names[name]), RandomCode):
+            if (was.options.size, was.options.share) != (code.options.size, code.options.share):
+                message = f"its weights were trained with another code, `{as_written(was.options)}`"
+                raise Mistake(message, hint=f"give `{name}` that size and share")
+            own = (code.apart if was.apart is None else was.apart) or ()
+            symbols = [
+                each
+                for each in {**seeds.given.get(was.name, {}), **dict.fromkeys(own)}
+                if each not in was.options.blank
+            ]
+            vectors[name] = dict(zip(symbols, was.vectors(symbols, seeds, any_case=False), strict=True))
+    return vectors

@@ -1,45 +1,49 @@
-"""Compares a design with the run that it is to resume."""
+"""Says why a run cannot be resumed with a design, if it cannot."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import zip_longest
 
 from connlang.base.errors import Mistake, Span, listing
-from connlang.base.files import Snapshot, text_source
+from connlang.base.files import text_source
+from connlang.runs.differences import differences
 from connlang.runs.spec import RunSpec
 from connlang.runs.store.folder import SOURCES, RunFolder, as_recorded
-from connlang.runs.store.manifest import Manifest
+from connlang.runs.store.manifest import FORMAT, Manifest
 
 _HINT = "undo the change, or start afresh in another folder"
 _HINT_IF_FINISHED = "to add to a finished run, use --extend; or undo the change"
+# The parts of a manifest that may differ. The count that `subjects` asks for is compared in each group.
+_FREE = (
+    *("name", "subjects", "finished", "outcome", "format", "groups/*/items", "groups/*/kept"),
+    *("sources/model", "sources/mentions", "versions/python", "versions/llvmlite"),
+)
+_LIKELIEST_FIRST = {"sources": -1, "groups": 1, "versions": 2}
 
 
-def difference(earlier: Manifest, spec: RunSpec, folder: RunFolder) -> Mistake | None:
-    """The first thing in which they differ, as the mistake of resuming."""
-    now, contents = spec.manifest, dict(spec.snapshot.contents)
-    hint = _HINT_IF_FINISHED if earlier.finished else _HINT
-    for key in now.sources.files:
-        if as_recorded(contents[key], earlier.sources.files.get(key, "")) is None:
-            return _changed_file(key, spec.snapshot, folder, hint)
-    for name in ("seed", "parameters", "sweep", "variants", "backend", "dtype"):
-        if (before := getattr(earlier, name)) != (after := getattr(now, name)):
-            message = f"cannot resume after a change of {name}, from {_shown(before)} to {_shown(after)}"
-            return Mistake(message, hint=hint)
-    for before, after in zip(earlier.groups, now.groups, strict=False):
-        if before.subjects != after.subjects:
-            return Mistake(
-                f"cannot resume with {after.subjects} subjects: the run has {before.subjects}", hint=hint
-            )
-    before, after = ([replace(group, items={}) for group in each.groups] for each in (earlier, now))
-    if before != after or earlier.sources.files.keys() != now.sources.files.keys():
-        return Mistake(
-            "cannot resume: the run was made from other files, or in another order of sweeps", hint=hint
-        )
-    for package in () if earlier.finished or earlier.format < now.format else ("connlang", "numpy"):
-        if (before := earlier.versions.get(package)) != (after := now.versions[package]):
-            message = f"cannot resume with {package} {after}: the run was begun with {before}"
-            return Mistake(message, hint=f"install {package} {before}, or start afresh in another folder")
+def resuming_mistake(earlier: Manifest, spec: RunSpec, folder: RunFolder) -> Mistake | None:
+    """The first thing in which the run and the design differ, as a mistake."""
+    contents, hint = dict(spec.snapshot.contents), _HINT_IF_FINISHED if earlier.finished else _HINT
+    free = (*_FREE, "versions") if earlier.finished or earlier.format < FORMAT else _FREE
+    found = sorted(
+        differences(earlier, spec.manifest, free), key=lambda d: _LIKELIEST_FIRST.get(d.path[0], 0)
+    )
+    for path, before, after, _ in found:
+        match path:
+            case "sources", "files", key if key in contents:
+                if as_recorded(contents[key], before or "") is None:
+                    return _changed_file(key, contents[key], folder, hint)
+            case "groups", _, "subjects":
+                return Mistake(f"cannot resume with {after} subjects: the run has {before}", hint=hint)
+            case ("groups" | "sources", *_):
+                message = "cannot resume: the run was made from other files, or in another order of sweeps"
+                return Mistake(message, hint=hint)
+            case "versions", package:
+                message = f"cannot resume with {package} {after}: the run was begun with {before}"
+                return Mistake(message, hint=f"install {package} {before}, or start afresh in another folder")
+            case name, *_:
+                was, now = (_shown(getattr(each, name)) for each in (earlier, spec.manifest))
+                return Mistake(f"cannot resume after a change of {name}, from {was} to {now}", hint=hint)
     return None
 
 
@@ -51,10 +55,10 @@ def _shown(value: object) -> str:
     return (listing(value) or "none") if isinstance(value, list | tuple) else f"`{value}`"
 
 
-def _changed_file(key: str, snapshot: Snapshot, folder: RunFolder, hint: str) -> Mistake:
+def _changed_file(key: str, data: bytes, folder: RunFolder, hint: str) -> Mistake:
     if key not in folder.store.names(SOURCES):
         return Mistake(f"cannot resume: the run in `{folder.path}` was not made from `{key}`", hint=hint)
-    contents = folder.store.read(f"{SOURCES}/{key}"), dict(snapshot.contents)[key]
+    contents = folder.store.read(f"{SOURCES}/{key}"), data
     old, new = (text_source(key, data.decode(errors="replace")) for data in contents)
     message = f"cannot resume: `{key}` has changed since the run began"
     if old.lines == new.lines or any(b"\0" in data for data in contents):

@@ -16,6 +16,7 @@ from connlang.evaluation.results.notices import Notices
 from connlang.evaluation.results.table import Coded, Rows, Sum, Table, cells, joined
 from connlang.evaluation.results.tallies import share_lower
 from connlang.evaluation.runner import PreparedTest, measures
+from connlang.executors.threads import single_threaded_blas
 from connlang.model.check import Simulation, check_extra_test
 from connlang.model.data.letter_case import in_case_of
 from connlang.model.data.sources import FileCorpus
@@ -26,7 +27,6 @@ from connlang.model.protocol.presenting import Presenting
 from connlang.model.protocol.procedures import Comprehend, Respond
 from connlang.model.protocol.tests import Test
 from connlang.runs.environment import agree
-from connlang.runs.job import single_threaded_blas
 from connlang.runs.spec import key_names, keys
 from connlang.runs.store.assembly import averages_of
 from connlang.runs.store.manifest import Average, Group

@@ -11,11 +11,10 @@ from functools import cached_property, partial
 from pathlib import PurePath
 from typing import Any, NamedTuple, cast
 
-import numpy as np
-
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake
 from connlang.base.files import File, Files, Snapshot
+from connlang.base.whole_numbers import check_seed, whole_number
 from connlang.corpus.items import Cell
 from connlang.executors import check_dtype, usable_backend
 from connlang.model.check import Simulation, Study, check_study
@@ -54,16 +53,6 @@ class RunRequest:
 class Job(NamedTuple):
     group: int
     subject: int
-
-
-def whole_number(value: object, what: str, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= int(value) <= high:
-        raise Mistake(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}")
-    return int(value)
-
-
-def check_seed(seed: object) -> int:
-    return whole_number(seed, "the seed", 0, 2**63 - 1)
 
 
 class RunSpec:
@@ -109,7 +98,7 @@ class RunSpec:
         snapshot = files.snapshot()
         manifest = Manifest(
             name=PurePath(file.key).stem,
-            versions=versions_here(backend),
+            versions=versions_here(backend, _tokenising_libraries(studies.values())),
             seed=seed,
             subjects=count,
             parameters=dict(order.parameters),
@@ -263,6 +252,11 @@ class _Stems:
             number = self._counts[name.casefold()]
             self._stems[key] = f"{name}~{number}" if number > 1 or DEVICE_NAME.fullmatch(name) else name
         return self._stems[key]
+
+
+def _tokenising_libraries(studies: Iterable[Study]) -> set[str]:
+    tokenisers = (source.tokeniser for study in studies for source in _sources(study))
+    return {name for tokeniser in tokenisers if tokeniser for name in tokeniser.libraries()}
 
 
 def _sources(study: Study) -> set[CorpusSource]:

@@ -17,6 +17,7 @@ from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.start_file import read_start, read_taken, taken_path, write_start
 from connlang.runs.store.storage import Store, to_json
 from connlang.runs.store.values_json import as_written
+from connlang.training.head_start import HeadStart
 
 
 class Starts:
@@ -58,17 +59,17 @@ class Starts:
     def write(self, store: Store) -> None:
         for group, run, taken in self._groups:
             for subject in range(1, group.subjects + 1):
-                write_start(Checkpoints(store, group.folder, subject), self._weights(group, run, subject))
+                write_start(Checkpoints(store, group.folder, subject), self._head_start(group, run, subject))
             store.write(taken_path(group.folder), to_json(taken, indent=1) + b"\n")
 
-    def _weights(self, group: Group, run: OriginRun | None, subject: int) -> dict[str, Reals]:
+    def _head_start(self, group: Group, run: OriginRun | None, subject: int) -> HeadStart:
         earlier, network = self._earlier.get(group.folder), self._spec.simulation(group, subject).network
-        now = run.weights(subject, network) if run else None
+        now = run.head_start(subject, network) if run else None
         if earlier is None or subject > earlier.subjects:
             assert now is not None
             return now
         before = read_start(Checkpoints(self._folder.store, earlier.folder, subject))
-        if now is not None and not _are_equal(before, now):
+        if now is not None and not _are_equal(before.weights, now.weights):
             origin, taken = (
                 self._spec.simulation(group).origin,
                 read_taken(self._folder.store, earlier.folder),

@@ -135,11 +135,6 @@ class BatchSchedule:
             return itertools.chain(range(self._log_step, self.length, self._log_step), [self.length])
         return (-(-self.length * row // _LOG_ROWS) for row in range(1, _LOG_ROWS + 1))
 
-    @property
-    def restart_point(self) -> int | None:
-        """The last row of the log that a longer stage would have too."""
-        return (self.length - 1) // self._log_step * self._log_step if self.is_long else None
-
     def tested(self, before: int) -> Iterator[int]:
         """After how many updates `test_every` asks for a checkpoint; earlier stages made `before`."""
         if every := self.stage.test_every:

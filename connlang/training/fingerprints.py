@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from connlang.corpus.items import Item
+from connlang.corpus.items import Inventories, Item, Message
 from connlang.ir.arrays import Indices
 from connlang.ir.dataset import Dataset
 from connlang.model.data.fields import BINDINGS, EVENTS
@@ -66,4 +67,25 @@ def message_fingerprints(dataset: Dataset) -> Fingerprints:
         sums += _summed(bindings.indices[:, 0], bindings.indices[:, 1], bindings.starts)
     if events := dataset.fields.get(EVENTS):
         sums += _summed(events.indices, 2**31, events.starts)
+    return sums
+
+
+def fingerprints_under(units: Inventories, items: Sequence[Item]) -> Fingerprints:
+    """The fingerprints that the items' messages have in a network with these units.
+
+    A network that has no roles, or no event features, takes no notice of that part of a message.
+    """
+
+    def numbers(labels: Sequence[str], rows: Sequence[Sequence[Any]], place: int) -> Indices:
+        known = {label: number for number, label in enumerate(labels)}
+        return np.array([known.get(each[place], len(labels)) for row in rows for each in row], np.int64)
+
+    messages, sums = [item.message or Message() for item in items], np.zeros(len(items), np.uint64)
+    if units.roles:
+        bindings = [message.bindings for message in messages]
+        starts = np.cumsum([0, *map(len, bindings)])
+        sums += _summed(numbers(units.roles, bindings, 0), numbers(units.concepts, bindings, 1), starts)
+    if units.events:
+        events = [message.events for message in messages]
+        sums += _summed(numbers(units.events, events, 0), 2**31, np.cumsum([0, *map(len, events)]))
     return sums

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
@@ -45,16 +46,16 @@ class Position:
 
 
 class EarlierTraining(Protocol):
-    """The same subject in a run that this one extends. `lengths` are those planned for its stages."""
+    """The same subject in a run that this one extends."""
 
-    lengths: tuple[int, ...]
-
-    def rows(self, start: int, stop: int) -> list[LogRow] | None:
-        """Those that it logged for just the updates after `start` and up to `stop`, if it did."""
+    def rows(self, start: int, pauses: Sequence[int]) -> Sequence[LogRow] | None:
+        """Its log from a checkpoint at `start` to the next, if that has rows at just these updates."""
         ...
 
     def position(self, update: int) -> Position | None:
-        """Where it was at that update, if it saved its state there."""
+        """Where it was at that update, if it had a checkpoint there."""
         ...
 
-    def load(self, update: int, state: State) -> State: ...
+    def restore(self, update: int, state: State) -> bool:
+        """Loads what it saved at that update into the state, and says whether it had saved anything."""
+        ...

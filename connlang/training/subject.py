@@ -19,6 +19,8 @@ from connlang.model.data.sources import CorpusSource, Sample, subject_seed
 from connlang.model.network.lowering import Clamps, Initialiser
 from connlang.model.protocol.tests import Test
 from connlang.training.fingerprints import CorpusSummary
+from connlang.training.head_start import HeadStart
+from connlang.training.transfer import give
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,21 +43,30 @@ class Presentation:
 class Subject:
     """One simulated participant.
 
-    All that is random about it follows from `seed` and `number`.
+    All that is random about it follows from `seed` and `number`, or comes with its `head_start`.
 
     For a subject of a saved run, `saved_presentation` gives what was settled about a test then, and
     `saved_summary` what is known of a training corpus without drawing it. `reached` has the stage that
     made its latest update, and that stage's count of updates; it is None where no training has begun.
     """
 
-    def __init__(self, simulation: Simulation, seed: int, number: int, backend: str, dtype: str) -> None:
+    def __init__(
+        self,
+        simulation: Simulation,
+        seed: int,
+        number: int,
+        backend: str,
+        dtype: str,
+        head_start: HeadStart | None = None,
+    ) -> None:
         self.simulation, self.number, self.backend, self.dtype = simulation, number, backend, dtype
         self.common_seed, self.seed = Seed(seed), subject_seed(seed, number)
         self.executor = executor_for(simulation.network.ir, backend, dtype)
         self.state = self.executor.new_state()
         self.saved_presentation: Callable[[Test], Presentation | None] = lambda test: None
         self.saved_summary: Callable[[CorpusSource], CorpusSummary | None] = lambda corpus: None
-        self.encoder = replace(simulation.encoder, seeds=Seeds(self.common_seed, self.seed))
+        self.encoder = replace(simulation.encoder, seeds=code_seeds(seed, number, head_start))
+        self.prior_corpora = head_start.corpora if head_start else ()
         self.reached: tuple[int, int] | None = None
         self._dataset: dict[CorpusSource, Dataset] = {}
         self._summaries: dict[CorpusSource, CorpusSummary] = {}
@@ -68,6 +79,8 @@ class Subject:
             self.state.view(name)[:] = vocabulary.codes[code].vectors(
                 vocabulary.units.words, self.encoder.seeds
             )
+        if head_start:
+            give(head_start.weights, self.state)
 
     @property
     def clamps(self) -> Clamps:
@@ -90,6 +103,11 @@ class Subject:
                 self.sample(corpus).items, self.dataset(corpus)
             )
         return self._summaries[corpus]
+
+
+def code_seeds(seed: int, subject: int, head_start: HeadStart | None) -> Seeds:
+    """What settles a subject's random codes."""
+    return Seeds(Seed(seed), subject_seed(seed, subject), head_start.vectors if head_start else {})
 
 
 def _initial(weights: Weights, start: Initialiser, seed: Seed) -> Reals:

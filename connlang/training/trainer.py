@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import merge
 from itertools import groupby, pairwise, repeat
@@ -24,16 +24,15 @@ from connlang.training.position import EarlierTraining, Position
 from connlang.training.subject import Subject
 
 # Why training pauses. Where two reasons meet, the later one counts.
-_Reason = Literal["log", "restart point", "asked for", "test_every", "end"]
-_REASONS: tuple[_Reason, ...] = ("log", "restart point", "asked for", "test_every", "end")
+_Reason = Literal["log", "asked for", "test_every", "end"]
+_REASONS: tuple[_Reason, ...] = ("log", "asked for", "test_every", "end")
 
 
 @dataclass(frozen=True)
 class Callbacks:
     """What is told of training as it goes.
 
-    `score` gives a measure of the present weights, signed so that more is better. `restart_point` comes
-    shortly before the end of a long last stage: a longer one could go on from there. `loss` is told the
+    `score` gives a measure of the present weights, signed so that more is better. `loss` is told the
     latest trials' mean loss a tick.
     """
 
@@ -41,27 +40,33 @@ class Callbacks:
     checkpoint: Callable[[Position], None] = lambda position: None
     logged: Callable[[list[LogRow]], None] = lambda rows: None
     progress: Callable[[float], None] = lambda share: None
-    restart_point: Callable[[Position], None] = lambda position: None
     loss: Callable[[float], None] = lambda loss: None
 
 
 class Trainer:
-    """One subject's training. What `earlier` holds is taken from it, and the outcome is the same."""
+    """One subject's training. `kept` are checkpoints besides those that the model asks for.
+
+    What `earlier` holds is taken from it, and the outcome is the same.
+    """
 
     def __init__(
-        self, subject: Subject, callbacks: Callbacks, earlier: EarlierTraining | None = None
+        self,
+        subject: Subject,
+        callbacks: Callbacks,
+        earlier: EarlierTraining | None = None,
+        kept: Iterable[int] = (),
     ) -> None:
         self.subject, self.callbacks, self.state = subject, callbacks, subject.state
         self.simulation = simulation = subject.simulation
         self.schedules = [schedule_of(subject, index) for index in range(len(simulation.stages))]
         self.lengths = tuple(batches.length for batches in self.schedules)
         self._earlier = earlier
-        self._asked_for = sorted(updates_asked_for(simulation.stages, simulation.tests))
+        self._asked_for = sorted(updates_asked_for(simulation.stages, simulation.tests).union(kept))
         self._best: State | None = None
 
     def start(self) -> None:
         if self._earlier:
-            self._earlier.load(0, self.state)
+            self._earlier.restore(0, self.state)
         self.state.clear_optimiser()
         self.state.restart_stream()
         position = self._entered(0, ())
@@ -117,27 +122,24 @@ class Trainer:
 
     def _stage(self, position: Position) -> int:
         """Goes on to the end of the present stage, and returns the update at which it ended."""
-        index, stop = position.stage, self.schedules[position.stage].stage.stop
+        stop = self.schedules[position.stage].stage.stop
         learner = _Learner(self, position)
         for pauses, reason in self._stretches(position):
-            position, is_recalled = self._through(position, pauses, learner)
-            if position.stage > index:  # the earlier run ended the stage here
-                break
+            position = self._through(position, pauses, learner)
             if reason in ("test_every", "end"):  # at no other pause, or a test would change training
-                position = position if is_recalled else self._judged(position)
+                position = self._judged(position)
                 if reason == "end" or (stop and position.misses >= stop.patience):
                     if self._best is not None and position.best is not None:
                         self.state.restore(self._best)
                     break
-            (self.callbacks.restart_point if reason == "restart point" else self._checkpoint)(position)
+            self._checkpoint(position)
         return position.update
 
     def _stretches(self, position: Position) -> Iterator[tuple[list[int], _Reason]]:
         """The coming updates at which the log gets a row, in runs that end where the state is saved."""
         batches, before = self.schedules[position.stage], position.before
-        restart = None if any(self.lengths[position.stage + 1 :]) else batches.restart_point
         asked = (update - before for update in self._asked_for if update - before < batches.length)
-        kinds = batches.logged(), filter(None, [restart]), asked, batches.tested(before), [batches.length]
+        kinds = batches.logged(), asked, batches.tested(before), [batches.length]
         ranked = (zip(made, repeat(rank)) for rank, made in enumerate(kinds))
         pauses: list[int] = []
         for made, reasons in groupby(merge(*ranked), itemgetter(0)):
@@ -147,43 +149,25 @@ class Trainer:
                     yield pauses, reason
                     pauses = []
 
-    def _through(self, position: Position, pauses: list[int], learner: _Learner) -> tuple[Position, bool]:
-        """The position at the last of the pauses, and whether the earlier run supplied it."""
-        ends, saved = position.ends, None
-        for pause, known in zip(pauses, self._known_rows(position, pauses), strict=True):
-            if known is None:
-                position = learner.learn(position, pause)
-            epoch = self._epoch(ends, pause)
-            self.callbacks.logged([row._replace(epoch=epoch) for row in known or learner.log.rows(pause)])
-            if saved := self._saved(len(ends), pause):
-                self.report(len(ends), pause - position.before)
-                position = self._recalled(position, saved)
-                learner.go_on_from(position.made)
-        return position, saved is not None
+    def _through(self, position: Position, pauses: list[int], learner: _Learner) -> Position:
+        """Trains up to the next checkpoint, which is the last of the pauses, and returns the position there.
 
-    def _saved(self, stage: int, update: int) -> Position | None:
-        """A stage that is now longer cannot go on from its old end, which may have cut a sentence short."""
-        if self._earlier is None or (saved := self._earlier.position(update)) is None:
-            return None
-        length = self._earlier.lengths[stage]
-        is_within = saved.stage == stage and saved.made < length
-        return saved if is_within or length == self.lengths[stage] else None
-
-    def _known_rows(self, position: Position, pauses: list[int]) -> list[list[LogRow] | None]:
-        """For each pause, the earlier run's rows if it has all from there to a state that it saved."""
-        known: list[list[LogRow] | None] = [None]
-        for start, pause in reversed(list(pairwise([position.update, *pauses]))):
-            is_reached = known[-1] is not None or self._saved(position.stage, pause) is not None
-            known.append(self._earlier.rows(start, pause) if self._earlier and is_reached else None)
-        return known[:0:-1]
-
-    def _recalled(self, position: Position, saved: Position) -> Position:
-        assert self._earlier is not None
-        is_new_best = position.best is None or saved.best_update != position.best_update
-        if saved.stage == position.stage and saved.best is not None and is_new_best:
-            self._best = self._earlier.load(saved.best_update, self.state.copy())
-        self._earlier.load(saved.update, self.state)
-        return replace(saved, epoch=None)
+        Training is skipped if the earlier run logged just these pauses. Any weights that it saved there are
+        taken even if it was not, since another machine would have rounded them otherwise.
+        """
+        earlier, ends, stop = self._earlier, position.ends, pauses[-1]
+        if earlier and (rows := earlier.rows(position.update, pauses)) and (saved := earlier.position(stop)):
+            made = saved.made if saved.stage == position.stage else stop - position.before
+            position = replace(position, update=stop, made=made)
+            self.callbacks.logged([row._replace(epoch=self._epoch(ends, row.update)) for row in rows])
+            self.report(position.stage, made)
+        else:
+            for pause in pauses:
+                position, epoch = learner.learn(position, pause), self._epoch(ends, pause)
+                self.callbacks.logged([row._replace(epoch=epoch) for row in learner.log.rows(pause)])
+        if earlier and earlier.restore(stop, self.state):
+            learner.go_on_from(position.made)
+        return position
 
     def report(self, stage: int, made: int) -> None:
         self.callbacks.progress((sum(self.lengths[:stage]) + made) / sum(self.lengths))

@@ -11,6 +11,7 @@ import pytest
 
 import connlang
 from connlang.runs.cluster import _WorkerWatch
+from tests.runs.support import assert_same_run
 from tests.support import SRN, command, files_of, start
 
 distributed = pytest.importorskip("distributed")
@@ -42,6 +43,7 @@ def cluster(tmp_path_factory):
                 process.wait()
 
 
+@pytest.mark.slow
 def test_the_same_run_comes_from_a_cluster_that_loses_a_worker(cluster, here):
     client, workers = cluster
     (here / "words.txt").write_text("the owl hoots .\nthe fox sleeps .\n", encoding="utf-8")
@@ -77,16 +79,19 @@ def test_the_same_run_comes_from_a_cluster_that_loses_a_worker(cluster, here):
     assert files_of(here / "both") == files_of(here / "local")
 
 
+@pytest.mark.slow
 def test_a_cluster_extends_a_run_that_started_from_another(cluster, here):
     text = SRN + 'start (from="first")\ntrain (on=heard, updates=40, momentum=0.5, test_every=20)\n'
     longer = connlang.loads(text.replace("updates=40", "updates=70") + "test t = predict(heard)")
     connlang.loads(SRN + "train (on=heard, updates=9)").train(3, out="first")
     connlang.loads(text).train(2, out="run", client=cluster[0])
-    longer.train(3, out="run", extend=True, client=cluster[0])
+    with pytest.warns(connlang.ConnlangWarning, match="superseded"):
+        longer.train(3, out="run", extend=True, client=cluster[0])
     longer.train(3, out="fresh", jobs=1)
-    assert files_of(here / "run") == files_of(here / "fresh")
+    assert_same_run("run", "fresh")
 
 
+@pytest.mark.slow
 def test_a_workers_other_set_up_is_recorded_and_told(cluster, here):
     def pretend(version):
         import numpy
@@ -112,6 +117,7 @@ def test_what_is_no_client_gets_a_message():
         connlang.load("xor").train(client=4)
 
 
+@pytest.mark.slow
 def test_a_run_says_at_the_time_that_there_are_no_workers_and_goes_on_when_one_comes(here):
     with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **LOOPBACK) as empty:
         arguments = ("--variant", "base", "--subjects", 2, "--scheduler", empty.scheduler_address)
@@ -129,6 +135,7 @@ def test_a_run_says_at_the_time_that_there_are_no_workers_and_goes_on_when_one_c
     assert (process.returncode, "no workers" in later_lines) == (0, False)
 
 
+@pytest.mark.slow
 def test_a_run_ends_with_a_message_when_its_scheduler_is_gone(here, monkeypatch):
     monkeypatch.setattr("connlang.runs.cluster._SECONDS_WITHOUT_WORKERS", 0)
     with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty, warnings.catch_warnings():

@@ -13,7 +13,8 @@ from connlang.evaluation.results.intervals import proportion
 from connlang.model.check import check_study
 from connlang.model.drawn import with_draws
 from connlang.syntax.parser import parse_value
-from tests.support import SRN, files_of
+from tests.runs.support import assert_same_run
+from tests.support import SRN
 
 QUICK = {"backend": "numpy", "jobs": 1}
 MODEL = (
@@ -88,6 +89,7 @@ def test_a_drawn_factor_has_welchs_interval(run):
     assert results.value["learned"] == pytest.approx((over_time[0] - over_time[40]).mean())
 
 
+@pytest.mark.slow
 def test_the_saved_run_is_tested_and_drawn_again(run, tmp_path):
     assert list(run.score(["the dog eats the cake ."]).groupby("subject")["size"].first()) == [3, 9] * 3
     points = run.plot("result", result="learned", by="size").numbers
@@ -100,10 +102,9 @@ def test_an_extension_equals_a_fresh_run(run, tmp_path):
     connlang.loads(MODEL.replace("count=6", "count=3")).train(out=tmp_path / "run", **QUICK)
     with pytest.raises(Mistake, match="cannot extend"):
         connlang.loads(MODEL.replace("[3, 9]", "[3, 8]")).train(out=tmp_path / "run", extend=True, **QUICK)
-    connlang.loads(MODEL).train(out=tmp_path / "run", extend=True, **QUICK)
-    extended, fresh = files_of(tmp_path / "run"), files_of(run.path)
-    assert extended.keys() == fresh.keys()
-    assert all(extended[path] == fresh[path] for path in fresh if path.endswith(".csv"))
+    with pytest.warns(connlang.ConnlangWarning, match="superseded"):
+        connlang.loads(MODEL).train(out=tmp_path / "run", extend=True, **QUICK)
+    assert_same_run(tmp_path / "run", run.path)
 
 
 def test_another_run_starts_from_each_subjects_own_weights(run):

@@ -1,20 +1,25 @@
-"""An extended run is the run that the new model would have made afresh, and no work is done twice."""
+"""An extended run is the run that the new model would have made afresh, with the old checkpoints too."""
 
+import io
+import json
+import re
 import shutil
 import signal
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import connlang
 from connlang.base import resources
 from connlang.evaluation.runner import PreparedTest
-from connlang.model.data import sources
 from connlang.runs.store import replacement
+from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.storage import FolderStore
 from connlang.training import batches, trainer
+from tests.runs.support import assert_same_run
 from tests.support import SRN, command, files_of, start, weights_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
@@ -40,29 +45,46 @@ expect mean(next.correct, position > 1) > 0
 
 def train(text, out, **how):
     Path("mine.conn").write_text(text, encoding="utf-8")
-    return connlang.load("mine").train(out=out, jobs=1, **how)
+    return connlang.load("mine").train(out=out, **{"jobs": 1, "backend": "numpy"} | how)
 
 
-def assert_same_run(folder, fresh):
-    found, wanted = files_of(Path(folder)), files_of(Path(fresh))
-    assert list(found) == list(wanted)
-    assert [name for name in wanted if found[name] != wanted[name]] == []
+def assert_nothing_is_lost(before, folder):
+    """Each row of each table, and each checkpoint's weights, are in their place or in `superseded/`."""
+    after = files_of(Path(folder))
+    for name, data in before.items():
+        held = [each for path, each in after.items() if re.fullmatch(rf"(superseded/\d+/)?{name}", path)]
+        if name.endswith(".csv"):
+            assert any(set(data.splitlines()) <= set(each.splitlines()) for each in held), name
+        elif name.startswith("weights"):
+            assert weights_in(data) in map(weights_in, held), name
+        elif name.startswith("sources"):
+            assert data in held, name
+
+
+def weights_in(data):
+    return {name: array.tobytes() for name, array in np.load(io.BytesIO(data)).items() if ":" not in name}
+
+
+def keeping(text, *updates):
+    """The model, with further checkpoints."""
+    return text.replace("train (on=heard,", f"train (on=heard, test_at={list(updates)},", 1)
 
 
 def stage(options):
     return f"{NETWORK}{TEST}train (on=heard, {options})\n"
 
 
+# The model before and after, and any checkpoints that only the first has.
 CHANGES = {
     "updates": (MODEL, MODEL.replace("updates=60", "updates=130")),
-    "updates from between checkpoints": (MODEL.replace("updates=60", "updates=47"), MODEL),
+    "updates from between checkpoints": (MODEL.replace("updates=60", "updates=47"), MODEL, 47),
     "subjects": (MODEL, MODEL.replace("count=2", "count=3")),
     "a variant": (MODEL, MODEL + "variant slow { param rate = 0.01 }"),
     "a stage": (MODEL, MODEL + "train (on=heard, epochs=1, method=adam, freeze=[input -> hidden])"),
     "tests and claims": (MODEL, MODEL + MORE_TESTS),
     "a changed test": (MODEL, MODEL.replace("predict(heard)", "predict(heard, record=[activation(hidden)])")),
-    "a dropped test": (MODEL + MORE_TESTS, MODEL),
-    "checkpoints": (MODEL, MODEL.replace("test_every=20", "test_every=15")),
+    "a dropped test": (MODEL + MORE_TESTS, MODEL, 30, 50),
+    "checkpoints": (MODEL, MODEL.replace("test_every=20", "test_every=15"), 20, 40),
     "a stage whose rule a test takes": (
         MODEL + MORE_TESTS,
         MODEL + MORE_TESTS + "train (on=heard, updates=5, method=adam, through_time=2, restart=never)",
@@ -74,11 +96,17 @@ CHANGES = {
         EARLY.replace("updates=12", "updates=800") + "test all = predict(heard, at=[6])",
     ),
     "a stage after early stopping": (EARLY, EARLY + "train (on=heard, updates=9, momentum=0.5)"),
-    "a stream of words": tuple(
-        stage(f"updates={n}, batch=word, restart=never, momentum=0.5, test_every=50") for n in (123, 300)
+    "early stopping from between checkpoints": (EARLY.replace("updates=12", "updates=10"), EARLY, 10),
+    "a stream of words": (
+        *(stage(f"updates={n}, batch=word, restart=never, momentum=0.5, test_every=50") for n in (123, 200)),
+        123,
     ),
-    "epochs": tuple(stage(f"epochs={n}, batch=7, method=adam, test_every=epochs(2)") for n in (3, 6)),
-    "a schedule": tuple(stage(f"updates={n}, rate=schedule([0, 0.2], [50, 0.01])") for n in (40, 70)),
+    "epochs": (*(stage(f"epochs={n}, batch=7, method=adam, test_every=epochs(2)") for n in (3, 6)), 15),
+    "a growing corpus": (
+        *(stage(f"epochs={n}, batch=4, first=schedule([1, 8], [9, 24])") for n in (2, 4)),
+        5,
+    ),
+    "a schedule": (*(stage(f"updates={n}, rate=schedule([0, 0.2], [50, 0.01])") for n in (40, 70)), 40),
     "everything": (
         MODEL,
         MODEL.replace("updates=60", "updates=90").replace("count=2", "count=3")
@@ -90,20 +118,76 @@ CHANGES = {
 
 @pytest.fixture(params=["short", "long"])
 def length(request, monkeypatch):
-    """A long stage logs at a fixed step, and goes on from its last row. Here 10 updates are long."""
+    """A long stage logs at a fixed step, so a longer one can go on from it. Here 10 updates are long."""
     if request.param == "long":
         for name, value in {"SENTENCES": 1, "BATCHES": 3, "WORDS": 11}.items():
             monkeypatch.setattr(batches, f"_LOG_{name}", value)
         monkeypatch.setattr(batches, "_LONG_STAGE", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_an_extended_run_equals_a_fresh_one(here, length, change):
-    before, after = CHANGES[change]
+    before, after, *kept = CHANGES[change]
     train(before, "run")
+    files = files_of(here / "run")
     train(after, "run", extend=True)
-    train(after, "fresh")
+    train(keeping(after, *kept), "fresh")
     assert_same_run("run", "fresh")
+    assert_nothing_is_lost(files, "run")
+
+
+def test_the_old_end_keeps_its_rows_and_weights_through_later_extensions(here):
+    text = (
+        NETWORK + "train (on=heard, updates=5)\ntest t = predict(heard, at=end)\nresult loss = mean(t.loss)\n"
+    )
+    first = train(text, "run")
+    rows, weights = first.tests["t"], weights_of(first.network(2))
+    train(text.replace("updates=5", "updates=8"), "run", extend=True)
+    text += "train (on=heard, updates=2)\nvariant slow { param rate = 0.01 }"
+    run = train(text.replace("updates=5", "updates=8"), "run", extend=True, subjects=3)
+    assert (
+        run.tests["t"]
+        .query("update == 5 and subject < 3 and variant == 'base'")
+        .reset_index(drop=True)
+        .equals(rows)
+    )
+    assert weights_of(run.network(2, update=5)) == weights
+    groups = json.loads((here / "run/run.json").read_bytes())["groups"]
+    assert [[each["update"] for each in group["kept"]] for group in groups] == [[5, 8]] * 2
+    train(text.replace("updates=5", "updates=8").replace("at=end", "at=[5, 8, 10]"), "fresh", subjects=3)
+    assert_same_run("run", "fresh")
+
+
+def test_subjects_that_ended_apart_each_keep_their_own_end(here):
+    text = NETWORK + "param age = draw(among=[3, 4], balanced=true)\ntest t = predict(heard, at=end)\n"
+    train(text + "train (on=heard, updates=age)", "run")
+    rows = train(text + "train (on=heard, updates=age * 2)", "run", extend=True).tests["t"]
+    assert set(zip(rows.subject, rows["update"], strict=True)) == {(1, 3), (1, 6), (2, 4), (2, 8)}
+
+
+def test_rows_that_a_new_stage_changes_are_computed_again_and_the_old_ones_kept(here):
+    corpora = {"a": ["owl", "fox"], "b": ["cat", "dog", "hen", "elk", "ant", "bee"]}
+    for name, words in corpora.items():
+        rows = "".join(f"owl {word if name == 'a' else 'fox'} .,AGENT={word}\n" for word in words)
+        (here / f"{name}.csv").write_text(f"sentence,message\n{rows}", encoding="utf-8")
+    text = """corpus a = read("a.csv")
+        code m = random(8)
+        layer input = this_word()
+        layer meaning = logistic(m)
+        link input -> meaning
+        target meaning = slots([AGENT], code=m)
+        train (on=a, updates=1)
+        subjects (count=3)
+        test t = comprehend(a)
+        """
+    train(text, "run")
+    before = files_of(here / "run")
+    run = train(text := text + 'corpus b = read("b.csv")\ntrain (on=b, updates=1)', "run", extend=True)
+    assert set(run.tests["t"].query("update == 0")["heard.AGENT"]) - {"OWL", "FOX"}
+    train(text, "fresh")
+    assert_same_run("run", "fresh")
+    assert (here / "run/superseded/1/tests/t.csv").read_bytes() == before["tests/t.csv"]
 
 
 def test_early_stopping_does_stop_in_those_cases(here):
@@ -111,6 +195,7 @@ def test_early_stopping_does_stop_in_those_cases(here):
     assert 12 < train(EARLY.replace("updates=12", "updates=400"), "long").summary["update"].max() < 400
 
 
+@pytest.mark.slow
 def test_a_model_with_every_feature_is_extended_alike(here):
     for name in ("included.conn", "items.tsv"):
         shutil.copy(FIXTURES / name, here)
@@ -121,10 +206,11 @@ def test_a_model_with_every_feature_is_extended_alike(here):
     )
     train(text, "run", backend="numpy", subjects=1)
     train(longer, "run", extend=True, subjects=2)
-    train(longer, "fresh", backend="numpy", subjects=2)
+    train(longer.replace("updates=7,", "updates=7, test_at=[24],"), "fresh", subjects=2)
     assert_same_run("run", "fresh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "then", "fresh"),
     [
@@ -140,7 +226,7 @@ def test_a_model_with_every_feature_is_extended_alike(here):
 def test_what_the_command_said_before_need_not_be_said_again(here, first, then, fresh):
     (here / "mine.conn").write_text(MODEL + "variant slow { layer hidden = logistic(6) }", encoding="utf-8")
     for flags in (f"--out run {first}", f"--out run --extend {then}", f"--out fresh {fresh}"):
-        ending = command("train", "mine", "--jobs", 1, *flags.split())
+        ending = command("train", "mine", "--jobs", 1, "--backend", "numpy", *flags.split())
         assert ending.status == 0, ending.err
     assert_same_run("run", "fresh")
 
@@ -153,8 +239,8 @@ def test_a_value_that_a_variant_sets_does_not_join_a_sweep(here):
 
 @pytest.fixture
 def work(monkeypatch):
-    """The updates that are made, and the tests that are run."""
-    done, chunk, run = {"updates": 0, "tests": []}, trainer._Learner._chunk, PreparedTest.run
+    """The updates that are made."""
+    done, chunk = {"updates": 0}, trainer._Learner._chunk
 
     def counted_chunk(learner, block, made, *rest):
         now = chunk(learner, block, made, *rest)
@@ -162,40 +248,23 @@ def work(monkeypatch):
         return now
 
     monkeypatch.setattr(trainer._Learner, "_chunk", counted_chunk)
-    monkeypatch.setattr(PreparedTest, "run", lambda each: done["tests"].append(each.test.name) or run(each))
     return done
 
 
 @pytest.mark.parametrize(
-    ("addition", "updates", "tests"),
+    ("addition", "updates"),
     [
-        ("test again = predict(heard)", 0, ["again"] * 8),
-        ("test again = predict(heard, at=[42])", 2 * 20, ["next", "again"] * 2),
-        ("train (on=heard, updates=5)", 2 * 5, ["next"] * 2),
-        ("variant slow { param rate = 0.01 }", 2 * 60, ["next"] * 8),
-        ("# a comment", 0, []),
+        ("test again = predict(heard)", 0),
+        ("test again = predict(heard, at=[42])", 2 * 20),
+        ("train (on=heard, updates=5)", 2 * 5),
+        ("variant slow { param rate = 0.01 }", 2 * 60),
     ],
 )
-def test_only_what_is_missing_is_computed(here, work, addition, updates, tests):
+def test_only_the_missing_training_is_done(here, work, addition, updates):
     train(MODEL, "run")
-    work.update(updates=0, tests=[])
+    work.update(updates=0)
     train(MODEL + addition, "run", extend=True)
-    assert work["updates"] <= updates
-    assert work["tests"] == tests
-
-
-def test_a_new_test_needs_no_training_corpus(here, monkeypatch):
-    text = NETWORK + TRAIN
-    longer = text + 'corpus other = generate("animals", language=english, items=9)\ntest t = predict(other)'
-    fresh, drawn, draw = train(longer, "fresh"), [], sources.draw
-    assert set(fresh.tests["t"].seen_sentence) == {True, False}
-    train(text, "run")
-    monkeypatch.setattr(
-        sources, "draw", lambda g, request, *rest: drawn.append(request.items) or draw(g, request, *rest)
-    )
-    train(longer, "run", extend=True)
-    assert set(drawn) == {9}
-    assert_same_run("run", "fresh")
+    assert work["updates"] == updates
 
 
 @pytest.mark.parametrize(
@@ -231,11 +300,12 @@ def test_a_change_to_anything_that_a_corpus_is_drawn_from_is_refused(here, name,
         connlang.load("mine").train(out="run", jobs=1, extend=True)
 
 
-def test_a_long_stage_goes_on_from_near_its_end(here, work):
-    train(stage("updates=31500"), "run", subjects=1)
+@pytest.mark.slow
+def test_a_long_stage_goes_on_from_its_end(here, work):
+    train(stage("updates=31500"), "run", subjects=1, backend="native")
     work.update(updates=0)
-    train(stage("updates=33000"), "run", extend=True)
-    assert work["updates"] == 2000
+    train(stage("updates=33000"), "run", extend=True, backend="native")
+    assert work["updates"] == 1500
 
 
 @pytest.mark.parametrize(
@@ -264,6 +334,7 @@ def test_a_change_to_training_that_is_done_is_refused_and_named(here, old, new, 
 
 
 @pytest.mark.parametrize("when", ["", ", at=end"])
+@pytest.mark.slow
 def test_a_stage_that_alters_what_early_stopping_saw_is_refused(here, when):
     text = EARLY.replace("predict(odd)", f"predict(heard, rate=0.5{when})")
     train(text, "run")
@@ -272,7 +343,7 @@ def test_a_stage_that_alters_what_early_stopping_saw_is_refused(here, when):
         train(text + "train (on=heard, updates=5, method=adam)", "run", extend=True)
     assert files_of(here / "run") == before
     train(longer := text.replace("updates=12", "updates=30"), "run", extend=True)
-    train(longer, "fresh")
+    train(longer.replace("at=end", "at=[12, 30]"), "fresh")
     assert_same_run("run", "fresh")
 
 
@@ -288,9 +359,9 @@ def test_a_deleted_table_is_written_again(here, work):
     train(MODEL, "fresh")
     shutil.copytree("fresh", "run")
     shutil.rmtree("run/tests")
-    work.update(updates=0, tests=[])
+    work.update(updates=0)
     train(MODEL, "run", extend=True)
-    assert work == {"updates": 0, "tests": []}
+    assert work["updates"] == 0
     assert_same_run("run", "fresh")
 
 
@@ -315,6 +386,7 @@ def test_only_a_finished_run_is_extended(here):
         train(MODEL, "run", extend=True, overwrite=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["resume", "extend"])
 def test_an_extension_stopped_at_any_write_leaves_a_whole_run_and_goes_on(here, monkeypatch, way):
     before, after = CHANGES["everything"]
@@ -332,7 +404,7 @@ def test_an_extension_stopped_at_any_write_leaves_a_whole_run_and_goes_on(here, 
         return call
 
     monkeypatch.setattr(FolderStore, "write", stopping(FolderStore.write))
-    monkeypatch.setattr(replacement, "_link", stopping(replacement._link))
+    monkeypatch.setattr(replacement, "link_file", stopping(replacement.link_file))
     found = set()
     for number in range(3 + (way == "extend") * 3, 1000, 7):
         shutil.copytree("old", out := f"run{number}")
@@ -348,12 +420,13 @@ def test_an_extension_stopped_at_any_write_leaves_a_whole_run_and_goes_on(here, 
     assert found == {0, 1}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
 def test_a_killed_extension_is_resumed(here):
     text = stage("updates=N, momentum=0.5, test_every=50000")
-    train(text.replace("=N", "=70000"), "run")
+    train(text.replace("=N", "=50000"), "run", backend="native")
     before = files_of(here / "run")
-    train(text.replace("=N", "=500000"), "fresh")
+    train(text.replace("=N", "=500000"), "fresh", backend="native")
     process = start("train", "mine", "--out", "run", "--extend", "--jobs", 2)
     while not list((here / "run").glob(".replacement/partial/*/*/100000.json")):
         assert process.poll() is None, process.stderr.read()
@@ -361,7 +434,7 @@ def test_a_killed_extension_is_resumed(here):
     process.send_signal(signal.SIGKILL)
     process.communicate()
     assert before.items() < files_of(here / "run").items()
-    assert connlang.open_run("run").summary["update"].max() == 70000
+    assert connlang.open_run("run").summary["update"].max() == 50000
     assert command("train", "mine", "--out", "run", "--resume").status == 0
     assert_same_run("run", "fresh")
 
@@ -397,6 +470,7 @@ def replicate(here, monkeypatch):
     return lambda flags: command("replicate", "--jobs", 1, *flags.split())
 
 
+@pytest.mark.slow
 def test_a_stopped_extension_of_studies_goes_on_as_advised(replicate, monkeypatch):
     replicate("two --out all")
     stop_once(monkeypatch, PreparedTest, "run")
@@ -406,6 +480,7 @@ def test_a_stopped_extension_of_studies_goes_on_as_advised(replicate, monkeypatc
     assert_same_run("all", "fresh")
 
 
+@pytest.mark.slow
 def test_stopped_overwriting_of_studies_goes_on_as_advised(replicate, monkeypatch):
     replicate("--out all")
     stop_once(monkeypatch, PreparedTest, "run")
@@ -429,14 +504,35 @@ def test_a_run_that_was_opened_before_does_not_mix_the_two(here):
         opened.network()
 
 
-def test_a_run_of_format_1_is_extended(here):
-    shutil.copytree(FIXTURES / "run_format_1_defaults" / "sentences", "run")
+@pytest.mark.parametrize(
+    ("saved", "said"),
+    [
+        ("run_format_1_defaults/sentences", "trained once more"),
+        ("run_format_2/sentences", "superseded"),
+        ("run_format_2/bilingual", "superseded"),
+        ("run_format_2/attractor", "superseded"),
+        ("run_format_2/later", "superseded"),
+    ],
+)
+@pytest.mark.slow
+def test_a_run_of_an_older_format_is_extended(here, saved, said):
+    shutil.copytree(FIXTURES / saved, "run")
     shutil.copytree("run/sources", ".", dirs_exist_ok=True)
-    saved = weights_of(connlang.open_run("run").network())
-    with (here / "sentences.conn").open("a", encoding="utf-8") as file:
-        file.write("\ntest extra = predict(drawn, message=false)\n")
-    ending = command("train", "sentences", "--out", "run", "--extend", "--jobs", 1)
-    assert (ending.status, "trained once more" in ending.err) == (0, True), ending.err
-    run = connlang.open_run("run")
-    assert "extra" in run.tests
-    assert weights_of(run.network()) == saved
+    before, model = files_of(here / "run"), here / f"{Path(saved).name}.conn"
+    text = model.read_text(encoding="utf-8")
+    corpus = re.search(r"on=(\w+)", text)[1]
+    model.write_text(f"{text}\ntrain (on={corpus}, updates=1)\n", encoding="utf-8")
+    ending = command("train", model, "--out", "run", "--extend", "--jobs", 1)
+    assert (ending.status, said in ending.err) == (0, True), ending.err
+    assert json.loads((here / "run/run.json").read_bytes())["format"] == FORMAT
+    assert_nothing_is_lost({name: data for name, data in before.items() if "weights" not in name}, "run")
+    old, run = connlang.open_run(FIXTURES / saved), connlang.open_run("run")
+    last = int(old.summary["update"].max())
+    assert weights_of(run.network(update=last)) == weights_of(old.network())
+    assert run.summary["update"].max() == last + 1
+
+
+def test_a_run_whose_random_code_had_a_clash_is_not_extended_with_other_vectors(here):
+    shutil.copytree(FIXTURES / "run_format_2/gestalt", "run")
+    with pytest.raises(connlang.Mistake, match="the code `meanings` had other vectors"):
+        connlang.load("run/sources/gestalt").train(2, out="run", extend=True)

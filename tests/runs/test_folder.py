@@ -19,6 +19,7 @@ import connlang
 from connlang.model.data.sources import Sample
 from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.lock import locked
+from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.storage import FolderStore
 from tests.support import SRN, command, files_of, start, weights_of
 
@@ -38,6 +39,7 @@ def model(here):
     return connlang.load("mine")
 
 
+@pytest.mark.slow
 def test_a_subject_is_the_same_whatever_the_number_of_subjects_and_jobs(model, here):
     longer = connlang.load("mine", updates=90_000)  # long enough for a second process to take part
     longer.train(subjects=8, jobs=2, out="two")
@@ -76,6 +78,8 @@ def stopping_at(monkeypatch, write_number, error):
 
 
 @pytest.mark.parametrize("write_number", [2, 5, 8, 13, 16, 19, 24])
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_a_run_stopped_at_any_write_resumes_to_the_bit(here, monkeypatch, write_number):
     """The model has every kind of stage, with early stopping, dropout and a stream that carries over."""
     model, how = (
@@ -102,6 +106,7 @@ def started_and_under_way(here, out):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
+@pytest.mark.slow
 def test_a_killed_or_interrupted_process_resumes_to_the_bit(model, here):
     killed = started_and_under_way(here, "killed")
     assert "another run is writing" in command("train", "mine", "--out", "killed", "--resume").err
@@ -269,6 +274,7 @@ def test_subjects_that_diverge_are_named_and_the_others_finish(here):
     assert np.isfinite(run.network(missing[0]).weights["input->output"]).all()
 
 
+@pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_a_run_opens_after_it_is_moved_and_its_sources_are_deleted(here):
     (here / "lab").mkdir()
     for name in ("every_feature.conn", "included.conn", "items.tsv"):
@@ -283,8 +289,15 @@ def test_a_run_opens_after_it_is_moved_and_its_sources_are_deleted(here):
     assert set(words.condition) == {"NA", "007", "猫"}
 
 
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    (folder / "mine.conn").write_text(MODEL, encoding="utf-8")
+    return connlang.load(folder / "mine.conn").train(subjects=1, backend="numpy", out=folder / "run").path
+
+
 def pickled_weights(path):
-    np.savez(path, counters=np.array([{"a": 1}], object))
+    np.savez(path, last_word=np.array([{"a": 1}], object))
 
 
 def sort_keys(path):
@@ -298,7 +311,7 @@ def changed(**fields):
 @pytest.mark.parametrize(
     ("name", "damage", "said"),
     [
-        ("run.json", changed(format=3), "newer connlang"),
+        ("run.json", changed(format=FORMAT + 1), "newer connlang"),
         ("run.json", changed(seed="one"), "damaged"),
         ("run.json", changed(groups=[]), "damaged"),
         (
@@ -312,7 +325,7 @@ def changed(**fields):
         ("tests/next.csv", Path.unlink, "is missing"),
         ("sources/mine.conn", lambda path: path.write_text("layer a = tanh(1)"), "no longer the file"),
         ("model/1-base.json", Path.unlink, "is missing"),
-        ("model/1-base.json", changed(layers=7), "damaged"),
+        ("model/1-base.json", changed(model={"simulation": 7}), "damaged"),
         ("model/1-base.json", sort_keys, "damaged"),
         ("items/heard-1.tsv.gz", lambda path: path.write_bytes(path.read_bytes()[:99]), "damaged"),
         ("items/digests.json", lambda path: path.write_text("{}"), "damaged"),
@@ -326,14 +339,15 @@ def changed(**fields):
         ("weights/1-base/subject-1/update-60.npz", pickled_weights, "allow_pickle"),
     ],
 )
-def test_a_damaged_or_newer_folder_gets_a_plain_message(model, here, name, damage, said):
-    model.train(subjects=1, out="run")
+def test_a_damaged_or_newer_folder_gets_a_plain_message(saved, here, name, damage, said):
+    shutil.copytree(saved, "run")
     damage(here / "run" / name)
     with pytest.raises(connlang.Mistake, match=said):
         run = connlang.open_run("run")
         _ = run.summary, run.tests["next"], run.network().test("next"), run.report()
 
 
+@pytest.mark.slow
 def test_a_variant_whose_weights_never_change_has_a_report(here):
     text = SRN + "train (on=heard, updates=9, rate=rate)\nvariant still { param rate = 0 }"
     run = connlang.loads(text).train(subjects=1, jobs=1, backend="numpy")

@@ -29,6 +29,7 @@ def test_the_folder_opens_whole_and_is_left_as_it_is(here):
     assert files_of(SAVED) == before
 
 
+@pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_its_networks_still_compute_what_they_did(here):
     assert command("test", SAVED, "-o", "again.csv").status == 0
     again, run = pd.read_csv("again.csv", low_memory=False), connlang.open_run(SAVED)
@@ -43,6 +44,8 @@ def test_its_networks_still_compute_what_they_did(here):
     assert run.network(update=0).say("ACTION=EATS AGENT=DOG PATIENT=CAKE")
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_the_files_that_use_every_feature_still_work():
     run = connlang.load(FIXTURES / "every_feature.conn").train(subjects=1, jobs=1)
     assert list(run.tests) == list(connlang.open_run(SAVED).tests)

@@ -78,6 +78,7 @@ def leave_the_jobs_to_the_workers(monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_workers_report_their_progress_without_a_temporary_folder(here, monkeypatch):
     leave_the_jobs_to_the_workers(monkeypatch)
     monkeypatch.setattr(tempfile, "tempdir", str(here / "absent"))
@@ -89,6 +90,7 @@ def test_workers_report_their_progress_without_a_temporary_folder(here, monkeypa
     assert any(done % 1 for done in told)
 
 
+@pytest.mark.slow
 def test_a_worker_limits_accelerate_to_one_thread(here, monkeypatch):
     leave_the_jobs_to_the_workers(monkeypatch)
     monkeypatch.delenv("VECLIB_MAXIMUM_THREADS", raising=False)
@@ -105,6 +107,7 @@ def running_children():
     return [each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE]
 
 
+@pytest.mark.slow
 def test_the_command_limits_accelerate_before_numpy_loads(here, monkeypatch):
     monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "8")
     ending = python("""
@@ -197,6 +200,7 @@ def test_pip_is_asked_only_for_an_llvmlite_that_has_wheels(system, processor, ne
         assert picked == ([newest] if newest else []), version
 
 
+@pytest.mark.slow
 def test_commands_work_without_llvmlite_even_on_a_native_run(here):
     (here / "mine.conn").write_text(SPEAKER, encoding="utf-8")
     assert command("train", "mine", "--set", "updates=200", "--out", "native").status == 0

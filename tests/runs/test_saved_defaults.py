@@ -67,6 +67,7 @@ def test_its_networks_give_the_rows_of_its_tables(version, name, backend):
 
 
 @each_run
+@pytest.mark.slow
 def test_the_commands_work_on_it_and_leave_it_as_it_is(version, name, here):
     folder, before = SAVED[version] / name, files_of(SAVED[version] / name)
     assert command("test", folder, "-o", "again.csv").status == 0
@@ -115,6 +116,7 @@ def another_sampler(monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_another_sampler_changes_no_saved_test(another_sampler, here):
     assert_its_tests_are_as_saved(SAVED[2] / "sentences")
     assert command("report", SAVED[2] / "sentences", "-o", "report.html").status == 0
@@ -140,10 +142,11 @@ def test_format_1_does_not_guess_what_training_held(another_sampler):
         assert connlang.open_run(SAVED[1] / "production").score(["cat ."]).seen_sentence.isna().all()
 
 
-def test_under_another_sampler_format_1_takes_its_items_from_its_tables(another_sampler):
-    assert_its_tests_are_as_saved(SAVED[1] / "production")
+def test_format_1_does_not_test_on_other_items_than_its_tables_show(another_sampler):
+    run = connlang.open_run(SAVED[1] / "production")
+    assert len(run.tests["said"]) == 8
     with pytest.raises(connlang.Mistake, match="cannot be drawn again"):
-        connlang.open_run(SAVED[1] / "sentences").network().test("primed")
+        run.network().test("said")
 
 
 def test_another_default_changes_no_saved_network(monkeypatch):
@@ -155,6 +158,7 @@ def test_another_default_changes_no_saved_network(monkeypatch):
     assert_its_tests_are_as_saved(SAVED[2] / "sentences")
 
 
+@pytest.mark.slow
 def test_a_stricter_check_refuses_no_saved_run(monkeypatch, here):
     def refuse(*arguments):
         raise connlang.Mistake("too strict")
@@ -176,11 +180,21 @@ def test_a_network_that_computes_otherwise_is_told_of(here):
 
 
 @pytest.mark.parametrize("name", ["bilingual", "gestalt", "attractor"])
-def test_a_run_with_the_features_of_format_2_opens_and_its_model_still_gives_its_rows(name, here):
+def test_the_networks_of_a_run_with_the_features_of_format_2_give_its_rows(name):
     run = connlang.open_run(SAVED[2] / name)
-    again = connlang.load(SAVED[2] / name / "sources" / f"{name}.conn").train(backend="numpy", jobs=1)
     for test, stored in run.tests.items():
-        assert_same_rows(again.tests[test], stored)
         for subject, rows in stored[stored["update"] == 12].groupby("subject"):
             assert_same_rows(run.network(subject, backend="numpy").test(test), rows)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bilingual", "gestalt", "attractor"])
+def test_such_a_run_has_a_report_and_its_model_still_gives_its_rows(name, here):
+    run = connlang.open_run(SAVED[2] / name)
     assert run.report(here / "report.html").exists()
+    again = connlang.load(SAVED[2] / name / "sources" / f"{name}.conn").train(backend="numpy", jobs=1)
+    for test, stored in run.tests.items():
+        if name == "gestalt":  # its code of 4 bits gave two symbols one vector, and now draws them apart
+            assert list(again.tests[test].word) == list(stored.word)
+        else:
+            assert_same_rows(again.tests[test], stored)

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import connlang
+from tests.runs.support import assert_same_run
 from tests.support import SRN, command, files_of, weights_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
@@ -73,7 +74,7 @@ def test_the_run_says_what_was_taken(first):
 
 def test_the_other_run_is_needed_only_for_new_subjects(first, here):
     text = SECOND + 'start (from="first")'
-    longer = text.replace("updates=5", "updates=9")
+    longer = text.replace("updates=5", "updates=9, test_at=[5]")
     train(longer, "fresh")
     train(text, "second")
     with pytest.raises(ZeroDivisionError):
@@ -81,7 +82,8 @@ def test_the_other_run_is_needed_only_for_new_subjects(first, here):
     shutil.rmtree("first")
     train(longer, "second", extend=True)
     train(longer, "stopped", resume=True)
-    assert files_of(here / "second") == files_of(here / "stopped") == files_of(here / "fresh")
+    assert files_of(here / "stopped") == files_of(here / "fresh")
+    assert_same_run("second", "fresh")
     with pytest.raises(connlang.Mistake, match="no run folder `first`"):
         train(longer, "second", extend=True, subjects=3)
 
@@ -201,3 +203,63 @@ def test_weights_are_ordinary_arrays_otherwise():
         assert_array_equal(use(array), use(plain))
     array[0] = 7
     assert set(plain[0]) == {7}
+
+
+CODED = """
+corpus heard = read("heard.csv")
+code meanings = random(12)
+layer input   = this_word()
+layer meaning = logistic(meanings)
+link input -> meaning
+target meaning = slots([AGENT], code=meanings)
+test t = comprehend(heard, at=end)
+"""
+
+
+@pytest.mark.parametrize("name", ["meanings", "renamed"])
+def test_the_random_code_comes_with_the_weights_through_any_chain_of_runs(here, name):
+    rows = "".join(f"{word},AGENT={word}\n" for word in ("owl", "fox", "cat", "hen"))
+    (here / "heard.csv").write_text(f"sentence,message\n{rows}", encoding="utf-8")
+    trained = train(CODED + "train (on=heard, epochs=20, rate=1)", "first", seed=7).tests["t"]
+    assert trained.understood.all()
+    text = CODED.replace("meanings", name) + 'train (on=heard, updates=0)\nstart (from="first")'
+    second, third = train(text, "second"), train(text.replace("first", "second"), "third", seed=2)
+    unsaved = connlang.loads(text).network(backend="numpy")
+    for rows in second.tests["t"], third.tests["t"], third.network().test("t"), unsaved.test("t"):
+        assert list(rows.loss) == pytest.approx(list(trained.loss), rel=1e-5)
+    with pytest.raises(connlang.Mistake, match=r"another code, `random\(size=12\)`"):
+        train(text.replace("random(12)", "random(12, share=0.2)"), "fourth")
+
+
+def test_what_earlier_runs_were_trained_on_counts_as_seen(here):
+    files = {"a": ["owl"], "b": ["fox"], "c": ["cat"], "all": ["ant", "cat", "fox", "owl"]}
+    for name, words in files.items():
+        rows = "".join(f"{word} .,AGENT={word}\n" for word in words)
+        (here / f"{name}.csv").write_text(f"sentence,message\n{rows}", encoding="utf-8")
+    network = (
+        "".join(f'corpus {name} = read("{name}.csv")\n' for name in files)
+        + """
+        layer input = previous_word()
+        layer role = logistic(@roles)
+        layer what = logistic(@concepts)
+        layer output = softmax(@words)
+        link input -> role
+        bind role -> what
+        link what -> output
+        target output = next_word()
+        """
+    )
+    train(network + "train (on=a, updates=1)\ntrain (on=b, updates=1)", "first")
+    later = f"""{network}units @words = ["ant", "cat", "fox", "owl", "."]
+        units @concepts = ["ANT", "CAT", "FOX", "OWL"]
+        train (on=c, updates=1)
+        test t = predict(all, per=sentence, message=true, at=end)
+        """
+    for out, start, seen in [
+        ("second", '"first"', [False, True, True, True]),
+        ("third", '"second", update=0', [False, True, True, True]),
+        ("early", '"first", update=1', [False, True, False, True]),
+        ("untrained", '"first", update=0', [False, True, False, False]),
+    ]:
+        rows = train(f"{later}start (from={start})", out).tests["t"]
+        assert list(rows.seen_sentence) == list(rows.seen_message) == seen, out

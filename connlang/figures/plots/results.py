@@ -133,9 +133,11 @@ def _worked_out(
 ) -> Iterator[_Value]:
     """From the subjects' records, at each checkpoint or for each drawn value."""
     run, factors = chosen.run, [name for name in by if name in drawn]
-    if run.manifest.format == 1:
+    if not run.checkpoints(run.manifest.groups[0], 1).is_finished:
         hint = "plot a `contrast` by `update`, or extend the run"
-        raise DoesNotApply("a run of format 1 has its results only as they were at the end", hint=hint)
+        raise DoesNotApply(
+            "this run has no records of its checkpoints, but only its results at the end", hint=hint
+        )
     groups = {group.folder: group for group in run.manifest.groups}
 
     @cache

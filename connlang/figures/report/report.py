@@ -20,6 +20,7 @@ from connlang.base.atomic import replacing
 from connlang.base.errors import ConnlangWarning, counted
 from connlang.base.files import decode
 from connlang.evaluation.results.intervals import interval_text, mean_text
+from connlang.executors.threads import single_threaded_blas
 from connlang.figures.diagram.diagram import Arrow, arrows_of
 from connlang.figures.drawing.style import japanese_font
 from connlang.figures.plots.contrast import claimed
@@ -30,7 +31,6 @@ from connlang.figures.report.productions import productions
 from connlang.figures.report.stepper import Extent, stepper
 from connlang.figures.rows import tests_of
 from connlang.figures.selection import DoesNotApply, Options, Selection
-from connlang.runs.job import single_threaded_blas
 from connlang.runs.outputs import make_way, refuse_to_replace, signed
 from connlang.runs.store.manifest import place_of
 from connlang.runs.store.reader import SavedRun

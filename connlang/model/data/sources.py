@@ -40,14 +40,15 @@ class CorpusSource:
 
     `meant_to_be_new` says that the model asked for items that training lacks. `region_columns`,
     `tokeniser` and `warnings` are as a `Corpus` has them.
+    A run folder stores these facts by their annotations.
     """
 
     columns: tuple[str, ...] = ()
-    inventories = Inventories()
+    inventories: Inventories = Inventories()
     languages: tuple[CorpusLanguage, ...] = ()
     written: Sequence[Item] = ()
-    shared = True
-    meant_to_be_new = False
+    shared: bool = True
+    meant_to_be_new: bool = False
     unknown: str | None = None
     region_columns: tuple[str, ...] | None = None
     tokeniser: Tokeniser | None = None

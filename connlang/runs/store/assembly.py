@@ -15,21 +15,21 @@ from connlang.evaluation.results.intervals import estimate
 from connlang.evaluation.results.notices import Notices
 from connlang.evaluation.results.table import Coded, Sum
 from connlang.evaluation.results.verdicts import Course, Measurement, Results, Verdict, judge, measure
+from connlang.executors.threads import single_threaded_blas
 from connlang.model.protocol.bounds import column_bounds
 from connlang.model.protocol.expectations import Expectation
 from connlang.runs.claims import add_record, new_course, placed_claims
-from connlang.runs.environment import differences
-from connlang.runs.job import checkpoints_of, single_threaded_blas
+from connlang.runs.environment import setup_differences
+from connlang.runs.job import checkpoints_of
 from connlang.runs.spec import Job, RunSpec, keys
 from connlang.runs.store import manifest as m
 from connlang.runs.store.check_file import CHECK, Check, packed_checks
 from connlang.runs.store.folder import RESULTS, SUMMARY, TESTS, TRAINING, RunFolder, table_path
 from connlang.runs.store.items_file import DIGESTS
 from connlang.runs.store.records import Record, csv_line, kind_of, widest
-from connlang.runs.store.start_file import read_taken
+from connlang.runs.store.start_file import new_subject, read_taken
 from connlang.runs.store.storage import make_folder, to_json
 from connlang.semantics.expressions import as_number
-from connlang.training.subject import Subject
 
 _OF_RESULTS: dict[str, m.CellKind] = {
     "result": "text",
@@ -77,7 +77,12 @@ def assemble(spec: RunSpec, folder: RunFolder) -> m.Outcome:
         results=results,
         expectations=assembly.judgements(),
         failures=tuple(assembly.failures),
-        warnings=(*assembly.warnings, *assembly.notices.warnings(), *map(assembly.warning_of, other_setups)),
+        warnings=(
+            *assembly.item_warnings(),
+            *assembly.warnings,
+            *assembly.notices.warnings(),
+            *map(assembly.warning_of, other_setups),
+        ),
         other_setups=other_setups,
         starts={g.folder: read_taken(folder.store, g.folder) for g in groups if spec.simulation(g).origin},
     )
@@ -134,6 +139,7 @@ class _Assembly:
         self.last_updates: list[list[int]] = [[] for _ in spec.manifest.groups]
         self.failures: list[m.Failure] = []
         self.warnings: dict[str, None] = {}
+        self._item_warnings: dict[str, dict[Job, list[str]]] = defaultdict(dict)
         self.notices = Notices()
         self.courses: dict[int, dict[int, Course]] = defaultdict(dict)
         self.last: dict[tuple[int, str, str], list[Sum]] = defaultdict(list)
@@ -166,12 +172,13 @@ class _Assembly:
         for record in checkpoints_of(self.spec, job, self.folder.store).records():
             position = record.position
             self._write(group, job.subject, record)
-            self.warnings |= dict.fromkeys(record.warnings)
             for setup in record.setups:
                 self._setups[tuple(setup.items())][job] = None
             if record.opening:
                 self.digests[group.folder].append(record.opening.digests)
                 items_to_check = record.opening.items_to_check
+                for key, texts in record.opening.warnings.items():
+                    self._item_warnings[key][job] = texts
             course = add_record(course, record)
             last |= {name: test.measures for name, test in record.tests.items()}
             if record.failure:
@@ -188,8 +195,9 @@ class _Assembly:
     def _check(self, job: Job, update: int, items: list[Any]) -> Check:
         manifest = self.spec.manifest
         simulation = self.spec.simulation(manifest.groups[job.group], job.subject)
-        subject = Subject(simulation, manifest.seed, job.subject, "numpy", manifest.dtype)
-        checkpoints_of(self.spec, job, self.folder.store).load(update, subject.state)
+        checkpoints = checkpoints_of(self.spec, job, self.folder.store)
+        subject = new_subject(manifest, simulation, checkpoints, "numpy")
+        checkpoints.load(update, subject.state)
         with single_threaded_blas():
             return Check.of(subject, items)
 
@@ -219,15 +227,26 @@ class _Assembly:
                 self.kinds[path][column] = widest(self.kinds[path][column], kind)
         self.files[path].write(csv_line(cells))
 
+    def item_warnings(self) -> Iterator[str]:
+        """Yields each kind of warning about items once, in the words of the first subject that has it."""
+        for by_job in self._item_warnings.values():
+            first, texts = next(iter(by_job.items()))
+            group = self.spec.manifest.groups[first.group]
+            if all(by_job.get(Job(first.group, k + 1)) == texts for k in range(group.subjects)):
+                yield from texts
+            else:
+                whose, count = f"subject {first.subject} of {group.label}", counted(len(by_job), "network")
+                yield from (f"{text}\n  this is {whose}; it holds for {count}" for text in texts)
+
     def other_setups(self) -> tuple[m.OtherSetup, ...]:
         found = (m.OtherSetup(dict(setup), tuple(jobs)) for setup, jobs in self._setups.items())
-        return tuple(each for each in found if differences(each.setup, self._usual))
+        return tuple(each for each in found if setup_differences(each.setup, self._usual))
 
     def warning_of(self, other: m.OtherSetup) -> str:
         return (
             f"warning: {counted(len(other.subjects), 'subject')} had another set-up for all or some work "
-            f"({'; '.join(differences(other.setup, self._usual))}), so a rerun here may give other numbers. "
-            "`other_setups` in run.json says which."
+            f"({'; '.join(setup_differences(other.setup, self._usual))}), so a rerun here may give other "
+            "numbers. `other_setups` in run.json says which."
         )
 
     def _claims(self, results: bool) -> Iterator[tuple[dict[str, str], Expectation, Results]]:

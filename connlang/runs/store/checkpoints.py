@@ -53,24 +53,17 @@ class Checkpoints:
     def updates(self) -> list[int]:
         return self._numbers(WEIGHTS, r"update-(\d+)\.npz")
 
+    def weights_path(self, update: int) -> str:
+        return f"{self._path(WEIGHTS)}/update-{update}.npz"
+
     def load(self, update: int, state: State) -> State:
-        return self._load(f"update-{update}", state)
-
-    def load_restart_point(self, state: State) -> State:
-        return self._load("restart", state)
-
-    def _load(self, name: str, state: State) -> State:
-        path = f"{self._path(WEIGHTS)}/{name}.npz"
-        with reading(path):
+        with reading(path := self.weights_path(update)):
             unpack(self.store.read(path), state)
         return state
 
-    def save_restart_point(self, state: State) -> None:
-        self.store.write(f"{self._path(WEIGHTS)}/restart.npz", packed(state))
-
     def save(self, record: Record, state: State) -> None:
         update = record.position.update
-        self.store.write(f"{self._path(WEIGHTS)}/update-{update}.npz", packed(state))
+        self.store.write(self.weights_path(update), packed(state))
         # A failure may come at the update of the checkpoint before it, whose record must stay.
         self.store.write(f"{self._path(PARTIAL)}/{update + bool(record.failure)}.json", to_json(record))
 

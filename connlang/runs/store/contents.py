@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from functools import cached_property, partial
+from pathlib import Path
 
 from connlang.base.errors import Mistake
 from connlang.base.files import File, Files, Snapshot
@@ -18,10 +19,10 @@ from connlang.runs.spec import RunSpec
 from connlang.runs.store import items_file
 from connlang.runs.store.check_file import CHECK, Check, unpacked_check
 from connlang.runs.store.checkpoints import Checkpoints
-from connlang.runs.store.folder import RunFolder, model_path
+from connlang.runs.store.folder import RunFolder, is_whole_table, model_path
 from connlang.runs.store.manifest import Group, Manifest
 from connlang.runs.store.model_file import Data, ModelReader, StoredModel
-from connlang.runs.store.storage import damaged, from_json, reading
+from connlang.runs.store.storage import Store, damaged, from_json, reading
 from connlang.runs.store.stored_corpus import CorpusLost
 from connlang.training.fingerprints import CorpusSummary
 from connlang.training.subject import Presentation
@@ -38,6 +39,20 @@ class Contents:
         self._models: dict[str, StoredModel] = {}
         self._grammars = CorpusCache()
 
+    @staticmethod
+    def converted(store: Store) -> Store:
+        """A store of this format, from which weights are read as the present format has them."""
+        return store
+
+    def checkpoints(self, group: Group, subject: int) -> Checkpoints:
+        return Checkpoints(self.converted(self.folder.store), group.folder, subject)
+
+    def refuse_changed_table(self, file: Path, path: str) -> None:
+        """Raises a mistake unless the file is the table that the finished run wrote at that path."""
+        outcome = self.manifest.outcome
+        if outcome and not is_whole_table(file, outcome.sizes[path], outcome.digests.get(path)):
+            raise damaged(f"`{file}` has been cut short or changed")
+
     @cached_property
     def snapshot(self) -> Snapshot:
         return self.folder.snapshot(self.manifest.sources)
@@ -50,16 +65,14 @@ class Contents:
     def model(self, group: Group, subject: int = 1) -> StoredModel:
         if (path := model_path(group.folder, group.model_of(subject))) not in self._models:
             reader = ModelReader(path, self._grammar, partial(self._sample, group), self._file)
-            data = self._model_data(group, path)
-            with reading(self.folder.path / reader.name):
-                model = reader.read(data)
+            with reading(self.folder.path / path):
+                model = reader.read(self._model_data(group, path))
                 Checks(model.simulation.network.ir, self.manifest.dtype)
             self._models[path] = model
         return self._models[path]
 
     def _model_data(self, group: Group, path: str) -> Data:
-        with reading(self.folder.path / path):
-            data: Data = json.loads(self.folder.store.read(path))
+        data: Data = json.loads(self.folder.store.read(path))
         return data
 
     def claims(self, group: Group) -> tuple[Expectation, ...]:
@@ -127,7 +140,7 @@ class Contents:
 
     def summary(self, group: Group, subject: int, corpus: CorpusSource) -> CorpusSummary | None:
         """That of a training corpus, once the subject is finished."""
-        checkpoints = Checkpoints(self.folder.store, group.folder, subject)
+        checkpoints = self.checkpoints(group, subject)
         trained = checkpoints.opening().trained_on.get(corpus.name) if checkpoints.is_finished else None
         return items_file.read_summary(self.folder.store, trained.summary) if trained else None
 

@@ -11,12 +11,14 @@ from pathlib import Path
 
 from connlang.base.errors import Mistake, RunFailure
 from connlang.base.files import Snapshot
-from connlang.runs.store.manifest import FORMAT, Manifest, Sources, upgraded
+from connlang.runs.store.manifest import FORMAT, Manifest, Sources
 from connlang.runs.store.storage import FolderStore, damaged, from_json, reading, to_json
 
 MANIFEST, SUMMARY, TRAINING, RESULTS = "run.json", "summary.csv", "training.csv", "results.csv"
 TESTS, SOURCES, MODEL = "tests", "sources", "model"
 REPLACEMENT = ".replacement"  # the run that is to take this one's place, while it is being made
+EARLIER = "earlier.json"  # in the replacement that an extension makes: what each group goes on from
+SUPERSEDED = "superseded"  # the files that extensions have changed or removed, as they were
 
 
 def table_path(test: str) -> str:
@@ -44,7 +46,7 @@ def as_recorded(data: bytes, digest: str) -> bytes | None:
 
 
 def is_whole_table(file: Path, size: int, digest: str | None) -> bool:
-    """Whether a table is as it was written, but for its line ends. Format 1 recorded only the size."""
+    """Whether a table is as it was written, but for its line ends. With no `digest`, its size tells."""
     with file.open("rb") as stream:
         is_converted = stream.readline().endswith(b"\r\n")
         stream.seek(0)
@@ -87,7 +89,7 @@ class RunFolder:
         with reading(self.path / MANIFEST):
             written = json.loads(self.store.read(MANIFEST))
             self.refuse_newer(written["format"])
-            manifest = from_json(upgraded(written), Manifest)
+            manifest = from_json(written, Manifest)
         tables = [
             path.removeprefix(f"{TESTS}/") for path in (manifest.outcome.tables if manifest.outcome else ())
         ]
@@ -95,7 +97,7 @@ class RunFolder:
         for name in (*manifest.sources.files, *of_groups, *tables):
             if name in ("", "..") or Path(name).name != name:
                 raise damaged(f"{MANIFEST} names `{name}`, which is not a file of its own")
-        if not manifest.groups or manifest.sources.model not in manifest.sources.files:
+        if manifest.format < 1 or not manifest.groups or manifest.sources.model not in manifest.sources.files:
             raise damaged(f"{MANIFEST} names no model")
         return manifest
 

@@ -7,7 +7,7 @@ import gzip
 import hashlib
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -55,20 +55,13 @@ def read_summary(store: Store, path: str) -> CorpusSummary:
 
 def training_digest(items: Sequence[Item], columns: Sequence[str]) -> str:
     """Of all that a network which reads those numeric columns could learn from the items."""
-    return _digest(
-        items, lambda item: (item.words, item.message, [item.columns.get(c) for c in columns], *item.ticks)
-    )
-
-
-def conditions_digest(items: Sequence[Item]) -> str:
-    """Of what else a test's rows show of them."""
-    return _digest(items, lambda item: (dict(item.columns), item.critical, *item.regions))
-
-
-def _digest(items: Sequence[Item], part: Callable[[Item], object]) -> str:
     digest = hashlib.sha256()
     for start in range(0, len(items), _ITEMS_AT_A_TIME):
-        digest.update(msgspec.json.encode(list(map(part, items[start : start + _ITEMS_AT_A_TIME]))))
+        part = [
+            (item.words, item.message, [item.columns.get(name) for name in columns], *item.ticks)
+            for item in items[start : start + _ITEMS_AT_A_TIME]
+        ]
+        digest.update(msgspec.json.encode(part))
     return digest.hexdigest()
 
 
@@ -126,7 +119,7 @@ def unpacked_items(data: bytes, corpus: CorpusSource) -> Sample:
     )
 
 
-def presentation_data(presentation: Presentation) -> dict[str, Any]:
+def _presentation_data(presentation: Presentation) -> dict[str, Any]:
     """Items, primes and fillers go by their places in their corpora, from 0."""
     pairs = presentation.pairs
     return {
@@ -136,7 +129,7 @@ def presentation_data(presentation: Presentation) -> dict[str, Any]:
 
 
 def packed_presentations(by_test: Mapping[str, Presentation]) -> bytes:
-    return _zipped(msgspec.json.encode({name: presentation_data(each) for name, each in by_test.items()}))
+    return _zipped(msgspec.json.encode({name: _presentation_data(each) for name, each in by_test.items()}))
 
 
 def unpacked_presentations(data: bytes) -> dict[str, Presentation]:

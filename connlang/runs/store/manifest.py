@@ -1,13 +1,16 @@
-"""What `run.json` holds. These types are the stored format, and nothing else depends on their shape."""
+"""What `run.json` holds. These types are the stored format.
+
+A field that an older format lacks has a default.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from connlang.model.includes import BASE
 
-FORMAT = 2
+FORMAT = 3
 CellKind = Literal["empty", "boolean", "integer", "number", "text"]
 
 
@@ -18,6 +21,19 @@ class Sources:
     model: str
     files: dict[str, str]
     mentions: tuple[tuple[str, str, str], ...]
+
+
+@dataclass(frozen=True)
+class KeptCheckpoint:
+    """A checkpoint that the run had before an extension, and keeps whether or not the model asks for it.
+
+    If training once ended there, `tests` are those with `at=end` that keep their rows. It is every subject's
+    checkpoint, unless `subjects` names some.
+    """
+
+    update: int
+    tests: tuple[str, ...] = ()
+    subjects: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -34,8 +50,15 @@ class Group:
     subjects: int
     parameters: dict[str, str]
     inventories: dict[str, tuple[str, ...]]
-    items: dict[str, str]
+    items: dict[str, str] = field(default_factory=dict)
     drawn: tuple[dict[str, bool | int | float | str | None], ...] = ()
+    kept: tuple[KeptCheckpoint, ...] = ()
+
+    def kept_for(self, subject: int) -> dict[int, tuple[str, ...]]:
+        """That subject's kept checkpoints, each with its `tests`."""
+        return {
+            each.update: each.tests for each in self.kept if not each.subjects or subject in each.subjects
+        }
 
     @property
     def models(self) -> range:
@@ -122,7 +145,7 @@ class Result:
     variant: str
     name: str
     estimate: SavedEstimate
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
     label: str | None = None
     published: str | None = None
     published_value: float | None = None
@@ -169,15 +192,15 @@ class Outcome:
 
     tables: dict[str, dict[str, CellKind]]
     sizes: dict[str, int]
-    digests: dict[str, str]
     last_updates: tuple[tuple[int, ...], ...]
     averages: tuple[Average, ...]
     results: tuple[Result, ...]
     expectations: tuple[Judgement, ...]
     failures: tuple[Failure, ...]
     warnings: tuple[str, ...]
-    other_setups: tuple[OtherSetup, ...]
-    starts: dict[str, Taken]
+    digests: dict[str, str] = field(default_factory=dict)
+    other_setups: tuple[OtherSetup, ...] = ()
+    starts: dict[str, Taken] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -186,7 +209,7 @@ class Manifest:
 
     `parameters` are those set from outside the file. Until the run is `finished` it has no outcome.
 
-    `format` is that of the folder on disk, also once an older manifest has been converted.
+    `format` is that of the folder on disk.
     """
 
     name: str
@@ -207,15 +230,3 @@ class Manifest:
     @property
     def has_variants(self) -> bool:
         return len({group.variant for group in self.groups}) > 1
-
-
-def upgraded(written: dict[str, Any]) -> dict[str, Any]:
-    """The data of a manifest of any format, in the shape of the present one."""
-    if written["format"] == 1:
-        for group in written["groups"]:
-            group["items"] = {}
-        if outcome := written.get("outcome"):
-            outcome |= {"digests": {}, "other_setups": [], "starts": {}}
-            for result in outcome["results"]:
-                result["notes"] = []
-    return written

@@ -21,6 +21,7 @@ from connlang.runs.store.folder import (
     RESULTS,
     SOURCES,
     SUMMARY,
+    SUPERSEDED,
     TESTS,
     TRAINING,
     RunFolder,
@@ -35,7 +36,7 @@ from connlang.runs.store.storage import from_json, reading
 ASSEMBLING = f"{PARTIAL}/assembling"  # lists the tables that an unfinished run has begun to write
 _TEMPORARY = re.compile(rf"{PARTIAL}/[^/]+/subject-\d+/\d+\.json|{ASSEMBLING}")
 _FILES = (MANIFEST, SUMMARY, TRAINING, RESULTS, CHECK, LOCK, IN_USE)
-_FOLDERS = (TESTS, SOURCES, MODEL, ITEMS, WEIGHTS, RECORDS, START, PARTIAL, REPLACEMENT)
+_FOLDERS = (TESTS, SOURCES, MODEL, ITEMS, WEIGHTS, RECORDS, START, PARTIAL, REPLACEMENT, SUPERSEDED)
 
 
 @dataclass(frozen=True)
@@ -96,18 +97,16 @@ class Ownership:
     def wrote(self, path: str) -> bool:
         """Whether the run wrote a file of that name, whatever has become of it."""
         is_source = path.startswith(f"{SOURCES}/") and path[len(SOURCES) + 1 :] in self._written.sources.files
-        return (
-            is_source
-            or path in self._tables.sizes
-            or is_temporary(path)
-            or bool(self._pattern.fullmatch(path))
-        )
+        return is_source or self.is_table(path) or is_temporary(path) or bool(self._pattern.fullmatch(path))
+
+    def is_table(self, path: str) -> bool:
+        return path in self._tables.sizes
 
     def owns(self, path: str) -> bool:
         """Whether it wrote the file, and no one has edited it since."""
         if not self.wrote(path):
             return False
-        if path in self._tables.sizes:
+        if self.is_table(path):
             size, digest = self._tables.sizes[path], self._tables.digests.get(path)
             return is_whole_table(self.folder.path / path, size, digest)
         if path.startswith(f"{SOURCES}/") and not is_temporary(path):

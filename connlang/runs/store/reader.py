@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from connlang.base.errors import ConnlangWarning, Mistake, listing, suggest
+from connlang.base.whole_numbers import whole_number
 from connlang.executors import usable_backend
+from connlang.executors.threads import single_threaded_blas
 from connlang.model.check import Simulation
 from connlang.model.includes import BASE
 from connlang.model.settings import same_setting
-from connlang.runs.job import single_threaded_blas
-from connlang.runs.spec import whole_number
 from connlang.runs.store.checkpoints import Checkpoints
-from connlang.runs.store.folder import MANIFEST, TESTS, RunFolder, is_whole_table, table_path
+from connlang.runs.store.folder import MANIFEST, TESTS, RunFolder, table_path
+from connlang.runs.store.formats import CONTENTS
 from connlang.runs.store.manifest import Group, Outcome
-from connlang.runs.store.migrations import contents_of
-from connlang.runs.store.storage import damaged, reading
+from connlang.runs.store.start_file import new_subject
+from connlang.runs.store.storage import reading
 from connlang.training.subject import Subject
 
 if TYPE_CHECKING:
@@ -38,13 +39,13 @@ class SavedRun:
         self.path, self.folder = path, RunFolder(path).current()
         self.manifest = self.folder.manifest()
         self._written = self.folder.store.read(MANIFEST)
-        self.contents = contents_of(self.folder, self.manifest)
+        self.contents = CONTENTS[self.manifest.format](self.folder, self.manifest)
         self._checked: set[str] = set()
 
     def anchor(self) -> None:
         """Keeps the folder in reach if the working folder changes."""
         self.path, self.folder = self.path.resolve(), RunFolder(self.folder.path.resolve())
-        self.contents = contents_of(self.folder, self.manifest)
+        self.contents = CONTENTS[self.manifest.format](self.folder, self.manifest)
 
     def _refuse_if_replaced(self) -> None:
         """Another run's tables and weights would not belong to this one's results."""
@@ -79,13 +80,8 @@ class SavedRun:
         file, outcome = self.folder.path / path, self.outcome
         self._refuse_if_replaced()
         with reading(file):
-            if not is_whole_table(file, outcome.sizes[path], outcome.digests.get(path)):
-                raise damaged(f"`{file}` has been cut short or changed")
+            self.contents.refuse_changed_table(file, path)
             types = {name: _DTYPES[kind] for name, kind in outcome.tables[path].items()}
-            if path not in outcome.digests:  # a spreadsheet's semicolons leave the size as it was
-                header = pd.read_csv(file, encoding="utf-8", header=None, nrows=1, dtype=str, na_filter=False)
-                if set(header.iloc[0]) != set(types):
-                    raise damaged(f"`{file}` no longer has its columns")
             frame: pd.DataFrame = pd.read_csv(
                 file,
                 encoding="utf-8",
@@ -113,9 +109,7 @@ class SavedRun:
         return next(group for group in groups if group.variant == variant)
 
     def checkpoints(self, group: Group, subject: int) -> Checkpoints:
-        return Checkpoints(
-            self.folder.store, group.folder, whole_number(subject, "the subject", 1, group.subjects)
-        )
+        return self.contents.checkpoints(group, whole_number(subject, "the subject", 1, group.subjects))
 
     def last_update(self, group: Group, subject: int) -> int:
         """In an unfinished run, the latest checkpoint so far."""
@@ -142,10 +136,10 @@ class SavedRun:
 
     def _loaded(self, group: Group, number: int, update: int, backend: str | None) -> Subject:
         manifest, backend = self.manifest, usable_backend(backend or self.manifest.backend)
-        subject = Subject(self.simulation(group, number), manifest.seed, number, backend, manifest.dtype)
+        simulation, checkpoints = self.simulation(group, number), self.checkpoints(group, number)
+        subject = new_subject(manifest, simulation, checkpoints, backend)
         subject.saved_presentation = partial(self.contents.presentation, group, number)
         subject.saved_summary = partial(self.contents.summary, group, number)
-        checkpoints = self.checkpoints(group, number)
         checkpoints.load(update, subject.state)
         if any(stage.clamp or stage.first for stage in subject.simulation.stages):
             subject.reached = checkpoints.record(update).position.reached

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,10 @@ _KINDS: tuple[CellKind, ...] = ("empty", "boolean", "integer", "number", "text")
 class TestRecord:
     """One test at one checkpoint.
 
-    `key` is a digest of all that its rows depend on, but for the weights. `rows` are lines of the test's CSV
-    file. `measures` has the sum of each measure, and `tallies` the sums that claims need.
+    `rows` are lines of the test's CSV file. `measures` has the sum of each measure, and `tallies` the sums
+    that claims need.
     """
 
-    key: str
     rows: str
     kinds: dict[str, CellKind]
     measures: dict[str, Sum]
@@ -35,32 +34,29 @@ class TestRecord:
 
 @dataclass(frozen=True)
 class TrainingCorpus:
-    """The record of a corpus that a subject trained on.
+    """A corpus that a subject trained on. `summary` is the path of the file that has its fingerprints."""
 
-    `key` is a digest of all that its items are drawn from, and `summary` the path of its summary.
-    """
-
-    key: str
     summary: str
-    has_warnings: bool
 
 
 @dataclass(frozen=True)
 class Opening:
-    """What is known of a subject before it trains: its stages' lengths, and its corpora and their digests."""
+    """What is known of a subject before it trains: its corpora and their digests.
 
-    lengths: tuple[int, ...]
+    `warnings` are about its items. Those that other subjects may have too, with other figures, share a key.
+    """
+
     digests: dict[str, str]
     trained_on: dict[str, TrainingCorpus]
     items_to_check: list[Any]
+    warnings: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Record:
     """One checkpoint, with the log since the one before.
 
-    `setups` are those under which it was computed. `restart_point` is one that was passed on the way here,
-    and `failure` says why training could go no further.
+    `setups` are those under which it was computed. `failure` says why training could go no further.
     """
 
     position: Position
@@ -68,8 +64,6 @@ class Record:
     tests: dict[str, TestRecord]
     setups: tuple[dict[str, str], ...]
     opening: Opening | None = None
-    restart_point: Position | None = None
-    warnings: tuple[str, ...] = ()
     failure: str | None = None
 
 

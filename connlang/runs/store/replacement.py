@@ -15,9 +15,8 @@ from pathlib import Path
 
 from connlang.base.atomic import PARTIAL_PREFIX, move_into_place
 from connlang.base.errors import ConnlangWarning, Mistake, RunFailure
-from connlang.runs.earlier import EARLIER
 from connlang.runs.outputs import REPORT, WORKBOOK, is_signed, keep_aside
-from connlang.runs.store.folder import MANIFEST, RESULTS, SOURCES, RunFolder, as_recorded
+from connlang.runs.store.folder import EARLIER, MANIFEST, RESULTS, SOURCES, RunFolder, as_recorded
 from connlang.runs.store.manifest import Sources
 from connlang.runs.store.ownership import Ownership, is_temporary
 from connlang.runs.store.storage import make_folder
@@ -73,11 +72,12 @@ def install(folder: RunFolder) -> None:
             message = f"warning: `{folder.path / name}` may be your own work, so it stays, out of date"
             warnings.warn(message, ConnlangWarning, stacklevel=2)
     for path in sorted(coming, key=lambda path: path == MANIFEST):
-        _link(folder.replacement.path / path, folder.path / path)
+        link_file(folder.replacement.path / path, folder.path / path)
     discard(folder)
 
 
-def _link(source: Path, target: Path) -> None:
+def link_file(source: Path, target: Path) -> None:
+    """Gives a file a second name, in place of any file of that name."""
     make_folder(target.parent)
     partial = target.with_name(PARTIAL_PREFIX + secrets.token_hex(4))
     try:

@@ -1,15 +1,21 @@
-"""The files in `start/`: the weights that each subject took from another run, and what was taken."""
+"""The files in `start/`: what each subject took from another run, and an account of it."""
 
 from __future__ import annotations
 
 import io
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from connlang.ir.arrays import Reals
+from connlang.corpus.items import Inventories
+from connlang.model.check import Simulation
 from connlang.runs.store.checkpoints import START, Checkpoints
-from connlang.runs.store.manifest import Taken
-from connlang.runs.store.storage import Store, from_json, reading
+from connlang.runs.store.manifest import Manifest, Taken
+from connlang.runs.store.storage import Store, from_json, reading, to_json
+from connlang.training.fingerprints import CorpusSummary
+from connlang.training.head_start import HeadStart, PriorCorpus
+from connlang.training.subject import Subject
 
 
 def taken_path(group: str) -> str:
@@ -29,17 +35,55 @@ def taken_text(taken: Taken) -> str:
     fresh = [f"{of - n:,} of `{name}`" for name, (n, of) in taken.links.items() if n < of]
     unused = [f"{count:,} of `{name}`" for name, count in taken.unused.items()]
     parts = [f"took {got:,} of its {total:,} weights from `{taken.run}` ({taken.group}, {when})"]
-    parts += [f"new: {', '.join(fresh)}"] * bool(fresh) + [f"left behind: {', '.join(unused)}"] * bool(unused)
+    if fresh:
+        parts.append(f"new: {', '.join(fresh)}")
+    if unused:
+        parts.append(f"left behind: {', '.join(unused)}")
     return "; ".join(parts)
 
 
-def write_start(checkpoints: Checkpoints, arrays: dict[str, Reals]) -> None:
-    file = io.BytesIO()
-    np.savez(file, **arrays)  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class _Labels:
+    """What the arrays of a start mean: each code's symbols, and each prior corpus's sizes and units."""
+
+    symbols: dict[str, list[str]] = field(default_factory=dict)
+    corpora: list[tuple[int, int, Inventories]] = field(default_factory=list)
+
+
+def write_start(checkpoints: Checkpoints, start: HeadStart) -> None:
+    labels = _Labels(
+        {name: list(vectors) for name, vectors in start.vectors.items()},
+        [(each.summary.items, each.summary.words, each.units) for each in start.corpora],
+    )
+    arrays: dict[str, Any] = start.weights | {"labels": np.frombuffer(to_json(labels), np.uint8)}
+    arrays |= {f"code:{name}": np.array([*vectors.values()], bool) for name, vectors in start.vectors.items()}
+    for number, each in enumerate(start.corpora):
+        arrays |= {f"sentences:{number}": each.summary.sentences, f"messages:{number}": each.summary.messages}
+    np.savez(file := io.BytesIO(), **arrays)
     checkpoints.store.write(checkpoints.start_path, file.getvalue())
 
 
-def read_start(checkpoints: Checkpoints) -> dict[str, Reals]:
+def read_start(checkpoints: Checkpoints) -> HeadStart:
     data = checkpoints.store.read(checkpoints.start_path)
     with reading(checkpoints.start_path), np.load(io.BytesIO(data), allow_pickle=False) as file:
-        return dict(file)
+        arrays = dict(file)
+        labels = from_json(arrays.pop("labels").tobytes(), _Labels) if "labels" in arrays else _Labels()
+        vectors = {
+            name: dict(zip(symbols, arrays.pop(f"code:{name}").astype(np.float64), strict=True))
+            for name, symbols in labels.symbols.items()
+        }
+        corpora = [
+            PriorCorpus(
+                CorpusSummary(items, words, arrays.pop(f"sentences:{n}"), arrays.pop(f"messages:{n}")), units
+            )
+            for n, (items, words, units) in enumerate(labels.corpora)
+        ]
+    return HeadStart(arrays, vectors, corpora)
+
+
+def new_subject(
+    manifest: Manifest, simulation: Simulation, checkpoints: Checkpoints, backend: str
+) -> Subject:
+    """A subject of the run as it is before training, with whatever it took from another run."""
+    start = read_start(checkpoints) if simulation.origin else None
+    return Subject(simulation, manifest.seed, checkpoints.subject, backend, manifest.dtype, start)

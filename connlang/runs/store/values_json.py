@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from connlang.base.errors import Span
-from connlang.model.option_types import Normal, RateSchedule, Uniform
-from connlang.model.protocol.lesions import Cut, Silence
-from connlang.model.protocol.priming import Prime
-from connlang.model.protocol.records import Activation, Change, Error, Mass, Ngram, SwitchedAt
 from connlang.semantics import options as o
 from connlang.semantics.options import Arguments, Options
 from connlang.syntax import value_nodes as v
-
-_Record = TypeVar("_Record", bound=Options)
-_INNER_KINDS = o.by_kind(
-    Uniform, Normal, RateSchedule, Prime, Activation, Error, Change, Mass, Ngram, SwitchedAt, Cut, Silence
-)
 
 
 def encoded(value: Any) -> Any:
@@ -57,59 +48,82 @@ def encoded(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True)
-class Decoder:
-    """The inverse of `encoded`, which checks nothing. All that it makes stands at `span`."""
+def decoded(data: Any, hint: Any, span: Span) -> Any:
+    """The inverse of `encoded`, which checks nothing. `hint` annotates the value, and it stands at `span`."""
 
-    span: Span
+    def value(data: Any) -> Any:
+        return decoded(data, hint, span)
 
-    def options(self, data: Mapping[str, Any], kinds: Mapping[str, type[_Record]]) -> _Record:
-        """An option that is younger than the data takes its default."""
-        record, stored = kinds[data["kind"]], data["options"]
-        held = {
-            option.name: self.value(stored[option.name])
-            if option.name in stored
-            else o.default_of(option, self.span)
-            for option in record.signature.options
-        }
-        given = dict.fromkeys(data["given"], self.span)
-        return o.from_arguments(record, Arguments(data["kind"], held, self.span, given))
+    def named(entries: list[Any]) -> tuple[v.Argument, ...]:
+        return tuple(v.Argument(span, name, value(each)) for name, each in entries)
 
-    def value(self, data: Any) -> Any:
-        span = self.span
-        match data:
-            case list():
-                return tuple(map(self.value, data))
-            case {"kind": _}:
-                return self.options(data, _INNER_KINDS)
-            case {"by_name": entries}:
-                return {v.Name(span, name): self.value(each) for name, each in entries.items()}
-            case {"literal": literal}:
-                return v.Literal(span, literal)
-            case {"name": name}:
-                return v.Name(span, name)
-            case {"dotted": parts}:
-                return v.Dotted(span, tuple(parts))
-            case {"set": name}:
-                return v.SetName(span, name)
-            case {"link": [source, target]}:
-                return v.LinkName(span, source, target)
-            case {"list": items}:
-                return v.List(span, self.value(items))
-            case {"settings": entries}:
-                return v.Settings(span, self._named(entries))
-            case {"call": name, "with": arguments}:
-                return v.Call(span, name, self._named(arguments))
-            case {"operator": operator, "of": [operand]}:
-                return v.Unary(span, operator, self.value(operand))
-            case {"operator": operator, "of": [left, right]}:
-                return v.Binary(span, operator, self.value(left), self.value(right))
-            case dict():
-                raise ValueError(f"{data} is no value")
-        return data
+    match data:
+        case list():
+            return tuple(map(value, data))
+        case {"kind": kind}:
+            return _options(data, _kind_named(kind, hint), span)
+        case {"by_name": entries}:
+            return {v.Name(span, name): value(each) for name, each in entries.items()}
+        case {"literal": literal}:
+            return v.Literal(span, literal)
+        case {"name": name}:
+            return v.Name(span, name)
+        case {"dotted": parts}:
+            return v.Dotted(span, tuple(parts))
+        case {"set": name}:
+            return v.SetName(span, name)
+        case {"link": [source, target]}:
+            return v.LinkName(span, source, target)
+        case {"list": items}:
+            return v.List(span, value(items))
+        case {"settings": entries}:
+            return v.Settings(span, named(entries))
+        case {"call": name, "with": arguments}:
+            return v.Call(span, name, named(arguments))
+        case {"operator": operator, "of": [operand]}:
+            return v.Unary(span, operator, value(operand))
+        case {"operator": operator, "of": [left, right]}:
+            return v.Binary(span, operator, value(left), value(right))
+        case dict():
+            raise ValueError(f"{data} is no value")
+    return data
 
-    def _named(self, entries: list[Any]) -> tuple[v.Argument, ...]:
-        return tuple(v.Argument(self.span, name, self.value(each)) for name, each in entries)
+
+def _options(data: Mapping[str, Any], record: type[Options], span: Span) -> Options:
+    """An option that was added after the data was saved takes its default."""
+    stored, hints = data["options"], {name.removesuffix("_"): hint for name, hint in hints_of(record).items()}
+    held = {
+        each.name: decoded(stored[each.name], hints[each.name], span)
+        if each.name in stored
+        else o.default_of(each, span)
+        for each in record.signature.options
+    }
+    return o.from_arguments(record, Arguments(data["kind"], held, span, dict.fromkeys(data["given"], span)))
+
+
+@cache
+def _kind_named(kind: str, hint: Any) -> type[Options]:
+    """The one class of options that has this name, among those that the annotation allows."""
+    family = [each for each in classes_in(hint) if issubclass(each, Options)]
+    for each in family:  # the list grows
+        family += each.__subclasses__()
+    (record,) = {each for each in family if each is not Options and each.signature.name == kind}
+    return record
+
+
+@cache
+def hints_of(kind: Any) -> dict[str, Any]:
+    """The annotations of a class, its inherited ones included."""
+    return get_type_hints(kind)
+
+
+def classes_in(hint: Any) -> Iterator[type]:
+    """Yields the classes that an annotation names, at any depth."""
+    if get_origin(hint) is None and isinstance(hint, type):
+        yield hint
+    elif get_origin(hint) is not Literal:
+        for inner in get_args(hint):
+            yield from classes_in(inner)
 
 
 def as_written(value: Any) -> str:

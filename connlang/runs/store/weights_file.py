@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from connlang.ir.ops import Delay
-from connlang.ir.state import State, stream_names
+from connlang.ir.state import State
 
 _OPTIMISER = ("first:", "second:", "steps:")
 
@@ -29,8 +25,7 @@ def packed(state: State) -> bytes:
 
 def unpack(data: bytes, state: State) -> None:
     """Raises ValueError or KeyError if the file does not fit the state."""
-    with np.load(io.BytesIO(data), allow_pickle=False) as file:
-        saved: Mapping[str, NDArray[Any]] = _converted_from_format_1(file) if "counters" in file else file
+    with np.load(io.BytesIO(data), allow_pickle=False) as saved:
         for name, array in state.arrays().items():
             if name.startswith(_OPTIMISER) and name not in saved:
                 array[...] = 0
@@ -40,23 +35,3 @@ def unpack(data: bytes, state: State) -> None:
             if stored.shape != array.shape:
                 raise ValueError(f"`{name}` has the shape {stored.shape}, where {array.shape} is needed")
             array[...] = stored
-
-
-def _converted_from_format_1(old: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """The arrays of a checkpoint of run format 1, under their present names.
-
-    That format had `stream:LAYER:DELAY:RESET` for carried state, and `counters`, which held one step count
-    for all links and then the last word. A link with no `second` had not yet learned, so it gets no count.
-    """
-    steps, last_word = old["counters"].reshape(2, 1)
-    arrays, streams = {"last_word": last_word}, {}
-    for name in old:
-        kind, _, rest = name.partition(":")
-        if kind == "stream":
-            layer, delay, reset = rest.split(":")
-            streams[Delay(layer, int(delay), float(reset))] = old[name]
-        elif kind != "counters":
-            arrays[name] = old[name]
-        if kind == "second":
-            arrays[f"steps:{rest}"] = steps
-    return arrays | {name: streams[read] for read, name in stream_names(streams).items()}

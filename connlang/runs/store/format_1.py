@@ -1,0 +1,148 @@
+"""Reads a run folder of format 1, which connlang 1.0 wrote. It has no `model/`, `items/` or `records/`.
+
+Its model is checked again from its sources. Its items are drawn again, and are used only if they have the
+sentences and messages that its tables show. Its weights are given their present names as they are read.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from connlang.corpus.notation import format_event, format_message, format_sentence
+from connlang.ir.ops import Delay
+from connlang.ir.state import stream_names
+from connlang.language import Grammar
+from connlang.model.check import GrammarFile
+from connlang.model.data.sources import CorpusSource, Sample
+from connlang.model.protocol.produce import Produce
+from connlang.model.protocol.tests import Test
+from connlang.runs.store import items_file
+from connlang.runs.store.check_file import Check
+from connlang.runs.store.contents import Contents, lost
+from connlang.runs.store.folder import model_path, table_path
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.model_file import Data, model_data
+from connlang.runs.store.storage import Store, damaged, reading
+from connlang.training.subject import Presentation
+
+
+@dataclass(frozen=True)
+class Format1Store:
+    """A store whose files of weights are read as the present format would have them."""
+
+    inner: Store
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.inner, name)
+
+    def read(self, path: str) -> bytes:
+        data = self.inner.read(path)
+        return converted_weights(data) if path.endswith(".npz") else data
+
+
+def converted_weights(data: bytes) -> bytes:
+    """A checkpoint's file, with its arrays under their present names.
+
+    Format 1 had `stream:LAYER:DELAY:RESET` for carried state, and `counters`, which held one step count
+    for all links and then the last word. A link with no `second` had not yet learned, so it gets no count.
+    """
+    with np.load(io.BytesIO(data), allow_pickle=False) as file:
+        arrays: dict[str, Any] = dict(file)
+    steps, arrays["last_word"] = arrays.pop("counters").reshape(2, 1)
+    streams = {}
+    for name in list(arrays):
+        kind, _, rest = name.partition(":")
+        if kind == "stream":
+            layer, delay, reset = rest.split(":")
+            streams[Delay(layer, int(delay), float(reset))] = arrays.pop(name)
+        elif kind == "second":
+            arrays[f"steps:{rest}"] = steps
+    arrays |= {name: streams[read] for read, name in stream_names(streams).items()}
+    np.savez(converted := io.BytesIO(), **arrays)
+    return converted.getvalue()
+
+
+class Format1Contents(Contents):
+    @staticmethod
+    def converted(store: Store) -> Store:
+        return Format1Store(store)
+
+    def refuse_changed_table(self, file: Path, path: str) -> None:
+        """Format 1 has only a table's size, which a spreadsheet's semicolons leave as it was."""
+        super().refuse_changed_table(file, path)
+        assert self.manifest.outcome is not None
+        with file.open(encoding="utf-8", newline="") as stream:
+            if set(next(csv.reader(stream))) != set(self.manifest.outcome.tables[path]):
+                raise damaged(f"`{file}` no longer has its columns")
+
+    def _model_data(self, group: Group, path: str) -> Data:
+        simulation = self._spec.simulation(group)
+        if vars(simulation.vocabulary.units) != group.inventories:
+            raise damaged("its sources no longer give the units that it was trained with")
+        data: Data = json.loads(json.dumps(model_data(simulation, self._spec.tallies(group))))
+        return data
+
+    def _grammar(self, file: GrammarFile) -> Grammar:
+        """Uses the grammar that checking the model has loaded already."""
+        for group in self.manifest.groups:
+            if model_path(group.folder) in self._models:
+                for grammar, own in self._spec.simulation(group).grammars.items():
+                    if own == file:
+                        return grammar
+        return super()._grammar(file)
+
+    def digest(self, group: Group, corpus: str, subject: int) -> str | None:
+        simulation = self.model(group).simulation
+        items = self._sample(group, simulation.corpora[corpus], subject).items
+        return items_file.training_digest(items, simulation.learned_columns)
+
+    def check(self, group: Group) -> Check | None:
+        return None
+
+    def presentation(self, group: Group, subject: int, test: Test) -> Presentation | None:
+        return None
+
+    def _sample(self, group: Group, corpus: CorpusSource, subject: int) -> Sample:
+        """No table has a training corpus, but those of the tests show if items are still drawn alike."""
+        if not self._is_as_recorded(group, subject):
+            raise lost(corpus)
+        drawn = self._drawn_again(group, corpus, subject)
+        if not any(corpus.name in test.presented for test in self.model(group).simulation.tests.values()):
+            return drawn
+        source = self._spec.simulation(group).corpora[corpus.name]
+        return items_file.unpacked_items(items_file.packed_items(source, drawn), corpus)
+
+    def _is_as_recorded(self, group: Group, subject: int) -> bool:
+        for test in self.model(group).simulation.tests.values():
+            items = self._drawn_again(group, test.corpus, subject).items
+            drawn = {
+                (format_sentence(i.words), format_message(i.message), format_event(i.message)) for i in items
+            }
+            size = 3 if isinstance(test.options, Produce) else 1  # only `produce` shows the message
+            shown = self._shown[test.name, group.variant, str(subject), *group.swept.values()]
+            if not {each[:size] for each in shown} <= {each[:size] for each in drawn}:
+                return False
+        return True
+
+    @cached_property
+    def _shown(self) -> dict[tuple[str, ...], set[tuple[str, ...]]]:
+        """The sentence, message and event of each row, by test, variant, subject and swept values."""
+        shown = defaultdict[tuple[str, ...], set[tuple[str, ...]]](set)
+        for path, columns in self.manifest.outcome.tables.items() if self.manifest.outcome else ():
+            if "sentence" not in columns or path != table_path(test := Path(path).stem):
+                continue
+            keys = ["variant", "subject", *list(columns)[3 : 3 + len(self.manifest.sweep)]]
+            with reading(file := self.folder.path / path), file.open(encoding="utf-8", newline="") as stream:
+                for row in csv.DictReader(stream):
+                    said = row["sentence"], row.get("message", ""), row.get("event", "")
+                    shown[test, *(row[key] for key in keys)].add(said)
+        return shown

@@ -1,0 +1,79 @@
+"""Reads a run folder of format 2, which connlang 1.1 wrote. Its model files have another layout."""
+
+from __future__ import annotations
+
+from connlang.ir.graph import ALL_TICKS
+from connlang.runs.store.contents import Contents
+from connlang.runs.store.manifest import Group
+from connlang.runs.store.model_file import Data
+
+_OPTIONS = "kind options given"
+_RULE = "method momentum momentum_of decay l1 bound beta1 beta2 epsilon increase decrease"
+
+
+class Format2Contents(Contents):
+    def _model_data(self, group: Group, path: str) -> Data:
+        return _converted(super()._model_data(group, path))
+
+
+def _converted(old: Data) -> Data:
+    corpora, stages = old["corpora"], [dict(stage) for stage in old["stages"]]
+    monitors = {number: stage.pop("monitor") for number, stage in enumerate(stages)}
+    codes = {name: _with_options(code) | {"apart": None} for name, code in old.get("codes", {}).items()}
+    graph = {
+        "layers": {name: _layer(name, each, old["vocabulary"]) for name, each in old["layers"].items()},
+        "links": list(map(_with_options, old["links"])),
+        "targets": {name: _with_options(each) | {"layer": name} for name, each in old["targets"].items()},
+        "defaults": old["defaults"],
+        "settle": old.get("settle"),
+    }
+    simulation = old["subjects"] | {
+        "variant": old["variant"],
+        "network": {"graph": graph, "vocabulary": old["vocabulary"] | {"codes": codes}},
+        "corpora": {name: name for name in corpora},
+        "stages": list(map(_stage, stages)),
+        "monitors": {number: monitor for number, monitor in monitors.items() if monitor},
+        "tests": {name: _test(name, each) for name, each in old["tests"].items()},
+        "parameter_values": old["parameters"],
+        "definitions": {name: _taken(corpus, _OPTIONS) for name, corpus in corpora.items()},
+        "origin": old["start"] and {"options": old["start"]},
+        "drawn": old.get("drawn", {}),
+    }
+    simulation["subjects"] = simulation.pop("count")
+    for corpus in corpora.values():
+        corpus["languages"] = list(map(_language, corpus.pop("speakers")))
+    return {"model": {"simulation": simulation, "tallies": old["tallies"]}, "corpora": corpora}
+
+
+def _taken(old: Data, names: str) -> Data:
+    """Removes those entries from the data, and returns them."""
+    return {name: old.pop(name) for name in names.split() if name in old}
+
+
+def _with_options(old: Data) -> Data:
+    return {"options": _taken(old, _OPTIONS)} | old
+
+
+def _layer(name: str, old: Data, vocabulary: Data) -> Data:
+    labels = vocabulary["units"][old["inventory"]] if old["inventory"] else old["labels"]
+    units = {"labels": labels or [str(n + 1) for n in range(old["size"])], "inventory": old["inventory"]}
+    return {"name": name, "options": _taken(old, _OPTIONS), "units": units}
+
+
+def _stage(old: Data) -> Data:
+    rates, through_time = old.pop("rates"), old.pop("through_time")
+    rule = _taken(old, _RULE) | {"learning": list(rates), "per_word": old["batch"] == "word"}
+    rule["through_time"] = ALL_TICKS if through_time == "all" else through_time
+    return old | {"rule": rule, "rates": list(rates.values())}
+
+
+def _test(name: str, old: Data) -> Data:
+    given = old["options"]
+    test: Data = _with_options(old) | {"name": name, "corpus": given["corpus"]["name"]}
+    test["against"] = test["against"] and _language(test["against"])
+    test["priming"] = test["priming"] and test["priming"] | {"options": given["after"]}
+    return test
+
+
+def _language(old: Data) -> Data:
+    return {"settings": old.pop("set")["by_name"], "reorderings": []} | old

@@ -1,0 +1,63 @@
+"""Keeps whatever an extension would change or remove, in `superseded/1/`, `superseded/2/` and so on."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from connlang.base.errors import listing
+from connlang.runs.earlier import EarlierGroup
+from connlang.runs.outputs import REPORT, WORKBOOK, is_signed
+from connlang.runs.store.checkpoints import RECORDS, START, WEIGHTS, Checkpoints
+from connlang.runs.store.folder import SUPERSEDED, TESTS, RunFolder
+from connlang.runs.store.ownership import Ownership, is_temporary
+from connlang.runs.store.replacement import link_file
+
+
+def keep_superseded(old: RunFolder, new: RunFolder, groups: Mapping[str, EarlierGroup]) -> list[str]:
+    """Puts a copy of each such file of the old run into the new one, and returns what to tell the user."""
+    names = (f"{SUPERSEDED}/{number}" for number in itertools.count(1))
+    place = next(name for name in names if not os.path.lexists(old.path / name))
+    changed, weights = list(_changed_files(old, new)), list(_changed_weights(old, new, groups))
+    for path in (*changed, *weights):
+        link_file(old.path / path, new.path / place / path)
+    notes = [f"note: the results and files that the extension changed are kept in `{old.path / place}`"]
+    if tests := sorted(Path(path).stem for path in changed if path.startswith(f"{TESTS}/")):
+        notes.append(
+            f"note: so are the old rows of {listing(tests)}, which the extended run has changed or lacks"
+        )
+    if weights:
+        notes.append("note: so are the old last weights, which the longer training does not pass through")
+    return notes
+
+
+def _changed_files(old: RunFolder, new: RunFolder) -> Iterator[str]:
+    """Yields the old run's files that the new one does not hold. A table is held if all its rows are."""
+    ownership = Ownership(old)
+    for path in old.files():
+        if is_temporary(path) or path.split("/")[0] in (WEIGHTS, RECORDS, START):
+            continue
+        is_output = path in (REPORT, WORKBOOK) and is_signed(old.path / path)
+        if is_output or (ownership.owns(path) and not _holds(new, old, path, ownership.is_table(path))):
+            yield path
+
+
+def _holds(new: RunFolder, old: RunFolder, path: str, is_table: bool) -> bool:
+    if not (is_table and new.store.has(path)):
+        return new.store.has(path) and new.store.read(path) == old.store.read(path)
+    with (new.path / path).open("rb") as after, (old.path / path).open("rb") as before:
+        remaining = (line.rstrip(b"\r\n") for line in after)
+        return all(line.rstrip(b"\r\n") in remaining for line in before)  # each search goes on from the last
+
+
+def _changed_weights(old: RunFolder, new: RunFolder, groups: Mapping[str, EarlierGroup]) -> Iterator[str]:
+    """Yields the old files of weights that are no checkpoint of the new run."""
+    for folder, group in groups.items():
+        for subject in range(1, group.subjects + 1):
+            before = Checkpoints(old.store, group.folder, subject)
+            updates, kept = before.updates(), set(Checkpoints(new.store, folder, subject).updates())
+            if group.redoes_end:
+                kept.difference_update(updates[-1:])
+            yield from (before.weights_path(update) for update in updates if update not in kept)
