@@ -5,7 +5,10 @@ from __future__ import annotations
 import html
 import inspect
 import os
+import shutil
+import tempfile
 import warnings
+import weakref
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,6 +55,17 @@ def frame_of(table: Table) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame({name: cells(column) for name, column in table.items()})
+
+
+class ScratchFolder:
+    """A temporary folder for a run, which is deleted when nothing refers to this object, or when Python ends.
+
+    `TemporaryDirectory` would do the same, but with a `ResourceWarning`, since it expects to be closed.
+    """
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="connlang-run-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 class Shown(Hinting):

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from connlang.api.calls import check_by_name, check_switch, checked, checked_methods, made_by, wrong_type
-from connlang.api.common import PathLike, Shown, as_path, names, path_text, warn
+from connlang.api.common import PathLike, ScratchFolder, Shown, as_path, names, path_text, warn
 from connlang.api.display import model_text, network_facts
 from connlang.api.network import Network
 from connlang.api.run import Run
@@ -137,12 +135,8 @@ class Model(Shown):
         if mode in ("resume", "extend") and out is None:
             done = "extended" if extend else "resumed"
             raise Mistake(f"only a run with a folder can be {done}", hint="name it with `out=`")
-        scratch = (
-            tempfile.TemporaryDirectory(prefix="connlang-run-", ignore_cleanup_errors=True)
-            if out is None
-            else None
-        )
-        folder = RunFolder(Path(scratch.name) if scratch else as_path(out or ""))
+        scratch = ScratchFolder() if out is None else None
+        folder = RunFolder(scratch.path if scratch else as_path(out or ""))
         request = RunRequest(
             seed, subjects, self._settings, _sweep(sweep or {}), names(variant), backend, _dtype(dtype)
         )

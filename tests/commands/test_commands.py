@@ -1,5 +1,6 @@
 """The command line and the Python interface, as a user meets them."""
 
+import gc
 import io
 import json
 
@@ -180,3 +181,14 @@ def test_things_show_themselves_in_a_notebook_with_text_as_text(run):
     assert "&lt;b&gt;" in network.trace("<b> .")._repr_html_()
     assert "expectations: 1 of 1 met" in run._repr_html_()
     assert "1,175 learned weights" in repr(connlang.load("dualpath"))
+
+
+def test_a_run_with_no_folder_is_deleted_in_silence_once_nothing_refers_to_it():
+    run = connlang.load("xor", epochs=1).train(subjects=1, backend="numpy", jobs=1)
+    path, tables = run.path, run.tests
+    del run
+    gc.collect()
+    assert all(len(table) for table in tables.values())
+    del tables
+    gc.collect()
+    assert not path.exists()
