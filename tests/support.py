@@ -5,6 +5,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import pytest
 from click.testing import CliRunner
 
 from connlang.cli.main import application
@@ -27,6 +28,11 @@ drop test trained, novel
 subjects (count=1)
 corpus few = generate("animals", language=japanese, items=12)
 """
+
+
+def slow(*values, **options):
+    """Returns a case for `parametrize` that runs only with the slow tests."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
 def quoted(labels):

@@ -1,4 +1,4 @@
-"""The tutorial's and the textbook's models meet their `expect` lines, and each study runs at a small size."""
+"""The tutorial's and the textbook's models meet their `expect` lines. The studies are run in tests/pins."""
 
 import pytest
 
@@ -6,12 +6,12 @@ import connlang
 from connlang.base import resources
 from tests.support import command
 
+pytestmark = pytest.mark.slow
 
-def bundled(folder):
-    return [path.stem for path in resources.bundled("models").values() if path.parent.name == folder]
+MODELS = [path.stem for path in resources.bundled("models").values() if path.parent.name == "models"]
 
 
-@pytest.mark.parametrize("name", bundled("models"))
+@pytest.mark.parametrize("name", MODELS)
 def test_a_model_meets_its_expectations(name):
     verdicts = connlang.load(name).train(jobs=1).expectations
     assert len(verdicts)
@@ -23,11 +23,10 @@ def test_dual_path_generalises_in_other_languages(language):
     assert connlang.load("dualpath", language=language).train(jobs=1).expectations.met.all()
 
 
-@pytest.mark.parametrize("name", bundled("studies"))
-def test_a_study_runs_at_a_small_size(name, here):
-    ending = command("replicate", name, "--set", "scale=0.01", "--subjects", 2, "--jobs", 1)
-    run = connlang.open_run(f"runs/studies/{name}")
+def test_replicate_saves_each_study_and_counts_its_criteria(here):
+    names = ["elman1990", "macdonald2002"]
+    ending = command("replicate", *names, "--set", "scale=0.01", "--subjects", 2, "--jobs", 1)
     assert ending.status == 0
-    assert f"of {len(run.expectations)}" in ending.out.splitlines()[-1]
-    assert "not checked" not in set(run.expectations.status)
-    assert all(len(table) for table in run.tests.values())
+    for name, line in zip(names, ending.out.splitlines()[-2:], strict=True):
+        statuses = list(connlang.open_run(f"runs/studies/{name}").expectations.status)
+        assert line.split()[:4] == [name, str(statuses.count("met")), "of", str(len(statuses))]

@@ -11,12 +11,10 @@ import connlang
 from tests.pins.grammars import digest
 from tests.pins.stored import FOLDER, ROOT
 
-_PATHS = [*sorted(ROOT.glob("models/*.conn")), *sorted(ROOT.glob("models/studies/*.conn"))]
-FILES = {path.stem: path for path in [*_PATHS, FOLDER / "unstated.conn"]}
+FILES = {path.stem: path for path in [*sorted(ROOT.glob("models/*.conn")), FOLDER / "unstated.conn"]}
 
 UPDATES = 12  # of each stage
 WORD_UPDATES = 30  # where each word is an update, so that the stage spans several sentences
-SCALE = 0.01  # of a study's corpora and schedules
 FIRST_LOSSES = 3
 
 _LENGTH = re.compile(r"(\btrain\s*\([^()]*?)\b(?:updates|epochs)\s*=[^,()]+")
@@ -38,7 +36,7 @@ def shortened(text):
 
 def measure(name):
     text, updates = shortened(FILES[name].read_text(encoding="utf-8"))
-    model = connlang.loads(text, **({"scale": SCALE} if re.search(r"\bparam scale\b", text) else {}))
+    model = connlang.loads(text)
     run = model.train(subjects=1, seed=1, backend="numpy", dtype="float64", jobs=1)
     found = {}
     for variant in model.variants:
@@ -53,7 +51,7 @@ def measure(name):
         for test, table in run.tests.items():
             rows = table[(table.variant == variant) & (table["update"] == last)]
             if len(rows):
-                found[f"{variant}: test {test}"] = _outcome(rows)
+                found[f"{variant}: test {test}"] = outcome(rows)
     return found
 
 
@@ -63,7 +61,7 @@ def checksum(weights):
     return flat @ np.cos(np.arange(len(flat)))
 
 
-def _outcome(rows):
+def outcome(rows):
     """What the network did in a test, apart from how that is scored."""
     if "produced" in rows:
         return digest(f"{row.message}\t{row.produced}" for row in rows.fillna({"produced": ""}).itertuples())

@@ -4,8 +4,9 @@ import pytest
 
 from connlang.model.reference import RECORDS
 from connlang.semantics.options import Options
-from tests.pins import defaults, grammars, models, stored
+from tests.pins import defaults, grammars, models, stored, studies
 from tests.pins.renew import KINDS
+from tests.support import slow
 
 pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 
@@ -43,15 +44,33 @@ def test_new_options_are_pinned():
     assert not new, "pin the new options' defaults with `python -m tests.pins.renew defaults`"
 
 
-@pytest.mark.parametrize("name", stored.read("grammars"))
+@pytest.mark.parametrize(
+    "name", [slow(name) if name in studies.names() else name for name in stored.read("grammars")]
+)
 def test_a_grammar_draws_the_same_items(name):
     assert grammars.measure(name) == stored.read("grammars")[name], stored.how_to_renew("grammars", name)
 
 
+def within(tolerance, pins):
+    """Returns the pins with each list of numbers made approximate."""
+    return {
+        key: value if isinstance(value, str) else pytest.approx(value, rel=tolerance, abs=tolerance)
+        for key, value in pins.items()
+    }
+
+
 @pytest.mark.parametrize("name", stored.read("models"))
 def test_a_model_learns_the_same(name):
-    expected = {
-        key: value if isinstance(value, str) else pytest.approx(value, rel=1e-8, abs=1e-8)
-        for key, value in stored.read("models")[name].items()
-    }
+    expected = within(1e-8, stored.read("models")[name])
     assert models.measure(name) == expected, stored.how_to_renew("models", name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", stored.read("studies"))
+def test_a_small_study_gives_the_same_results(name):
+    run = studies.small_run(name)
+    assert not run.failures
+    assert len(run.expectations) and "not checked" not in set(run.expectations.status)
+    assert all(len(table) for table in run.tests.values())
+    expected = within(1e-6, stored.read("studies")[name])
+    assert studies.pins_of(run) == expected, stored.how_to_renew("studies", name)
