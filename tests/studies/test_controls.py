@@ -1,15 +1,42 @@
-"""The bundled studies claim no effect that is not there."""
+"""The bundled studies find priming when the primes are learned from, and not otherwise."""
 
 import pytest
 
 import connlang
 
-pytestmark = pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:(?s).*no prime changed:connlang.ConnlangWarning"),
+]
 
 
-@pytest.mark.parametrize(("study", "not_of_priming", "count"), [("chang2006", 2, 7), ("chang2015", 1, 4)])
-def test_primes_that_teach_nothing_meet_no_claim_about_priming(study, not_of_priming, count):
-    claims = connlang.load(study, prime_rate=0, scale=0.2).train(subjects=2, jobs=1).expectations
-    of_priming = claims[claims.claim.str.contains("priming|dative_|transitive_1?0|boost|position_effect")]
-    assert (len(of_priming), len(claims) - len(of_priming)) == (count, not_of_priming)
+def test_german_datives_are_primed_only_by_primes_that_teach():
+    """This is chang2015 at its full size, with fewer subjects. The control's primes have a rate of 0.
+
+    The effect is about 0.035, and its standard deviation over subjects about 0.02. So with 16 subjects it is
+    some seven standard errors, and the verdict does not hang on a seed or on rounding.
+    """
+    run = connlang.loads("""
+        include "chang2015"
+        drop test forgiven
+        param unprimed_double = unprimed.produced_structure == "double_object"
+        result idle = effect(unprimed_double, priming, meaning, second, update=late)
+    """).train(subjects=16, jobs=1)
+    claim = run.expectations.set_index("claim").loc["reliable(priming_second)"]
+    assert (claim.status, claim.control) == ("met", "fails it")
+    found = run.results.set_index("result").value
+    assert 0.01 < found.priming_second < 0.07
+    assert abs(found.idle) < 0.005
+
+
+def test_primes_that_teach_nothing_change_no_sentence_and_meet_no_claim():
+    run = connlang.load("chang2006", prime_rate=0, scale=0.2).train(subjects=2, jobs=1)
+    primed = run.tests["primed"]
+    assert primed.meaning.mean() > 0.1
+    assert list(primed.produced) == list(run.tests["unprimed"].produced)
+    effects = run.results.set_index("result").value[["dative_0", "dative_10", "lexical_boost"]]
+    assert list(effects) == pytest.approx([0, 0, 0])
+    claims = run.expectations
+    of_priming = claims[claims.claim.str.contains("priming|dative_|transitive_1?0|boost")]
+    assert (len(of_priming), len(claims)) == (7, 9)
     assert set(of_priming.status) == {"not met"}
