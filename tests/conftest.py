@@ -1,8 +1,11 @@
+import gc
 import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from connlang.base.gc_tuning import collect_seldom
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -11,6 +14,13 @@ settings.load_profile("seeded")
 
 # A job that a shell starts in the background ignores Ctrl-C, which some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# As in the command line. With Python's own setting, a sixth of the tests' time goes on looking for cycles.
+collect_seldom()
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

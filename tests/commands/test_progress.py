@@ -8,8 +8,8 @@ from tests.support import command
 
 def test_a_log_gets_the_loss_and_the_time_left(here, monkeypatch):
     monkeypatch.setattr(progress, "SECONDS_A_LINE", 0)
-    said = command("train", "xor", "--subjects", 1, "--backend", "numpy").err
-    assert re.search(r"^xor: \d+% of 2 networks, loss [\d.e-]+, 0:00:\d\d left$", said, re.MULTILINE)
+    said = command("train", "xor", "--subjects", 1, "--backend", "numpy", "--set", "epochs=100").err
+    assert re.search(r"^xor: \d+% of 2 networks, loss [\d.e-]+, \d+:\d\d:\d\d left$", said, re.MULTILINE)
 
 
 def test_the_pace_leaves_out_what_was_done_before(monkeypatch):

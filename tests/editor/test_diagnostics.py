@@ -65,6 +65,7 @@ def test_it_says_what_the_command_says(editor, name):
     assert said(editor.marks(path.as_uri(), lambda marks: said(marks) == expected))
 
 
+@pytest.mark.slow
 def test_the_first_answer_about_a_large_study_has_no_false_alarm(editor):
     path = resources.bundled("models")["chang2009.conn"]
     text = path.read_text(encoding="utf-8") + "link hiden -> word\n"
@@ -161,6 +162,7 @@ def test_marks_count_as_the_editor_does(editor, model, form):
     ]
 
 
+@pytest.mark.slow
 def test_an_editor_may_count_in_utf_8(folder):
     editor = Editor(folder, {"general": {"positionEncodings": ["utf-8"]}})
     editor.type(uri := (folder / "a.lang").as_uri(), 'Sentence -> "犬" Verb')

@@ -8,6 +8,8 @@ from nbclient import NotebookClient
 
 from tests.editor.support import GRAMMAR, MODEL
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[2] / "docs" / "notebook.ipynb"
 CELLS = {
     "load": "%load_ext connlang",

@@ -57,6 +57,11 @@ def test_a_claim_is_met_only_if_its_control_fails_it(control):
     assert list(run.expectations.met) == [True, False, False, True]
     assert list(run.expectations.control.fillna("")) == ["fails it", "meets it too", "fails it", ""]
     assert f"the control ({control}) meets it too" in str(run)
+
+
+@pytest.mark.slow
+def test_a_report_tells_of_a_control_that_meets_the_claim():
+    run = train("expect mean(next.loss) < 99 (control=[update=0])")
     assert "meets it too" in run.report().read_text(encoding="utf-8")
 
 
@@ -93,6 +98,7 @@ def test_mistakes(line, said):
         connlang.loads(MODEL + line)
 
 
+@pytest.mark.slow
 def test_published_values_stand_beside_ours(here):
     run = train(
         """result a = mean(next.loss) (label="Loss, <b>$x^</b>", published=about(1.25))

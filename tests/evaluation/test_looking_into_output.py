@@ -113,7 +113,7 @@ def test_each_draws_items_for_each_value_and_names_it(here):
         '"animals", language=english, items=30',
         '"own", items=9, messages=sight, each=[passives=[0, 0.1 + 0.2, 1]]',
     )
-    run = connlang.loads(text + "test t = produce(heard, limit=3)").train(out="run")
+    run = connlang.loads(text + "test t = produce(heard, limit=12)").train(out="run")
     rows = run.tests["t"]
     assert list(rows.passives) == [0] * 9 + [0.3] * 9 + [1] * 9
     assert (set(rows.structure[:9]), set(rows.structure[18:])) == ({"active"}, {"passive"})

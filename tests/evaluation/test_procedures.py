@@ -1,5 +1,7 @@
 """`predict`, `produce` and `cluster`, with lesions, priming and adaptation."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,14 +10,22 @@ from pandas.testing import assert_frame_equal
 
 import connlang
 from connlang.evaluation.runner import PreparedTest
-from tests.support import SPEAKER, SRN, weights_of
+from tests.support import SPEAKER, SRN, slow, weights_of
 
 TRAIN = "train (on=input_language, updates=400, batch=5, rate=0.003, momentum=0.9, decay=0.0001)\n"
 PRIMES = 'corpus primes = generate("animals", language=japanese, items=40)\n'
 
 
+@cache
+def learned_weights():
+    return dict(connlang.loads(SPEAKER + TRAIN).network().train().weights)
+
+
 def trained(tests, backend="native"):
-    return connlang.loads(SPEAKER + TRAIN + PRIMES + tests).network(backend=backend).train()
+    """Returns a speaker that has these tests. All get the weights of one training."""
+    network = connlang.loads(SPEAKER + TRAIN + PRIMES + tests).network(backend=backend)
+    network.weights.update(learned_weights())
+    return network
 
 
 def test_word_measures_follow_from_the_output(backend):
@@ -78,7 +88,9 @@ def test_production_has_a_limit_a_threshold_and_a_draw(backend):
                test strict = produce(few, threshold=2)
                test drawn = produce(few, choose=sample, repeats=2)"""
     net = trained(tests, backend)
-    assert {len(words.split()) for words in net.test("short").produced} == {2}
+    with pytest.warns(connlang.ConnlangWarning, match="cut at the limit of 2 words"):
+        short = net.test("short")
+    assert {len(words.split()) for words in short.produced} == {2}
     assert set(" ".join(net.test("strict").produced).split()) == {"…"}
     first, second = (list(rows.produced) for _, rows in net.test("drawn").groupby("repeat"))
     assert first != second
@@ -140,7 +152,9 @@ def test_a_primed_trial_is_one_update_on_the_prime_without_its_message(backend):
 
 
 def test_weights_and_optimiser_state_come_back_to_the_bit(backend):
-    subject = trained("test t = produce(few, after=prime(primes, rate=0.5, produced=true))", backend)._subject
+    test = "test t = produce(few, after=prime(primes, rate=0.5, produced=true))"
+    text = SPEAKER + TRAIN.replace("400", "10") + PRIMES + test
+    subject = connlang.loads(text).network(backend=backend).train()._subject
     before = {name: array.tobytes() for name, array in subject.state.arrays().items()}
     assert subject.state.moment1.any()
     PreparedTest(subject.simulation.tests["t"], subject).run()
@@ -188,10 +202,11 @@ def test_clusters_are_of_the_mean_state_after_each_word():
     assert tree.pc1.var() > tree.pc2.var() > tree.pc3.var()
 
 
+@pytest.mark.parametrize("backend", [slow("numpy"), "native"])
 def test_adding_tests_changes_no_training_result(backend):
     tests = """test a = produce(few, after=prime(primes, rate=0.3), lesion=silence(roles, share=0.5))
-               test b = predict(few, message=false, rate=0.2, record=[error(hidden)])"""
-    stage = "train (on=input_language, updates=60, batch=5, rate=0.003, momentum=0.9, test_every=20)\n"
+               test b = predict(few, message=false, rate=0.02, record=[error(hidden)])"""
+    stage = "train (on=input_language, updates=15, batch=5, rate=0.003, momentum=0.9, test_every=5)\n"
     bare, tested = (
         connlang.loads(SPEAKER + stage + PRIMES + each).train(backend=backend) for each in ("", tests)
     )

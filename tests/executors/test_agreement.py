@@ -5,8 +5,6 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from connlang.executors.native import NativeExecutor, Processor
 from connlang.executors.numpy import NumpyExecutor
@@ -18,6 +16,7 @@ from connlang.ir.program import learning_program
 from connlang.ir.trials import Recording
 from connlang.model.network.activations import ACTIVATIONS
 from tests.executors import graphs, networks
+from tests.support import slow
 
 HOST = Processor.host()
 PROCESSORS = {
@@ -56,20 +55,18 @@ def assert_agreement(graph, seed, processor=HOST, dtype="float64"):
         np.testing.assert_allclose(found[name], array, rtol=tolerance, atol=tolerance, err_msg=name)
 
 
-@settings(max_examples=12)
-@given(st.integers(0, 2**32))
+@pytest.mark.parametrize("seed", [0, 1, 2, *map(slow, range(3, 12))])
 def test_executors_agree_on_random_graphs(seed):
     assert_agreement(graphs.random_graph(np.random.default_rng(seed)), seed)
 
 
 @pytest.mark.parametrize("processor", ["generic", "sixteen lanes"])
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("dtype", ["float32", slow("float64")])
 def test_code_for_other_processors_agrees(processor, dtype):
     assert_agreement(networks.every_operation(), len(processor + dtype), PROCESSORS[processor], dtype)
 
 
-@settings(max_examples=3)
-@given(st.integers(0, 2**32))
+@pytest.mark.parametrize("seed", [0, slow(1), slow(2)])
 def test_executors_agree_in_single_precision(seed):
     assert_agreement(graphs.random_graph(np.random.default_rng(seed)), seed, dtype="float32")
 

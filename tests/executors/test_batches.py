@@ -11,6 +11,7 @@ from connlang.executors.threads import using_threads
 from connlang.ir.graph import ALL_TICKS
 from connlang.ir.optimisers import UpdateRule
 from tests.executors import graphs, networks
+from tests.support import slow
 
 
 def learned(executor, rule, dataset, chunk, threads=1):
@@ -41,7 +42,7 @@ def test_a_large_vocabulary(method, processor):
     assert_agreement(graph, rule, dataset, chunk, processor)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, 1, *map(slow, range(2, 5))])
 def test_any_graph_if_all_of_it_counts_as_large(seed, monkeypatch):
     monkeypatch.setattr(batch_kernel, "gains_by_batches", lambda graph, rule: True)
     monkeypatch.setattr(batch_kernel, "_LARGE_MATRIX", 1)

@@ -1,5 +1,7 @@
 """A figure says what it leaves out, and draws no number that the network never gave."""
 
+import pytest
+
 import connlang
 from tests.support import SPEAKER, SRN
 
@@ -41,7 +43,9 @@ def test_a_sentence_that_was_stopped_is_marked():
     text = SPEAKER + 'units @words = ["ga", @words]\ndefaults (init=uniform(0))\ntrain (on=few, updates=0)'
     run = connlang.loads(text).train(backend="numpy")
     for kind in ("activations", "surprisal"):
-        assert "had not finished" in text_of(run.plot(kind, message="ACTION=EATS AGENT=DOG PATIENT=CAKE"))
+        with pytest.warns(connlang.ConnlangWarning, match="said no end marker"):
+            picture = run.plot(kind, message="ACTION=EATS AGENT=DOG PATIENT=CAKE")
+        assert "had not finished" in text_of(picture)
 
 
 def test_the_axis_of_weight_change_leaves_vanishing_changes_below_it():

@@ -10,10 +10,7 @@ from scipy import stats
 import connlang
 from connlang.figures.registry import KINDS
 from connlang.figures.selection import DoesNotApply
-from tests.support import command
-
-# matplotlib warns of a glyph that no font has, and of a layout that does not fit.
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+from tests.support import command, slow
 
 OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal", "timecourse"}
 OF_OTHER_MODELS = {"published", "result", "regions", "scatter", "meaning"}
@@ -32,9 +29,10 @@ def means(axes):
     return [line.get_ydata() for line in axes.lines if line.get_marker() != "."]
 
 
-@pytest.mark.parametrize(("name", "others"), [("untrained", OF_PATTERNS), ("diverging", OF_WORDS)])
+@pytest.mark.parametrize(("name", "others"), [slow("untrained", OF_PATTERNS), ("diverging", OF_WORDS)])
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_fits_its_page_or_says_that_it_does_not_apply(request, name, others, kind):
+    """matplotlib warns of a missing glyph and of a layout that does not fit, which fails the test."""
     run = request.getfixturevalue(name)
     if kind in others or kind in OF_OTHER_MODELS:
         with pytest.raises(DoesNotApply):
@@ -216,6 +214,7 @@ def test_the_command(here, xor):
     assert all(kind in command("plot", "--help").out for kind in KINDS)
 
 
+@pytest.mark.slow
 def test_a_figure_leaves_the_users_matplotlib_alone(xor):
     script = """
 import sys, matplotlib, connlang

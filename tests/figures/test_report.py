@@ -60,6 +60,7 @@ def shows(window, run, test, subject, update, tick):
     return is_item and shown == pytest.approx(trace.activations["hidden"][tick], abs=0.006)
 
 
+@pytest.mark.slow
 def test_the_stepper_keeps_the_sentence_and_word_across_networks(window, dualpath, report):
     window.open(report)
     window.click("#back")
@@ -80,6 +81,7 @@ def test_the_stepper_keeps_the_sentence_and_word_across_networks(window, dualpat
     assert shows(window, dualpath, "novel", 3, 0, -1)
 
 
+@pytest.mark.slow
 def test_the_menus_and_the_data_agree_after_back(window, report, tmp_path):
     (tmp_path / "other.html").write_text("<p>Elsewhere")
     window.open(report)
@@ -89,6 +91,7 @@ def test_the_menus_and_the_data_agree_after_back(window, report, tmp_path):
     assert window.text("#round option:checked") == " ".join(window.texts("#steps button"))
 
 
+@pytest.mark.slow
 def test_the_stepper_says_what_is_active_and_runs_as_the_diagram_does(window, dualpath, report):
     first, network = dualpath.tests["trained"].iloc[0], dualpath.network()
     trace = network.trace(first["sentence"], first["message"], first["event"])
@@ -104,6 +107,7 @@ def test_the_stepper_says_what_is_active_and_runs_as_the_diagram_does(window, du
     assert upwards == sorted(upwards, reverse=True)
 
 
+@pytest.mark.slow
 def test_printing_drops_nothing(window, dualpath, report):
     window.open(report)
     printed = window.printed()
@@ -113,6 +117,7 @@ def test_printing_drops_nothing(window, dualpath, report):
         assert "".join(cell.split()) in printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 700)])
 def test_controls_and_answer_are_on_screen_together(browser, report, width, height):
     with opened(browser, report) as page:
@@ -133,6 +138,7 @@ def test_controls_and_answer_are_on_screen_together(browser, report, width, heig
         assert page.evaluate("[...document.images].every((each) => each.width >= 0.89 * each.naturalWidth)")
 
 
+@pytest.mark.slow
 def test_the_top_and_the_tables_explain_themselves(browser, dualpath, report):
     novel = dualpath.tests["novel"].query("update == 120")
     with opened(browser, report) as page:
@@ -177,6 +183,7 @@ def test_wrong_and_missing_words_are_marked(said, marked):
     assert " ".join({"same": "", "wrong": "*", "missing": "-"}[kind] + word for word, kind in words) == marked
 
 
+@pytest.mark.slow
 def test_options_choose_what_the_stepper_offers(dualpath, tmp_path):
     flags = ["--items", "1", "--subjects", "2", "--checkpoints", "2", "--message"]
     assert (
@@ -197,6 +204,7 @@ def test_options_choose_what_the_stepper_offers(dualpath, tmp_path):
     assert command("report", dualpath.path, "--items", 0).status == 2
 
 
+@pytest.mark.slow
 def test_users_words_stay_text_in_the_page(browser, odd_words):
     with opened(browser, odd_words.report()) as page:
         assert page.locator("#steps button").all_text_contents() == ["<script>", "$x^", "_owl", "."]
@@ -226,6 +234,7 @@ def test_an_untrained_japanese_network_has_a_report_with_its_own_font(untrained)
     assert max(characters) > 0x3000
 
 
+@pytest.mark.slow
 def test_a_report_tells_of_networks_that_diverged(diverging, tmp_path):
     path = diverging.report(tmp_path / "Lab 1 é.html")
     assert "2 networks diverged" in path.read_text(encoding="utf-8")

@@ -28,9 +28,7 @@ FACTORS = ["variant", "h", "rate"]
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     sweep = {"h": [2, 10, 5], "rate": [0.1, 0.3]}
-    return connlang.loads(MODEL).train(
-        sweep=sweep, out=tmp_path_factory.mktemp("sweep") / "run", backend="numpy", jobs=1
-    )
+    return connlang.loads(MODEL).train(sweep=sweep, out=tmp_path_factory.mktemp("sweep") / "run", jobs=1)
 
 
 def expected(rows, factors):

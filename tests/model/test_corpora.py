@@ -82,11 +82,9 @@ def test_a_replaced_word_keeps_its_class_and_its_place_in_the_grammar():
 def test_words_beyond_the_vocabulary_are_flagged_and_every_word_has_a_row(here):
     (here / "text.txt").write_text("Owls hoot.\nOwls hoot.\nFoxes bark.\n", encoding="utf-8")
     text = HEARD.replace('generate("animals", language=english, items=30)', 'read("text.txt", vocabulary=3)')
-    table = (
-        connlang.loads(text + 'corpus own = sentences("owls zorp .")\ntest t = predict(own)')
-        .network(backend="numpy")
-        .test("t")
-    )
+    text += 'corpus own = sentences("owls zorp .")\ntest t = predict(own)'
+    with pytest.warns(connlang.ConnlangWarning, match="takes 1 of the 3 words of `own`"):
+        table = connlang.loads(text).network(backend="numpy").test("t")
     assert list(zip(table.word, table.unknown, strict=True)) == [
         ("owls", False),
         ("zorp", True),
@@ -166,6 +164,7 @@ def test_keywords_may_name_layers():
     ]
 
 
+@pytest.mark.slow
 def test_no_result_depends_on_pythons_hash_seed(here):
     def summary(hash_seed):
         arguments = [

@@ -106,6 +106,7 @@ def test_training_with_no_error_through_time_gets_a_warning():
         connlang.loads(GATED, reach=0)
 
 
+@pytest.mark.slow
 def test_a_run_is_saved_extended_drawn_and_started_from(here):
     more = "test next = predict(heard, record=activation(hidden.cell))\n"
     more += "result cell = mean(next.activation(hidden.cell, 1))\n"

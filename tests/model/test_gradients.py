@@ -76,7 +76,10 @@ def graphs(draw):
 
 
 def total_loss(network):
-    return sum(losses.sum() for pair in PAIRS for losses in network.trace(*pair).losses.values())
+    with warnings.catch_warnings():
+        # Every network is given the same items, though some have no layer for a message or an event.
+        warnings.filterwarnings("ignore", ".*so it ignores (this one|the event)", connlang.ConnlangWarning)
+        return sum(losses.sum() for pair in PAIRS for losses in network.trace(*pair).losses.values())
 
 
 def assert_descends_the_slope(text, backend):
@@ -99,9 +102,16 @@ def assert_descends_the_slope(text, backend):
     assert moved
 
 
-@settings(max_examples=40)
+@settings(max_examples=10)
 @given(graphs())
 def test_random_graphs(text):
+    assert_descends_the_slope(text, "numpy")
+
+
+@pytest.mark.slow
+@settings(max_examples=40)
+@given(graphs())
+def test_many_random_graphs(text):
     assert_descends_the_slope(text, "numpy")
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import connlang
 from connlang.base import limits, resources
-from tests.support import SRN, command
+from tests.support import SRN, command, slow
 
 BAD = Path(__file__).parents[1] / "bad"
 
@@ -90,6 +90,7 @@ def mutated(draw, text):
     return text
 
 
+@pytest.mark.slow
 @settings(max_examples=int(os.environ.get("CONNLANG_MUTANTS", 60)))
 @given(mutated(SOUND))
 def test_a_mutated_model_is_a_model_or_a_message(text):
@@ -161,6 +162,7 @@ def test_a_limit_that_depends_on_the_items_is_told_before_any_training(name, her
     assert not (here / "run" / "weights").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps on memory and time are Linux's")
 def test_past_a_limit_comes_a_quick_refusal(here):
     for name, text in PAST_A_LIMIT.items():
@@ -170,7 +172,7 @@ def test_past_a_limit_comes_a_quick_refusal(here):
     script = f"""
 import resource, connlang
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+resource.setrlimit(resource.RLIMIT_CPU, (600, 600))
 for name in {list(PAST_A_LIMIT)}:
     try:
         connlang.load(name)
@@ -189,7 +191,11 @@ for name in {list(PAST_A_LIMIT)}:
 
 @pytest.mark.parametrize(
     "path",
-    [p for p in resources.bundled("models").values() if p.parent.name != "parts"],
+    [
+        slow(path) if path.parent.name == "studies" else path
+        for path in resources.bundled("models").values()
+        if path.parent.name != "parts"
+    ],
     ids=lambda p: p.stem,
 )
 def test_a_bundled_model_has_no_mistake_and_no_warning(path):

@@ -117,6 +117,7 @@ def test_dual_path(shared, backend):
             assert_allclose(np.abs(trace.errors[layer]).sum(1), expected, rtol=0, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_published_network_learns_the_published_corpus(shared):
     data = (shared / "benchmark").as_posix()
     network = connlang.loads(f"""

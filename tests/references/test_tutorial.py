@@ -74,7 +74,9 @@ def test_activations_of_the_word_models(shared, backend, name):
     network.weights.update(weights)
     for test in tutorial["tests"]:
         message = " ".join(f"{role}={concept}" for role, concept in test.get("message", {}).items())
-        trace = network.trace(test["sentence"], message, event="AGENT PATIENT" if message else None)
+        trace = network.trace(
+            test["sentence"], message, event="AGENT PATIENT" if name == "dualpath" and message else None
+        )
         for layer in set(tutorial["layers"]) - {"message"}:
             tolerance = 5.1e-5 if layer == "output" else 1e-9  # R's softmax is rounded to four places
             assert_allclose(trace.activations[layer], test["activations"][layer], rtol=0, atol=tolerance)
