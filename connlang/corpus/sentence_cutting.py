@@ -84,7 +84,8 @@ def _library_cuts(text: str, language: str) -> list[int]:
 def _opens_sentences_with_capitals(text: str) -> bool:
     """Says whether a fair share of the paragraph's sentences seem to start with a capital."""
     opening = r"(?:^|\. )\W{0,6}"
-    return count(opening + r"(?!I\b)\p{Lu}", text) >= count(opening + r"\p{Ll}", text) / 4
+    small = count(opening + r"\p{Ll}", text)
+    return not small or count(opening + r"(?!I\b)\p{Lu}", text) >= small / 4
 
 
 def _cuts_within(sentence: str, language: str, has_capitals: bool) -> list[int]:
@@ -115,6 +116,8 @@ def _between_marks(text: str, cut: int, quotes: list[int] | None = None) -> int:
     A straight mark between spaces could be either. It stays on its side of the cut, unless `quotes` gives
     the offsets of all the straight double quotes, which open and close in turn.
     """
+    if text[cut - 2 : cut] == ". " and text[cut : cut + 1].isalpha():  # by far the commonest case
+        return cut
     is_in_gap = pattern(rf"{_MARK}|\s").match
     start = end = cut
     while start > max(0, cut - _REACH) and is_in_gap(text[start - 1]):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import sys
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, chain, groupby, pairwise
 from typing import Literal
 
@@ -69,9 +69,8 @@ class Tokeniser:
             characters = pattern(r"<\w+>|\X").findall
             return self._folded([each for part in self._plain(text).split() for each in characters(part)])
         if self.prose or self.tokens == "unicode":
-            rules = self.keep_case, self.written_in, self.tokens == "unicode"
-            stretches = fold_words(text, keep_case=True).split()
-            return tuple(chain.from_iterable([_parted(stretch, rules) for stretch in stretches]))
+            parted = _cached_parting(self.keep_case, self.written_in, self.tokens == "unicode")
+            return tuple(chain.from_iterable(map(parted, fold_words(text, keep_case=True).split())))
         return tuple(map(sys.intern, self.fold(text).split()))
 
     def sentence(self, text: str, span: Span | None = None) -> tuple[Words, int | None]:
@@ -188,13 +187,17 @@ def _stops(counts: Sequence[int], words: Words) -> list[int]:
     return [len(words) if done == total else done for done in accumulate(counts)]
 
 
-@lru_cache(maxsize=200_000)
-def _parted(stretch: str, rules: tuple[bool, str, bool]) -> Words:
+@lru_cache(maxsize=4)
+def _cached_parting(keep_case: bool, written_in: str, is_unicode_alone: bool) -> Callable[[str], Words]:
+    """Returns `_parted` for these rules, with a memory of the stretches that it has met."""
+    return lru_cache(maxsize=200_000)(partial(_parted, keep_case, written_in, is_unicode_alone))
+
+
+def _parted(keep_case: bool, written_in: str, is_unicode_alone: bool, stretch: str) -> Words:
     """Parts the punctuation from a stretch between spaces.
 
     Each word is folded once it stands alone, since the small form of Σ depends on what follows it.
     """
-    keep_case, written_in, is_unicode_alone = rules
     pieces = []
     for part in _PLACEHOLDER.split(stretch.translate(_PLAIN_QUOTES)):
         if _PLACEHOLDER.fullmatch(part):
@@ -211,7 +214,8 @@ def _parted(stretch: str, rules: tuple[bool, str, bool]) -> Words:
 def _by_unicode(text: str) -> list[str]:
     """Cuts at Unicode's word boundaries (UAX 29). `haven't` and `3.5` stay whole, as do `--` and `...`."""
     pieces: list[str] = []
-    for piece, run in groupby(filter(None, pattern(r"(?w)\b").split(text))):
+    # An opening ' is named too, since some versions of the library keep it on a vowel.
+    for piece, run in groupby(filter(None, pattern(r"(?w)\b|(?<=(?<!\w)')(?=\p{L})").split(text))):
         alike = list(run)
         pieces += ["".join(alike)] if piece in ("-", ".") else alike
     return pieces

@@ -29,6 +29,10 @@ def test_prose_is_cut_into_sentences_and_words():
     assert {item.critical for item in corpus.items} == {None}
 
 
+def test_an_opening_apostrophe_is_parted_even_from_a_vowel():
+    assert Tokeniser(prose=True).words("'Ah,'I l'eau") == ("'", "ah", ",", "'", "i", "l'eau")
+
+
 def test_typography_and_line_ends_make_no_difference():
     typeset = "\ufeff" + PROSE.replace("'", "’").replace('"Really?"', "“Really?”").replace("\n", "\r\n")
     assert sentences(read("a.txt", typeset, format="prose")) == CUT

@@ -24,9 +24,9 @@ _Row = tuple[dict[str, Cell], Span]
 
 
 def usual_names_in(columns: Collection[str]) -> list[tuple[str, str]]:
-    """Returns each of the usual pairs of names that the columns have."""
-    keys = set(map(column_key, columns))
-    return [names for names in USUAL_NAMES if keys.issuperset(names)]
+    """Returns each of the usual pairs of names that the columns have, with `_` or a space."""
+    keys = {key.replace(" ", "_"): key for key in map(column_key, columns)}
+    return [(keys[good], keys[bad]) for good, bad in USUAL_NAMES if good in keys and bad in keys]
 
 
 def read_blimp(
