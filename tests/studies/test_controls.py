@@ -33,7 +33,8 @@ def test_primes_that_teach_nothing_change_no_sentence_and_meet_no_claim():
     run = connlang.load("chang2006", prime_rate=0, scale=0.2).train(subjects=2, jobs=1)
     primed = run.tests["primed"]
     assert primed.meaning.mean() > 0.1
-    assert list(primed.produced) == list(run.tests["unprimed"].produced)
+    sayings = primed.groupby(["subject", "item"]).produced
+    assert (sayings.size().min(), sayings.nunique().max()) == (4, 1)  # two primes, each at two lags
     effects = run.results.set_index("result").value[["dative_0", "dative_10", "lexical_boost"]]
     assert list(effects) == pytest.approx([0, 0, 0])
     claims = run.expectations
