@@ -1,4 +1,3 @@
-import gc
 import signal
 from pathlib import Path
 
@@ -17,10 +16,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # As in the command line. With Python's own setting, a sixth of the tests' time goes on looking for cycles.
 collect_seldom()
-
-
-def pytest_collection_finish():
-    gc.freeze()
 
 
 @pytest.fixture(scope="session")
