@@ -185,7 +185,7 @@ def _opened(file: File, options: ReadOptions, expected: Sequence[str]) -> tuple[
             raise Mistake(f"`{source.name}` has more items than the limit of {limits.CORPUS_ITEMS:,}")
         if format_ not in ("table", "words", "ticks"):
             return format_, source
-        table = table_in_text(source, headings, repeats=True)
+        table = table_in_text(source, headings, repeats=True, is_saved=file.is_saved)
     if format_ in ("words", "ticks"):
         return format_, table
     is_chosen = options.sentence or options.regions or table.find("sentence") is not None

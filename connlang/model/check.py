@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from connlang.base.files import File, Files
 from connlang.corpus.items import LABELS, Cell
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar
+from connlang.model.data.coded_symbols import refuse_folded_forms
 from connlang.model.data.corpora import CorpusCache, check_corpora, grammar_uses
 from connlang.model.data.encoding import Encoder
 from connlang.model.data.fields import Needs
@@ -28,6 +29,7 @@ from connlang.model.includes import BASE, IncludeResolver, Statements
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.graph_checker import GraphChecker
 from connlang.model.network.lowering import LoweredNetwork, lower, warn_of_idle_layers
+from connlang.model.network.target_range import check_target_ranges
 from connlang.model.option_types import CORPUS
 from connlang.model.protocol.checkpoints import warn_of_missed_updates
 from connlang.model.protocol.expectations import Expectation, Tally, Tested, check_expectation
@@ -457,11 +459,18 @@ class VariantChecker:
         return list(dict.fromkeys([stage.corpus for stage in self.stages] + tested))
 
     def _check_units(self, corpus: CorpusSource) -> None:
-        """Only a corpus that may hold something with no unit has to be drawn now."""
+        """Refuse what has no unit, and targets out of reach. The corpus is drawn only if it may have any."""
         known = self.encoder.vocabulary.numbers
         fits = all(known[name].keys() >= set(getattr(corpus.inventories, name)) for name in INVENTORIES)
-        if self._may_draw and (not fits or self.encoder.vocabulary.columns or self.encoder.codings):
-            self.encoder.encode(corpus.sample(1, 1).items, corpus.span)
+        refuse_folded_forms(corpus, self.graph.needs.code_uses, self.encoder.vocabulary.codes)
+        if not self._may_draw:
+            return
+        encoded = cache(lambda: self.encoder.encode(corpus.sample(1, 1).items, corpus.span))
+        if not fits or self.encoder.vocabulary.columns or self.encoder.codings:
+            encoded()
+        if not any(file.is_saved for file in self.scope.resolver.file_of.values()):  # a saved run must open
+            is_trained = any(self.corpora[stage.corpus] is corpus for stage in self.stages)
+            check_target_ranges(self.network, corpus.name, encoded, is_trained)
 
     def simulation(self, variant: str) -> Simulation:
         corpora = self.scope.statements.definitions["corpus"]

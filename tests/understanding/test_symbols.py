@@ -191,3 +191,12 @@ def test_fillers_that_a_cosine_cannot_pick_out(here):
     assert readable_fillers(["CAT", "THE"], *rest) == {"CAT"}
     with pytest.raises(connlang.Mistake, match="cannot tell `DOG` from `HOUND`"):
         readable_fillers(["HOUND"], *rest)
+
+
+def test_comprehend_judges_no_blank_filler_and_refuses_twins():
+    test = "test t = comprehend(heard)"
+    table = network(listener('random(4, blank=["THE"])', ["THE", "DOG"]) + test).test("t")
+    assert list(table.understood.isna()) == [True, False]
+    net = network(listener("features([dog=[a], cat=[a]])", ["CAT", "DOG"]) + test)
+    with pytest.raises(connlang.Mistake, match="cannot tell `CAT` from `DOG`"):
+        net.test("t")

@@ -116,3 +116,9 @@ def test_a_grammar_may_not_lower_the_symbols_of_a_form(here):
     (here / "g.lang").write_text(grammar, encoding="utf-8")
     with pytest.raises(connlang.Mistake, match="turns `S` into `s`"):
         check(*arguments)
+
+
+def test_the_checker_refuses_such_a_model():
+    text = NUMBERS.format("-1, 1") + '\nlayer out = logistic(1)\nlink input -> out\ntarget out = columns("a")'
+    with pytest.raises(connlang.Mistake, match="has the value -1"):
+        load(text + "\ntrain (on=c, updates=1)")

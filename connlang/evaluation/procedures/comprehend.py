@@ -13,7 +13,7 @@ from connlang.evaluation.results.table import Coded, Table, emptied
 from connlang.evaluation.test_network import ticks_of
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.trials import Observation
-from connlang.model.data.codings import Material, concept_vectors
+from connlang.model.data.codings import Material, concept_vectors, readable_fillers
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.network.graph import Target
 from connlang.model.network.wiring import at_question
@@ -39,7 +39,7 @@ class MeaningReader:
     """The reader of the concepts in a layer whose target is the message.
 
     `names` are those of the values that it needs. The `concepts` are those of training and of the `items`,
-    less any that the items have only as a qualifier.
+    less any that the items have only as a qualifier. The `readable` fillers have a vector that is not 0.
     """
 
     def __init__(self, subject: Subject, target: Target, items: Sequence[Item]) -> None:
@@ -66,6 +66,9 @@ class MeaningReader:
         self.concepts = list(dict.fromkeys([*known, *fillers]))
         material = Material((), vocabulary, subject.encoder.seeds, None)
         self._vectors = concept_vectors(self.concepts, coding.code, material)
+        self.readable = set(fillers)
+        if coding.code:
+            self.readable = readable_fillers(fillers, self.concepts, vocabulary.codes[coding.code], material)
         self._lengths = np.linalg.norm(self._vectors, axis=1)
 
     def in_parts(self, activations: Mapping[str, Reals]) -> Iterator[dict[str, Reals]]:
@@ -104,7 +107,9 @@ class Comprehension(WordRows):
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
         self._reader = reader = MeaningReader(subject, self.target, self.sample.items)
-        numbers = {concept: number for number, concept in enumerate(reader.concepts)}
+        numbers = {
+            concept: number for number, concept in enumerate(reader.concepts) if concept in reader.readable
+        }
         meant = map(_said_fillers, self.sample.items, self.sample.languages)
         self._fillers = np.array(
             [[numbers.get(each.get(role, ""), -1) for role in reader.roles] for each in meant]
