@@ -36,7 +36,6 @@ from connlang.runs.retest import OwnItems, Retest, retest
 from connlang.runs.store.assembly import results_table
 from connlang.runs.store.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
 from connlang.runs.store.manifest import Group
-from connlang.runs.store.ownership import refuse_links
 from connlang.runs.store.reader import SavedRun
 
 if TYPE_CHECKING:
@@ -285,7 +284,7 @@ class Run(Shown):
             raise Mistake(
                 f"`{folder.path}` is not an empty folder apart from this run", hint="choose a new one"
             )
-        refuse_links(self._saved.folder)
+        self._saved.folder.refuse_links()
         try:
             ignored = shutil.ignore_patterns(".lock", ".in-use", REPLACEMENT)
             shutil.copytree(

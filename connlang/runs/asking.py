@@ -30,6 +30,7 @@ def answer(subject: Subject, item: Item) -> tuple[str, list[str]]:
     if isinstance(test.options, Comprehend) and (target := test.options.scored(subject.simulation.network)):
         reader = MeaningReader(subject, target, [item])
         seen = TestNetwork(subject).observe(procedure.dataset, _ONE, tuple(reader.names)).activations
+        seen = {name: values[-1:] for name, values in seen.items()}
         best, strengths = reader.cosines(seen)[-1].argmax(1), reader.strengths(seen)[-1]
         pairs = enumerate(zip(reader.roles, best, strict=True))
         heard = (f"{role}={reader.concepts[each]}" for n, (role, each) in pairs if strengths[n, each] > 0.5)

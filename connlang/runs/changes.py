@@ -14,8 +14,7 @@ from connlang.model.check import Simulation
 from connlang.model.option_types import Rate, RateSchedule, rates_at
 from connlang.model.protocol.stages import Stage
 from connlang.runs.differences import Difference, differences
-from connlang.runs.store.values_json import as_written
-from connlang.semantics.options import Options
+from connlang.semantics.options import Options, as_written
 
 OTHER_ITEMS = "its grammar or file has changed, or this connlang, NumPy or tokeniser gives other items"
 _UPDATES_AT_A_TIME = 1_000_000

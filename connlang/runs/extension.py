@@ -21,7 +21,7 @@ from connlang.runs.store.items_file import training_digest
 from connlang.runs.store.manifest import Group, KeptCheckpoint, Manifest
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.start_file import read_start
-from connlang.runs.store.values_json import as_written
+from connlang.semantics.options import as_written
 from connlang.training.subject import code_seeds
 
 _HINT = "undo the change, make it a `variant`, or train into another folder"

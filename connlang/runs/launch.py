@@ -27,7 +27,7 @@ from connlang.runs.store.folder import EARLIER, SOURCES, RunFolder, model_path
 from connlang.runs.store.lock import locked
 from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.model_file import model_data
-from connlang.runs.store.ownership import ASSEMBLING, is_temporary, refuse_links
+from connlang.runs.store.ownership import ASSEMBLING, is_temporary
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.storage import to_json
 from connlang.runs.superseded import keep_superseded
@@ -46,7 +46,7 @@ def completed_order(order: RunRequest, mode: Mode, folder: RunFolder, file: File
     """What is not asked for again is as it was."""
     if mode in ("new", "overwrite") or not folder.holds_run():
         return order
-    refuse_links(folder)
+    folder.refuse_links()
     is_interrupted = folder.replacement.holds_run()
     if mode == "resume":
         return order.completed_by((folder.replacement if is_interrupted else folder).manifest())
@@ -78,7 +78,7 @@ def launch(
             run_subjects = partial(run_on_cluster, spec, client=client, progress=progress)
         if not folder.holds_run():
             _refuse_to_begin(spec, folder, mode)
-        refuse_links(folder)
+        folder.refuse_links()
         stack.enter_context(locked(folder.path))
         replacement.install(folder)
         if work := _work(spec, folder, mode):

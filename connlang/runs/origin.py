@@ -19,7 +19,7 @@ from connlang.runs.differences import differences
 from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.reader import SavedRun
-from connlang.runs.store.values_json import as_written
+from connlang.semantics.options import as_written
 from connlang.syntax.value_nodes import Name
 from connlang.training.head_start import HeadStart, PriorCorpus
 from connlang.training.subject import Subject

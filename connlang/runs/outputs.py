@@ -13,8 +13,8 @@ from pathlib import Path
 from connlang.base.atomic import move_into_place
 from connlang.base.errors import ConnlangWarning, Mistake, RunFailure
 from connlang.corpus.writing import WORKBOOK_SIGNATURE
-from connlang.runs.store.folder import RESULTS, RunFolder, as_recorded, digest_of
-from connlang.runs.store.ownership import Ownership, refuse_link
+from connlang.runs.store.folder import RESULTS, RunFolder, as_recorded, digest_of, refuse_link
+from connlang.runs.store.ownership import Ownership
 
 REPORT, WORKBOOK = "report.html", "results.xlsx"
 PICTURE_SIGNATURE = "connlang"

@@ -16,7 +16,7 @@ from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.start_file import read_start, read_taken, taken_path, write_start
 from connlang.runs.store.storage import Store, to_json
-from connlang.runs.store.values_json import as_written
+from connlang.semantics.options import as_written
 from connlang.training.head_start import HeadStart
 
 

@@ -1,4 +1,7 @@
-"""Keeps whatever an extension would change or remove, in `superseded/1/`, `superseded/2/` and so on."""
+"""Keeps whatever an extension would change or remove, in `superseded/1.zip`, `2.zip` and so on.
+
+They are archives, so that a script which gathers all of a folder's tables counts no row twice.
+"""
 
 from __future__ import annotations
 
@@ -6,24 +9,31 @@ import itertools
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
+from connlang.base.atomic import replacing
 from connlang.base.errors import listing
 from connlang.runs.earlier import EarlierGroup
 from connlang.runs.outputs import REPORT, WORKBOOK, is_signed
-from connlang.runs.store.checkpoints import RECORDS, START, WEIGHTS, Checkpoints
-from connlang.runs.store.folder import SUPERSEDED, TESTS, RunFolder
+from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.folder import RECORDS, START, SUPERSEDED, TESTS, WEIGHTS, RunFolder
 from connlang.runs.store.ownership import Ownership, is_temporary
-from connlang.runs.store.replacement import link_file
+from connlang.runs.store.storage import make_folder
 
 
 def keep_superseded(old: RunFolder, new: RunFolder, groups: Mapping[str, EarlierGroup]) -> list[str]:
     """Puts a copy of each such file of the old run into the new one, and returns what to tell the user."""
-    names = (f"{SUPERSEDED}/{number}" for number in itertools.count(1))
-    place = next(name for name in names if not os.path.lexists(old.path / name))
+    names = (f"{SUPERSEDED}/{number}.zip" for number in itertools.count(1))
+    name = next(name for name in names if not os.path.lexists(old.path / name))
     changed, weights = list(_changed_files(old, new)), list(_changed_weights(old, new, groups))
-    for path in (*changed, *weights):
-        link_file(old.path / path, new.path / place / path)
-    notes = [f"note: the results and files that the extension changed are kept in `{old.path / place}`"]
+    make_folder(new.path / SUPERSEDED)
+    with (
+        replacing(new.path / name) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+    ):
+        for path in sorted({*changed, *weights}):
+            archive.write(old.path / path, path)
+    notes = [f"note: the results and files that the extension changed are kept in `{old.path / name}`"]
     if tests := sorted(Path(path).stem for path in changed if path.startswith(f"{TESTS}/")):
         notes.append(
             f"note: so are the old rows of {listing(tests)}, which the extended run has changed or lacks"

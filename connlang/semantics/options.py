@@ -240,6 +240,24 @@ def to_arguments(options: Options) -> Arguments:
     return Arguments(options.kind, values, options.place, options.given)
 
 
+def as_written(value: Any) -> str:
+    """A checked option's value, much as a file would have it."""
+    match value:
+        case Options():
+            held = to_arguments(value)
+            given = (f"{name}={as_written(held[name])}" for name in held if name in value.given)
+            return f"{value.kind}({', '.join(given)})"
+        case tuple() | list():
+            return f"[{', '.join(map(as_written, value))}]"
+        case Mapping():
+            return f"[{', '.join(f'{name}={as_written(each)}' for name, each in value.items())}]"
+        case bool() | None:
+            return str(value).lower()
+        case float():
+            return repr(value).removesuffix(".0")
+    return str(value)
+
+
 def bind(signature: Signature, given: Sequence[Argument], parameters: Parameters, span: Span) -> Arguments:
     """Check arguments against a signature. Raises all of their mistakes at once."""
     diagnostics = Diagnostics()

@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -50,15 +51,20 @@ def train(text, out, **how):
 
 def assert_nothing_is_lost(before, folder):
     """Each row of each table, and each checkpoint's weights, are in their place or in `superseded/`."""
-    after = files_of(Path(folder))
+    places = [files_of(Path(folder)), *map(archived, Path(folder).glob("superseded/*.zip"))]
     for name, data in before.items():
-        held = [each for path, each in after.items() if re.fullmatch(rf"(superseded/\d+/)?{name}", path)]
+        held = [files[name] for files in places if name in files]
         if name.endswith(".csv"):
             assert any(set(data.splitlines()) <= set(each.splitlines()) for each in held), name
         elif name.startswith("weights"):
             assert weights_in(data) in map(weights_in, held), name
         elif name.startswith("sources"):
             assert data in held, name
+
+
+def archived(path):
+    with ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def weights_in(data):
@@ -187,7 +193,7 @@ def test_rows_that_a_new_stage_changes_are_computed_again_and_the_old_ones_kept(
     assert set(run.tests["t"].query("update == 0")["heard.AGENT"]) - {"OWL", "FOX"}
     train(text, "fresh")
     assert_same_run("run", "fresh")
-    assert (here / "run/superseded/1/tests/t.csv").read_bytes() == before["tests/t.csv"]
+    assert archived("run/superseded/1.zip")["tests/t.csv"] == before["tests/t.csv"]
 
 
 def test_early_stopping_does_stop_in_those_cases(here):
@@ -206,7 +212,8 @@ def test_a_model_with_every_feature_is_extended_alike(here):
     )
     train(text, "run", backend="numpy", subjects=1)
     train(longer, "run", extend=True, subjects=2)
-    train(longer.replace("updates=7,", "updates=7, test_at=[24],"), "fresh", subjects=2)
+    fresh = longer.replace("updates=7,", "updates=7, test_at=[24],").replace("at=end", "at=[24, 27]")
+    train(fresh, "fresh", subjects=2)
     assert_same_run("run", "fresh")
 
 
@@ -349,10 +356,9 @@ def test_a_stage_that_alters_what_early_stopping_saw_is_refused(here, when):
 
 def test_a_target_that_reads_another_column_is_named(here):
     text = (FIXTURES / "run_format_2/patterns/sources/patterns.conn").read_text(encoding="utf-8")
-    text = text.replace("[0, 0, -1, 0]", "[0, 0, 0, 0]").replace('columns("or")', 'columns("and")')
     train(text, "run")
-    with pytest.raises(connlang.Mistake, match="the target of `decision` had"):
-        train(text.replace('columns("and")', 'columns("or")'), "run", extend=True)
+    with pytest.raises(connlang.Mistake, match="the target of `amount` had"):
+        train(text.replace('amount   = columns("or")', 'amount = columns("and")'), "run", extend=True)
 
 
 def test_a_deleted_table_is_written_again(here, work):
@@ -404,7 +410,7 @@ def test_an_extension_stopped_at_any_write_leaves_a_whole_run_and_goes_on(here, 
         return call
 
     monkeypatch.setattr(FolderStore, "write", stopping(FolderStore.write))
-    monkeypatch.setattr(replacement, "link_file", stopping(replacement.link_file))
+    monkeypatch.setattr(replacement, "_link", stopping(replacement._link))
     found = set()
     for number in range(3 + (way == "extend") * 3, 1000, 7):
         shutil.copytree("old", out := f"run{number}")

@@ -23,8 +23,8 @@ from connlang.runs.environment import setup_differences
 from connlang.runs.job import checkpoints_of
 from connlang.runs.spec import Job, RunSpec, keys
 from connlang.runs.store import manifest as m
-from connlang.runs.store.check_file import CHECK, Check, packed_checks
-from connlang.runs.store.folder import RESULTS, SUMMARY, TESTS, TRAINING, RunFolder, table_path
+from connlang.runs.store.check_file import Check, packed_checks
+from connlang.runs.store.folder import CHECK, RESULTS, SUMMARY, TESTS, TRAINING, RunFolder, table_path
 from connlang.runs.store.items_file import DIGESTS
 from connlang.runs.store.records import Record, csv_line, kind_of, widest
 from connlang.runs.store.start_file import new_subject, read_taken

@@ -16,7 +16,6 @@ from connlang.ir.arrays import Reals
 from connlang.runs.store.items_file import item_data, item_from
 from connlang.training.subject import Subject
 
-CHECK = "check.npz"
 _ITEMS, _WORDS, _UNITS = 3, 8, 32  # the most that are kept
 _TOLERANCE = 2e-3  # far above the rounding of another processor
 

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from connlang.ir.state import State
+from connlang.runs.store.folder import PARTIAL, RECORDS, START, WEIGHTS
 from connlang.runs.store.records import Opening, Record
 from connlang.runs.store.storage import Store, damaged, from_json, reading, to_json
 from connlang.runs.store.weights_file import packed, unpack
-
-WEIGHTS, PARTIAL, RECORDS, START = "weights", "partial", "records", "start"
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,7 @@ class Checkpoints:
         """Of a subject that is not finished."""
         if not (numbers := self._partial_numbers()):
             return None
-        path = f"{self._path(PARTIAL)}/{numbers[-1]}.json"
-        with reading(path):
+        with reading(path := f"{self._path(PARTIAL)}/{numbers[-1]}.json"):
             return from_json(self.store.read(path), Record)
 
     def record(self, update: int) -> Record:

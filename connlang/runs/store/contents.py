@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from functools import cached_property, partial
-from pathlib import Path
 
 from connlang.base.errors import Mistake
 from connlang.base.files import File, Files, Snapshot
@@ -17,9 +16,9 @@ from connlang.model.protocol.expectations import Expectation
 from connlang.model.protocol.tests import Test
 from connlang.runs.spec import RunSpec
 from connlang.runs.store import items_file
-from connlang.runs.store.check_file import CHECK, Check, unpacked_check
+from connlang.runs.store.check_file import Check, unpacked_check
 from connlang.runs.store.checkpoints import Checkpoints
-from connlang.runs.store.folder import RunFolder, is_whole_table, model_path
+from connlang.runs.store.folder import CHECK, RunFolder, model_path
 from connlang.runs.store.manifest import Group, Manifest
 from connlang.runs.store.model_file import Data, ModelReader, StoredModel
 from connlang.runs.store.storage import Store, damaged, from_json, reading
@@ -46,12 +45,6 @@ class Contents:
 
     def checkpoints(self, group: Group, subject: int) -> Checkpoints:
         return Checkpoints(self.converted(self.folder.store), group.folder, subject)
-
-    def refuse_changed_table(self, file: Path, path: str) -> None:
-        """Raises a mistake unless the file is the table that the finished run wrote at that path."""
-        outcome = self.manifest.outcome
-        if outcome and not is_whole_table(file, outcome.sizes[path], outcome.digests.get(path)):
-            raise damaged(f"`{file}` has been cut short or changed")
 
     @cached_property
     def snapshot(self) -> Snapshot:

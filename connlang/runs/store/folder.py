@@ -11,11 +11,14 @@ from pathlib import Path
 
 from connlang.base.errors import Mistake, RunFailure
 from connlang.base.files import Snapshot
+from connlang.runs.store.lock import IN_USE, LOCK
 from connlang.runs.store.manifest import FORMAT, Manifest, Sources
 from connlang.runs.store.storage import FolderStore, damaged, from_json, reading, to_json
 
-MANIFEST, SUMMARY, TRAINING, RESULTS = "run.json", "summary.csv", "training.csv", "results.csv"
-TESTS, SOURCES, MODEL = "tests", "sources", "model"
+FILES = "run.json", "summary.csv", "training.csv", "results.csv", "check.npz"
+MANIFEST, SUMMARY, TRAINING, RESULTS, CHECK = FILES
+FOLDERS = "tests", "sources", "model", "items", "weights", "records", "start", "partial"
+TESTS, SOURCES, MODEL, ITEMS, WEIGHTS, RECORDS, START, PARTIAL = FOLDERS
 REPLACEMENT = ".replacement"  # the run that is to take this one's place, while it is being made
 EARLIER = "earlier.json"  # in the replacement that an extension makes: what each group goes on from
 SUPERSEDED = "superseded"  # the files that extensions have changed or removed, as they were
@@ -56,6 +59,12 @@ def is_whole_table(file: Path, size: int, digest: str | None) -> bool:
             found.update(part)
             length += len(part)
     return length == size and digest in (None, found.hexdigest())
+
+
+def refuse_link(path: Path) -> None:
+    if os.path.islink(path):  # noqa: PTH114 (false for any impossible name)
+        message = f"`{path}` is a link to `{path.readlink()}`, and no link in a run folder is followed"
+        raise Mistake(message, hint="delete the link, or put a copy of what it leads to in its place")
 
 
 class RunFolder:
@@ -139,6 +148,14 @@ class RunFolder:
         for folder in sorted(folders, reverse=True):
             with suppress(OSError):
                 (self.path / folder).rmdir()
+
+    def refuse_links(self) -> None:
+        """Raises a mistake if any part of the run is a symbolic link, which could lead out of its folder."""
+        for name in (*FILES, *FOLDERS, REPLACEMENT, SUPERSEDED, LOCK, IN_USE):
+            refuse_link(self.path / name)
+            for parent, folders, files in os.walk(self.path / name):
+                for inner in (*folders, *files):
+                    refuse_link(Path(parent, inner))
 
     def foreign_files(self) -> list[str]:
         """What is in a folder that holds no run."""

@@ -20,15 +20,13 @@ import numpy as np
 from connlang.corpus.notation import format_event, format_message, format_sentence
 from connlang.ir.ops import Delay
 from connlang.ir.state import stream_names
-from connlang.language import Grammar
-from connlang.model.check import GrammarFile
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.protocol.produce import Produce
 from connlang.model.protocol.tests import Test
 from connlang.runs.store import items_file
 from connlang.runs.store.check_file import Check
 from connlang.runs.store.contents import Contents, lost
-from connlang.runs.store.folder import model_path, table_path
+from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.model_file import Data, model_data
 from connlang.runs.store.storage import Store, damaged, reading
@@ -76,29 +74,12 @@ class Format1Contents(Contents):
     def converted(store: Store) -> Store:
         return Format1Store(store)
 
-    def refuse_changed_table(self, file: Path, path: str) -> None:
-        """Format 1 has only a table's size, which a spreadsheet's semicolons leave as it was."""
-        super().refuse_changed_table(file, path)
-        assert self.manifest.outcome is not None
-        with file.open(encoding="utf-8", newline="") as stream:
-            if set(next(csv.reader(stream))) != set(self.manifest.outcome.tables[path]):
-                raise damaged(f"`{file}` no longer has its columns")
-
     def _model_data(self, group: Group, path: str) -> Data:
         simulation = self._spec.simulation(group)
         if vars(simulation.vocabulary.units) != group.inventories:
             raise damaged("its sources no longer give the units that it was trained with")
         data: Data = json.loads(json.dumps(model_data(simulation, self._spec.tallies(group))))
         return data
-
-    def _grammar(self, file: GrammarFile) -> Grammar:
-        """Uses the grammar that checking the model has loaded already."""
-        for group in self.manifest.groups:
-            if model_path(group.folder) in self._models:
-                for grammar, own in self._spec.simulation(group).grammars.items():
-                    if own == file:
-                        return grammar
-        return super()._grammar(file)
 
     def digest(self, group: Group, corpus: str, subject: int) -> str | None:
         simulation = self.model(group).simulation

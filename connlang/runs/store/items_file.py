@@ -16,13 +16,13 @@ import numpy as np
 from connlang.corpus.items import Binding, Item, Message, Region
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
 from connlang.model.data.sources import CorpusSource, Sample
+from connlang.runs.store.folder import ITEMS
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.storage import Store, reading
 from connlang.runs.store.stored_corpus import shapes_of
 from connlang.training.fingerprints import CorpusSummary
 from connlang.training.subject import Pairs, Presentation
 
-ITEMS = "items"
 DIGESTS = f"{ITEMS}/digests.json"
 _EXACT = "connlang.item"
 _ITEMS_AT_A_TIME = 10_000
@@ -119,17 +119,9 @@ def unpacked_items(data: bytes, corpus: CorpusSource) -> Sample:
     )
 
 
-def _presentation_data(presentation: Presentation) -> dict[str, Any]:
-    """Items, primes and fillers go by their places in their corpora, from 0."""
-    pairs = presentation.pairs
-    return {
-        "seen": {name: list(flags) for name, flags in presentation.seen.items()},
-        "pairs": pairs and {name: places.tolist() for name, places in vars(pairs).items()},
-    }
-
-
 def packed_presentations(by_test: Mapping[str, Presentation]) -> bytes:
-    return _zipped(msgspec.json.encode({name: _presentation_data(each) for name, each in by_test.items()}))
+    """Items, primes and fillers go by their places in their corpora, from 0."""
+    return _zipped(msgspec.json.encode(by_test, enc_hook=np.ndarray.tolist))
 
 
 def unpacked_presentations(data: bytes) -> dict[str, Presentation]:

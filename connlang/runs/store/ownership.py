@@ -2,41 +2,35 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import msgspec
 
 from connlang.base.atomic import PARTIAL_PREFIX
 from connlang.base.errors import Mistake
-from connlang.runs.store.check_file import CHECK
-from connlang.runs.store.checkpoints import PARTIAL, RECORDS, START, WEIGHTS
 from connlang.runs.store.folder import (
+    CHECK,
+    ITEMS,
     MANIFEST,
     MODEL,
-    REPLACEMENT,
-    RESULTS,
+    PARTIAL,
+    RECORDS,
     SOURCES,
-    SUMMARY,
-    SUPERSEDED,
-    TESTS,
-    TRAINING,
+    START,
+    WEIGHTS,
     RunFolder,
     as_recorded,
     is_whole_table,
 )
-from connlang.runs.store.items_file import DIGESTS, ITEMS
-from connlang.runs.store.lock import IN_USE, LOCK
+from connlang.runs.store.items_file import DIGESTS
 from connlang.runs.store.manifest import Sources
 from connlang.runs.store.storage import from_json, reading
 
 ASSEMBLING = f"{PARTIAL}/assembling"  # lists the tables that an unfinished run has begun to write
 _TEMPORARY = re.compile(rf"{PARTIAL}/[^/]+/subject-\d+/\d+\.json|{ASSEMBLING}")
-_FILES = (MANIFEST, SUMMARY, TRAINING, RESULTS, CHECK, LOCK, IN_USE)
-_FOLDERS = (TESTS, SOURCES, MODEL, ITEMS, WEIGHTS, RECORDS, START, PARTIAL, REPLACEMENT, SUPERSEDED)
 
 
 @dataclass(frozen=True)
@@ -113,21 +107,6 @@ class Ownership:
             digest = self._written.sources.files[path.removeprefix(f"{SOURCES}/")]
             return as_recorded(self.folder.store.read(path), digest) is not None
         return True
-
-
-def refuse_links(folder: RunFolder) -> None:
-    """Raises a mistake if any part of the run is a symbolic link, which could lead out of its folder."""
-    for name in (*_FILES, *_FOLDERS):
-        refuse_link(folder.path / name)
-        for parent, folders, files in os.walk(folder.path / name):
-            for inner in (*folders, *files):
-                refuse_link(Path(parent, inner))
-
-
-def refuse_link(path: Path) -> None:
-    if os.path.islink(path):  # noqa: PTH114 (false for any impossible name)
-        message = f"`{path}` is a link to `{path.readlink()}`, and no link in a run folder is followed"
-        raise Mistake(message, hint="delete the link, or put a copy of what it leads to in its place")
 
 
 def _any_of(names: Iterable[str]) -> str:

@@ -16,11 +16,11 @@ from connlang.model.check import Simulation
 from connlang.model.includes import BASE
 from connlang.model.settings import same_setting
 from connlang.runs.store.checkpoints import Checkpoints
-from connlang.runs.store.folder import MANIFEST, TESTS, RunFolder, table_path
+from connlang.runs.store.folder import MANIFEST, TESTS, RunFolder, is_whole_table, table_path
 from connlang.runs.store.formats import CONTENTS
 from connlang.runs.store.manifest import Group, Outcome
 from connlang.runs.store.start_file import new_subject
-from connlang.runs.store.storage import reading
+from connlang.runs.store.storage import damaged, reading
 from connlang.training.subject import Subject
 
 if TYPE_CHECKING:
@@ -80,7 +80,8 @@ class SavedRun:
         file, outcome = self.folder.path / path, self.outcome
         self._refuse_if_replaced()
         with reading(file):
-            self.contents.refuse_changed_table(file, path)
+            if not is_whole_table(file, outcome.sizes[path], outcome.digests.get(path)):
+                raise damaged(f"`{file}` has been cut short or changed")
             types = {name: _DTYPES[kind] for name, kind in outcome.tables[path].items()}
             frame: pd.DataFrame = pd.read_csv(
                 file,
@@ -90,6 +91,8 @@ class SavedRun:
                 na_values=[""],
                 usecols=None if columns is None else list(columns),
             )
+        if columns is None and set(frame) != set(types):  # a spreadsheet's semicolons keep the size
+            raise damaged(f"`{file}` no longer has its columns")
         return plain_types(frame)
 
     def group(self, variant: str | None = None, swept: Mapping[str, str] | None = None) -> Group:

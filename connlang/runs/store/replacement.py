@@ -72,12 +72,11 @@ def install(folder: RunFolder) -> None:
             message = f"warning: `{folder.path / name}` may be your own work, so it stays, out of date"
             warnings.warn(message, ConnlangWarning, stacklevel=2)
     for path in sorted(coming, key=lambda path: path == MANIFEST):
-        link_file(folder.replacement.path / path, folder.path / path)
+        _link(folder.replacement.path / path, folder.path / path)
     discard(folder)
 
 
-def link_file(source: Path, target: Path) -> None:
-    """Gives a file a second name, in place of any file of that name."""
+def _link(source: Path, target: Path) -> None:
     make_folder(target.parent)
     partial = target.with_name(PARTIAL_PREFIX + secrets.token_hex(4))
     try:

@@ -10,7 +10,8 @@ import numpy as np
 
 from connlang.corpus.items import Inventories
 from connlang.model.check import Simulation
-from connlang.runs.store.checkpoints import START, Checkpoints
+from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.folder import START
 from connlang.runs.store.manifest import Manifest, Taken
 from connlang.runs.store.storage import Store, from_json, reading, to_json
 from connlang.training.fingerprints import CorpusSummary

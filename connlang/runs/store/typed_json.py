@@ -27,8 +27,7 @@ def is_record(kind: Any) -> bool:
     return isinstance(kind, type) and is_dataclass(kind) and not issubclass(kind, Options | Node)
 
 
-@cache
-def stored_fields(record: Any) -> dict[str, Any]:
+def stored_fields(record: type) -> dict[str, Any]:
     """The annotation of each field that is stored: all but places, and those marked `compare=False`."""
     hints = hints_of(record)
     names = (each.name for each in fields(record) if each.compare)
@@ -87,6 +86,6 @@ class DataReader:
             return tuple(self.read(each, inner[0]) for each in data)
         if not is_record(hint):
             return decoded(data, hint, self.span)
-        places = {Span: self.span, Path: Path()}
+        stored, places = stored_fields(hint), {Span: self.span, Path: Path()}
         values = {name: places[each] for name, each in hints_of(hint).items() if each in places}
-        return hint(**values, **{name: self.read(data[name], stored_fields(hint)[name]) for name in data})
+        return hint(**values, **{name: self.read(data[name], stored[name]) for name in data})

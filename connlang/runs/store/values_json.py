@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -10,6 +10,8 @@ from connlang.base.errors import Span
 from connlang.semantics import options as o
 from connlang.semantics.options import Arguments, Options
 from connlang.syntax import value_nodes as v
+
+hints_of: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def encoded(value: Any) -> Any:
@@ -111,12 +113,6 @@ def _kind_named(kind: str, hint: Any) -> type[Options]:
     return record
 
 
-@cache
-def hints_of(kind: Any) -> dict[str, Any]:
-    """The annotations of a class, its inherited ones included."""
-    return get_type_hints(kind)
-
-
 def classes_in(hint: Any) -> Iterator[type]:
     """Yields the classes that an annotation names, at any depth."""
     if get_origin(hint) is None and isinstance(hint, type):
@@ -124,21 +120,3 @@ def classes_in(hint: Any) -> Iterator[type]:
     elif get_origin(hint) is not Literal:
         for inner in get_args(hint):
             yield from classes_in(inner)
-
-
-def as_written(value: Any) -> str:
-    """A checked option's value, much as a file would have it."""
-    match value:
-        case Options():
-            held = o.to_arguments(value)
-            given = (f"{name}={as_written(held[name])}" for name in held if name in value.given)
-            return f"{value.kind}({', '.join(given)})"
-        case tuple() | list():
-            return f"[{', '.join(map(as_written, value))}]"
-        case Mapping():
-            return f"[{', '.join(f'{name}={as_written(each)}' for name, each in value.items())}]"
-        case bool() | None:
-            return str(value).lower()
-        case float():
-            return repr(value).removesuffix(".0")
-    return str(value)
