@@ -49,6 +49,7 @@ def test_a_grammar_has_errors_and_warnings(editor, folder):
     assert (covered(text, mark["range"]), mark["severity"]) == ("Spare", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["claims", "corpora", "slips", "variants", "wiring"])
 def test_it_says_what_the_command_says(editor, name):
     path = (BAD / f"{name}.conn").resolve()

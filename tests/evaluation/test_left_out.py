@@ -118,6 +118,7 @@ def test_a_word_that_only_another_corpus_puts_into_a_class_is_not_missed_from_th
     assert not warnings_of(network_of(text))
 
 
+@pytest.mark.slow
 def test_items_with_no_prime():
     text = SPEAKER + (
         'corpus all = generate("animals", language=japanese, items=all)\n'

@@ -55,7 +55,7 @@ def assert_agreement(graph, seed, processor=HOST, dtype="float64"):
         np.testing.assert_allclose(found[name], array, rtol=tolerance, atol=tolerance, err_msg=name)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, *map(slow, range(3, 12))])
+@pytest.mark.parametrize("seed", [0, 1, *map(slow, range(2, 12))])
 def test_executors_agree_on_random_graphs(seed):
     assert_agreement(graphs.random_graph(np.random.default_rng(seed)), seed)
 

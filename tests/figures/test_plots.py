@@ -165,6 +165,7 @@ def test_the_default_contrast_is_the_one_that_the_file_claims():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "options", "words"),
     [

@@ -8,6 +8,8 @@ import connlang
 from connlang.base.errors import Mistake
 from tests.support import SRN, command
 
+pytestmark = pytest.mark.slow
+
 MODEL = (
     SRN.replace("logistic(6)", "logistic(h)")
     + """

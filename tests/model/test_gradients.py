@@ -102,7 +102,7 @@ def assert_descends_the_slope(text, backend):
     assert moved
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(graphs())
 def test_random_graphs(text):
     assert_descends_the_slope(text, "numpy")

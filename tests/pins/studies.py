@@ -7,6 +7,8 @@ from tests.pins.models import FIRST_LOSSES, checksum, outcome, rounded
 from tests.pins.stored import ROOT
 
 SCALE = 0.01
+# Ten epochs of this LSTM make a difference in the last bit grow to the fifth digit, so it gets two.
+SMALLER = {"weiss2018": 0.002}
 SUBJECTS = 2  # the fewest with which a claim can be judged
 
 
@@ -15,7 +17,8 @@ def names():
 
 
 def small_run(name):
-    return connlang.load(name, scale=SCALE).train(subjects=SUBJECTS, seed=1, dtype="float64", jobs=1)
+    model = connlang.load(name, scale=SMALLER.get(name, SCALE))
+    return model.train(subjects=SUBJECTS, seed=1, dtype="float64", jobs=1)
 
 
 def measure(name):

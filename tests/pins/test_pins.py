@@ -59,7 +59,12 @@ def within(tolerance, pins):
     }
 
 
-@pytest.mark.parametrize("name", stored.read("models"))
+LARGER_MODELS = ("bilingual", "optimisers", "overfitting", "typology")
+
+
+@pytest.mark.parametrize(
+    "name", [slow(name) if name in LARGER_MODELS else name for name in stored.read("models")]
+)
 def test_a_model_learns_the_same(name):
     expected = within(1e-8, stored.read("models")[name])
     assert models.measure(name) == expected, stored.how_to_renew("models", name)

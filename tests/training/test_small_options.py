@@ -26,7 +26,8 @@ def test_such_a_schedule_is_saved_and_extended(tmp_path):
     connlang.loads(text.format(8, 0.5)).train(**options)
     with pytest.raises(Mistake, match=r"had `rate=0\.5`"):
         connlang.loads(text.format(16, 0.4)).train(extend=True, **options)
-    run = connlang.loads(text.format(16, 0.5)).train(extend=True, **options)
+    with pytest.warns(connlang.ConnlangWarning, match="that the extension changed are kept"):
+        run = connlang.loads(text.format(16, 0.5)).train(extend=True, **options)
     assert weights_of(run.network()) == trained(text.format(16, 0.5).removeprefix(SRN))
 
 

@@ -83,7 +83,8 @@ def test_a_growing_run_says_what_is_trained_and_can_be_extended(here):
     table = model(5).train(backend="numpy").tests["t"]
     assert table.groupby("epoch").trained.sum().to_dict() == {0: 1, 1: 1, 2: 1, 3: 2, 4: 3, 5: 3}
     model(3).train(out="run", backend="numpy")
-    extended = model(5).train(out="run", extend=True)
+    with pytest.warns(connlang.ConnlangWarning, match="that the extension changed are kept"):
+        extended = model(5).train(out="run", extend=True)
     pd.testing.assert_frame_equal(extended.tests["t"], table)
     assert list(extended.network(update=4).test("t").trained) == [True, True, False]
 
