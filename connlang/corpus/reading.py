@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Source, Span, counted, suggest
@@ -117,6 +118,16 @@ _ONLY_FOR = {
 }
 
 
+class ReadingRules(NamedTuple):
+    """The steps of reading that a release has changed. The sources of an old run are read by its own."""
+
+    tokeniser: Callable[[TextOptions, Tokeniser | None, bool], Tokeniser]
+    with_held_out: Callable[[Corpus, float, Span | None, Sequence[str]], Corpus]
+
+
+PRESENT_RULES = ReadingRules(tokeniser_for, with_held_out)
+
+
 def read_corpus(
     file: File,
     options: ReadOptions,
@@ -124,6 +135,7 @@ def read_corpus(
     like: Tokeniser | None = None,
     forms: Sequence[str] = (),
     known: Collection[str] = (),
+    rules: ReadingRules = PRESENT_RULES,
 ) -> Corpus:
     """Reads the items of a file.
 
@@ -140,7 +152,7 @@ def read_corpus(
     if format_ in ("lens", "ticks") and options.tokens not in ("auto", "spaced"):
         message = f"`tokens` is for text, and `{file.name}` gives each tick its units"
         raise Mistake(message, options.span_of("tokens"))
-    choice = TokeniserChoice(tokeniser_for(options, like, format_ in _PROSE_FORMATS), options.span, known)
+    choice = TokeniserChoice(rules.tokeniser(options, like, format_ in _PROSE_FORMATS), options.span, known)
     with collector_paused():
         if isinstance(contents, Table):
             corpus = _read_table(contents, format_, choice, options, expected, forms)
@@ -155,7 +167,9 @@ def read_corpus(
         if options.regions:
             corpus = replace(corpus, region_columns=())
         if options.hold_out is not None:
-            corpus = with_held_out(corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms])
+            corpus = rules.with_held_out(
+                corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms]
+            )
         tokeniser = corpus.tokeniser or replace(choice.asked, analyser=None)
         unknown = _unknown_word(options, tokeniser)
         # The corpus lets go of its items, so that each one that is replaced can be freed at once.

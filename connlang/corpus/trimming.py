@@ -20,6 +20,11 @@ def with_held_out(corpus: Corpus, share: float, span: Span | None, presented: Se
     the columns that a network is given or taught, by which items without words are told apart.
     """
     groups = _groups(corpus.items, [" ".join(name.lower().split()) for name in presented])
+    return with_groups_held_out(corpus, groups, share, span)
+
+
+def with_groups_held_out(corpus: Corpus, groups: Sequence[Cell], share: float, span: Span | None) -> Corpus:
+    """Moves a share of the groups to `held_out`. `groups` names that of each item."""
     distinct = list(dict.fromkeys(groups))
     if (count := round(share * len(distinct))) in (0, len(distinct)):
         outcome, hint = "all of them" if count else "none", None

@@ -12,7 +12,7 @@ from typing import Any
 
 from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
 from connlang.base.files import Snapshot
-from connlang.runs.job import files_needed, is_finished, run_subject
+from connlang.runs.job import checkpoints_of, files_needed, run_subject
 from connlang.runs.local import Progress
 from connlang.runs.spec import Job, RunSpec
 from connlang.runs.store.folder import RunFolder
@@ -58,7 +58,7 @@ def run_on_cluster(spec: RunSpec, folder: RunFolder, client: Any, progress: Prog
     jobs, pending = spec.jobs(), as_completed(loop=client.loop)
     sources = client.submit(_as_given, _Parcel(to_json(spec.manifest), spec.snapshot), pure=False)
     for number, job in enumerate(jobs):
-        if not is_finished(spec, job, folder.store):
+        if not checkpoints_of(spec, job, folder.store).is_finished:
             saved = files_needed(spec, job, folder.store)
             pending.add(client.submit(_work, sources, *job, saved, pure=False, priority=-number))
     done = len(jobs) - pending.count()

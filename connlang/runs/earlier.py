@@ -9,7 +9,7 @@ from itertools import pairwise
 from connlang.ir.state import State
 from connlang.runs.store.checkpoints import Checkpoints
 from connlang.runs.store.folder import EARLIER
-from connlang.runs.store.formats import CONTENTS
+from connlang.runs.store.reader import CONTENTS
 from connlang.runs.store.storage import Store, from_json, reading
 from connlang.training.log import LogRow
 from connlang.training.position import Position

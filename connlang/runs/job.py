@@ -32,10 +32,6 @@ def checkpoints_of(spec: RunSpec, job: Job, store: Store) -> Checkpoints:
     return Checkpoints(store, spec.manifest.groups[job.group].folder, job.subject)
 
 
-def is_finished(spec: RunSpec, job: Job, store: Store) -> bool:
-    return checkpoints_of(spec, job, store).is_finished
-
-
 def files_needed(spec: RunSpec, job: Job, store: Store) -> dict[str, bytes]:
     """The files of the run folder that `run_subject` may read, for a worker that cannot reach the folder."""
     checkpoints = checkpoints_of(spec, job, store)

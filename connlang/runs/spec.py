@@ -16,6 +16,7 @@ from connlang.base.errors import Diagnostic, Mistake
 from connlang.base.files import File, Files, Snapshot
 from connlang.base.whole_numbers import check_seed, whole_number
 from connlang.corpus.items import Cell
+from connlang.corpus.reading import PRESENT_RULES, ReadingRules
 from connlang.executors import check_dtype, usable_backend
 from connlang.model.check import Simulation, Study, check_study
 from connlang.model.data.corpora import CorpusCache
@@ -58,9 +59,9 @@ class Job(NamedTuple):
 class RunSpec:
     """A worker makes the same design again from `manifest` and `snapshot`, and checks only what it needs."""
 
-    def __init__(self, manifest: Manifest, snapshot: Snapshot) -> None:
+    def __init__(self, manifest: Manifest, snapshot: Snapshot, rules: ReadingRules = PRESENT_RULES) -> None:
         self.manifest, self.snapshot = manifest, snapshot
-        self._files, self._corpus_cache = Files(snapshot), CorpusCache()
+        self._files, self._corpus_cache = Files(snapshot), CorpusCache(rules)
         self._studies: dict[tuple[object, ...], Study] = {}
         self._in_focus: Study | None = None
 

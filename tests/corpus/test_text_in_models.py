@@ -77,3 +77,14 @@ def test_the_options_reach_the_command_line(tmp_path):
     (path := tmp_path / "a.csv").write_text("right,wrong\nIşık,ışk\n", encoding="utf-8")
     flags = "--pair right --pair wrong --written-in tr --tokens characters"
     assert "ı (3)" in CliRunner().invoke(application, ["corpus", str(path), *flags.split()]).stdout
+
+
+def test_typed_text_takes_the_options_of_text(tmp_path):
+    more = """
+    corpus typed = sentences("KIR", tokens=characters, written_in="tr")
+    corpus rows = table(columns=["sentence"], rows=[["İR"]], like=text, replace=[İ="K"])
+    test t = predict(typed, at=end)
+    test u = predict(rows, at=end)
+    """
+    run = trained(tmp_path, "kır kir", 'tokens=characters, written_in="tr"', more)
+    assert ["".join(run.tests[name].word) for name in "tu"] == ["kır", "kr"]

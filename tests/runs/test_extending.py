@@ -214,7 +214,7 @@ def test_a_model_with_every_feature_is_extended_alike(here):
     train(longer, "run", extend=True, subjects=2)
     fresh = longer.replace("updates=7,", "updates=7, test_at=[24],").replace("at=end", "at=[24, 27]")
     train(fresh, "fresh", subjects=2)
-    assert_same_run("run", "fresh")
+    assert_same_run("run", "fresh", but_for="records")  # whose warnings quote the line with `at=`
 
 
 @pytest.mark.slow

@@ -198,3 +198,13 @@ def test_such_a_run_has_a_report_and_its_model_still_gives_its_rows(name, here):
             assert list(again.tests[test].word) == list(stored.word)
         else:
             assert_same_rows(again.tests[test], stored)
+
+
+@pytest.mark.parametrize("folder", [SAVED[1] / "lines", SAVED[2] / "prose"], ids=["1", "2"])
+def test_text_that_is_now_cut_otherwise_keeps_the_items_that_it_had(folder):
+    """The n-gram of format 2's test counts the training corpus, which is read again."""
+    assert_its_tests_are_as_saved(folder)
+    run = connlang.open_run(folder)
+    for link, weights in run.network(update=0).train().weights.items():
+        assert_allclose(weights, run.network().weights[link], atol=1e-5)
+    assert list(run.score(["İki kedi"]).word)[:2] == ["i̇ki", "kedi"]

@@ -14,7 +14,7 @@ from connlang.base.errors import Diagnostic, Mistake, Span, counted, listing, su
 from connlang.corpus.english import monosyllables, nonwords
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import fold_words
-from connlang.corpus.reading import corpus_from_rows, read_corpus
+from connlang.corpus.reading import PRESENT_RULES, ReadingRules, corpus_from_rows, read_corpus
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import Grammar, Request, check_request, load_grammar
 from connlang.model.data.corpus_language import CorpusLanguage, Reorderings
@@ -56,9 +56,13 @@ T = TypeVar("T")
 
 
 class CorpusCache:
-    """Grammars and sources by their definitions, so that variants load and draw each only once."""
+    """Grammars and sources by their definitions, so that variants load and draw each only once.
 
-    def __init__(self) -> None:
+    `rules` are those by which its text is read.
+    """
+
+    def __init__(self, rules: ReadingRules = PRESENT_RULES) -> None:
+        self.rules = rules
         self._kept: dict[str, Any] = {}
 
     def get(self, definition: object, make: Callable[[], T]) -> T:
@@ -316,10 +320,9 @@ class _Maker:
         self, options: Written, rows: list[tuple[list[Cell], Span]], like: Tokeniser | None
     ) -> Corpus:
         if isinstance(options, Read):
-            return read_corpus(
-                self.scope.open(options.file), options, self.needs.columns, like, self.needs.forms
-            )
-        tokeniser = like or Tokeniser(options.case == "keep")
+            file, needs = self.scope.open(options.file), self.needs
+            return read_corpus(file, options, needs.columns, like, needs.forms, rules=self.corpus_cache.rules)
+        tokeniser = self.corpus_cache.rules.tokeniser(options, like, False)
         if isinstance(options, TypedTable):
             return corpus_from_rows(options.columns, rows, tokeniser, self.needs.columns, self.needs.forms)
         sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
@@ -328,8 +331,8 @@ class _Maker:
 
 def _tokeniser_like(options: Written, other: CorpusSource) -> Tokeniser:
     """A grammar's words are parted by spaces."""
-    for name in {"case", "written_in"} & set(options.given):
-        raise Mistake(f"`like` settles `{name}`", options.span_of(name), "leave out one of them")
+    if "case" in options.given:
+        raise Mistake("`like` settles `case`", options.span_of("case"), "leave out one of them")
     return other.tokeniser or Tokeniser(has_capitals(other.inventories.words))
 
 
@@ -418,11 +421,13 @@ def _mixed(name: str, options: Mix, parts: list[CorpusSource]) -> Mixed:
 
 def _reworded(source: CorpusSource, options: SourceOptions) -> CorpusSource:
     known, words = source.inventories.words, {}
+    written_in = source.tokeniser.written_in if source.tokeniser else "en"
+    keep_case = isinstance(options, Written) and options.case == "keep"
     for old, new in options.replace.items():
-        word = old.name if old.name in known else fold_words(old.name)
+        word = old.name if old.name in known else fold_words(old.name, written_in=written_in)
         if word not in known:
             raise Mistake(f"`{old}` is not a word of this corpus", old.span, suggest(word, known))
         if len(new.split()) != 1:
             raise Mistake(f"`{old}` must be replaced by one word", old.span)
-        words[word] = fold_words(new.strip(), isinstance(options, Written) and options.case == "keep")
+        words[word] = fold_words(new.strip(), keep_case, written_in)
     return Reworded(source, words) if words else source

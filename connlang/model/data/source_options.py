@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from connlang.corpus.reading import ReadOptions
+from connlang.corpus.text_options import TextOptions
 from connlang.model import option_types as t
 from connlang.semantics import options as o
 from connlang.semantics.options import Options, by_kind, option
@@ -109,16 +110,27 @@ class Read(ReadOptions, _InFile, name="read", doc="Reads items from a file.", po
     pass
 
 
-class Sentences(_Scored, name="sentences", doc="Sentences typed in place.", positional=1, repeated=True):
+class _TypedSentences(_Scored):
+    """A base that puts `sentences` ahead of the options of text."""
+
     sentences: tuple[Literal, ...] = option(
         o.list_of(t.LOCATED_TEXT, "sentences in quotes"), doc="the sentences"
     )
-    case: str = option(
-        o.keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
-    )
+
+
+class Sentences(
+    TextOptions,
+    _TypedSentences,
+    name="sentences",
+    doc="Sentences typed in place.",
+    positional=1,
+    repeated=True,
+):
+    pass
 
 
 class TypedTable(
+    TextOptions,
     _Scored,
     name="table",
     doc="A table typed in place: sentences and messages, or numeric patterns of one tick each.",
@@ -126,9 +138,6 @@ class TypedTable(
     columns: tuple[str, ...] = option(o.list_of(o.TEXT, "names in quotes"), doc="the header")
     rows: tuple[List, ...] = option(
         o.list_of(o.node(List, ""), "a list of rows, `[[...], [...]]`"), doc="the rows"
-    )
-    case: str = option(
-        o.keyword("lower", "keep"), default="lower", doc="whether words are folded to lower case"
     )
 
 

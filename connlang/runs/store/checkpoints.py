@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from connlang.ir.state import State
 from connlang.runs.store.folder import PARTIAL, RECORDS, START, WEIGHTS
-from connlang.runs.store.records import Opening, Record
+from connlang.runs.store.records import Record
 from connlang.runs.store.storage import Store, damaged, from_json, reading, to_json
 from connlang.runs.store.weights_file import packed, unpack
 
@@ -71,10 +71,7 @@ class Checkpoints:
 
     def latest(self) -> Record | None:
         """Of a subject that is not finished."""
-        if not (numbers := self._partial_numbers()):
-            return None
-        with reading(path := f"{self._path(PARTIAL)}/{numbers[-1]}.json"):
-            return from_json(self.store.read(path), Record)
+        return self.record(numbers[-1]) if (numbers := self._partial_numbers()) else None
 
     def record(self, update: int) -> Record:
         """A subject that failed has its last record one update later."""
@@ -100,12 +97,6 @@ class Checkpoints:
                 data = self.store.read(f"{self._path(PARTIAL)}/{name}")
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
         self.store.write(self._archive, file.getvalue())
-
-    def opening(self) -> Opening:
-        """Of a finished subject."""
-        if (opening := self.records().at(0).opening) is None:
-            raise damaged(f"`{self._archive}` has no first checkpoint")
-        return opening
 
     def records(self) -> Records:
         with reading(self._archive):

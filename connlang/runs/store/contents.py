@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from connlang.base.errors import Mistake
 from connlang.base.files import File, Files, Snapshot
+from connlang.corpus.reading import PRESENT_RULES
 from connlang.executors.checks import Checks
 from connlang.language import Grammar, load_grammar
 from connlang.model.check import GrammarFile
@@ -33,6 +34,8 @@ class Contents:
     Its sources are read only for a grammar or a training corpus.
     """
 
+    reading_rules = PRESENT_RULES
+
     def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
         self._models: dict[str, StoredModel] = {}
@@ -53,7 +56,7 @@ class Contents:
     @cached_property
     def _spec(self) -> RunSpec:
         """What the sources mean to this version of connlang."""
-        return RunSpec(self.manifest, self.snapshot)
+        return RunSpec(self.manifest, self.snapshot, self.reading_rules)
 
     def model(self, group: Group, subject: int = 1) -> StoredModel:
         if (path := model_path(group.folder, group.model_of(subject))) not in self._models:
@@ -134,7 +137,8 @@ class Contents:
     def summary(self, group: Group, subject: int, corpus: CorpusSource) -> CorpusSummary | None:
         """That of a training corpus, once the subject is finished."""
         checkpoints = self.checkpoints(group, subject)
-        trained = checkpoints.opening().trained_on.get(corpus.name) if checkpoints.is_finished else None
+        opening = checkpoints.record(0).opening if checkpoints.is_finished else None
+        trained = opening.trained_on.get(corpus.name) if opening else None
         return items_file.read_summary(self.folder.store, trained.summary) if trained else None
 
     def check(self, group: Group) -> Check | None:
@@ -145,7 +149,7 @@ class Contents:
 
 
 def lost(
-    corpus: CorpusSource, cause: str = "this version of NumPy or connlang draws other items"
+    corpus: CorpusSource, cause: str = "this connlang, NumPy or tokeniser gives other items"
 ) -> CorpusLost:
     message = f"the run does not hold the corpus `{corpus.name}`, and it cannot be drawn again: {cause}"
     return CorpusLost(message, hint="use the versions that run.json names")

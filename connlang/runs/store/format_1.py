@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from connlang.corpus.first_rules import FIRST_RULES
 from connlang.corpus.notation import format_event, format_message, format_sentence
 from connlang.ir.ops import Delay
 from connlang.ir.state import stream_names
@@ -70,6 +71,8 @@ def converted_weights(data: bytes) -> bytes:
 
 
 class Format1Contents(Contents):
+    reading_rules = FIRST_RULES
+
     @staticmethod
     def converted(store: Store) -> Store:
         return Format1Store(store)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from connlang.corpus.first_rules import FIRST_RULES, first_tokeniser
 from connlang.ir.graph import ALL_TICKS
 from connlang.runs.store.contents import Contents
 from connlang.runs.store.manifest import Group
@@ -12,6 +13,8 @@ _RULE = "method momentum momentum_of decay l1 bound beta1 beta2 epsilon increase
 
 
 class Format2Contents(Contents):
+    reading_rules = FIRST_RULES
+
     def _model_data(self, group: Group, path: str) -> Data:
         return _converted(super()._model_data(group, path))
 
@@ -42,6 +45,7 @@ def _converted(old: Data) -> Data:
     simulation["subjects"] = simulation.pop("count")
     for corpus in corpora.values():
         corpus["languages"] = list(map(_language, corpus.pop("speakers")))
+        corpus["tokeniser"] = corpus.get("tokeniser") and vars(first_tokeniser(**corpus["tokeniser"]))
     return {"model": {"simulation": simulation, "tallies": old["tallies"]}, "corpora": corpora}
 
 

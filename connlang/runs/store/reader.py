@@ -16,9 +16,11 @@ from connlang.model.check import Simulation
 from connlang.model.includes import BASE
 from connlang.model.settings import same_setting
 from connlang.runs.store.checkpoints import Checkpoints
+from connlang.runs.store.contents import Contents
 from connlang.runs.store.folder import MANIFEST, TESTS, RunFolder, is_whole_table, table_path
-from connlang.runs.store.formats import CONTENTS
-from connlang.runs.store.manifest import Group, Outcome
+from connlang.runs.store.format_1 import Format1Contents
+from connlang.runs.store.format_2 import Format2Contents
+from connlang.runs.store.manifest import FORMAT, Group, Outcome
 from connlang.runs.store.start_file import new_subject
 from connlang.runs.store.storage import damaged, reading
 from connlang.training.subject import Subject
@@ -26,6 +28,7 @@ from connlang.training.subject import Subject
 if TYPE_CHECKING:
     import pandas as pd
 
+CONTENTS = {1: Format1Contents, 2: Format2Contents, FORMAT: Contents}  # the reader of each format
 _DTYPES = {"empty": "float64", "number": "float64", "integer": "Int64", "boolean": "boolean", "text": "str"}
 
 
