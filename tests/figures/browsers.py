@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import shutil
+import warnings
 from contextlib import contextmanager
 from unittest import mock
 
@@ -33,7 +34,9 @@ def firefox(folder):
     options = {"app": "fxdesktop", "headless": True, "port": 0, "workspace": str(folder)}
     path = os.path.realpath(program("firefox-esr", "firefox"))
     # Without this variable, Firefox ignores Marionette's wish that it fetch no settings from its makers.
-    with mock.patch.dict(os.environ, MOZ_REMOTE_SETTINGS_DEVTOOLS="1"):
+    with mock.patch.dict(os.environ, MOZ_REMOTE_SETTINGS_DEVTOOLS="1"), warnings.catch_warnings():
+        # Marionette leaves a socket open each time that it asks whether Firefox has started.
+        warnings.filterwarnings("ignore", "unclosed <socket", ResourceWarning)
         started = marionette.Marionette(bin=path, gecko_log=str(folder), **options)
     try:
         started.start_session()

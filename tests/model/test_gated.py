@@ -117,7 +117,8 @@ def test_a_run_is_saved_extended_drawn_and_started_from(here):
     )
     options = {"jobs": 1, "backend": "numpy"}
     connlang.loads(text).train(out="run", **options)
-    connlang.loads(text, updates=20).train(out="run", extend=True, **options)
+    with pytest.warns(connlang.ConnlangWarning, match="that the extension changed are kept"):
+        connlang.loads(text, updates=20).train(out="run", extend=True, **options)
     run, fresh = connlang.open_run("run"), connlang.loads(text, updates=20).train(**options)
     assert weights_of(run.network()) == weights_of(fresh.network())
     assert run.results.value.tolist() == fresh.results.value.tolist()
