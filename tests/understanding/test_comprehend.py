@@ -65,6 +65,17 @@ def test_a_saved_run_judges_the_same_roles():
     assert list(again.roles_correct) == pytest.approx(list(run.tests["t"].roles_correct), abs=1e-4)
 
 
+@pytest.mark.slow
+def test_own_items_are_judged_by_the_grammar_of_training(tmp_path):
+    model = MODEL.replace("on=all_kinds", "on=drawn").replace(' grammar="drop.lang",', "")
+    run = load(model).train(out="run", backend="numpy", jobs=1)
+    assert_only_said_roles_count(run.tests["t"].query("subject == 1"))
+    (tmp_path / "mine.csv").write_text("sentence,message\ncat o sees .,ACTION=SEES AGENT=DOG PATIENT=CAT\n")
+    rows = connlang.open_run("run").score("mine.csv")
+    right = (rows["heard.ACTION"] == "SEES").astype(int) + (rows["heard.PATIENT"] == "CAT")
+    assert right.any() and list(rows.roles_correct) == list(right / 2)
+
+
 def test_cosines_are_taken_a_few_ticks_at_a_time_with_the_same_result(monkeypatch):
     net = network(MODEL)
     whole, sizes, cosines = net.test("t"), [], comprehend.MeaningReader.cosines

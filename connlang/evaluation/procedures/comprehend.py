@@ -29,9 +29,9 @@ def fillers_of(item: Item) -> dict[str, str]:
     return {role: concept for role, concept, _ in item.message.bindings[::-1]} if item.message else {}
 
 
-def _said_fillers(item: Item, language: CorpusLanguage | None) -> dict[str, str]:
+def _said_fillers(item: Item, languages: Sequence[CorpusLanguage]) -> dict[str, str]:
     """Return the fillers of the roles that the sentence says. With no grammar to tell, those are all."""
-    unsaid = language.unsaid_roles(item) if language else frozenset()
+    unsaid = {role for language in languages for role in language.unsaid_roles(item)}
     return {role: filler for role, filler in fillers_of(item).items() if role not in unsaid}
 
 
@@ -110,7 +110,12 @@ class Comprehension(WordRows):
         numbers = {
             concept: number for number, concept in enumerate(reader.concepts) if concept in reader.readable
         }
-        meant = map(_said_fillers, self.sample.items, self.sample.languages)
+        # An item with no grammar of its own is taken to be in a language that the network has learned.
+        learned = [each for corpus in subject.simulation.training_corpora for each in corpus.languages]
+        meant = (
+            _said_fillers(item, [own] if own else learned)
+            for item, own in zip(self.sample.items, self.sample.languages, strict=True)
+        )
         self._fillers = np.array(
             [[numbers.get(each.get(role, ""), -1) for role in reader.roles] for each in meant]
         )
