@@ -162,6 +162,8 @@ def _goes_on(text: str, cut: int, has_capitals: bool) -> bool:
         return False
     if after[0] in ",;、，":
         return True
+    if before[-1:] == "．" and pattern(r"(?<=\d．)\d").match(text, cut):  # ３．５％
+        return True
     if has_capitals and pattern(r"\p{Pd}+ ?\p{Ll}").match(after):  # —¿Sí? —dijo él.
         return True
     if not pattern(_MARK).match(before[-1:]):

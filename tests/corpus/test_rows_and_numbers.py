@@ -24,6 +24,7 @@ def rows(name, *items):
         ("position", ["1.0 4.0 2.0 3.0"], "goes from 4 to 2"),
         ("position", ["1.0 3.0"], "goes from 1 to 3"),
         ("position", ["01 03"], "goes from 1 to 3"),
+        ("position", ["１ ３ ２"], "goes from 3 to 2"),
         ("position", ["w1 w10 w2"], "goes from 10 to 2"),
         ("position", ["1 NA 4"], "goes from 1 to 4"),
         ("position", ["0.5 0.25"], "goes from 0.5 to 0.25"),

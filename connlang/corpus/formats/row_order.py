@@ -24,7 +24,7 @@ _LIKELY_POSITION = re.compile(
 )
 _LIKELY_TICK = re.compile("step|timestep|frame")
 _TIME = re.compile("t|time(ms|s)?")
-_NUMBERED = re.compile(r"[^\W\d]*_?([0-9]{1,9})")  # `01`, or `w1`
+_NUMBERED = re.compile(r"[^\W\d]*_?(\d{1,9})")  # `01`, `w1`, or a full-width `１`
 _FEWEST_ROWS, _FEWEST_IN_AN_ITEM, _LEAST_DENSITY = 4, 3, 0.6  # below these, numbers may count up by chance
 _LATEST_START = 3  # in a column of an unknown name, a later start is that of an identifier, such as 101
 
