@@ -28,6 +28,7 @@ from connlang.base.files import File, Files
 from connlang.base.seeds import Seed
 from connlang.base.whole_numbers import check_seed, whole_number
 from connlang.corpus import items
+from connlang.corpus.known_words import in_known_words
 from connlang.corpus.notation import (
     format_event,
     format_message,
@@ -203,7 +204,9 @@ class Language(Shown):
         if not isinstance(sentence, str):
             raise WrongCall(f"a sentence is text, not {shown(sentence)}", hint='write it as "the cat eats"')
         pairs = zip(parse_sentence(sentence, keep_case=True)[0], parse_sentence(sentence)[0], strict=True)
-        return tuple(kept if kept != folded and kept in self.words else folded for kept, folded in pairs)
+        known = set(self.words)
+        stretches = (kept if kept in known else folded for kept, folded in pairs)
+        return tuple(word for stretch in stretches for word in in_known_words(stretch, known))
 
     def __str__(self) -> str:
         return f"the language {self.name}, of {counted(len(self.words), 'word')}"
