@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span
+from connlang.base.lower_case import lower
 from connlang.corpus.items import Binding, Message
 
 END_MARKS = (".", "?", "!", "。", "？", "！")
@@ -24,13 +25,6 @@ _EVENT_FORM = "event features are written PAST AGENT=0.3"
 def fold_words(text: str, keep_case: bool = False, written_in: str = "en") -> str:
     """Returns one spelling for words that differ in case, in the encoding of accents or by a curly `’`."""
     return unicodedata.normalize("NFC", text if keep_case else lower(text, written_in)).replace("’", "'")
-
-
-def lower(text: str, written_in: str) -> str:
-    """Returns the text in lower case. In Turkish and Azerbaijani, that of İ is i, and that of I is ı."""
-    if written_in in ("tr", "az"):
-        text = unicodedata.normalize("NFC", text).replace("İ", "i").replace("I", "ı")
-    return text.lower()
 
 
 def parse_sentence(

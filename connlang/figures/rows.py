@@ -34,9 +34,8 @@ def scope_of(chosen: Selection, group: Group, test: Test) -> ColumnScope:
     simulation = chosen.simulation(group)
     held = chosen.outcome.tables[table_path(test.name)]
     of_networks: dict[str, Role] = {name: "condition" for name in held if name not in test.columns}
-    return ColumnScope(
-        test.name, {**test.columns, **of_networks}, simulation.parameter_values, simulation.vocabulary
-    )
+    columns = {**test.columns, **of_networks}
+    return ColumnScope(test.name, columns, simulation.parameter_values, simulation.vocabulary, test.cased)
 
 
 def parsed(text: str, option: str, test: Test) -> Expression:

@@ -1,7 +1,8 @@
 """Evaluates parameters, conditions and expectations.
 
 `None` is an empty cell: it equals nothing, differs from everything, and empties any sum it enters.
-Text compares without regard to letter case, and as a number when it meets one.
+Text compares without regard to letter case, unless its column has a rule of its own, and as a number when it
+meets one.
 """
 
 from __future__ import annotations
@@ -15,7 +16,10 @@ from typing import Any
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, already_reported, did_you_mean, listing, nearest
+from connlang.base.lower_case import lower
 from connlang.syntax.value_nodes import (
+    KEEP_CASE,
+    TURKIC_CASE,
     Binary,
     Call,
     Expression,
@@ -37,6 +41,7 @@ _ARITHMETIC: Mapping[str, Callable[[Any, Any], float]] = {
     "/": operator.truediv,
 }
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_FOLDS: Mapping[str, Callable[[str], str]] = {KEEP_CASE: str, TURKIC_CASE: lambda text: lower(text, "tr")}
 FUNCTIONS: Mapping[str, Callable[[float], float]] = {
     "abs": abs,
     "sqrt": math.sqrt,
@@ -56,6 +61,8 @@ def evaluate(expression: Expression, lookup: Lookup) -> Value:
             return tuple(evaluate(item, lookup) for item in items)
         case Unary(operator="not", operand=operand):
             return not holds(operand, lookup)
+        case Unary(operator=rule, operand=operand) if rule in _FOLDS:
+            return evaluate(operand, lookup)
         case Unary(operator=sign, operand=operand):
             number = _number(operand, lookup)
             return -number if number is not None and sign == "-" else number
@@ -101,9 +108,9 @@ def as_number(value: Value) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def equal(left: Value, right: Value) -> bool:
+def equal(left: Value, right: Value, fold: Callable[[str], str] = str.casefold) -> bool:
     if isinstance(left, str) and isinstance(right, str):
-        return left.casefold() == right.casefold()
+        return fold(left) == fold(right)
     number = as_number(left)
     return number is not None and number == as_number(right)
 
@@ -116,11 +123,20 @@ def _binary(expression: Binary, lookup: Lookup) -> Value:
             return _computed(_ARITHMETIC[sign], first, second)
         return first is not None and second is not None and _ORDER[sign](first, second)
     left, right = evaluate(expression.left, lookup), evaluate(expression.right, lookup)
+    fold = _fold_for(expression)
     if sign in ("==", "!="):
-        return equal(left, right) == (sign == "==")
+        return equal(left, right, fold) == (sign == "==")
     if not isinstance(right, tuple):
         raise Mistake(f"`{sign}` needs a list or a set on its right", expression.right.span)
-    return any(equal(left, member) for member in right) == (sign == "in")
+    return any(equal(left, member, fold) for member in right) == (sign == "in")
+
+
+def _fold_for(comparison: Binary) -> Callable[[str], str]:
+    """Returns what is done to the text on both sides before it is compared."""
+    for side in (comparison.left, comparison.right):
+        if isinstance(side, Unary) and side.operator in _FOLDS:
+            return _FOLDS[side.operator]
+    return str.casefold
 
 
 def _number(expression: Expression, lookup: Lookup) -> float | None:

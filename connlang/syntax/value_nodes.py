@@ -110,6 +110,11 @@ class Call(Node):
         return f"{self.name}({', '.join(map(str, self.arguments))})"
 
 
+# The checker puts these operators on a column whose text is compared by another rule of letter case than the
+# usual one. No file can write them, and they are never shown.
+KEEP_CASE, TURKIC_CASE = "keep case", "Turkic case"
+
+
 @dataclass(frozen=True)
 class Unary(Node):
     """An operator with one operand."""
@@ -118,6 +123,8 @@ class Unary(Node):
     operand: Expression
 
     def __str__(self) -> str:
+        if self.operator in (KEEP_CASE, TURKIC_CASE):
+            return str(self.operand)
         space = " " if self.operator == "not" else ""
         return f"{self.operator}{space}{_bracketed(self.operand, _tightness(self))}"
 

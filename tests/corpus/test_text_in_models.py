@@ -56,6 +56,35 @@ def test_turkish_words_named_in_a_model_or_typed(tmp_path):
     assert heard(run, "İki KIR Işık") == "iki kır ışık"
 
 
+def test_turkish_capitals_in_a_unit_and_in_a_region(tmp_path):
+    more = """
+    layer hidden = tanh(2)
+    link input -> hidden (omit=["KIR", "İki"])
+    link hidden -> output
+    test t = predict(text, record=[activation(input)], at=end)
+    test r = predict(text, per=region, at=end)
+    result unit = mean(t.activation(input, "KIR"))
+    result light = mean(r.word == "ışık")
+    result field = mean(r.word in ["Kır"])
+    """
+    run = trained(tmp_path, "Işık | KIR | kır | kir | İki", 'written_in="tr", regions="|"', more)
+    assert list(run.results.value) == pytest.approx([0.4, 0.2, 0.4])
+
+
+def test_raw_japanese_for_a_grammar_is_cut_into_its_own_words(tmp_path):
+    rules = 'end "。"\nSentence -> "猫" "が" "食べた" | "猫" "は" "いる" | "猫" "はいる"'
+    (tmp_path / "g.lang").write_text(rules, encoding="utf-8")
+    language = connlang.load_grammar(tmp_path / "g.lang").language()
+    assert language.next_words("猫が") == {"食べた": 1}
+    assert language.score(None, "猫が食べた。").grammatical
+    assert language.score(None, "猫 はいる").grammatical
+    assert language.score(None, "猫が 走った").outside_from == 2
+    with pytest.raises(connlang.Mistake, match="could be `猫 はいる` or `猫 は いる`"):
+        language.score(None, "猫はいる")
+    with pytest.raises(connlang.Mistake, match="limit of 1,000"):
+        language.next_words("猫" * 100_000)
+
+
 def test_raw_japanese_typed_in_a_model_or_given_to_its_network(tmp_path):
     pytest.importorskip("sudachipy")
     more = 'corpus typed = sentences("魚を猫が食べた。")\ntest t = predict(typed, at=end)'

@@ -59,19 +59,62 @@ def test_a_symbol_in_another_case_is_not_scored_as_the_listed_one(sounds, sound,
     assert f"no vector for the symbol `{lacking}`" in said and "letter case matters" in said
 
 
-def test_case_is_forgiven_where_nothing_is_ambiguous():
-    rows = [["S h | i | p", "sh ih p"], ["H | I | P", "hh ih p"], ["p | i | p", "p ih p"]]
+def test_a_whole_column_may_be_in_the_other_case():
+    rows = [["S H | I | P", "sh ih p"], ["H | I | P", "hh ih p"], ["P | I | P", "p ih p"]]
     net = network(reader(rows, 'marks("SH", "HH", "IH", "P")'))
     assert list(net.train().test("t").response) == ["SH IH P", "HH IH P", "P IH P"]
-    assert_array_equal(*(net.trace(each).activations["input"] for each in ("S | i | p", "s | i | p")))
-    with pytest.raises(connlang.Mistake, match="no vector for the symbol `S`"):
-        net.trace("p | i | S")
+    assert_array_equal(*(net.trace(each).activations["input"] for each in ("S | I | P", "s | i | p")))
+
+
+@pytest.mark.parametrize("spelling", ["S i p", "p i S", "S I P"])
+def test_a_capital_in_an_input_is_not_heard_as_the_small_letter(spelling):
+    said = refusal(reader([["s i p", "s I p"], [spelling, "S I p"]]))
+    assert "no vector for the symbol `S`" in said and "letter case matters" in said
+
+
+def results(folder, text, *measures):
+    text += "subjects (count=1)\n" + "".join(
+        f"result r{n} = mean({each})\n" for n, each in enumerate(measures)
+    )
+    return list(load(text).train(out=folder / "run", jobs=1, backend="numpy").results.value)
+
+
+@pytest.mark.parametrize(("sounds", "size"), [(SAMPA, 12), ("random(6)", 18)])
+def test_a_condition_on_a_form_tells_a_capital_from_its_small_letter(tmp_path, sounds, size):
+    # The spelling is the same, so the network answers with the commoner sound.
+    text = reader([["s i p", "s I p"]] * 3 + [["s i p", "S I p"]], sounds, size=size).replace("=1)", "=0.1)")
+    measures = ["t.correct", "t.response == sound", "t.target == response", '"s I p" == t.sound']
+    measures += ['t.response.1 in ["S", "p"]', 't.spelling == "S I P"']
+    assert results(tmp_path, text, *measures) == [0.75, 0.75, 0.75, 0.75, 0, 1]
+
+
+def test_a_condition_ignores_case_where_the_code_does(tmp_path):
+    text = reader([["s i p", "sh ih p"]], 'marks("SH", "HH", "IH", "P")')
+    assert results(tmp_path, text, "t.response == sound") == [1]
+
+
+@pytest.mark.parametrize(
+    "code", ["features([the=[det], a=[det], owl=[noun]])", 'features([owl=[noun]], blank=["a", "the"])']
+)
+def test_a_predicted_vector_is_right_for_each_word_that_has_it(code):
+    net = network(f"""
+corpus c = sentences("the owl", "a owl")
+code k = {code}
+layer input  = previous_word()
+layer output = logistic(k)
+link input -> output
+target output = next_word(code=k)
+train (on=c, epochs=20, rate=1)
+test t = predict(c)
+""")
+    table = net.train().test("t")
+    assert list(table.predicted) == ["the", "owl", "a", "owl"] and table.correct.all()
 
 
 def test_a_code_saved_by_1_1_ignores_case():
     code = codes_of(reader([["s | i | p", "s I p"]], 'marks("s", "I", "p")', size=9))["sounds"]
     code.apart = None
-    assert FormReader([code], ["S"], is_input=False).forms("S I", None) == [(("s", "I"),)]
+    assert FormReader([code], ["S"]).forms("S I", None) == [(("s", "I"),)]
 
 
 def listener(code, concepts=("DOG",), tested=("DOG",)):

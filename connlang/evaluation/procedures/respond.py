@@ -120,7 +120,7 @@ class Responding(Prediction):
         """Return the right answers to each item of a corpus."""
         assert isinstance(self._target.options, FormTarget)
         written = [item.columns.get(column_key(self._target.options.column)) for item in items]
-        reader = FormReader(self._codes, written, is_input=False)
+        reader = FormReader(self._codes, written)
         return [reader.forms(cell, item.span) for item, cell in zip(items, written, strict=True)]
 
     def _symbols_used(self) -> list[list[str]]:

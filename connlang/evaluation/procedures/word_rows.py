@@ -54,7 +54,12 @@ class WordRows(Prediction):
                 words, self.subject.encoder.seeds
             )
             best, heard = nearest_rows(y, patterns), self.dataset.fields[WORD].indices[self._tokens(items)]
-            return measures | {"predicted": Coded(words, best), "correct": best == heard}
+            # Several words may have the nearest vector. If the word that comes is among them, it is chosen.
+            is_right = (patterns[best] == patterns[heard]).all(1)
+            return measures | {
+                "predicted": Coded(words, np.where(is_right, heard, best)),
+                "correct": is_right,
+            }
         return {"loss": emptied(measures["loss"], self._lacks_target(items, is_there[:, 0] == 0))}
 
     def _lacks_target(self, items: Indices, flagged: Flags) -> Flags:

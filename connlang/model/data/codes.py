@@ -75,6 +75,12 @@ class Code:
         """The letter cases that occur in the listed symbols."""
         return letter_cases([*self.symbols, *self.options.blank])
 
+    @cached_property
+    def has_twins_in_case(self) -> bool:
+        """Whether two of its symbols differ only in letter case, as SAMPA's `S` and `s` do."""
+        symbols = {*self.symbols, *(self.apart or ()), *self.options.blank}
+        return len(set(map(str.casefold, symbols))) < len(symbols)
+
     def parts(self, symbol: str, any_case: bool = True) -> list[str] | None:
         """Return the listed symbols that a symbol stands for, or None if it has no vector.
 

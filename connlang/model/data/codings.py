@@ -81,7 +81,7 @@ class FormCoding(Coding):
             raise Mistake(message, span, suggest(self.column, items[0].columns))
         present, slots = np.zeros((len(items), 1)), dict[tuple[Code, tuple[str, ...]], Reals]()
         cells = [item.columns.get(column_key(self.column)) for item in items]
-        reader = FormReader(codes, cells, self.is_input)
+        reader = FormReader(codes, cells)
         for row, (item, cell) in enumerate(zip(items, cells, strict=True)):
             forms = reader.forms(cell, item.span or span)
             if self.is_input and len(forms) != 1:

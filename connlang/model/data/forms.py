@@ -30,37 +30,27 @@ class FormReader:
     """The reader of the forms in one column of a corpus, whose `cells` it is given.
 
     Letter case matters: in SAMPA, `S` is not `s`. It is forgiven only where the codes list all their symbols
-    in one case, and then only if the whole column is in the other case, or if an input begins with a capital.
+    in one case, and the whole column is in the other.
     """
 
-    def __init__(self, codes: Sequence[Code], cells: Iterable[Cell], is_input: bool) -> None:
-        self._codes, self._is_input = codes, is_input
+    def __init__(self, codes: Sequence[Code], cells: Iterable[Cell]) -> None:
+        self._codes = codes
         self._is_one_slot = len(codes) == 1 and isinstance(codes[0], MarkCode)
-        self._listed_cases = {case for code in codes if code.symbols for case in code.cases}
-        self._written_cases = letter_cases(map(format_cell, set(cells)))
+        listed = {case for code in codes if code.symbols for case in code.cases}
+        self._forgives_case = len(listed) == 1 and len(letter_cases(map(format_cell, set(cells)))) == 1
 
     def forms(self, cell: Cell, span: Span | None) -> list[Form]:
         """Return all the forms that a cell lists."""
         return [self._form(*each, span) for each in written_forms(cell, self._is_one_slot).items()]
-
-    def _forgives_case(self, text: str, slots: Sequence[Sequence[str]]) -> bool:
-        if len(self._listed_cases) != 1:
-            return False
-        if len(self._written_cases) == 1:
-            return True
-        if not self._is_input or self._listed_cases != {"lower"}:
-            return False
-        filled = [" ".join(slot) for slot in slots if slot]
-        return text.isupper() or "upper" not in letter_cases(filled[1:])
 
     def _form(self, text: str, slots: Sequence[Sequence[str]], span: Span | None) -> Form:
         if len(slots) != len(self._codes):
             message = f"`{text}` fills {counted(len(slots), 'slot')}, but the form has {len(self._codes)}"
             hint = "part the slots by spaces or, where a slot has several symbols or none, by `|`"
             raise Mistake(message, span, hint)
-        form, forgives_case = [], self._forgives_case(text, slots)
+        form = []
         for number, (symbols, code) in enumerate(zip(slots, self._codes, strict=True), 1):
-            any_case = code.is_from_1_1 or (forgives_case and not isinstance(code, RandomCode))
+            any_case = code.is_from_1_1 or (self._forgives_case and not isinstance(code, RandomCode))
             code.require(symbols, "symbol", span, any_case)
             if len(symbols) != 1 and not isinstance(code, MarkCode):
                 message = f"slot {number} of `{text}` has {counted(len(symbols), 'symbol')}, and needs one"

@@ -11,6 +11,7 @@ import networkx as nx
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, already_reported, counted, suggest
+from connlang.corpus.notation import fold_words
 from connlang.model.data.codes import Code
 from connlang.model.data.fields import Needs
 from connlang.model.data.settling import Settle, check_settle
@@ -200,7 +201,8 @@ class GraphChecker:
         labels, omitted = source.units.labels, set()
         for unit in options.omit if self.vocabulary.complete else ():
             label = str(unit.value)
-            spellings = [each for each in (label, label.lower(), label.upper()) if each in labels]
+            folded = fold_words(label, written_in=self.vocabulary.written_in)
+            spellings = [each for each in (label, folded, label.lower(), label.upper()) if each in labels]
             if not spellings:
                 message = f"`{source.name}` has no unit `{label}`"
                 raise Mistake(message, unit.span, suggest(label, labels))

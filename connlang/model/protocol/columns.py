@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal as Choice
 
 from connlang.base.errors import Mistake, nearest, suggest
+from connlang.base.lower_case import TURKIC
 from connlang.model.data.letter_case import WORD_COLUMNS
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.semantics.expressions import (
@@ -21,6 +22,8 @@ from connlang.semantics.expressions import (
     rewrite,
 )
 from connlang.syntax.value_nodes import (
+    KEEP_CASE,
+    TURKIC_CASE,
     Binary,
     Call,
     Dotted,
@@ -31,6 +34,7 @@ from connlang.syntax.value_nodes import (
     Name,
     SetName,
     Settings,
+    Unary,
 )
 
 # A measure is averaged in the summary, and a loss is a measure that should fall. A condition may be anything.
@@ -59,12 +63,14 @@ class ColumnScope:
     """The names that a condition on a table may use.
 
     It turns each mention of a column into its plain `Name`, and each parameter and set into its value.
+    In the `cased` columns, letter case counts.
     """
 
     owner: str
     columns: Columns
     parameters: Parameters
     vocabulary: Vocabulary
+    cased: Collection[str] = ()
 
     def condition(self, expression: Expression) -> Expression:
         resolved = self.value(expression)
@@ -79,20 +85,29 @@ class ColumnScope:
         return resolved
 
     def value(self, expression: Expression) -> Expression:
-        resolved = rewrite(rewrite(expression, self._resolve), self._with_words_folded)
+        resolved = rewrite(rewrite(expression, self._resolve), self._with_case_rule)
         rehearse(resolved, self._example)
         return resolved
 
-    def _with_words_folded(self, part: Expression) -> Expression | None:
-        """Spells a word that is compared with a column of words as its unit is spelt.
+    def _with_case_rule(self, part: Expression) -> Expression | None:
+        """Rewrites a comparison of text for which it is wrong to ignore letter case as English does."""
+        if not isinstance(part, Binary) or part.operator not in ("==", "!=", "in", "not in"):
+            return None
+        sides = {str(part.left), str(part.right)}
+        if not sides.isdisjoint(self.cased):
+            return replace(part, left=Unary(part.left.span, KEEP_CASE, part.left))
+        if sides.isdisjoint(WORD_COLUMNS):
+            return None
+        if "tokens" not in self.columns:
+            return self._with_words_as_units(part)
+        # A region's `word` is its text as written, and no unit.
+        is_typed = any(isinstance(side, Literal | List) for side in (part.left, part.right))
+        if is_typed and self.vocabulary.written_in in TURKIC:
+            return replace(part, left=Unary(part.left.span, TURKIC_CASE, part.left))
+        return None
 
-        Conditions ignore case, but by no language's rules, so Turkish `Işık` would not match `ışık`.
-        """
-        is_written = "tokens" in self.columns  # a region's `word` is its text, and no unit
-        if is_written or not isinstance(part, Binary) or part.operator not in ("==", "!=", "in", "not in"):
-            return None
-        if {str(part.left), str(part.right)}.isdisjoint(WORD_COLUMNS):
-            return None
+    def _with_words_as_units(self, part: Binary) -> Expression:
+        """Spells each word as its unit is spelt, so that Turkish `Işık` matches `ışık`."""
 
         def as_unit(each: Expression) -> Expression | None:
             if not (isinstance(each, Literal) and isinstance(each.value, str)):
@@ -133,8 +148,13 @@ class ColumnScope:
         if quoted := re.fullmatch(r'column\("(.*)"\)', name):
             name = quoted[1]
         name = re.sub(r', "(.*)"\)$', r", \1)", name)
-        alike = (column for column in self.columns if column.casefold() == name.casefold())
-        return name if name in self.columns else next(alike, None)
+        if name in self.columns:
+            return name
+        if unit := re.fullmatch(r"activation\((.*?), (.*)\)", name):
+            of_word = unit_column(unit[1], self.vocabulary.word(unit[2]) or unit[2])
+            if of_word in self.columns:
+                return of_word
+        return next((column for column in self.columns if column.casefold() == name.casefold()), None)
 
     def _column(self, name: str, part: Expression, advice: str | None = None) -> Name:
         if (column := self._find(name)) is not None:

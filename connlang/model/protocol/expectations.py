@@ -163,7 +163,8 @@ class Tested:
         return tally
 
     def columns(self, test: str) -> ColumnScope:
-        return ColumnScope(test, self.tests[test].columns, self.scope.parameters, self.vocabulary)
+        checked = self.tests[test]
+        return ColumnScope(test, checked.columns, self.scope.parameters, self.vocabulary, checked.cased)
 
     def _check_value(self, test: Test, column: Expression, other: Expression) -> None:
         """A misspelt value would give a share of 0, which looks like a finding."""

@@ -13,6 +13,7 @@ from connlang.base.errors import Mistake
 from connlang.model import option_types as t
 from connlang.model.data.codings import QuestionCoding, SlotCoding
 from connlang.model.data.settling import TIME_STEP, Settle, ticks_in
+from connlang.model.data.vocabulary import column_key
 from connlang.model.network.graph import Target
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.target_options import (
@@ -136,6 +137,11 @@ class Respond(
         slots = range(1, len(target.options.codes) + 1) if isinstance(target.options, FormTarget) else ()
         columns |= {f"response.{slot}": "text" for slot in slots}
         columns |= {f"correct.{slot}": "number" for slot in slots}
+        if (
+            isinstance(target.options, FormTarget)
+            and column_key(target.options.column) in checker.cased_forms()
+        ):
+            test = replace(test, cased=("target", "response", *(f"response.{slot}" for slot in slots)))
         if settle := network.graph.settle:
             self._check_timing(settle)
             columns["rt"] = "loss"

@@ -83,6 +83,7 @@ class Test:
 
     `carried` gives the table's name for each column of the corpus, and `of_regions` for each of its regions'.
     `masses` has the words of each set, and `drawn` the drawn parameter that each of those columns holds.
+    `cased` are the columns of forms that have symbols which differ only in letter case.
     """
 
     name: str
@@ -96,6 +97,7 @@ class Test:
     priming: Priming | None = None
     of_regions: Mapping[str, str] = field(default_factory=dict)
     drawn: Mapping[str, str] = field(default_factory=dict)
+    cased: tuple[str, ...] = ()
 
     @property
     def measured(self) -> list[str]:
@@ -178,12 +180,22 @@ class TestChecker:
         columns |= dict.fromkeys(carried.values(), "condition")
         of_regions = carried_names(list(test.of_regions), columns)
         columns |= dict.fromkeys(of_regions.values(), "condition")
-        test = replace(test, columns=columns, carried=carried, of_regions=of_regions)
+        cased = (*test.cased, *(carried[name] for name in self.cased_forms() if name in carried))
+        test = replace(test, columns=columns, carried=carried, of_regions=of_regions, cased=cased)
         test = self._primed(test, options.after) if options.after else test
         if "produced_structure" in columns:
             begun = self.yielding(roles("text", "begun_structure"), ["begun_structure"], corpus)
             test = replace(test, columns={**test.columns, **begun})
         return test
+
+    def cased_forms(self) -> list[str]:
+        """Returns the corpus's columns of forms in which a code tells `S` from `s`."""
+        codes = self.vocabulary.codes
+        return [
+            use.column
+            for use in self.network.graph.needs.code_uses
+            if use.symbols == "form" and any(codes[name].has_twins_in_case for name in use.codes)
+        ]
 
     def _users_names(self, corpus: CorpusSource) -> set[str]:
         names = (*corpus.columns, *(corpus.region_columns or ()), *self.scope.parameters.names)

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from connlang.base.errors import Diagnostic, Mistake, Source, Span, counted
+from connlang.base.lower_case import lower
 from connlang.corpus.formats.decoding import read_each
 from connlang.corpus.formats.lens.examples import Event, Example
 from connlang.corpus.formats.weakening import MARK, Weakening
 from connlang.corpus.items import Binding, Item, Message
-from connlang.corpus.notation import END_MARKS, lower
+from connlang.corpus.notation import END_MARKS
 from connlang.corpus.tokenising import Tokeniser
 
 _NAMING = re.compile(r"#\s*(lexicon|semantics|eventsemantics|roles):(.*)")
