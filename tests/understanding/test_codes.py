@@ -124,7 +124,7 @@ def test_random_codes_are_each_subjects_own_unless_shared(shared):
 def test_a_forms_pattern_is_its_slots_end_to_end():
     net = network(FORMS)
     assert net.labels["input"] == ("1.s", "1.t", "2.a", "2.low", "2.e", "2.front")
-    trace = net.trace("T | e, T | EH")
+    trace = net.trace("t | e, T | EH")
     assert_array_equal(trace.activations["input"], [[0, 1, 0, 0, 1, 1]])
     assert_array_equal(trace.targets["output"], [[0, 1, 0, 1, 0]])
     assert_array_equal(net.trace("s | a+e").activations["input"], [[1, 0, 1, 1, 1, 1]])

@@ -137,6 +137,8 @@ def test_a_changed_code_cannot_extend_a_run(here):
             out="run", extend=True
         )
     longer = load(SLOTS + lines.format(4))
+    extended = longer.train(out="run", extend=True).tests["t"]
+    assert sorted(set(extended["update"])) == [0, 4, 8]  # the old end stays
     pd.testing.assert_frame_equal(
-        longer.train(out="run", extend=True).tests["t"], longer.train(**options).tests["t"]
+        extended[extended["update"] != 4].reset_index(drop=True), longer.train(**options).tests["t"]
     )
