@@ -1,4 +1,4 @@
-"""The rules by which connlang 1.0 and 1.1 cut text and held items out.
+"""The rules by which connlang 1.0 and 1.1 cut text, grouped rows and held items out.
 
 A run folder does not hold its training corpora, but reads them again from its sources. Those of formats 1
 and 2 are read by these rules, so that they have the items that they had. No model can ask for them.
@@ -56,4 +56,9 @@ def _with_held_out(corpus: Corpus, share: float, span: Span | None, presented: S
     return with_groups_held_out(corpus, groups, share, span)
 
 
-FIRST_RULES = ReadingRules(_tokeniser, _with_held_out)
+FIRST_RULES = ReadingRules(
+    _tokeniser,
+    _with_held_out,
+    with_plain_items=lambda table, item: table,
+    check_row_order=lambda table, groups, cells, noun: None,  # the release has accepted these rows
+)

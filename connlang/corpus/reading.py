@@ -25,11 +25,12 @@ from connlang.corpus.formats.lens.reading import read_lens
 from connlang.corpus.formats.minimal_pairs import USUAL_NAMES, pairs_of_table, read_blimp, usual_names_in
 from connlang.corpus.formats.pairs import read_pairs
 from connlang.corpus.formats.prose import read_prose
+from connlang.corpus.formats.row_order import RowCheck, check_row_order
 from connlang.corpus.formats.sentences import read_sentences
 from connlang.corpus.formats.suites import read_syntaxgym
 from connlang.corpus.formats.tick_rows import read_tick_rows
 from connlang.corpus.formats.weakening import Weakening
-from connlang.corpus.formats.word_rows import read_word_rows
+from connlang.corpus.formats.word_rows import read_word_rows, with_plain_items
 from connlang.corpus.items import Cell, Corpus
 from connlang.corpus.notation import format_cell
 from connlang.corpus.regions import warnings_of_marks
@@ -123,9 +124,11 @@ class ReadingRules(NamedTuple):
 
     tokeniser: Callable[[TextOptions, Tokeniser | None, bool], Tokeniser]
     with_held_out: Callable[[Corpus, float, Span | None, Sequence[str]], Corpus]
+    with_plain_items: Callable[[Table, Sequence[str]], Table]
+    check_row_order: RowCheck
 
 
-PRESENT_RULES = ReadingRules(tokeniser_for, with_held_out)
+PRESENT_RULES = ReadingRules(tokeniser_for, with_held_out, with_plain_items, check_row_order)
 
 
 def read_corpus(
@@ -155,7 +158,7 @@ def read_corpus(
     choice = TokeniserChoice(rules.tokeniser(options, like, format_ in _PROSE_FORMATS), options.span, known)
     with collector_paused():
         if isinstance(contents, Table):
-            corpus = _read_table(contents, format_, choice, options, expected, forms)
+            corpus = _read_table(contents, format_, choice, options, expected, forms, rules)
         else:
             corpus = _read_text(contents, format_, choice, options, expected)
         if not corpus.items:
@@ -247,11 +250,14 @@ def _read_table(
     options: ReadOptions,
     expected: Sequence[str],
     forms: Sequence[str],
+    rules: ReadingRules,
 ) -> Corpus:
-    if format_ == "ticks":
-        return read_tick_rows(table, options.item or ["item"], expected, options.span)
-    if format_ == "words":
-        return _read_words(table, choice, options)
+    if format_ in ("words", "ticks"):
+        item = options.item or ["item"]
+        table = rules.with_plain_items(table, item)
+        if format_ == "ticks":
+            return read_tick_rows(table, item, expected, options.span, rules.check_row_order)
+        return _read_words(table, choice, options, rules.check_row_order)
     if format_ == "blimp":
         return pairs_of_table(table, choice, options.pair, options.span_of("pair"))
     if options.sentence is not None:
@@ -267,12 +273,12 @@ def _read_table(
     return _read_rows(table, choice, expected, columns, ())
 
 
-def _read_words(table: Table, choice: TokeniserChoice, options: ReadOptions) -> Corpus:
+def _read_words(table: Table, choice: TokeniserChoice, options: ReadOptions, check: RowCheck) -> Corpus:
     """Reads a table that has a row for each word or region."""
     word = options.word or "word"
     column = table.find(word)
     tokeniser = choice.for_word_rows([] if column is None else (row.cells[column] for row in table.rows))
-    corpus = read_word_rows(table, tokeniser, word, options.item or ["item"], options.span)
+    corpus = read_word_rows(table, tokeniser, word, options.item or ["item"], options.span, check)
     return replace(corpus, tokeniser=replace(tokeniser, cuts_sentences=tokeniser.prose))
 
 

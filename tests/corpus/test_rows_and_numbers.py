@@ -2,8 +2,11 @@
 
 import pytest
 
+from connlang.api.reading import read_options
 from connlang.base.errors import Mistake
 from connlang.base.files import Files, Snapshot
+from connlang.corpus.first_rules import FIRST_RULES
+from connlang.corpus.reading import read_corpus
 from connlang.corpus.tables.numeric_columns import with_numbers
 from connlang.corpus.tables.table import read_table
 from tests.corpus.support import read, refusal
@@ -36,6 +39,21 @@ def rows(name, *items):
 )
 def test_rows_out_of_their_place(format_, name, items, message):
     assert message in refusal("a.csv", rows(name, *items), format=format_)
+
+
+@pytest.mark.parametrize("format_", ["words", "ticks"])
+def test_an_item_is_the_same_in_full_width_digits(format_):
+    corpus = read("a.csv", "item,word\n１,a\n1,b\n2,c\n", format=format_)
+    assert [item.columns["item"] for item in corpus.items] == [1, 2]
+
+
+@pytest.mark.parametrize("format_", ["words", "ticks"])
+def test_the_rows_of_an_old_run_are_read_as_they_were(tmp_path, format_):
+    (path := tmp_path / "a.csv").write_text(
+        "item,word,position\n１,a,2.0\n1,b,4.0\n1,c,3.0\n", encoding="utf-8"
+    )
+    corpus = read_corpus(Files().open(str(path)), read_options({"format": format_}), rules=FIRST_RULES)
+    assert [len(item.words or item.ticks) for item in corpus.items] == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ Rows that are out of order, repeated or missing would make sentences that nobody
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -27,6 +27,9 @@ _TIME = re.compile("t|time(ms|s)?")
 _NUMBERED = re.compile(r"[^\W\d]*_?(\d{1,9})")  # `01`, `w1`, or a full-width `１`
 _FEWEST_ROWS, _FEWEST_IN_AN_ITEM, _LEAST_DENSITY = 4, 3, 0.6  # below these, numbers may count up by chance
 _LATEST_START = 3  # in a column of an unknown name, a later start is that of an identifier, such as 101
+
+
+RowCheck = Callable[[Table, Sequence[slice], Mapping[str, Sequence[Cell]], Literal["word", "tick"]], None]
 
 
 class _Numbering(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from connlang.base.errors import Span
 from connlang.corpus.formats.decoding import read_each
-from connlang.corpus.formats.row_order import check_row_order
+from connlang.corpus.formats.row_order import RowCheck, check_row_order
 from connlang.corpus.formats.word_rows import find_column, row_groups
 from connlang.corpus.items import Cell, Corpus, Item
 from connlang.corpus.tables.delimited import column_key
@@ -14,15 +14,21 @@ from connlang.corpus.tables.numeric_columns import cells_with_numbers
 from connlang.corpus.tables.table import Table
 
 
-def read_tick_rows(table: Table, item: Sequence[str], expected: Sequence[str], asked: Span | None) -> Corpus:
+def read_tick_rows(
+    table: Table, item: Sequence[str], expected: Sequence[str], asked: Span | None, check: RowCheck
+) -> Corpus:
     """`item` names the columns that group the rows."""
     advice = 'name the column that tells one sequence from the next: item="..."'
     keys = [find_column(table, name, asked, advice) for name in item]
-    return sequences(table, row_groups(table, keys), expected, keys[0] if len(keys) == 1 else None)
+    return sequences(table, row_groups(table, keys), expected, keys[0] if len(keys) == 1 else None, check)
 
 
 def sequences(
-    table: Table, groups: Sequence[slice], expected: Sequence[str], key: int | None = None
+    table: Table,
+    groups: Sequence[slice],
+    expected: Sequence[str],
+    key: int | None = None,
+    check: RowCheck = check_row_order,
 ) -> Corpus:
     """Each group of rows is an item. The `expected` columns hold its ticks' numbers, or are empty.
 
@@ -31,7 +37,7 @@ def sequences(
     numeric = {name: find_column(table, name, None, "the model reads it") for name in expected}
     others = {column_key(name): index for index, name in enumerate(table.columns)}
     cells = {name: cells_with_numbers(table, index) for name, index in others.items() if name not in numeric}
-    check_row_order(table, groups, cells, "tick")
+    check(table, groups, cells, "tick")
     if key is not None and "item" not in others:
         cells = {"item": cells_with_numbers(table, key), **cells}
     steady = [name for name, own in cells.items() if all(len(set(own[at])) == 1 for at in groups)]

@@ -9,17 +9,19 @@ from itertools import accumulate, chain, groupby, pairwise
 
 from connlang.base.errors import Mistake, Span, listing, suggest
 from connlang.corpus.formats.decoding import read_each
-from connlang.corpus.formats.row_order import BY_READER, check_row_order
+from connlang.corpus.formats.row_order import BY_READER, RowCheck
 from connlang.corpus.items import Corpus, Item
 from connlang.corpus.regions import item_in_regions
 from connlang.corpus.tables.delimited import column_key
 from connlang.corpus.tables.numeric_columns import cells_with_numbers
-from connlang.corpus.tables.table import Table
+from connlang.corpus.tables.table import Row, Table
 from connlang.corpus.tokenising import Tokeniser
+
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
 
 def read_word_rows(
-    table: Table, tokeniser: Tokeniser, word: str, item: Sequence[str], asked: Span | None
+    table: Table, tokeniser: Tokeniser, word: str, item: Sequence[str], asked: Span | None, check: RowCheck
 ) -> Corpus:
     """`word` names the column of text, and `item` those that group the rows.
 
@@ -31,7 +33,7 @@ def read_word_rows(
     groups = row_groups(table, keys)
     names = {index: column_key(name) for index, name in enumerate(table.columns) if index != text}
     cells = {name: cells_with_numbers(table, index) for index, name in names.items()}
-    check_row_order(table, groups, cells, "word")
+    check(table, groups, cells, "word")
     labels = cells.pop("region", None)
     if "item" not in cells and len(keys) == 1 and names[keys[0]] in cells:
         cells = {"item": cells[names[keys[0]]], **cells}
@@ -54,6 +56,21 @@ def read_word_rows(
 
     items = tuple(chain.from_iterable(read_each(groups, read)))
     return Corpus(items, tuple(steady), table.warnings, region_columns=tuple(varying))
+
+
+def with_plain_items(table: Table, item: Sequence[str]) -> Table:
+    """Returns the table with plain digits in the columns that group its rows, so that `１` is `1`."""
+    keys = [index for index in map(table.find, item) if index is not None]
+
+    def plain(row: Row) -> Row:
+        if all(row.cells[index].isascii() for index in keys):
+            return row
+        cells = list(row.cells)
+        for index in keys:
+            cells[index] = cells[index].translate(_PLAIN_DIGITS)
+        return Row(tuple(cells), row.span)
+
+    return replace(table, rows=tuple(map(plain, table.rows)))
 
 
 def find_column(table: Table, name: str, asked: Span | None, advice: str) -> int:
