@@ -1,5 +1,7 @@
 """Rows that are missing or out of order, and numbers whose mark could be for thousands."""
 
+from dataclasses import replace
+
 import pytest
 
 from connlang.api.reading import read_options
@@ -54,6 +56,13 @@ def test_the_rows_of_an_old_run_are_read_as_they_were(tmp_path, format_):
     )
     corpus = read_corpus(Files().open(str(path)), read_options({"format": format_}), rules=FIRST_RULES)
     assert [len(item.words or item.ticks) for item in corpus.items] == [1, 2]
+
+
+def test_the_ambiguous_numbers_of_an_old_run_are_read_as_they_were(tmp_path):
+    (path := tmp_path / "a.csv").write_text("item;word;f\n1;a;2.000\n1;b;15\n", encoding="utf-8")
+    file = replace(Files().open(str(path)), is_saved=True)
+    (item,) = read_corpus(file, read_options({"format": "words"}), rules=FIRST_RULES).items
+    assert [region.columns["f"] for region in item.regions] == [2, 15]
 
 
 @pytest.mark.parametrize(

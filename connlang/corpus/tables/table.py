@@ -166,6 +166,7 @@ def _with_plain_numbers(table: Table, expected: Sequence[str], is_saved: bool) -
         except Mistake:
             if not is_saved:
                 raise
+            spellings[column] = {}  # its cells stay as they are, and a point in them is a decimal point
     if not spellings:
         return table
 
