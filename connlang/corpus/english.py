@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution
 from itertools import pairwise
@@ -34,6 +34,7 @@ _NOT_INFLECTED = ("its", "lens", "news", "oops")  # these only look like another
 _FEWEST_NEIGHBOURS, _FEWEST_OF_AN_ONSET = 4, 10
 
 Sounds = tuple[str, ...]
+InflectionTest = Callable[[str, Mapping[str, Sounds]], bool]
 
 
 class _Word(NamedTuple):
@@ -65,7 +66,7 @@ def _dictionary() -> dict[str, Sounds]:
 
 
 @cache
-def _words() -> list[_Word]:
+def _words(is_inflected: InflectionTest) -> list[_Word]:
     """The most frequent first."""
     dictionary = _dictionary()
     from wordfreq import get_frequency_dict
@@ -74,7 +75,7 @@ def _words() -> list[_Word]:
     known = {word: sounds for word, sounds in dictionary.items() if word in shares}
     for word in sorted(known, key=lambda word: (-shares[word], word)):
         letters, sounds = _letters(word), _syllable(known[word])
-        if letters and sounds and not _is_inflected(word, known):
+        if letters and sounds and not is_inflected(word, known):
             words.append(_Word(letters, sounds, float(f"{shares[word] * 1e6:.4g}")))
     return words
 
@@ -103,7 +104,7 @@ def _syllable(sounds: Sounds) -> tuple[Sounds, ...] | None:
     return (onset, (vowel,), marks) if tuple(spoken) == coda else None
 
 
-def _is_inflected(word: str, known: Mapping[str, Sounds]) -> bool:
+def has_regular_ending(word: str, known: Mapping[str, Sounds]) -> bool:
     """Return whether a word of one syllable is another word with a regular -s or -ed.
 
     The dictionary has names such as `nee` and `bree`, and may give a stem another vowel, as in `dog` and
@@ -144,21 +145,22 @@ def _spelling(letters: Sequence[str]) -> str:
     )
 
 
-def _commonest(count: int, span: Span | None) -> tuple[list[_Word], dict[str, Counter[tuple[Sounds, ...]]]]:
+def _commonest(
+    count: int, span: Span | None, is_inflected: InflectionTest
+) -> tuple[list[_Word], dict[str, Counter[tuple[Sounds, ...]]]]:
     """So many words, and how many of them say each body in each way."""
-    if count > len(_words()):
-        raise Mistake(f"there are only {len(_words()):,} such words", span)
+    words = _words(is_inflected)
+    if count > len(words):
+        raise Mistake(f"there are only {len(words):,} such words", span)
     rimes: dict[str, Counter[tuple[Sounds, ...]]] = defaultdict(Counter)
-    for word in _words()[:count]:
+    for word in words[:count]:
         rimes[word.body][word.sounds[1:]] += 1
-    return _words()[:count], {
-        body: each for body, each in rimes.items() if each.total() >= _FEWEST_NEIGHBOURS
-    }
+    return words[:count], {body: each for body, each in rimes.items() if each.total() >= _FEWEST_NEIGHBOURS}
 
 
-def monosyllables(count: int, span: Span | None) -> Corpus:
+def monosyllables(count: int, span: Span | None, is_inflected: InflectionTest = has_regular_ending) -> Corpus:
     """A word is `consistent` if all with its body rhyme with it, and an `exception` if up to 1/4 do."""
-    words, rimes = _commonest(count, span)
+    words, rimes = _commonest(count, span, is_inflected)
 
     def cells(word: _Word) -> dict[str, Cell]:
         ways = rimes.get(word.body)
@@ -182,9 +184,11 @@ def monosyllables(count: int, span: Span | None) -> Corpus:
     return _corpus(list(map(cells, words)))
 
 
-def nonwords(count: int, among: int, span: Span | None) -> Corpus:
+def nonwords(
+    count: int, among: int, span: Span | None, is_inflected: InflectionTest = has_regular_ending
+) -> Corpus:
     """New pairs of a common onset and body, always the same. A body may be said as any word says it."""
-    words, rimes = _commonest(among, span)
+    words, rimes = _commonest(among, span, is_inflected)
     onsets: dict[str, Counter[Sounds]] = defaultdict(Counter)
     for word in words:
         onsets[word.letters[0]][word.sounds[0]] += 1

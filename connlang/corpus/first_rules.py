@@ -1,4 +1,4 @@
-"""The rules by which connlang 1.0 and 1.1 cut text, grouped rows and held items out.
+"""The rules by which connlang 1.0 and 1.1 cut text, grouped rows, held items out and chose monosyllables.
 
 A run folder does not hold its training corpora, but reads them again from its sources. Those of formats 1
 and 2 are read by these rules, so that they have the items that they had. No model can ask for them.
@@ -7,10 +7,11 @@ and 2 are read by these rules, so that they have the items that they had. No mod
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from connlang.base.errors import Span
+from connlang.corpus.english import Sounds
 from connlang.corpus.items import Corpus
 from connlang.corpus.reading import ReadingRules
 from connlang.corpus.text_options import TextOptions
@@ -56,9 +57,19 @@ def _with_held_out(corpus: Corpus, share: float, span: Span | None, presented: S
     return with_groups_held_out(corpus, groups, share, span)
 
 
+def _is_inflected(word: str, known: Mapping[str, Sounds]) -> bool:
+    """Says whether a word is any other of the dictionary with -s or -ed, in spelling and in sound."""
+    sounds = known[word]
+    for ending, last_sounds in (("s", ("S", "Z")), ("ed", ("T", "D"))):
+        if len(word) > 3 and word.endswith(ending) and sounds[-1] in last_sounds:
+            return any(known.get(stem) == sounds[:-1] for stem in (word.removesuffix(ending), word[:-1]))
+    return False
+
+
 FIRST_RULES = ReadingRules(
     _tokeniser,
     _with_held_out,
     with_plain_items=lambda table, item: table,
     check_row_order=lambda table, groups, cells, noun: None,  # the release has accepted these rows
+    is_inflected=_is_inflected,
 )

@@ -11,6 +11,7 @@ from connlang.base import limits
 from connlang.base.errors import Mistake, Source, Span, counted, suggest
 from connlang.base.files import File
 from connlang.base.gc_tuning import collector_paused
+from connlang.corpus.english import InflectionTest, has_regular_ending
 from connlang.corpus.formats.chat import read_chat
 from connlang.corpus.formats.decoding import (
     is_workbook,
@@ -126,9 +127,12 @@ class ReadingRules(NamedTuple):
     with_held_out: Callable[[Corpus, float, Span | None, Sequence[str]], Corpus]
     with_plain_items: Callable[[Table, Sequence[str]], Table]
     check_row_order: RowCheck
+    is_inflected: InflectionTest  # of the words that `monosyllables` leaves out
 
 
-PRESENT_RULES = ReadingRules(tokeniser_for, with_held_out, with_plain_items, check_row_order)
+PRESENT_RULES = ReadingRules(
+    tokeniser_for, with_held_out, with_plain_items, check_row_order, has_regular_ending
+)
 
 
 def read_corpus(

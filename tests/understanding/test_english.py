@@ -5,6 +5,7 @@ from importlib.metadata import PackageNotFoundError
 import pytest
 
 from connlang.corpus import english
+from connlang.corpus.first_rules import FIRST_RULES
 from tests.support import command
 
 
@@ -25,6 +26,12 @@ def test_endings_are_told_from_stems(words):
     stems = "need feed seed weed breed speed shed red bus gas this has its news lens"
     inflected = "dogs ads leads winds flies days times stopped planned cried played freed"
     assert [word for word in f"{stems} {inflected}".split() if word in words] == stems.split()
+
+
+@pytest.mark.slow
+def test_an_old_run_has_the_words_that_it_had(words):
+    old = {item.columns["item"] for item in english.monosyllables(3000, None, FIRST_RULES.is_inflected).items}
+    assert "dogs" in old and "need" not in old and len(old - set(words)) == 52
 
 
 def test_nonwords_are_new(words):

@@ -266,9 +266,10 @@ class _Maker:
         if isinstance(options, Mix):
             return _mixed(name, options, used)
         if isinstance(options, Monosyllables):
-            words, span = options.words, options.place
-            made = nonwords(options.nonwords, words, span) if options.nonwords else monosyllables(words, span)
-            return FileCorpus(name, span, made)
+            words, span, is_inflected = options.words, options.place, self.corpus_cache.rules.is_inflected
+            if options.nonwords:
+                return FileCorpus(name, span, nonwords(options.nonwords, words, span, is_inflected))
+            return FileCorpus(name, span, monosyllables(words, span, is_inflected))
         if isinstance(options, HeldOut):
             if (rest := used[0].held_out(name, options.place)) is None:
                 hint = "read it with `hold_out=0.1`, or draw new items with `disjoint_from`"
