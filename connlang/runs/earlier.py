@@ -21,18 +21,13 @@ class EarlierGroup:
 
     With `redoes_end`, its last weights are none that the longer training passes through, since early stopping
     put the best ones back, or the end cut a sentence short. `start` is its `start` statement, if it has one.
-    `digests` has, for each subject, the digest of each corpus that shaped its training.
     """
 
     folder: str
     format: int
+    subjects: int
     redoes_end: bool
     start: str | None
-    digests: tuple[dict[str, str | None], ...]
-
-    @property
-    def subjects(self) -> int:
-        return len(self.digests)
 
     def checkpoints(self, store: Store, subject: int) -> Checkpoints:
         """`store` is that of the extension, whose folder lies inside the earlier run's."""
@@ -54,17 +49,24 @@ def earlier_group(store: Store, group: str, subject: int) -> EarlierGroup | None
 
 
 class EarlierSubject:
-    """The `EarlierTraining` that a subject's saved checkpoints hold."""
+    """The `EarlierTraining` that a subject's saved checkpoints hold.
+
+    `digests` are those of its corpora, and `stages` counts the stages that it had begun.
+    """
 
     def __init__(self, group: EarlierGroup, store: Store, subject: int) -> None:
-        self.digests, self._checkpoints = group.digests[subject - 1], group.checkpoints(store, subject)
+        self._checkpoints = group.checkpoints(store, subject)
         updates = self._checkpoints.updates()
         self._usable = set(updates[:-1] if group.redoes_end else updates)
         self.setups: list[dict[str, str]] = []
+        self.digests: dict[str, str] = {}
+        self.stages = 0
         self._positions: dict[int, Position] = {}
         self._logs: dict[int, tuple[LogRow, ...]] = {}
         for record in self._checkpoints.records() if self._checkpoints.is_finished else ():
             self.setups += [setup for setup in record.setups if setup not in self.setups]
+            self.digests = record.opening.digests if record.opening else self.digests
+            self.stages = max(self.stages, record.position.reached[0] + 1 if record.position.update else 0)
             if (update := record.position.update) in self._usable and not record.failure:
                 self._positions[update], self._logs[update] = record.position, record.log
         self._intervals = set(pairwise(self._positions))

@@ -127,17 +127,9 @@ class _GroupPair:
                 yield Change(f"the code `{name}` had other vectors", code.options.span, _OTHER_VECTORS)
 
     def earlier(self) -> EarlierGroup:
-        comparisons = list(map(self._comparison, self._subjects))
-        digests = tuple(
-            {
-                name: self.run.contents.digest(self.old, name, subject)
-                for name in each.new.corpora_trained_on(len(each.done))
-            }
-            for subject, each in enumerate(comparisons, 1)
-        )
-        start = as_written(origin.options) if (origin := comparisons[0].old.origin) else None
-        redoes_end = any(each.redoes_end for each in comparisons)
-        return EarlierGroup(self.old.folder, self.run.manifest.format, redoes_end, start, digests)
+        start = as_written(origin.options) if (origin := self._comparison(1).old.origin) else None
+        redoes_end = any(self._comparison(subject).redoes_end for subject in self._subjects)
+        return EarlierGroup(self.old.folder, self.run.manifest.format, self.old.subjects, redoes_end, start)
 
     def kept(self) -> tuple[KeptCheckpoint, ...]:
         """The old checkpoints that the new model may not ask for. New subjects get those that all had."""

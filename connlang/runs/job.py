@@ -129,8 +129,10 @@ class _SubjectJob:
 
     def _refuse_other_items(self, digests: dict[str, str]) -> None:
         """Raises a mistake unless an extended subject is given the items that shaped its training."""
-        before = self.earlier.digests if self.earlier else {}
-        if changed := [name for name, digest in before.items() if digests[name] != digest]:
+        before, stages = (self.earlier.digests, self.earlier.stages) if self.earlier else ({}, 0)
+        if changed := [
+            name for name in self.simulation.corpora_trained_on(stages) if digests[name] != before[name]
+        ]:
             message = (
                 f"cannot extend: the corpus `{changed[0]}` had other items for subject {self.subject.number}"
             )

@@ -16,6 +16,7 @@ import pytest
 import connlang
 from connlang.base import resources
 from connlang.evaluation.runner import PreparedTest
+from connlang.model.data import sources
 from connlang.runs.store import replacement
 from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.storage import FolderStore
@@ -542,3 +543,16 @@ def test_a_run_whose_random_code_had_a_clash_is_not_extended_with_other_vectors(
     shutil.copytree(FIXTURES / "run_format_2/gestalt", "run")
     with pytest.raises(connlang.Mistake, match="the code `meanings` had other vectors"):
         connlang.load("run/sources/gestalt").train(2, out="run", extend=True)
+
+
+def test_other_items_for_a_later_subject_are_refused(here, monkeypatch):
+    train(MODEL, "run")
+    before, draw = files_of(here / "run"), sources.draw
+
+    def another_for_subject_2(grammar, request, seed, avoided):
+        return draw(grammar, request, seed.at("other") if 2 in seed.names else seed, avoided)
+
+    monkeypatch.setattr(sources, "draw", another_for_subject_2)
+    with pytest.raises(connlang.Mistake, match="`heard` had other items for subject 2"):
+        train(MODEL, "run", extend=True, subjects=3)
+    assert files_of(here / "run") == before
