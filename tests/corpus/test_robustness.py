@@ -140,6 +140,7 @@ for name in sys.argv[1:]:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps on memory and time are Linux's")
 def test_small_files_that_stand_for_huge_ones_are_refused_under_a_cap(tmp_path):
     files = {

@@ -212,6 +212,7 @@ _EXTRA = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.sampled_from(_SAMPLES), st.randoms(use_true_random=False))
 def test_mutated_input_gives_a_result_or_a_connlang_error(text, random):

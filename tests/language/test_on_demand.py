@@ -20,6 +20,7 @@ def written(items):
     return [(item.words, item.critical, item.message, dict(item.columns)) for item in items]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["animals", "chang2009", "fitz2019", "rohde1999"])
 def test_the_last_language_draws_the_same_without_the_others(name):
     files = Files()

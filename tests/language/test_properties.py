@@ -15,13 +15,18 @@ from connlang.corpus.items import Inventories
 from connlang.language import describe
 from tests.language.helpers import assert_predicts, grammar_of, items_of, opened
 from tests.language.worlds import plains, worlds
+from tests.support import slow
 
 EVERY_FEATURE = Path(__file__).parents[1] / "fixtures" / "every_feature.lang"
 BUNDLED = [name for name in resources.bundled("corpora") if name.endswith(".lang")]
 SEEDS = st.integers(0, 2**32)
 
 
-@pytest.mark.parametrize("name", [*BUNDLED, EVERY_FEATURE], ids=lambda name: Path(name).stem)
+@pytest.mark.parametrize(
+    "name",
+    ["animals.lang", EVERY_FEATURE, *(slow(name) for name in BUNDLED if name != "animals.lang")],
+    ids=lambda name: Path(name).stem,
+)
 def test_every_drawn_pair_is_grammatical_meant_and_predicted(name):
     grammar = opened(name)
     # In the fixture, the rule for intransitives escapes one `move` and the `swap`.
@@ -40,6 +45,7 @@ def test_every_drawn_pair_is_grammatical_meant_and_predicted(name):
             assert rows[range(len(heard)), heard].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUNDLED)
 def test_described_shares_are_those_of_a_large_draw(name):
     grammar = opened(name)
@@ -99,6 +105,7 @@ def test_grammars_without_messages_equal_brute_force(plain, seed):
         assert language.score(None, words).grammatical == (words in possible)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     st.sampled_from(["animals", "fitz2019", "chang2002", "chang2009", "chang2015", "chang2006"]), st.data()
@@ -130,6 +137,7 @@ def test_a_hold_out_never_leaks(concept, role, seed):
     assert concept.upper() in {each for _, each in bindings}
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.sampled_from(["animals", "chang2009"]), SEEDS)
 def test_one_seed_gives_the_same_messages_in_every_language(name, seed):
@@ -139,6 +147,7 @@ def test_one_seed_gives_the_same_messages_in_every_language(name, seed):
     assert len({tuple(item.words for item in items) for items in corpora}) > 1
 
 
+@pytest.mark.slow
 def test_nothing_depends_on_the_hash_seed():
     script = f"""
 from tests.language.helpers import *

@@ -37,6 +37,7 @@ def draws(text, count=2000):
     return [with_draws(definitions, frozenset(), 1, k).held("x").value for k in range(1, count + 1)]
 
 
+@pytest.mark.slow
 def test_draws_follow_their_distributions():
     assert stats.kstest(draws("between=[2, 5]"), stats.uniform(2, 3).cdf).pvalue > 0.01
     assert (

@@ -259,6 +259,7 @@ def work(monkeypatch):
     return done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("addition", "updates"),
     [
@@ -275,6 +276,7 @@ def test_only_the_missing_training_is_done(here, work, addition, updates):
     assert work["updates"] == updates
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
@@ -316,6 +318,7 @@ def test_a_long_stage_goes_on_from_its_end(here, work):
     assert work["updates"] == 1500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [

@@ -274,6 +274,7 @@ def test_subjects_that_diverge_are_named_and_the_others_finish(here):
     assert np.isfinite(run.network(missing[0]).weights["input->output"]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_a_run_opens_after_it_is_moved_and_its_sources_are_deleted(here):
     (here / "lab").mkdir()

@@ -131,6 +131,7 @@ def refuse_locks(monkeypatch, code=errno.ENOLCK):
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("code", ["ENOSYS", "ENOLCK", "ENOTSUP"])
 def test_a_drive_without_locks_takes_one_run_at_a_time(here, monkeypatch, code):

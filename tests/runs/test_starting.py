@@ -62,6 +62,7 @@ def test_each_subject_takes_its_own_weights_by_label(first, options, which):
         assert weights_of(connlang.loads(text).network(subject=subject, backend="numpy")) == weights_of(new)
 
 
+@pytest.mark.slow
 def test_the_run_says_what_was_taken(first):
     second = train(SECOND + 'start (from="first")', "second")
     said = " ".join(str(second).split())
@@ -104,6 +105,7 @@ def test_a_run_is_not_extended_once_its_start_gives_other_weights(first):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "said"),
     [

@@ -15,6 +15,7 @@ def words():
     return {item.columns["item"]: item.columns for item in english.monosyllables(3000, None).items}
 
 
+@pytest.mark.slow
 def test_words_are_cut_into_marks(words):
     assert (words["back"]["spelling"], words["back"]["sound"]) == ("b | a | c k ck", "B | AE | K")
     assert (words["six"]["sound"], words["ask"]["sound"]) == ("S | IH | KS S K", "| AE | S K")

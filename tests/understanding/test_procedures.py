@@ -104,6 +104,7 @@ def test_a_wrong_unit_is_named():
     assert "no unit `9`" in said and "record=" not in said.splitlines()[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "procedure", "question", "figure"),
     [
