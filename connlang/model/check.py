@@ -24,7 +24,7 @@ from connlang.model.data.gathering import check_codes, gather_vocabulary
 from connlang.model.data.source_options import SOURCES, SourceOptions
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
-from connlang.model.drawn import cells_of, drawn_names, shared_crossing, with_draws
+from connlang.model.drawn import cells_of, crossings_of, drawn_names, with_draws
 from connlang.model.includes import BASE, IncludeResolver, Statements
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.graph_checker import GraphChecker
@@ -217,8 +217,8 @@ class StudyChecker:
             for name in drawn_names(declared)
             if name not in drawn_names(definitions[BASE])
         }
-        crossing = shared_crossing([definitions[BASE] | fixed, *list(definitions.values())[1:]])
-        for name, statements in by_variant.items():
+        crossings = crossings_of([definitions[BASE] | fixed, *list(definitions.values())[1:]])
+        for (name, statements), crossing in zip(by_variant.items(), crossings, strict=True):
             with self.diagnostics.gather():
                 parameters = with_draws(definitions[name], resolver.unreadable, seed, subject, crossing)
                 scope = Scope(statements, resolver, parameters, Diagnostics(), cells_of(drawn, parameters))
@@ -233,6 +233,27 @@ class StudyChecker:
                     expectations.append(check_expectation(expect, name, tested))
             _pass_on(checker.scope.diagnostics, name, told, self.diagnostics)
         return expectations
+
+
+def check_claims(file: File, files: Files, simulations: Mapping[str, Simulation]) -> list[Expectation]:
+    """Returns a file's claims about `simulations` that are checked already, such as those of a saved run.
+
+    No corpus is read, so a later release's stricter checks of one cannot refuse the claims. A variant that is
+    not among the simulations has no results, and any other stands in for it.
+    """
+    resolver, written = IncludeResolver(files, Diagnostics()), []
+    by_variant, tested = _statements_by_variant(resolver, file), dict[str, Tested | None]()
+    for name, statements in by_variant.items():
+        own = simulations.get(name) or next(iter(simulations.values()))
+        scope = Scope(statements, resolver, own.parameter_values, Diagnostics(), own.drawn)
+        tested[name] = Tested(
+            scope, own.vocabulary, own.tests, any(each.counts_epochs for each in own.stages)
+        )
+    for name, statements in by_variant.items():
+        for expect in statements.expects:
+            with suppress(Mistake):  # it is about a variant that was not run
+                written.append(check_expectation(expect, name, tested))
+    return written + _results_of_variants(by_variant, written, tested)
 
 
 def check_extra_test(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 from statistics import NormalDist
 
 from connlang.base.errors import Mistake
@@ -91,37 +92,42 @@ def _levels(draws: Mapping[str, Draw]) -> dict[str, int]:
     return {name: len(draw.among) for name, draw in draws.items() if draw.balanced and draw.among}
 
 
-def shared_crossing(variants: Sequence[Mapping[str, Expression]]) -> dict[str, int]:
-    """The balanced draws in which variants must agree, with their numbers of values.
+def crossings_of(variants: Sequence[Mapping[str, Expression]]) -> list[dict[str, int]]:
+    """For each variant, the order in which balanced draws are crossed, with their numbers of values.
 
-    They are those of the first variant, which is the plain model, and then any that several others have.
+    A draw keeps the place that it has in the first variant, which is the plain model, or else in an earlier
+    variant that has it too. So variants agree, and one that is added changes none before it.
     """
-    levels: list[dict[str, int]] = []
+    crossings: list[dict[str, int]] = []
     for definitions in variants:
-        levels.append({})
+        levels: dict[str, int] = {}
         if drawn_names(definitions):
             with suppress(Mistake):  # it is reported when that variant is checked
-                levels[-1] = _levels(_draws(definitions, Parameters(definitions)))
-    counts = Counter(name for each in levels for name in each)
-    crossing = levels[0]
-    for each in levels[1:]:
-        crossing |= {name: count for name, count in each.items() if counts[name] > 1 and name not in crossing}
-    return crossing
+                levels = _levels(_draws(definitions, Parameters(definitions)))
+        plain = crossings[0] if crossings else {}
+        like = next((each for each in crossings if each.keys() & (levels.keys() - plain.keys())), plain)
+        crossings.append(like | {name: count for name, count in levels.items() if name not in like})
+    return crossings
 
 
 def _turns(levels: Mapping[str, int], crossing: Mapping[str, int], subject: int) -> dict[str, int]:
     """For each balanced draw, the number of the value that a subject gets.
 
-    subject - 1 is written with a digit for each draw of the `crossing`, whether or not this variant has that
-    draw. What is left over crosses them with any further draws, or further values, of this variant.
+    A draw moves on after each round of those before it in the `crossing`, whether or not this variant has
+    them. One with more or fewer values than the crossing says could keep in step with the later draws. So it
+    skips a value whenever it has come round together with them.
     """
-    rest, digits, turns = subject - 1, {}, {}
-    for name, count in crossing.items():
-        rest, digits[name] = divmod(rest, count)
-    for name, count in levels.items():
-        shared = crossing.get(name, 1)
-        turns[name] = (digits.get(name, 0) + shared * rest) % count
-        rest //= count // math.gcd(count, shared)
+    strides = dict(zip(crossing, accumulate(crossing.values(), operator.mul, initial=1), strict=False))
+    turns, period = {}, 1  # the later draws repeat after `period` subjects
+    for name in reversed([name for name in crossing if name in levels]):
+        count, stride = levels[name], strides[name]
+        step = (subject - 1) // stride
+        if count != crossing[name] and period > 1:
+            step += step // math.lcm(count, period // stride)
+            period *= count
+        else:
+            period = math.lcm(period, stride * count)
+        turns[name] = step % count
     return turns
 
 
@@ -134,11 +140,11 @@ def with_draws(
 ) -> Parameters:
     """The parameters, with each `draw` replaced by one subject's value.
 
-    A value depends on the subject, the parameter's name and the `shared_crossing`, so variants have the same.
+    A value depends on the subject, the parameter's name and the `crossing`, so variants have the same.
     """
     parameters, values = Parameters(definitions, unreadable), {}
     draws = _draws(definitions, parameters)
-    turns = _turns(_levels(draws), crossing or {}, subject)
+    turns = _turns(_levels(draws), crossing or _levels(draws), subject)
     for name, draw in draws.items():
         chance = subject_seed(seed, subject).at("parameter", name).stream().random()
         values[name] = replace(draw.value(turns.get(name, 0), chance), span=draw.place)

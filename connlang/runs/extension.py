@@ -22,6 +22,7 @@ from connlang.runs.store.manifest import Group, KeptCheckpoint, Manifest
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.start_file import read_start
 from connlang.semantics.options import as_written
+from connlang.training.position import Moment
 from connlang.training.subject import code_seeds
 
 _HINT = "undo the change, make it a `variant`, or train into another folder"
@@ -139,20 +140,28 @@ class _GroupPair:
                 owners[checkpoint].append(subject)
         finished = set(self._subjects) - self._failed
         return tuple(
-            KeptCheckpoint(update, tests, () if finished.issubset(subjects) else tuple(subjects))
-            for (update, tests), subjects in sorted(owners.items())
+            KeptCheckpoint(at, tests, () if finished.issubset(subjects) else tuple(subjects))
+            for (at, tests), subjects in sorted(owners.items())
         )
 
-    def _kept_by(self, subject: int) -> dict[int, tuple[str, ...]]:
-        comparison, updates = self._comparison(subject), self.run.checkpoints(self.old, subject).updates()
-        old, new, kept = comparison.old, comparison.new, self.old.kept_for(subject)
+    def _kept_by(self, subject: int) -> dict[Moment, tuple[str, ...]]:
+        comparison, checkpoints = self._comparison(subject), self.run.checkpoints(self.old, subject)
+        old, new, kept, updates = (
+            comparison.old,
+            comparison.new,
+            self.old.kept_for(subject),
+            checkpoints.updates(),
+        )
         if subject in self._failed:  # its last weights are those from before it diverged, and no checkpoint
             updates = updates[:-1]
         elif comparison.goes_on:
-            kept[updates[-1]] = tuple(name for name, test in old.tests.items() if test.options.at == "end")
+            is_by_epoch = checkpoints.is_finished and comparison.done and comparison.done[-1].epochs
+            epoch = checkpoints.record(updates[-1]).position.epoch if is_by_epoch else None
+            end: Moment = ("epoch", epoch) if isinstance(epoch, int) else ("update", updates[-1])
+            kept[end] = tuple(name for name, test in old.tests.items() if test.options.at == "end")
         dropped = updates_asked_for(old.stages, old.tests) - updates_asked_for(new.stages, new.tests)
         is_respaced = _spacing(old) != _spacing(new)[: len(old.stages)]
-        return {update: () for update in updates[1:] if is_respaced or update in dropped} | kept
+        return {("update", each): () for each in updates[1:] if is_respaced or each in dropped} | kept
 
 
 def _spacing(simulation: Simulation) -> list[tuple[int | None, int | None]]:
@@ -175,7 +184,7 @@ def notes_of(extension: Extension, run: SavedRun) -> Iterator[str]:
     """Yields what the user should know as an extension begins."""
     if not run.checkpoints(run.manifest.groups[0], 1).is_finished:
         yield "note: this run has no records to go on from, so it is trained once more"
-    had = {each.update for group in run.manifest.groups for each in group.kept if each.tests}
-    kept = [each for group in extension.manifest.groups for each in group.kept if each.update not in had]
+    had = {each.at for group in run.manifest.groups for each in group.kept if each.tests}
+    kept = [each for group in extension.manifest.groups for each in group.kept if each.at not in had]
     if tests := sorted({name for each in kept for name in each.tests}):
-        yield f"note: the rows of {listing(tests)} from the old end stay; the column `update` tells which"
+        yield f"note: {listing(tests)} will have rows at the old end too; the column `update` tells which"

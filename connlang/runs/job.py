@@ -100,10 +100,16 @@ class _SubjectJob:
     def _checkpoint(self, position: Position) -> None:
         self._refuse_other_best(position)
         update = position.update
+        kept = [
+            name
+            for at, names in self.kept.items()
+            if at in (("update", update), ("epoch", position.epoch))
+            for name in names
+        ]
         tests = {
             name: self._test(prepared, position)
             for name, prepared in self.runner.prepared_tests.items()
-            if prepared.test.runs_at(update, is_last=position.finished or name in self.kept.get(update, ()))
+            if prepared.test.runs_at(update, is_last=position.finished or name in kept)
         }
         self.checkpoints.save(self._record(position, tests), self.subject.state)
         self.log.clear()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from connlang.base.errors import Mistake, counted, listing
@@ -21,6 +22,7 @@ from connlang.runs.store.manifest import Group, Taken
 from connlang.runs.store.reader import SavedRun
 from connlang.semantics.options import as_written
 from connlang.syntax.value_nodes import Name
+from connlang.training.growth import schedule_of
 from connlang.training.head_start import HeadStart, PriorCorpus
 from connlang.training.subject import Subject
 from connlang.training.transfer import Transfer
@@ -118,13 +120,14 @@ class OriginRun:
     def _corpora(self, old: Subject, update: int) -> list[PriorCorpus]:
         """The corpora on which the old subject had trained by that update, in its run or in one before."""
         simulation, checkpoints = old.simulation, self._run.checkpoints(self._group, old.number)
-        stages = simulation.stages if update else ()
-        if checkpoints.is_finished:
-            stages = stages[: checkpoints.record(update).position.reached[0] + 1]
+        ends: Iterable[int] = accumulate(schedule_of(old, n).length for n in range(len(simulation.stages)))
+        if checkpoints.is_finished:  # its records know where a stage stopped early
+            ends = (*checkpoints.record(update).position.ends, update)
+        spans = zip(simulation.stages, pairwise((0, *ends)), strict=False)
         units, fields = simulation.vocabulary.units, simulation.encoder.fields
         roles, concepts = (units.roles, units.concepts) if BINDINGS in fields else ((), ())
         units = Inventories((), concepts, roles, units.events if EVENTS in fields else ())
-        names = dict.fromkeys(stage.corpus for stage in stages if stage.updates or stage.epochs)
+        names = dict.fromkeys(stage.corpus for stage, (start, end) in spans if start < min(end, update))
         return [
             *old.prior_corpora,
             *(PriorCorpus(old.summary(simulation.corpora[name]), units) for name in names),

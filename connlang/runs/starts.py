@@ -18,6 +18,7 @@ from connlang.runs.store.start_file import read_start, read_taken, taken_path, w
 from connlang.runs.store.storage import Store, to_json
 from connlang.semantics.options import as_written
 from connlang.training.head_start import HeadStart
+from connlang.training.subject import code_seeds
 
 
 class Starts:
@@ -69,18 +70,30 @@ class Starts:
             assert now is not None
             return now
         before = read_start(Checkpoints(self._folder.store, earlier.folder, subject))
-        if now is not None and not _are_equal(before.weights, now.weights):
+        if now is not None and not _are_equal(
+            self._arrays(group, subject, before), self._arrays(group, subject, now)
+        ):
             origin, taken = (
                 self._spec.simulation(group).origin,
                 read_taken(self._folder.store, earlier.folder),
             )
             raise Mistake(
-                f"cannot extend: `start` now gives subject {subject} other weights than it began with",
+                f"cannot extend: `start` now gives subject {subject} other weights or codes than it had",
                 origin.options.span if origin else None,
                 f"those were from update {taken.updates[subject - 1]} of `{taken.run}`, as that run was then"
                 "; name that checkpoint with `update=`, or move that run away to go on with the kept weights",
             )
-        return before
+        return now or before
+
+    def _arrays(self, group: Group, subject: int, start: HeadStart) -> dict[str, Reals]:
+        """The weights that a start gives, and the vectors that each code then has."""
+        codes, seeds = (
+            self._spec.simulation(group, subject).vocabulary.codes,
+            code_seeds(self._spec.manifest.seed, subject, start),
+        )
+        return start.weights | {
+            name: code.vectors(code.apart or (), seeds, False) for name, code in codes.items()
+        }
 
 
 def _are_equal(first: Mapping[str, Reals], second: Mapping[str, Reals]) -> bool:

@@ -35,9 +35,7 @@ def keep_superseded(old: RunFolder, new: RunFolder, groups: Mapping[str, Earlier
             archive.write(old.path / path, path)
     notes = [f"note: the results and files that the extension changed are kept in `{old.path / name}`"]
     if tests := sorted(Path(path).stem for path in changed if path.startswith(f"{TESTS}/")):
-        notes.append(
-            f"note: so are the old rows of {listing(tests)}, which the extended run has changed or lacks"
-        )
+        notes.append(f"note: so is the old table of {listing(tests)}, whose rows or columns are now others")
     if weights:
         notes.append("note: so are the old last weights, which the longer training does not pass through")
     return notes

@@ -83,7 +83,7 @@ class BatchSchedule:
         self.updates_an_epoch: float = words if stage.rule.per_word else size / self.batch
         if stage.epochs is not None:
             self.updates_an_epoch = math.ceil(self.updates_an_epoch)
-        self.length = self._end_of(stage.epochs) if stage.epochs else stage.updates or 0
+        self.length = self.end_of(stage.epochs) if stage.epochs else stage.updates or 0
         spacing = stage.test_epochs * self.updates_an_epoch if stage.test_epochs else stage.test_every
         check_length(self.length, spacing, stage.span)
         if self.batch * words // size * network.ir.draws > limits.BATCH_DRAWS:
@@ -140,9 +140,10 @@ class BatchSchedule:
         if every := self.stage.test_every:
             return iter(range(every - before % every, self.length, every))
         epochs = itertools.count(every, every) if (every := self.stage.test_epochs) else ()
-        return itertools.takewhile(lambda made: made < self.length, map(self._end_of, epochs))
+        return itertools.takewhile(lambda made: made < self.length, map(self.end_of, epochs))
 
-    def _end_of(self, epoch: int) -> int:
+    def end_of(self, epoch: int) -> int:
+        """The number of updates by the end of that epoch."""
         if self.stage.epochs is not None or self.stage.rule.per_word:
             return epoch * int(self.updates_an_epoch)
         return -(-epoch * self._size // self.batch)
@@ -150,7 +151,7 @@ class BatchSchedule:
     def epochs_after(self, updates: int) -> float:
         """A whole number if the last of those updates ends an epoch."""
         whole = math.floor(updates / self.updates_an_epoch + 1e-9)
-        return whole if self._end_of(whole) == updates else updates / self.updates_an_epoch
+        return whole if self.end_of(whole) == updates else updates / self.updates_an_epoch
 
     def blocks(self, after: int = 0) -> Iterator[Block]:
         """Those that hold updates beyond the first `after`."""

@@ -67,11 +67,11 @@ class GrowingSchedule(BatchSchedule):
     def items_in_use(self, updates: int) -> int:
         return int(self._epochs.in_use[self._epoch_of(max(0, updates - 1))])
 
-    def _end_of(self, epoch: int) -> int:
+    def end_of(self, epoch: int) -> int:
         return int(self._epochs.updates[min(epoch, len(self._epochs.updates) - 1)])
 
     def epochs_after(self, updates: int) -> float:
-        start, end = self._end_of(whole := self._epoch_of(updates)), self._end_of(whole + 1)
+        start, end = self.end_of(whole := self._epoch_of(updates)), self.end_of(whole + 1)
         return whole if updates == start else whole + (updates - start) / (end - start)
 
     def _batch_starts(self, batches: Indices) -> Indices:

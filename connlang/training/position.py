@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import Literal, Protocol
 
 from connlang.ir.state import State
 from connlang.training.log import LogRow
+
+Moment = tuple[Literal["update", "epoch"], int]  # a point in training, such as ("epoch", 3)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from heapq import merge
 from itertools import groupby, pairwise, repeat
@@ -20,7 +20,7 @@ from connlang.training.batches import Block
 from connlang.training.divergence import find_divergence, is_finite
 from connlang.training.growth import schedule_of
 from connlang.training.log import Log, LogRow
-from connlang.training.position import EarlierTraining, Position
+from connlang.training.position import EarlierTraining, Moment, Position
 from connlang.training.subject import Subject
 
 # Why training pauses. Where two reasons meet, the later one counts.
@@ -54,14 +54,16 @@ class Trainer:
         subject: Subject,
         callbacks: Callbacks,
         earlier: EarlierTraining | None = None,
-        kept: Iterable[int] = (),
+        kept: Collection[Moment] = (),
     ) -> None:
         self.subject, self.callbacks, self.state = subject, callbacks, subject.state
         self.simulation = simulation = subject.simulation
         self.schedules = [schedule_of(subject, index) for index in range(len(simulation.stages))]
         self.lengths = tuple(batches.length for batches in self.schedules)
         self._earlier = earlier
-        self._asked_for = sorted(updates_asked_for(simulation.stages, simulation.tests).union(kept))
+        self._asked_for = updates_asked_for(simulation.stages, simulation.tests)
+        self._asked_for |= {when for unit, when in kept if unit == "update"}
+        self._kept_epochs = [when for unit, when in kept if unit == "epoch"]
         self._best: State | None = None
 
     def start(self) -> None:
@@ -138,7 +140,7 @@ class Trainer:
     def _stretches(self, position: Position) -> Iterator[tuple[list[int], _Reason]]:
         """The coming updates at which the log gets a row, in runs that end where the state is saved."""
         batches, before = self.schedules[position.stage], position.before
-        asked = (update - before for update in self._asked_for if update - before < batches.length)
+        asked = sorted(made for made in self._asked_in(position) if 0 < made < batches.length)
         kinds = batches.logged(), asked, batches.tested(before), [batches.length]
         ranked = (zip(made, repeat(rank)) for rank, made in enumerate(kinds))
         pauses: list[int] = []
@@ -148,6 +150,18 @@ class Trainer:
                 if (reason := _REASONS[max(reasons)[1]]) != "log":
                     yield pauses, reason
                     pauses = []
+
+    def _asked_in(self, position: Position) -> Iterator[int]:
+        """Yields the updates, counted from the present stage's start, at which a checkpoint is asked for."""
+        yield from (update - position.before for update in self._asked_for)
+        if (batches := self.schedules[position.stage]).stage.counts_epochs:
+            spans = zip(self.schedules, pairwise((0, *position.ends)), strict=False)
+            done = sum(
+                math.ceil(each.epochs_after(end - start))
+                for each, (start, end) in spans
+                if each.stage.counts_epochs
+            )
+            yield from (batches.end_of(epoch - done) for epoch in self._kept_epochs if epoch > done)
 
     def _through(self, position: Position, pauses: list[int], learner: _Learner) -> Position:
         """Trains up to the next checkpoint, which is the last of the pauses, and returns the position there.

@@ -217,10 +217,11 @@ def drawn_for(text, subjects, variant="base", **settings):
     ],
 )
 def test_a_variant_that_changes_one_balanced_draw_keeps_the_others_and_their_crossing(change, combinations):
-    drawn = drawn_for(CROSSED + f"variant other {{ {change} }}", 24, "other")
-    assert [each["b"] for each in drawn] == [10, 10, 20, 20] * 6
+    drawn = drawn_for(CROSSED + f"variant other {{ {change} }}", 48, "other")
+    assert [each["b"] for each in drawn] == [10, 10, 20, 20] * 12
+    assert len({each["a"] for each in drawn[:4]}) == len({each["a"] for each in drawn})
     cells = Counter(tuple(each.values()) for each in drawn)
-    assert list(cells.values()) == [24 // combinations] * combinations
+    assert list(cells.values()) == [48 // combinations] * combinations
 
 
 def test_a_setting_that_fixes_one_balanced_draw_keeps_the_others():
@@ -230,5 +231,6 @@ def test_a_setting_that_fixes_one_balanced_draw_keeps_the_others():
 def test_a_balanced_draw_that_only_variants_have_is_the_same_in_each():
     c, d = (f"param {name} = draw(among=[5, 6], balanced=true)\n" for name in "cd")
     text = CROSSED + f"variant one {{\n{c}{d}}}\nvariant two {{\n{d}}}"
-    one, two = ([each["d"] for each in drawn_for(text, 8, variant)] for variant in ("one", "two"))
-    assert one == two == [5] * 4 + [6] * 4
+    one, two = ([each["d"] for each in drawn_for(text, 16, variant)] for variant in ("one", "two"))
+    assert one == two == [5] * 8 + [6] * 8
+    assert drawn_for(text, 16, "one") == drawn_for(text.partition("variant two")[0], 16, "one")

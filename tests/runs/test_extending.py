@@ -161,9 +161,21 @@ def test_the_old_end_keeps_its_rows_and_weights_through_later_extensions(here):
     )
     assert weights_of(run.network(2, update=5)) == weights
     groups = json.loads((here / "run/run.json").read_bytes())["groups"]
-    assert [[each["update"] for each in group["kept"]] for group in groups] == [[5, 8]] * 2
+    assert [[each["at"] for each in group["kept"]] for group in groups] == [
+        [["update", 5], ["update", 8]]
+    ] * 2
     train(text.replace("updates=5", "updates=8").replace("at=end", "at=[5, 8, 10]"), "fresh", subjects=3)
     assert_same_run("run", "fresh")
+
+
+def test_an_old_end_in_epochs_is_that_epoch_for_new_subjects_and_variants(here):
+    text = NETWORK.replace("items=30", "items=3") + "param batch = 3\ntest t = predict(heard, at=end)\n"
+    text += "train (on=heard, epochs=1, batch=batch)\ntrain (on=heard, epochs=N, batch=batch)\n"
+    train(text.replace("=N", "=1"), "run", subjects=1)
+    longer = text.replace("=N", "=3") + "variant single { param batch = 1 }"
+    rows = train(longer, "run", extend=True, subjects=2).tests["t"].query("subject == 2")
+    found = set(zip(rows.variant, rows.epoch, rows["update"], strict=True))
+    assert found == {("base", 2, 2), ("base", 4, 4), ("single", 2, 6), ("single", 4, 12)}
 
 
 def test_subjects_that_ended_apart_each_keep_their_own_end(here):

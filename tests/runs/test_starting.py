@@ -93,7 +93,7 @@ def test_a_run_is_not_extended_once_its_start_gives_other_weights(first):
     text = SECOND + 'start (from="first")'
     train(text, "second")
     train(FIRST.replace("updates=20", "updates=30"), "first", extend=True)
-    with pytest.raises(connlang.Mistake, match="other weights than it began with"):
+    with pytest.raises(connlang.Mistake, match="other weights or codes than it had"):
         train(text + "\ntest more = predict(heard)", "second", extend=True)
     assert (
         "more"
@@ -265,3 +265,15 @@ def test_what_earlier_runs_were_trained_on_counts_as_seen(here):
     ]:
         rows = train(f"{later}start (from={start})", out).tests["t"]
         assert list(rows.seen_sentence) == list(rows.seen_message) == seen, out
+
+
+def test_a_start_that_lacked_its_code_is_not_extended_with_subjects_that_have_it(here):
+    (here / "heard.csv").write_text("sentence,message\nowl,AGENT=owl\nfox,AGENT=fox\n", encoding="utf-8")
+    train(text := CODED + "train (on=heard, updates=1)\n", "first", seed=7, subjects=2)
+    train(text := text + 'start (from="first")', "second", subjects=1)
+    path = here / "second/start/1-base/subject-1.npz"
+    with np.load(path) as saved:
+        weights = {name: saved[name] for name in saved if "->" in name}
+    np.savez(path, **weights)  # as 1.1 saved it
+    with pytest.raises(connlang.Mistake, match="other weights or codes"):
+        train(text, "second", extend=True, subjects=2)

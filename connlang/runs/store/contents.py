@@ -10,7 +10,7 @@ from connlang.base.files import File, Files, Snapshot
 from connlang.corpus.reading import PRESENT_RULES
 from connlang.executors.checks import Checks
 from connlang.language import Grammar, load_grammar
-from connlang.model.check import GrammarFile
+from connlang.model.check import GrammarFile, check_claims
 from connlang.model.data.corpora import CorpusCache
 from connlang.model.data.sources import CorpusSource, Sample
 from connlang.model.protocol.expectations import Expectation
@@ -71,9 +71,14 @@ class Contents:
         data: Data = json.loads(self.folder.store.read(path))
         return data
 
-    def claims(self, group: Group) -> tuple[Expectation, ...]:
+    def claims(self, group: Group) -> list[Expectation]:
         """The `result` and `expect` lines under the group's swept values, read again from the sources."""
-        return self._spec.study(group).expectations
+        files, groups = (
+            Files(self.snapshot),
+            (each for each in self.manifest.groups if each.swept == group.swept),
+        )
+        simulations = {each.variant: self.model(each).simulation for each in groups}
+        return check_claims(files[self.manifest.sources.model], files, simulations)
 
     def _file(self, key: str) -> File:
         return Files(self.snapshot)[key]

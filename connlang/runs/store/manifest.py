@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from connlang.model.includes import BASE
+from connlang.training.position import Moment
 
 FORMAT = 3
 CellKind = Literal["empty", "boolean", "integer", "number", "text"]
@@ -27,11 +28,12 @@ class Sources:
 class KeptCheckpoint:
     """A checkpoint that the run had before an extension, and keeps whether or not the model asks for it.
 
-    If training once ended there, `tests` are those with `at=end` that keep their rows. It is every subject's
-    checkpoint, unless `subjects` names some.
+    It is `at` that update or, if training ended there after a number of epochs, at that epoch. If training
+    ended there, `tests` are those with `at=end` that keep their rows. It is every subject's checkpoint,
+    unless `subjects` names some.
     """
 
-    update: int
+    at: Moment
     tests: tuple[str, ...] = ()
     subjects: tuple[int, ...] = ()
 
@@ -54,11 +56,9 @@ class Group:
     drawn: tuple[dict[str, bool | int | float | str | None], ...] = ()
     kept: tuple[KeptCheckpoint, ...] = ()
 
-    def kept_for(self, subject: int) -> dict[int, tuple[str, ...]]:
+    def kept_for(self, subject: int) -> dict[Moment, tuple[str, ...]]:
         """That subject's kept checkpoints, each with its `tests`."""
-        return {
-            each.update: each.tests for each in self.kept if not each.subjects or subject in each.subjects
-        }
+        return {each.at: each.tests for each in self.kept if not each.subjects or subject in each.subjects}
 
     @property
     def models(self) -> range:
