@@ -18,6 +18,11 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+def skip_without_extras(page):
+    if page.name == "how-japanese.md":
+        pytest.importorskip("sudachipy")
+
+
 WITH_EXAMPLES = [page for page in PAGES if EXAMPLES["BLOCK"].search(text_of(page))]
 
 NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
@@ -29,6 +34,7 @@ ESTIMATE = re.compile(
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_are_sound(page, here):
+    skip_without_extras(page)
     EXAMPLES["check"](text_of(page))
 
 
@@ -50,6 +56,7 @@ def test_an_unsound_example_is_noticed(kind, text, error, here):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, here, monkeypatch):
+    skip_without_extras(page)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     assert_agrees(EXAMPLES["with_outputs"](text_of(page)), text_of(page))
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from connlang.evaluation.runner import TestRunner
+from connlang.model.network.target_range import check_target_ranges
 from connlang.runs.store import items_file
 from connlang.runs.store.check_file import items_to_check
 from connlang.runs.store.manifest import Group
@@ -16,6 +19,9 @@ def save_items(group: Group, runner: TestRunner, subject: Subject, store: Store)
     simulation, tests = subject.simulation, runner.prepared_tests
     corpora, trained = simulation.corpora, [corpus.name for corpus in simulation.training_corpora]
     samples = {name: subject.sample(corpora[name]) for name in (*trained, *group.items)}
+    for name in samples:  # the checker has seen one draw of the items, and each subject may have others
+        encoded = partial(subject.dataset, corpora[name])
+        check_target_ranges(simulation.network, name, encoded, name in trained)
     for name in group.items:
         if not store.has(path := items_file.items_path(group, corpora[name], subject.number)):
             store.write(path, items_file.packed_items(corpora[name], samples[name]))

@@ -29,3 +29,25 @@ def test_an_overlap_is_told_once_whichever_subjects_have_it(here):
     assert first > 1 and others
     (warning,) = (str(each.message) for each in told if "overlaps" in str(each.message))
     assert f"subject {first} of base; it holds for {1 + len(others)} networks" in warning
+
+
+def test_a_target_out_of_range_is_refused_whichever_subject_draws_it(here):
+    (here / "own.lang").write_text(GRAMMAR, encoding="utf-8")
+    model = """
+        corpus heard = generate("own.lang", items=1)
+        code v = vectors("v.txt")
+        layer input   = this_word()
+        layer meaning = logistic(v)
+        link input -> meaning
+        target meaning = slots([AGENT], code=v)
+        train (on=heard, updates=1)
+        """
+    passed_the_checker = 0
+    for odd in "owl", "fox", "cat":
+        rows = "".join(f"{word} {2 if word == odd else 1} 0\n" for word in ("owl", "fox", "cat"))
+        (here / "v.txt").write_text(rows, encoding="utf-8")
+        with pytest.raises(connlang.Mistake, match="has the value 2"):
+            checked = connlang.loads(model)
+            passed_the_checker += 1
+            checked.train(12, backend="numpy", jobs=1)
+    assert passed_the_checker == 2
