@@ -27,6 +27,15 @@ def shared():
     return folder
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks a test's native case as slow, since it compiles a network, unless it tests arithmetic."""
+    for item in items:
+        is_native = hasattr(item, "callspec") and item.callspec.params.get("backend") == "native"
+        if is_native and item.path.parent.name not in ("executors", "references", "model", "training"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(params=["numpy", "native"])
 def backend(request):
     """A test that takes this runs on both executors."""

@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
+
 from connlang.cli import progress
 from tests.support import command
 
 
+@pytest.mark.slow
 def test_a_log_gets_the_loss_and_the_time_left(here, monkeypatch):
     monkeypatch.setattr(progress, "SECONDS_A_LINE", 0)
     said = command("train", "xor", "--subjects", 1, "--backend", "numpy", "--set", "epochs=100").err

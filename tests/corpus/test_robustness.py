@@ -75,6 +75,7 @@ def assert_read_or_refused(name, data, expected=()):
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(max_examples=120)
 @given(edits=EDITS, numeric=st.booleans())
+@pytest.mark.slow
 def test_edited_files(name, edits, numeric):
     sample = SAMPLES[name]
     data = edited(sample.encode() if isinstance(sample, str) else sample, edits)

@@ -97,6 +97,7 @@ def test_the_folder_has_the_table_of_results(run):
     pd.testing.assert_frame_equal(saved, pd.read_csv(io.StringIO(run.results.to_csv(index=False))))
 
 
+@pytest.mark.slow
 def test_first_keeps_the_subjects_that_have_stopped():
     """Subjects stop at different updates. Whoever remains, the mean is over all four."""
     text = """

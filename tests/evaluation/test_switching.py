@@ -154,6 +154,7 @@ def table(test, backend="numpy"):
 
 
 @pytest.mark.parametrize("backend", ["numpy", "native"])
+@pytest.mark.slow
 def test_events_take_hold_at_their_word(backend):
     plain = table("produce(targets, limit=12)", backend)
     spanish = "produce(targets, limit=12, events=[ENGLISH=0, SPANISH=1], from={})"
@@ -226,6 +227,7 @@ def test_the_conditions_of_an_output():
 
 
 @pytest.mark.parametrize(("options", "is_told"), [("rate=1e-9", True), ("rate=0", False), ("rate=1", False)])
+@pytest.mark.slow
 def test_priming_with_no_room_for_an_effect(options, is_told):
     after = f"after=prime(spanish, {options}, produced=true, each=[prime.structure])"
     network = connlang.loads(

@@ -31,6 +31,7 @@ def means(axes):
 
 @pytest.mark.parametrize(("name", "others"), [slow("untrained", OF_PATTERNS), ("diverging", OF_WORDS)])
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_each_kind_fits_its_page_or_says_that_it_does_not_apply(request, name, others, kind):
     """matplotlib warns of a missing glyph and of a layout that does not fit, which fails the test."""
     run = request.getfixturevalue(name)

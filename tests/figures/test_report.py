@@ -222,6 +222,7 @@ def test_users_words_stay_text_in_the_page(browser, odd_words):
         ]
 
 
+@pytest.mark.slow
 def test_an_untrained_japanese_network_has_a_report_with_its_own_font(untrained):
     assert command("report", untrained.path).status == 0
     assert {"diagram", "learning", "surprisal", "clusters", "activations"} < set(

@@ -110,6 +110,7 @@ def test_a_nested_message_is_flattened_to_numbered_roles():
     assert format_event(item.message) == "ENGLISH AGENT=0.3 LONG AGENT_IS_AGENT_1 PRESENT_1 PATIENT PAST"
 
 
+@pytest.mark.slow
 def test_a_cue_goes_to_the_clause_of_its_rule():
     grammar = opened("chang2009", noise=0)
     items = items_of(grammar, 200, messages=["relative"], where='structure == "intransitive"')

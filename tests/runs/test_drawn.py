@@ -99,6 +99,7 @@ def test_the_saved_run_is_tested_and_drawn_again(run, tmp_path):
     assert run.report(tmp_path / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_an_extension_equals_a_fresh_run(run, tmp_path):
     connlang.loads(MODEL.replace("count=6", "count=3")).train(out=tmp_path / "run", **QUICK)
     with pytest.raises(Mistake, match="cannot extend"):

@@ -209,6 +209,7 @@ def test_rows_that_a_new_stage_changes_are_computed_again_and_the_old_ones_kept(
     assert archived("run/superseded/1.zip")["tests/t.csv"] == before["tests/t.csv"]
 
 
+@pytest.mark.slow
 def test_early_stopping_does_stop_in_those_cases(here):
     assert train(EARLY, "short").summary["update"].max() == 12
     assert 12 < train(EARLY.replace("updates=12", "updates=400"), "long").summary["update"].max() < 400
@@ -251,6 +252,7 @@ def test_what_the_command_said_before_need_not_be_said_again(here, first, then, 
     assert_same_run("run", "fresh")
 
 
+@pytest.mark.slow
 def test_a_value_that_a_variant_sets_does_not_join_a_sweep(here):
     train(text := MODEL + "variant slow { param rate = 0.01 }", "run", variant="slow")
     run = train(text, "run", extend=True, sweep={"rate": [0.2]})
@@ -377,6 +379,7 @@ def test_a_target_that_reads_another_column_is_named(here):
         train(text.replace('amount   = columns("or")', 'amount = columns("and")'), "run", extend=True)
 
 
+@pytest.mark.slow
 def test_a_deleted_table_is_written_again(here, work):
     train(MODEL, "fresh")
     shutil.copytree("fresh", "run")
@@ -471,6 +474,7 @@ def stop_once(monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, stop)
 
 
+@pytest.mark.slow
 def test_resuming_is_advised_only_if_the_extension_began(here, monkeypatch):
     train(MODEL, "run")
     flags = "train", "mine", "--out", "run", "--extend", "--subjects", 3, "--jobs", 1
@@ -519,6 +523,7 @@ def test_the_copy_of_a_read_only_run_can_be_written_to(here):
     assert (run.save("copy").path / "summary.csv").stat().st_mode & 0o200
 
 
+@pytest.mark.slow
 def test_a_run_that_was_opened_before_does_not_mix_the_two(here):
     opened = train(MODEL, "run")
     train(CHANGES["updates"][1], "run", extend=True)
@@ -560,6 +565,7 @@ def test_a_run_whose_random_code_had_a_clash_is_not_extended_with_other_vectors(
         connlang.load("run/sources/gestalt").train(2, out="run", extend=True)
 
 
+@pytest.mark.slow
 def test_other_items_for_a_later_subject_are_refused(here, monkeypatch):
     train(MODEL, "run")
     before, draw = files_of(here / "run"), sources.draw

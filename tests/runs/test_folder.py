@@ -122,6 +122,7 @@ def test_a_killed_or_interrupted_process_resumes_to_the_bit(model, here):
         assert files_of(here / out) == files_of(here / "whole")
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_every_checkpoint_whole(model, here, monkeypatch):
     model.train(out="whole", jobs=1)
     written, write_bytes = [], Path.write_bytes
@@ -196,6 +197,7 @@ def test_overwriting_keeps_what_the_user_added_or_edited(model, here):
     assert list(run.tests) == ["other"]
 
 
+@pytest.mark.slow
 def test_a_folder_whose_overwriting_was_stopped_can_be_overwritten(model, here, monkeypatch):
     model.train(subjects=1, out="fresh")
     connlang.load("xor", epochs=1).train(subjects=1, out="run", backend="numpy")
@@ -230,6 +232,7 @@ def test_a_lost_checkpoint_is_not_passed_over_in_resuming(model, here):
         model.train(out="run", jobs=1, resume=True)
 
 
+@pytest.mark.slow
 def test_a_sweep_holds_the_items_of_one_combination_at_a_time(here):
     text = MODEL.replace("items=30", 'items=size, replace=[the="a"]') + "param size = 5"
     held = []

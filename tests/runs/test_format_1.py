@@ -30,6 +30,7 @@ def test_the_folder_opens_whole_and_is_left_as_it_is(here):
 
 
 @pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
+@pytest.mark.slow
 def test_its_networks_still_compute_what_they_did(here):
     assert command("test", SAVED, "-o", "again.csv").status == 0
     again, run = pd.read_csv("again.csv", low_memory=False), connlang.open_run(SAVED)

@@ -73,6 +73,7 @@ def test_the_run_says_what_was_taken(first):
     assert "took 81 of its 94" in second.report().read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_other_run_is_needed_only_for_new_subjects(first, here):
     text = SECOND + 'start (from="first")'
     longer = text.replace("updates=5", "updates=9, test_at=[5]")
@@ -89,6 +90,7 @@ def test_the_other_run_is_needed_only_for_new_subjects(first, here):
         train(longer, "second", extend=True, subjects=3)
 
 
+@pytest.mark.slow
 def test_a_run_is_not_extended_once_its_start_gives_other_weights(first):
     text = SECOND + 'start (from="first")'
     train(text, "second")

@@ -23,6 +23,7 @@ def test_words_are_cut_into_marks(words):
     assert len(words) == 3000 and "does" in words and "things" not in words
 
 
+@pytest.mark.slow
 def test_endings_are_told_from_stems(words):
     stems = "need feed seed weed breed speed shed red bus gas this has its news lens"
     inflected = "dogs ads leads winds flies days times stopped planned cried played freed"
@@ -35,11 +36,13 @@ def test_an_old_run_has_the_words_that_it_had(words):
     assert "dogs" in old and "need" not in old and len(old - set(words)) == 52
 
 
+@pytest.mark.slow
 def test_nonwords_are_new(words):
     nonwords = {item.columns["item"] for item in english.nonwords(600, 3000, None).items}
     assert len(nonwords) == 600 and not nonwords & set(words)
 
 
+@pytest.mark.slow
 def test_without_the_extra_it_is_named_and_other_studies_go_on(here, monkeypatch):
     def missing(name):
         raise PackageNotFoundError(name)

@@ -75,6 +75,7 @@ def test_a_corpus_grows_by_epoch():
     assert list(map(len, presented(f"{options}, batch=4"))) == [3, 3, 4, 4, 2, 4, 2]
 
 
+@pytest.mark.slow
 def test_a_growing_run_says_what_is_trained_and_can_be_extended(here):
     def model(epochs):
         stage = f"train (on=heard, epochs={epochs}, first=schedule([2, 1], [4, 3]), test_every=epochs(1))\n"
