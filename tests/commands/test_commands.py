@@ -11,6 +11,8 @@ import pytest
 import connlang
 from tests.support import command
 
+pytestmark = pytest.mark.slow
+
 MEAL = "ACTION=EATS AGENT=CAT PATIENT=GIRL"
 
 

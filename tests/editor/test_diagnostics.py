@@ -14,6 +14,8 @@ from tests.editor.client import PATIENCE, Editor
 from tests.editor.support import GRAMMAR, MODEL, checked, covered, none, saved, saying
 from tests.support import command
 
+pytestmark = pytest.mark.slow
+
 BAD = Path(__file__).parents[1] / "bad"
 
 
@@ -49,7 +51,6 @@ def test_a_grammar_has_errors_and_warnings(editor, folder):
     assert (covered(text, mark["range"]), mark["severity"]) == ("Spare", 2)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["claims", "corpora", "slips", "variants", "wiring"])
 def test_it_says_what_the_command_says(editor, name):
     path = (BAD / f"{name}.conn").resolve()
@@ -66,7 +67,6 @@ def test_it_says_what_the_command_says(editor, name):
     assert said(editor.marks(path.as_uri(), lambda marks: said(marks) == expected))
 
 
-@pytest.mark.slow
 def test_the_first_answer_about_a_large_study_has_no_false_alarm(editor):
     path = resources.bundled("models")["chang2009.conn"]
     text = path.read_text(encoding="utf-8") + "link hiden -> word\n"
@@ -163,7 +163,6 @@ def test_marks_count_as_the_editor_does(editor, model, form):
     ]
 
 
-@pytest.mark.slow
 def test_an_editor_may_count_in_utf_8(folder):
     editor = Editor(folder, {"general": {"positionEncodings": ["utf-8"]}})
     editor.type(uri := (folder / "a.lang").as_uri(), 'Sentence -> "犬" Verb')
@@ -172,7 +171,6 @@ def test_an_editor_may_count_in_utf_8(folder):
     assert editor.stop() == (0, [])
 
 
-@pytest.mark.slow
 def test_a_worker_that_dies_is_replaced_and_none_outlives_the_server(folder, model):
     editor = Editor(folder)
     server = psutil.Process(editor.process.pid)
@@ -191,7 +189,6 @@ def test_a_worker_that_dies_is_replaced_and_none_outlives_the_server(folder, mod
         time.sleep(0.01)
 
 
-@pytest.mark.slow
 def test_a_question_that_waits_for_a_worker_is_answered_when_the_worker_dies(folder, model):
     editor, line = Editor(folder), "expect mean(next."
     family = psutil.Process(editor.process.pid).children(recursive=True)

@@ -11,6 +11,8 @@ from connlang.model.protocol.training_options import Train
 from connlang.syntax.keywords import CONN_STATEMENTS, LANG_STATEMENTS
 from tests.editor.support import GRAMMAR, MODEL, at_cursor, checked, covered, lines_of, saved, saying
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def grammar(folder):
@@ -242,7 +244,6 @@ def test_definitions_lead_into_included_files_and_back(editor, folder, model):
     assert (found["uri"], covered(text, found["range"])) == (model, "size")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("name", "text"), [("model.conn", MODEL), ("birds.lang", GRAMMAR)])
 def test_every_beginning_of_a_file_is_answered(editor, folder, grammar, name, text):
     """The client fails on any error, and at the end on anything that the server has logged."""

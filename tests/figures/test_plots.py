@@ -31,7 +31,6 @@ def means(axes):
 
 @pytest.mark.parametrize(("name", "others"), [slow("untrained", OF_PATTERNS), ("diverging", OF_WORDS)])
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.slow
 def test_each_kind_fits_its_page_or_says_that_it_does_not_apply(request, name, others, kind):
     """matplotlib warns of a missing glyph and of a layout that does not fit, which fails the test."""
     run = request.getfixturevalue(name)
@@ -166,7 +165,6 @@ def test_the_default_contrast_is_the_one_that_the_file_claims():
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "options", "words"),
     [
@@ -216,10 +214,11 @@ def test_the_command(here, xor):
     assert all(kind in command("plot", "--help").out for kind in KINDS)
 
 
-@pytest.mark.slow
 def test_a_figure_leaves_the_users_matplotlib_alone(xor):
     script = """
 import sys, matplotlib, connlang
+
+pytestmark = pytest.mark.slow
 matplotlib.rcParams.update({"text.usetex": True, "font.family": "serif"})
 before = matplotlib.rcParams.copy()
 assert connlang.open_run(sys.argv[1]).plot("weight_change")._repr_png_()[1:4] == b"PNG"

@@ -48,6 +48,7 @@ def column(network, word):
 @pytest.mark.parametrize(
     ("options", "which"), [("", {}), (", update=10", {"update": 10}), (", variant=slow", {"variant": "slow"})]
 )
+@pytest.mark.slow
 def test_each_subject_takes_its_own_weights_by_label(first, options, which):
     text = SECOND + f'start (from="first"{options})'
     second, untouched = train(text, "second"), train(SECOND, None)
