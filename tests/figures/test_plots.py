@@ -12,6 +12,8 @@ from connlang.figures.registry import KINDS
 from connlang.figures.selection import DoesNotApply
 from tests.support import command, slow
 
+pytestmark = pytest.mark.slow
+
 OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal", "timecourse"}
 OF_OTHER_MODELS = {"published", "result", "regions", "scatter", "meaning"}
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
@@ -217,8 +219,6 @@ def test_the_command(here, xor):
 def test_a_figure_leaves_the_users_matplotlib_alone(xor):
     script = """
 import sys, matplotlib, connlang
-
-pytestmark = pytest.mark.slow
 matplotlib.rcParams.update({"text.usetex": True, "font.family": "serif"})
 before = matplotlib.rcParams.copy()
 assert connlang.open_run(sys.argv[1]).plot("weight_change")._repr_png_()[1:4] == b"PNG"

@@ -133,6 +133,7 @@ def test_balanced_draws_are_crossed():
     assert len({(each.held("a").value, each.held("b").value) for each in subjects}) == 6
 
 
+@pytest.mark.slow
 def test_any_linear_formula_between_subjects_has_its_interval():
     text = (
         MODEL

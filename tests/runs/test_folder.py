@@ -23,6 +23,8 @@ from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.storage import FolderStore
 from tests.support import SRN, command, files_of, start, weights_of
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MODEL = f"""{SRN}
 param updates = 60
@@ -39,7 +41,6 @@ def model(here):
     return connlang.load("mine")
 
 
-@pytest.mark.slow
 def test_a_subject_is_the_same_whatever_the_number_of_subjects_and_jobs(model, here):
     longer = connlang.load("mine", updates=90_000)  # long enough for a second process to take part
     longer.train(subjects=8, jobs=2, out="two")
@@ -78,7 +79,6 @@ def stopping_at(monkeypatch, write_number, error):
 
 
 @pytest.mark.parametrize("write_number", [2, 5, 8, 13, 16, 19, 24])
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_a_run_stopped_at_any_write_resumes_to_the_bit(here, monkeypatch, write_number):
     """The model has every kind of stage, with early stopping, dropout and a stream that carries over."""
@@ -106,7 +106,6 @@ def started_and_under_way(here, out):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
-@pytest.mark.slow
 def test_a_killed_or_interrupted_process_resumes_to_the_bit(model, here):
     killed = started_and_under_way(here, "killed")
     assert "another run is writing" in command("train", "mine", "--out", "killed", "--resume").err
@@ -122,7 +121,6 @@ def test_a_killed_or_interrupted_process_resumes_to_the_bit(model, here):
         assert files_of(here / out) == files_of(here / "whole")
 
 
-@pytest.mark.slow
 def test_a_full_disk_leaves_every_checkpoint_whole(model, here, monkeypatch):
     model.train(out="whole", jobs=1)
     written, write_bytes = [], Path.write_bytes
@@ -197,7 +195,6 @@ def test_overwriting_keeps_what_the_user_added_or_edited(model, here):
     assert list(run.tests) == ["other"]
 
 
-@pytest.mark.slow
 def test_a_folder_whose_overwriting_was_stopped_can_be_overwritten(model, here, monkeypatch):
     model.train(subjects=1, out="fresh")
     connlang.load("xor", epochs=1).train(subjects=1, out="run", backend="numpy")
@@ -232,7 +229,6 @@ def test_a_lost_checkpoint_is_not_passed_over_in_resuming(model, here):
         model.train(out="run", jobs=1, resume=True)
 
 
-@pytest.mark.slow
 def test_a_sweep_holds_the_items_of_one_combination_at_a_time(here):
     text = MODEL.replace("items=30", 'items=size, replace=[the="a"]') + "param size = 5"
     held = []
@@ -277,7 +273,6 @@ def test_subjects_that_diverge_are_named_and_the_others_finish(here):
     assert np.isfinite(run.network(missing[0]).weights["input->output"]).all()
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::connlang.ConnlangWarning")
 def test_a_run_opens_after_it_is_moved_and_its_sources_are_deleted(here):
     (here / "lab").mkdir()
@@ -351,7 +346,6 @@ def test_a_damaged_or_newer_folder_gets_a_plain_message(saved, here, name, damag
         _ = run.summary, run.tests["next"], run.network().test("next"), run.report()
 
 
-@pytest.mark.slow
 def test_a_variant_whose_weights_never_change_has_a_report(here):
     text = SRN + "train (on=heard, updates=9, rate=rate)\nvariant still { param rate = 0 }"
     run = connlang.loads(text).train(subjects=1, jobs=1, backend="numpy")

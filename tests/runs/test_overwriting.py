@@ -7,6 +7,8 @@ import pytest
 import connlang
 from tests.support import SRN, command, files_of
 
+pytestmark = pytest.mark.slow
+
 MODEL = f"""{SRN}
 train (on=heard, updates=6, rate=rate)
 test next = predict(heard)
@@ -55,7 +57,6 @@ def test_the_users_files_stay_wherever_they_lie(run, here, flags):
     assert {name: files_of(here / "run").get(name) for name in names} == dict.fromkeys(names, b"mine")
 
 
-@pytest.mark.slow
 def test_its_own_report_and_workbook_go_with_the_run(run):
     written = [run.report(), run.export()]
     assert again("--overwrite").err == ""
@@ -88,7 +89,6 @@ def test_a_users_own_table_of_results_is_renamed(run, here):
         ("generate animals -o g.xlsx", "g.xlsx"),
     ],
 )
-@pytest.mark.slow
 def test_a_page_workbook_or_picture_replaces_only_one_of_connlangs(run, here, words, name):
     path = here / name
     path.write_bytes(b"mine")
@@ -118,7 +118,6 @@ def test_an_output_never_replaces_an_input_or_a_part_of_a_run(run, here, words):
     assert files_of(here) == before
 
 
-@pytest.mark.slow
 def test_a_folder_that_git_checked_out_with_crlf_is_whole(run, here):
     shutil.copytree("run", "crlf")
     for path in (here / "crlf").rglob("*"):
