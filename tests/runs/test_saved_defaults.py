@@ -165,8 +165,7 @@ def test_a_stricter_check_refuses_no_saved_run(monkeypatch, here):
 
     monkeypatch.setattr(spec, "check_study", refuse)
     assert_its_tests_are_as_saved(SAVED[2] / "sentences")
-    assert command("plot", SAVED[2] / "later", "result", "--by", "rate", "--update", 0).status == 0
-    for words in ("report -o report.html", "plot weights", "test"):
+    for words in ("report -o report.html", "plot weights", "plot result --by update", "test"):
         first, *rest = words.split()
         assert command(first, SAVED[2] / "sentences", *rest).status == 0
 
