@@ -117,11 +117,12 @@ class _GroupPair:
 
     def _changed_vectors(self, subject: int) -> Iterator[Change]:
         before, now = self.run.simulation(self.old, subject), self.spec.simulation(self.new, subject)
+        has_start = before.origin and before.vocabulary.codes
+        start = read_start(self.run.checkpoints(self.old, subject)) if has_start else None
+        seeds = code_seeds(self.spec.manifest.seed, subject, start)
         for name, code in now.vocabulary.codes.items():
             if (was := before.vocabulary.codes.get(name)) is None:
                 continue
-            start = read_start(self.run.checkpoints(self.old, subject)) if before.origin else None
-            seeds = code_seeds(self.spec.manifest.seed, subject, start)
             symbols = (code.apart if was.apart is None else was.apart) or ()
             is_same = np.array_equal(was.vectors(symbols, seeds, False), code.vectors(symbols, seeds, False))
             if not is_same or (was.file and was.file.data) != (code.file and code.file.data):

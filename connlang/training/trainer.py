@@ -89,13 +89,20 @@ class Trainer:
 
     def _epoch(self, ends: tuple[int, ...], update: int) -> float | None:
         """Counted over the stages that count epochs; one that ends within an epoch counts that as whole."""
-        earlier = 0
-        for batches, (start, end) in zip(self.schedules, pairwise((0, *ends, update)), strict=False):
-            if batches.stage.counts_epochs:
-                if update <= end:
-                    return round(earlier + batches.epochs_after(update - start), 6)
-                earlier += math.ceil(batches.epochs_after(end - start))
+        spans = zip(self.schedules, pairwise((0, *ends, update)), strict=False)
+        for number, (batches, (start, end)) in enumerate(spans):
+            if batches.stage.counts_epochs and update <= end:
+                return round(self._epochs_by(ends[:number]) + batches.epochs_after(update - start), 6)
         return None
+
+    def _epochs_by(self, ends: tuple[int, ...]) -> int:
+        """The epochs of the stages that ended at these updates."""
+        spans = zip(self.schedules, pairwise((0, *ends)), strict=False)
+        return sum(
+            math.ceil(batches.epochs_after(end - start))
+            for batches, (start, end) in spans
+            if batches.stage.counts_epochs
+        )
 
     def _entered(self, update: int, ends: tuple[int, ...]) -> Position:
         """The start of the next stage that has anything to do, after those that `ends` has."""
@@ -155,12 +162,7 @@ class Trainer:
         """Yields the updates, counted from the present stage's start, at which a checkpoint is asked for."""
         yield from (update - position.before for update in self._asked_for)
         if (batches := self.schedules[position.stage]).stage.counts_epochs:
-            spans = zip(self.schedules, pairwise((0, *position.ends)), strict=False)
-            done = sum(
-                math.ceil(each.epochs_after(end - start))
-                for each, (start, end) in spans
-                if each.stage.counts_epochs
-            )
+            done = self._epochs_by(position.ends)
             yield from (batches.end_of(epoch - done) for epoch in self._kept_epochs if epoch > done)
 
     def _through(self, position: Position, pauses: list[int], learner: _Learner) -> Position:
