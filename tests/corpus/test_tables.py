@@ -7,7 +7,7 @@ import pytest
 from connlang.base.errors import Mistake, Source, Span
 from connlang.corpus.items import Binding, Corpus, Item, Message
 from connlang.corpus.reading import corpus_from_rows
-from connlang.corpus.tables.table import read_table
+from connlang.corpus.tables.table import read_table, table_in_text
 from connlang.corpus.tokenising import Tokeniser
 from tests.corpus.support import file, read, refusal, sentences, workbook
 
@@ -203,3 +203,10 @@ def test_a_published_corpus(shared):
     assert (len(corpus.items), corpus.columns) == (20_000, ("construction",))
     assert round(sum(len(item.words) for item in corpus.items) / 20_000, 2) == 7.51
     assert round(sum(item.message is None for item in corpus.items) / 200, 1) == 70.6
+
+
+def test_a_closing_markdown_fence_is_no_item():
+    with pytest.raises(Mistake, match="ends a block of Markdown"):
+        table_in_text(
+            Source("t.csv", "```csv\nsentence,kind\nowls hoot .,a\n```\n"), ["sentence"], repeats=True
+        )

@@ -99,6 +99,8 @@ def table_in_text(
         raise Mistake(f"`{source.name}` is empty")
     delimiter, header = found
     table = _table(list(split_rows(source, delimiter))[header.position :], delimiter, expected, repeats)
+    if table.rows and table.rows[-1].cells[0] == "```" and not is_saved:
+        raise Mistake("this line ends a block of Markdown, and is no row", table.rows[-1].span, "delete it")
     return _with_plain_numbers(table, expected, is_saved) if repeats else table
 
 
