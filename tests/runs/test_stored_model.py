@@ -7,14 +7,19 @@ from pathlib import Path
 import pytest
 
 from connlang.base import resources
+from connlang.base.errors import Source, Span
 from connlang.base.files import Files
 from connlang.model.check import check_study
 from connlang.model.data.sources import CorpusSource
+from connlang.model.protocol.records import Activation
 from connlang.model.protocol.stages import Stage
 from connlang.runs.changes import Comparison
 from connlang.runs.differences import differences
 from connlang.runs.store.model_file import ModelReader, model_data
 from connlang.runs.store.typed_json import stored_fields
+from connlang.runs.store.values_json import decoded, encoded
+from connlang.semantics.options import Options
+from connlang.syntax.value_nodes import Name
 from tests.support import SRN
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -62,3 +67,12 @@ def test_an_extension_notices_a_change_in_any_field_of_a_stage_but_its_checkpoin
         if not next(Comparison(old, new, 5, lambda corpus: True).changes(), None):
             unnoticed.add(name)
     assert unnoticed == {"test_every", "test_epochs", "test_at", "epochs"}  # `updates` is the measure here
+
+
+def test_options_that_other_code_defines_are_not_taken_for_stored_ones():
+    class Stranger(Options, name="activation"):
+        pass
+
+    span = Span(Source("model", ""), 1)
+    stored = encoded(Activation(layer=Name(span, "hidden")))
+    assert type(decoded(stored, list[Options], span)) is Activation

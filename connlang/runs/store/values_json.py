@@ -105,10 +105,10 @@ def _options(data: Mapping[str, Any], record: type[Options], span: Span) -> Opti
 
 @cache
 def _kind_named(kind: str, hint: Any) -> type[Options]:
-    """The one class of options that has this name, among those that the annotation allows."""
+    """The one class of options that has this name, among connlang's own that the annotation allows."""
     family = [each for each in classes_in(hint) if issubclass(each, Options)]
     for each in family:  # the list grows
-        family += each.__subclasses__()
+        family += [kind for kind in each.__subclasses__() if kind.__module__.startswith("connlang.")]
     (record,) = {each for each in family if each is not Options and each.signature.name == kind}
     return record
 
