@@ -72,6 +72,11 @@ def test_words_that_are_numbered_under_any_name(items):
     assert "If `stelle` is no position" in refusal("a.csv", rows("Stelle", *items), format="words")
 
 
+@pytest.mark.parametrize("items", [["2 1 3"], ["1 2", "2 1"], ["R1 R10 R2"]])
+def test_numbered_regions_that_are_out_of_order(items):
+    assert "If `region` is no position" in refusal("a.csv", rows("Region", *items), format="words")
+
+
 @pytest.mark.parametrize(("name", "items"), [("time", ["0 20 10"]), ("step", ["1 2 4"])])
 def test_ticks_that_are_numbered_under_another_name(name, items):
     assert f"`{name}` goes from" in refusal("a.csv", rows(name, *items), format="ticks")
@@ -86,6 +91,10 @@ def test_ticks_that_are_numbered_under_another_name(name, items):
         ("words", "position", ["-2 -1 0 1", "0 1"]),
         ("words", "position", ["NA 2 3 NA"]),
         ("words", "region_number", ["2 4"]),
+        ("words", "region", ["1 3 4", "R1 R2"]),
+        ("words", "region", ["0 0 1 2 0"]),
+        ("words", "region", ["NP2 NP1 V"]),
+        ("words", "position,region", ["1,2 2,1 3,3"]),
         ("words", "pos", ["DT NN VB NN"]),
         ("words", "word_id", ["101 102 103", "201 202"]),
         ("words", "fixations", ["1 2 1 3"]),

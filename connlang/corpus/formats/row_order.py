@@ -63,7 +63,7 @@ def check_row_order(
         ]
     guessed = [each for each in _numberings(likely, cells) if _varies(each.places, groups)]
     if noun == "word" and not guessed:  # a sequence's own data are often small whole numbers
-        guessed = list(_counting_columns(groups, cells))
+        guessed = list(_counting_columns(groups, cells)) or _numbered_regions(groups, cells)
     firsts = [next(_mistakes(table, groups, each, noun), None) for each in guessed]
     if firsts and firsts[0] and all(firsts):
         found = firsts[0].diagnostics[0]
@@ -114,6 +114,16 @@ def _counting_columns(groups: Sequence[slice], cells: Mapping[str, Sequence[Cell
             continue
         if sum(sizes) >= _LEAST_DENSITY * sum(max(item) - min(item) + 1 for item in items):
             yield _Numbering(name, places, True, all(0 <= min(item) <= _LATEST_START for item in items))
+
+
+def _numbered_regions(groups: Sequence[slice], cells: Mapping[str, Sequence[Cell]]) -> list[_Numbering]:
+    """Return the column `region`, if it gives each row of an item a number of its own, and not a name."""
+    return [
+        each
+        for each in _numberings(["region"] if "region" in cells else [], cells)
+        if None not in each.places
+        and all(len(set(each.places[group])) == group.stop - group.start for group in groups)
+    ]
 
 
 def _mistakes(table: Table, groups: Sequence[slice], numbering: _Numbering, noun: str) -> Iterator[Mistake]:
