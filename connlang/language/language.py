@@ -170,10 +170,10 @@ class Language:
 
     def unsaid_roles(
         self, meant: Item, words: Sequence[str], exchanged: Mapping[str, str] | None = None
-    ) -> frozenset[str]:
+    ) -> frozenset[str] | None:
         """Return the roles of an item's message that the words do not say, such as a dropped subject.
 
-        There are none if the words are no saying of the message. `exchanged` gives the word that stands in
+        It is None if the words are no saying of the message. `exchanged` gives the word that stands in
         them for a word of the grammar.
         """
         exchanged = exchanged or {}
@@ -187,7 +187,7 @@ class Language:
         # Of the parses of an ambiguous sentence, those count that have the item's structure, or else all.
         if (own := meant.columns.get("structure")) in by_structure:
             return by_structure[own]
-        return frozenset().union(*by_structure.values())
+        return frozenset().union(*by_structure.values()) if by_structure else None
 
     def condition_of(self, name: str, words: Sequence[str]) -> Cell:
         """The value that the rules give a condition, if the words are grammatical and all parses agree."""

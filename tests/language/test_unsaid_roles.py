@@ -70,7 +70,7 @@ def test_the_roles_of_an_inner_clause():
         ("dog sees", "no_agent", {"AGENT"}),
         ("dog sees", "no_patient", {"PATIENT"}),
         ("dog sees .", None, {"AGENT", "PATIENT"}),
-        ("sees dog", None, set()),
+        ("sees dog", None, None),
     ],
 )
 def test_a_written_sentence_that_is_ambiguous_or_not_of_the_language(sentence, structure, expected):

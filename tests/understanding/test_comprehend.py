@@ -57,6 +57,13 @@ def test_only_the_roles_that_are_said_are_judged():
     assert_only_said_roles_count(network(MODEL).test("t"))
 
 
+def test_the_grammar_of_training_judges_what_the_named_one_cannot_say():
+    model = MODEL.replace("cat o sees .", "sees cat o .")  # the order of `turned`, and not the grammar's own
+    rows = network(model).test("t").query("corpus == 'written'")
+    right = (rows["heard.ACTION"] == "SEES").astype(int) + (rows["heard.PATIENT"] == "CAT")
+    assert right.any() and list(rows.roles_correct) == list(right / 2)
+
+
 @pytest.mark.slow
 def test_a_saved_run_judges_the_same_roles():
     run = load(MODEL).train(out="run", backend="numpy", jobs=1)

@@ -29,9 +29,15 @@ def fillers_of(item: Item) -> dict[str, str]:
     return {role: concept for role, concept, _ in item.message.bindings[::-1]} if item.message else {}
 
 
-def _said_fillers(item: Item, languages: Sequence[CorpusLanguage]) -> dict[str, str]:
-    """Return the fillers of the roles that the sentence says. With no grammar to tell, those are all."""
-    unsaid = {role for language in languages for role in language.unsaid_roles(item)}
+def _said_fillers(
+    item: Item, own: CorpusLanguage | None, learned: Sequence[CorpusLanguage]
+) -> dict[str, str]:
+    """Return the fillers of the roles that the sentence says. With no grammar to tell, those are all.
+
+    If the item has no language of its own that can say it, it is taken to be in one of the `learned`.
+    """
+    if own is None or (unsaid := own.unsaid_roles(item)) is None:
+        unsaid = frozenset(role for language in learned for role in language.unsaid_roles(item) or ())
     return {role: filler for role, filler in fillers_of(item).items() if role not in unsaid}
 
 
@@ -110,10 +116,9 @@ class Comprehension(WordRows):
         numbers = {
             concept: number for number, concept in enumerate(reader.concepts) if concept in reader.readable
         }
-        # An item with no grammar of its own is taken to be in a language that the network has learned.
         learned = [each for corpus in subject.simulation.training_corpora for each in corpus.languages]
         meant = (
-            _said_fillers(item, [own] if own else learned)
+            _said_fillers(item, own, learned)
             for item, own in zip(self.sample.items, self.sample.languages, strict=True)
         )
         self._fillers = np.array(

@@ -101,10 +101,10 @@ class CorpusLanguage:
             self.meant(item), self.as_grammar(words), list(map(self.as_grammar, forgiven))
         )
 
-    def unsaid_roles(self, item: Item) -> frozenset[str]:
-        """Return the roles of the item's message that its sentence leaves out."""
+    def unsaid_roles(self, item: Item) -> frozenset[str] | None:
+        """Return the roles that the item's sentence leaves out, or None if the language cannot say it so."""
         meant = self.meant(item)
-        return self.language.unsaid_roles(meant, item.written_words, self.exchanged) if meant else frozenset()
+        return self.language.unsaid_roles(meant, item.written_words, self.exchanged) if meant else None
 
     def next_words(self, item: Item, with_message: bool) -> Reals:
         """[words of the item, self.words]"""
