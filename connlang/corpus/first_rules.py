@@ -7,7 +7,7 @@ and 2 are read by these rules, so that they have the items that they had. No mod
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from connlang.base.errors import Span
@@ -51,7 +51,7 @@ def _tokeniser(options: TextOptions, like: Tokeniser | None, prose: bool) -> Tok
     return first_tokeniser(like.keep_case, like.prose, "en")
 
 
-def _with_held_out(corpus: Corpus, share: float, span: Span | None, presented: Sequence[str]) -> Corpus:
+def _with_held_out(corpus: Corpus, share: float, span: Span | None, *_: object) -> Corpus:
     """Keeps together only the items that share an `item`, and not the copies of a sentence."""
     groups = [item.columns.get("item", number) for number, item in enumerate(corpus.items)]
     return with_groups_held_out(corpus, groups, share, span)

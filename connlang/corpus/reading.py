@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -124,7 +124,7 @@ class ReadingRules(NamedTuple):
     """The steps of reading that a release has changed. The sources of an old run are read by its own."""
 
     tokeniser: Callable[[TextOptions, Tokeniser | None, bool], Tokeniser]
-    with_held_out: Callable[[Corpus, float, Span | None, Sequence[str]], Corpus]
+    with_held_out: Callable[[Corpus, float, Span | None, Sequence[str], Mapping[str, str]], Corpus]
     with_plain_items: Callable[[Table, Sequence[str]], Table]
     check_row_order: RowCheck
     is_inflected: InflectionTest  # of the words that `monosyllables` leaves out
@@ -143,11 +143,13 @@ def read_corpus(
     forms: Sequence[str] = (),
     known: Collection[str] = (),
     rules: ReadingRules = PRESENT_RULES,
+    exchanged: Mapping[str, str] = {},
 ) -> Corpus:
     """Reads the items of a file.
 
     `expected` are the columns that must hold numbers, and `forms` those that hold symbols. `like` stands in
-    for the format's own tokeniser. `known` are the words of the trained network that the items are for.
+    for the format's own tokeniser. `known` are the words of that corpus, or of the trained network that the
+    items are for. `exchanged` are words that will be replaced later, which can make two sentences the same.
     """
     file = unpacked(file)
     format_, contents = _opened(file, options, [*expected, *forms])
@@ -173,11 +175,12 @@ def read_corpus(
             corpus = replace(corpus, warnings=(*corpus.warnings, *warnings_of_marks(corpus, mark)))
         if options.regions:
             corpus = replace(corpus, region_columns=())
-        if options.hold_out is not None:
-            corpus = rules.with_held_out(
-                corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms]
-            )
         tokeniser = corpus.tokeniser or replace(choice.asked, analyser=None)
+        if options.hold_out is not None:
+            folded = {tokeniser.fold(old): tokeniser.fold(new.strip()) for old, new in exchanged.items()}
+            corpus = rules.with_held_out(
+                corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms], folded
+            )
         unknown = _unknown_word(options, tokeniser)
         # The corpus lets go of its items, so that each one that is replaced can be freed at once.
         items, corpus = list(corpus.items), replace(corpus, items=(), tokeniser=tokeniser)
@@ -220,6 +223,7 @@ def corpus_from_rows(
     tokeniser: Tokeniser,
     expected: Sequence[str] = (),
     forms: Sequence[str] = (),
+    known: Collection[str] = (),
 ) -> Corpus:
     """A table typed in a model file. Its cells are read as those of a file are."""
     if not rows:
@@ -235,7 +239,7 @@ def corpus_from_rows(
         return Row(tuple(format_cell(cell).strip() for cell in cells), span)
 
     table = Table(tuple(name.strip() for name in columns), tuple(read_each(rows, as_text)), rows[0][1])
-    return _read_rows(table, TokeniserChoice(tokeniser, table.span), expected, None, forms)
+    return _read_rows(table, TokeniserChoice(tokeniser, table.span, known), expected, None, forms)
 
 
 def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from connlang.base.errors import Mistake, Span
 from connlang.corpus.analysers import Analyser, sudachi_dictionary
+from connlang.corpus.other_cuts import refuse_parted_words, refuse_unparted_words
 from connlang.corpus.scripts import (
     HAN,
     KANA,
@@ -71,7 +73,7 @@ class TokeniserChoice:
     """A tokeniser that has yet to see the text, which settles whether an analyser must find the words.
 
     If `asked` has an analyser, it comes from the corpus that this one is to be like. `known` are the words of
-    a trained network, if the text is for one. `span` is where a refusal points.
+    that corpus, or of the trained network that the text is for. `span` is where a refusal points.
     """
 
     asked: Tokeniser
@@ -83,7 +85,13 @@ class TokeniserChoice:
         if self.asked.tokens != "auto":
             return self.for_words(texts)
         found = unspaced_texts(texts)
-        return self._with_analyser_for(found if found and self._is_raw(found) else [])
+        tokeniser = self._with_analyser_for(found if found and self._is_raw(found) else [])
+        if self.known and self.asked.analyser and not tokeniser.analyser:
+            words = chain.from_iterable(map(replace(tokeniser, prose=True).words, found))
+            refuse_unparted_words(words, self.asked.analyser, self.known, self.span)
+        elif self.known and tokeniser.analyser and not self.asked.analyser:
+            refuse_parted_words(map(tokeniser.fold, found), tokeniser.analyser, self.known, self.span)
+        return tokeniser
 
     def for_words(self, texts: Iterable[str]) -> Tokeniser:
         """Returns the tokeniser for a format that parts its words. They are kept, unless `tokens=words`."""
@@ -119,7 +127,7 @@ class TokeniserChoice:
         return spacing != "parted"
 
     def _knows_all(self, texts: Sequence[str]) -> bool:
-        """Says whether all that stands between spaces is a word of the network."""
+        """Says whether all that stands between spaces is a known word."""
         if not self.known:
             return False
         folding = replace(self.asked, keep_case=False, prose=True)

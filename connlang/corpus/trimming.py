@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 
@@ -13,13 +13,16 @@ from connlang.corpus.items import Cell, Corpus, Item
 from connlang.corpus.notation import END_MARKS
 
 
-def with_held_out(corpus: Corpus, share: float, span: Span | None, presented: Sequence[str] = ()) -> Corpus:
+def with_held_out(
+    corpus: Corpus, share: float, span: Span | None, presented: Sequence[str], exchanged: Mapping[str, str]
+) -> Corpus:
     """Moves a share of the different items to `held_out`: the same ones, whatever the run's seed.
 
     Copies of a sentence stay together, and so do items that share an `item`, as a pair does. `presented` are
-    the columns that a network is given or taught, by which items without words are told apart.
+    the columns that a network is given or taught, by which items without words are told apart. Sentences are
+    compared as they will be once the `exchanged` words are replaced.
     """
-    groups = _groups(corpus.items, [" ".join(name.lower().split()) for name in presented])
+    groups = _groups(corpus.items, [" ".join(name.lower().split()) for name in presented], exchanged)
     return with_groups_held_out(corpus, groups, share, span)
 
 
@@ -37,7 +40,7 @@ def with_groups_held_out(corpus: Corpus, groups: Sequence[Cell], share: float, s
     return replace(corpus, items=kept, held_out=tuple(compress(corpus.items, is_held)))
 
 
-def _groups(items: Sequence[Item], presented: Sequence[str]) -> list[int]:
+def _groups(items: Sequence[Item], presented: Sequence[str], exchanged: Mapping[str, str]) -> list[int]:
     """Returns a number for each item, which is the same for those that must stay together."""
     from networkx.utils import UnionFind
 
@@ -45,16 +48,17 @@ def _groups(items: Sequence[Item], presented: Sequence[str]) -> list[int]:
     first_with_content, first_with_name = dict[Hashable, int](), dict[Cell, int]()
     firsts = []
     for number, item in enumerate(items):
-        firsts.append(first := first_with_content.setdefault(_content(item, presented) or number, number))
+        content = _content(item, presented, exchanged) or number
+        firsts.append(first := first_with_content.setdefault(content, number))
         if (name := item.columns.get("item")) is not None:
             joined.union(first, first_with_name.setdefault(name, first))
     return [joined[first] for first in firsts] if first_with_name else firsts
 
 
-def _content(item: Item, presented: Sequence[str]) -> Hashable:
+def _content(item: Item, presented: Sequence[str], exchanged: Mapping[str, str]) -> Hashable:
     """Returns what makes two items copies of each other: their words, or else their message and patterns."""
     if item.words:
-        return item.words
+        return tuple(exchanged.get(word, word) for word in item.words) if exchanged else item.words
     message = item.message and (frozenset(item.message.bindings), frozenset(item.message.events))
     rows = item.ticks or [item.columns]
     cells = tuple(row.get(name) for row in rows for name in presented)

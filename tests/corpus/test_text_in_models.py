@@ -117,3 +117,31 @@ def test_typed_text_takes_the_options_of_text(tmp_path):
     """
     run = trained(tmp_path, "kır kir", 'tokens=characters, written_in="tr"', more)
     assert ["".join(run.tests[name].word) for name in "tu"] == ["kır", "kr"]
+
+
+def test_sentences_that_become_the_same_are_held_out_together(tmp_path):
+    text = "".join(f"{x} {y} {last}\n" for last in ("dog", "Hound") for x in "abc" for y in "abc")
+    more = "corpus rest = held_out(text)\ntest t = predict(rest, per=sentence, at=end)"
+    rows = trained(tmp_path, text, 'hold_out=0.3, replace=[Hound="dog"]', more).tests["t"]
+    assert len(rows) == 6 and rows.sentence.nunique() == 3 and not rows.seen_sentence.any()
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "cause"),
+    [
+        ("猫が魚を食べた。", "猫が 魚を 食べた。", "`猫が` is one word here, but .* has `猫 が`"),
+        ("猫 が 魚 を 食べた 。", "猫が魚を食べた。", "cut into `食べ た`, but .* has `食べた` as one word"),
+    ],
+)
+def test_text_that_is_cut_otherwise_than_training_is_refused(tmp_path, text, other, cause):
+    pytest.importorskip("sudachipy")
+    (tmp_path / "other.txt").write_text(other, encoding="utf-8")
+    for source in ('read("other.txt", like=text)', f'sentences("{other}", like=text)'):
+        with pytest.raises(connlang.ConnlangError, match=cause):
+            trained(tmp_path, text, "vocabulary=20", f"corpus other = {source}")
+    run = trained(tmp_path, text, "vocabulary=20")
+    with pytest.raises(connlang.ConnlangError, match=cause):
+        run.score([other])
+    words = list(run.score([text]).word)
+    assert list(run.score([" ".join(words)]).word) == words
+    assert list(run.score(["猫が 魚を"], tokens="words").word) == ["猫", "が", "魚", "を"]

@@ -281,7 +281,7 @@ class _Maker:
             assert grammar is not None
             return self._with_forms(_generated(name, options, grammar, used))
         assert isinstance(options, Written)
-        corpus = self._written(options, rows, _tokeniser_like(options, used[0]) if used else None)
+        corpus = self._written(options, rows, used[0] if used else None)
         if not corpus.items:
             raise Mistake(f"the corpus `{name}` has no items", options.span)
         return FileCorpus(
@@ -318,16 +318,21 @@ class _Maker:
         return float(f"{found:.12g}") if isinstance(found, float) else found
 
     def _written(
-        self, options: Written, rows: list[tuple[list[Cell], Span]], like: Tokeniser | None
+        self, options: Written, rows: list[tuple[list[Cell], Span]], other: CorpusSource | None
     ) -> Corpus:
+        """Return the items of a file or of typed rows, cut into words as the `other` corpus's are."""
+        like = _tokeniser_like(options, other) if other else None
+        known = frozenset(other.inventories.words if other else ())
+        needs, rules = self.needs, self.corpus_cache.rules
         if isinstance(options, Read):
-            file, needs = self.scope.open(options.file), self.needs
-            return read_corpus(file, options, needs.columns, like, needs.forms, rules=self.corpus_cache.rules)
-        tokeniser = self.corpus_cache.rules.tokeniser(options, like, False)
+            file = self.scope.open(options.file)
+            exchanged = {old.name: new for old, new in options.replace.items()}
+            return read_corpus(file, options, needs.columns, like, needs.forms, known, rules, exchanged)
+        tokeniser = rules.tokeniser(options, like, False)
         if isinstance(options, TypedTable):
-            return corpus_from_rows(options.columns, rows, tokeniser, self.needs.columns, self.needs.forms)
+            return corpus_from_rows(options.columns, rows, tokeniser, needs.columns, needs.forms, known)
         sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
-        return corpus_from_rows(["sentence"], sentences, tokeniser)
+        return corpus_from_rows(["sentence"], sentences, tokeniser, known=known)
 
 
 def _tokeniser_like(options: Written, other: CorpusSource) -> Tokeniser:
