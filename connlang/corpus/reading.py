@@ -143,13 +143,14 @@ def read_corpus(
     forms: Sequence[str] = (),
     known: Collection[str] = (),
     rules: ReadingRules = PRESENT_RULES,
-    exchanged: Mapping[str, str] = {},
+    exchanges: Callable[[Collection[str], str], Mapping[str, str]] | None = None,
 ) -> Corpus:
     """Reads the items of a file.
 
     `expected` are the columns that must hold numbers, and `forms` those that hold symbols. `like` stands in
     for the format's own tokeniser. `known` are the words of that corpus, or of the trained network that the
-    items are for. `exchanged` are words that will be replaced later, which can make two sentences the same.
+    items are for. `exchanges` says, given the file's words and its language, which will be replaced later
+    and by what, since that can make two sentences the same.
     """
     file = unpacked(file)
     format_, contents = _opened(file, options, [*expected, *forms])
@@ -177,9 +178,10 @@ def read_corpus(
             corpus = replace(corpus, region_columns=())
         tokeniser = corpus.tokeniser or replace(choice.asked, analyser=None)
         if options.hold_out is not None:
-            folded = {tokeniser.fold(old): tokeniser.fold(new.strip()) for old, new in exchanged.items()}
+            words = (word for item in corpus.items for word in item.words)
+            exchanged = exchanges(set(words), tokeniser.written_in) if exchanges else {}
             corpus = rules.with_held_out(
-                corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms], folded
+                corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms], exchanged
             )
         unknown = _unknown_word(options, tokeniser)
         # The corpus lets go of its items, so that each one that is replaced can be freed at once.

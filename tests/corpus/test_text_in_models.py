@@ -119,10 +119,19 @@ def test_typed_text_takes_the_options_of_text(tmp_path):
     assert ["".join(run.tests[name].word) for name in "tu"] == ["kır", "kr"]
 
 
-def test_sentences_that_become_the_same_are_held_out_together(tmp_path):
-    text = "".join(f"{x} {y} {last}\n" for last in ("dog", "Hound") for x in "abc" for y in "abc")
+@pytest.mark.parametrize(
+    ("written", "options"),
+    [
+        ("Hound", 'replace=[Hound="dog"]'),
+        ("hound", 'case=keep, replace=[Hound="dog"]'),
+        ("hound", 'like=cased, replace=[hound="Dog"]'),
+    ],
+)
+def test_sentences_that_become_the_same_are_held_out_together(tmp_path, written, options):
+    text = "".join(f"{x} {y} {last}\n" for last in ("dog", written) for x in "abc" for y in "abc")
     more = "corpus rest = held_out(text)\ntest t = predict(rest, per=sentence, at=end)"
-    rows = trained(tmp_path, text, 'hold_out=0.3, replace=[Hound="dog"]', more).tests["t"]
+    more += '\ncorpus cased = sentences("A", case=keep)'
+    rows = trained(tmp_path, text, f"hold_out=0.3, {options}", more).tests["t"]
     assert len(rows) == 6 and rows.sentence.nunique() == 3 and not rows.seen_sentence.any()
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import graphlib
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, TypeVar, cast
 
@@ -326,8 +327,8 @@ class _Maker:
         needs, rules = self.needs, self.corpus_cache.rules
         if isinstance(options, Read):
             file = self.scope.open(options.file)
-            exchanged = {old.name: new for old, new in options.replace.items()}
-            return read_corpus(file, options, needs.columns, like, needs.forms, known, rules, exchanged)
+            exchanges = partial(_exchanges, options) if options.replace else None
+            return read_corpus(file, options, needs.columns, like, needs.forms, known, rules, exchanges)
         tokeniser = rules.tokeniser(options, like, False)
         if isinstance(options, TypedTable):
             return corpus_from_rows(options.columns, rows, tokeniser, needs.columns, needs.forms, known)
@@ -426,14 +427,24 @@ def _mixed(name: str, options: Mix, parts: list[CorpusSource]) -> Mixed:
 
 
 def _reworded(source: CorpusSource, options: SourceOptions) -> CorpusSource:
-    known, words = source.inventories.words, {}
+    known = source.inventories.words
     written_in = source.tokeniser.written_in if source.tokeniser else "en"
-    keep_case = isinstance(options, Written) and options.case == "keep"
     for old, new in options.replace.items():
-        word = old.name if old.name in known else fold_words(old.name, written_in=written_in)
-        if word not in known:
+        if (word := _word_named(old, known, written_in)) not in known:
             raise Mistake(f"`{old}` is not a word of this corpus", old.span, suggest(word, known))
         if len(new.split()) != 1:
             raise Mistake(f"`{old}` must be replaced by one word", old.span)
-        words[word] = fold_words(new.strip(), keep_case, written_in)
-    return Reworded(source, words) if words else source
+    return Reworded(source, _exchanges(options, known, written_in)) if options.replace else source
+
+
+def _exchanges(options: SourceOptions, known: Collection[str], written_in: str) -> dict[str, str]:
+    """Return the new word for each that `replace` names, in a corpus that has the `known` words."""
+    keep_case = isinstance(options, Written) and options.case == "keep"
+    return {
+        _word_named(old, known, written_in): fold_words(new.strip(), keep_case, written_in)
+        for old, new in options.replace.items()
+    }
+
+
+def _word_named(name: Name, known: Collection[str], written_in: str) -> str:
+    return name.name if name.name in known else fold_words(name.name, written_in=written_in)
