@@ -178,8 +178,10 @@ def read_corpus(
             corpus = replace(corpus, region_columns=())
         tokeniser = corpus.tokeniser or replace(choice.asked, analyser=None)
         if options.hold_out is not None:
-            words = (word for item in corpus.items for word in item.words)
-            exchanged = exchanges(set(words), tokeniser.written_in) if exchanges else {}
+            exchanged: Mapping[str, str] = {}
+            if exchanges:
+                words = {word for item in corpus.items for word in item.words}
+                exchanged = exchanges(words, tokeniser.written_in)
             corpus = rules.with_held_out(
                 corpus, options.hold_out, options.span_of("hold_out"), [*expected, *forms], exchanged
             )
