@@ -16,13 +16,36 @@ def usable_backend(wanted: str) -> str:
     """The back end asked for, unless it is native and llvmlite cannot load."""
     if wanted not in BACKENDS:
         raise Mistake(f"there is no back end `{wanted}`", hint=suggest(str(wanted), BACKENDS))
-    return wanted if wanted == "numpy" or _llvm_loads() else "numpy"
+    if wanted == "numpy" or not _llvm_loads():
+        return "numpy"
+    if reason := same_bits_warning():
+        _warn_once(reason)
+    return wanted
+
+
+def same_bits_warning() -> str | None:
+    """Return why the native back end's weights on this machine may differ from others', if they may."""
+    if not _llvm_loads():
+        return "llvmlite cannot load here, so weights will differ from other machines' in their last digits"
+    from connlang.executors.native import Processor
+
+    if Processor.chosen().gives_same_bits:
+        return None
+    return (
+        "this processor is neither ARM64 nor an x86 that reports FMA, "
+        "so weights will differ from other machines' in their last digits"
+    )
 
 
 def check_dtype(dtype: str) -> str:
     if dtype not in DTYPES:
         raise Mistake(f"there is no precision `{dtype}`", hint=suggest(dtype, DTYPES))
     return dtype
+
+
+@cache
+def _warn_once(message: str) -> None:
+    warn([Diagnostic(message, severity="warning")])
 
 
 @cache

@@ -95,8 +95,9 @@ def code_seeds(seed: int, subject: int, head_start: HeadStart | None) -> Seeds:
 
 
 def _initial(weights: Weights, start: Initialiser, seed: Seed) -> Reals:
+    # The product and the sum are two steps, since some builds of NumPy's `uniform` round them as one.
     if start.distribution == "uniform":
-        values = seed.stream().uniform(-start.spread, start.spread, weights.shape)
+        values = seed.stream().random(weights.shape) * (2 * start.spread) - start.spread
     elif start.distribution == "normal":
         values = seed.stream().normal(0, start.spread, weights.shape)
     else:

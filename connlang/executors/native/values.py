@@ -111,8 +111,12 @@ class LlvmValue:
         return (self > bound).where(bound, self)
 
     def times_plus(self, factor: Operand, addend: Operand) -> LlvmValue:
-        """Return this value × factor + addend, in one instruction where the processor has one."""
-        return self.code.intrinsic("fmuladd", *self.code.alike(self, factor, addend))
+        """Return this value × factor + addend, rounded once where the processor can.
+
+        No other product is fused with its sum, since LLVM's own choice would depend on the processor.
+        """
+        name = "fma" if self.code.processor.gives_same_bits else "fmuladd"
+        return self.code.intrinsic(name, *self.code.alike(self, factor, addend))
 
     def bits_as(self, kind: LlvmType) -> LlvmValue:
         return self.code.value(kind, f"bitcast {self} to {kind}")
