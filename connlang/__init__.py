@@ -17,6 +17,7 @@ __all__ = [
     "Mistake",
     "Model",
     "Network",
+    "Rerun",
     "Run",
     "RunFailure",
     "Score",
@@ -40,13 +41,23 @@ if _TYPE_CHECKING:
     from connlang.api.grammar import Corpus, Grammar, Item, Language, generate, load_grammar
     from connlang.api.model import Model, load, loads
     from connlang.api.network import Network, Trace, Weights
+    from connlang.api.rerun import Rerun
     from connlang.api.run import Run, open_run
     from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
     from connlang.language import Score
     from connlang.version import __version__
 else:
     # Each name is imported when it is first used, so that a command loads only what it needs.
-    _HOMES = ("base.errors", "version", "api.grammar", "api.model", "api.network", "api.run", "language")
+    _HOMES = (
+        "base.errors",
+        "version",
+        "api.grammar",
+        "api.model",
+        "api.network",
+        "api.run",
+        "api.rerun",
+        "language",
+    )
 
     def __getattr__(name: str) -> object:
         if name in __all__:

@@ -28,6 +28,7 @@ BLOCK = re.compile(
     r"^```(console|output|python|conn|lang|csv|tsv|text)(?: (.*?))?\n(.*?)^```", re.MULTILINE | re.DOTALL
 )
 WRITING = ("new", "--out", "-o")  # the word after one of these names what a command writes
+CLOSING = ("The command that makes", "Saved in")  # the paragraphs with which every summary ends
 
 
 def with_outputs(page):
@@ -117,8 +118,11 @@ def check_file(kind, path):
 
 
 def picked(printed, starts):
-    paragraphs = [each for each in printed.strip("\n").split("\n\n") if not each.startswith("Saved in")]
-    kept = [each for each in paragraphs if not starts or each.lstrip().startswith(tuple(starts.split()))]
+    paragraphs = printed.strip("\n").split("\n\n")
+    kept = [each for each in paragraphs if not each.startswith(CLOSING)]
+    kept = (
+        [each for each in paragraphs if each.lstrip().startswith(tuple(starts.split()))] if starts else kept
+    )
     assert kept, (starts, printed)
     return "\n\n".join(kept).expandtabs(4)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import groupby
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from connlang.api.results_text import judgement_lines, result_lines
@@ -16,6 +18,7 @@ from connlang.figures.result_tables import best_settings, sweep_columns, sweep_r
 from connlang.model.includes import BASE
 from connlang.model.network.graph import Link
 from connlang.model.stages import Stage
+from connlang.runs.command import INSIDE, command_of
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.start_file import taken_text
 from connlang.study.check import Study
@@ -171,7 +174,16 @@ def run_text(run: SavedRun) -> str:
             tally += f", {unchecked} not checked"
         lines += ["", f"expectations: {tally}"]
         lines += judgement_lines(outcome.expectations, manifest.has_variants, is_sweep)
-    return "\n".join(lines)
+    return "\n".join([*lines, "", _command_text(run)])
+
+
+def _command_text(run: SavedRun) -> str:
+    """Returns the run's command, for the working folder if the run lies in that."""
+    folder = INSIDE
+    with suppress(ValueError, OSError):
+        folder = PurePosixPath(run.path.resolve().relative_to(Path.cwd().resolve()).as_posix())
+    where = ", typed in its folder" if folder == INSIDE else ""
+    return f"The command that makes this run{where}:\n  {command_of(run.manifest, folder)}"
 
 
 def _sweep_lines(run: SavedRun) -> list[str]:

@@ -21,6 +21,7 @@ from connlang.model.includes import BASE
 from connlang.model.settings import as_text
 from connlang.runs.launch import completed_order, launch, mode_of
 from connlang.runs.origin import OriginRun
+from connlang.runs.own_sources import open_model
 from connlang.runs.spec import RunRequest, RunSpec
 from connlang.runs.store.folder import RunFolder
 from connlang.study.check import check_each_value, check_study
@@ -33,8 +34,7 @@ if TYPE_CHECKING:
 @checked
 def load(model: PathLike, /, **parameters: object) -> Model:
     """A `.conn` file or a bundled model, with any of its `param`s changed."""
-    files = Files()
-    return Model(files.open(path_text(model), ".conn"), files, parameters)
+    return Model(*open_model(path_text(model)), parameters)
 
 
 @checked

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Never
+from typing import TYPE_CHECKING, Any, Never
 
-from connlang.api.calls import UnknownName, WrongCall, check_by_name, check_type, checked
+from connlang.api.calls import UnknownName, WrongCall, check_by_name, check_type, checked, wrong_type
 from connlang.api.common import Displayed, PathLike, as_path, frame_of
 from connlang.api.display import run_text
 from connlang.api.grammar import Corpus
@@ -29,6 +29,7 @@ from connlang.tables.naming import parameter_column, prefixed
 if TYPE_CHECKING:
     import pandas as pd
 
+    from connlang.api.rerun import Rerun
     from connlang.figures.drawing.style import Picture
 
 
@@ -229,6 +230,29 @@ class Run(Displayed, made_by="Model.train"):
         workbook = self.path / WORKBOOK if path is None else as_path(path)
         write_workbook(sheets, make_way(workbook))
         return workbook
+
+    def rerun(
+        self,
+        subjects: int | None = None,
+        *,
+        out: PathLike | None = None,
+        backend: str | None = None,
+        jobs: int | None = None,
+        client: Any = None,
+        progress: Callable[[float, int], None] | None = None,
+    ) -> Rerun:
+        """Trains and tests again from the folder alone, or just the first `subjects`, and compares.
+
+        The run is not changed. The new one is deleted, unless `out` names a new folder for it. The other
+        options are those of `Model.train`.
+        """
+        from connlang.api.rerun import Rerun
+        from connlang.runs.rerun.comparison import rerun
+
+        if progress is not None and not callable(progress):
+            raise wrong_type("progress", progress, "print")
+        saved, folder = SavedRun(self.path), None if out is None else as_path(out)
+        return Rerun(rerun(saved, subjects, backend, folder, jobs=jobs, client=client, progress=progress))
 
     def save(self, path: PathLike) -> Run:
         """Copies the run to a new or empty folder."""

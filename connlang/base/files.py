@@ -100,14 +100,20 @@ class Files:
 
     def open(self, name: str, suffix: str = "", beside: File | None = None, span: Span | None = None) -> File:
         """The file `name` or `name + suffix`, beside the file that names it or else among the bundled."""
-        mention = (beside.key if beside else "", name if name.endswith(suffix) else name + suffix)
+        mention = self._mention(name, suffix, beside)
         if mention not in self._mentions:
             if self._sealed:
                 raise Mistake(f"`{name}` is not among the sources of this run", span)
-            folder = Path(beside.name).parent if beside and beside.path else Path()
-            path = find_file(name, suffix, folder, self._unsaved, span)
-            self._mentions[mention] = self._read(path, suffix, span).key
+            self._mentions[mention] = self._read(self._find(name, suffix, beside, span), suffix, span).key
         return self._by_key[self._mentions[mention]]
+
+    @staticmethod
+    def _mention(name: str, suffix: str, beside: File | None) -> tuple[str, str]:
+        return beside.key if beside else "", name if name.endswith(suffix) else name + suffix
+
+    def _find(self, name: str, suffix: str, beside: File | None, span: Span | None) -> Path:
+        folder = Path(beside.name).parent if beside and beside.path else Path()
+        return find_file(name, suffix, folder, self._unsaved, span)
 
     def _read(self, path: Path, suffix: str, span: Span | None) -> File:
         for file in self._by_key.values():

@@ -31,6 +31,10 @@ ONE_NETWORK = together(SUBJECT, VARIANT, UPDATE, SWEPT)
 EVENT = click.option(
     "--event", metavar="E", help="Event features; by default each filled role's, and the first language."
 )
+WORKERS = together(
+    click.option("--jobs", type=int, metavar="N", help="Processes; by default one for each core."),
+    click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
 
 
 def output(formats: str) -> Decorator:

@@ -11,13 +11,13 @@ from connlang.api.common import as_path, path_text
 from connlang.api.display import model_text, network_facts
 from connlang.api.forms import FORMS
 from connlang.base.errors import Mistake, warn
-from connlang.base.files import Files
 from connlang.cli import arguments
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.names import names_grammar
 from connlang.cli.terminal import tell
 from connlang.model.data.corpora import CorpusCache
 from connlang.model.includes import BASE
+from connlang.runs.own_sources import open_model
 from connlang.study.check import check_each_value
 
 
@@ -43,8 +43,7 @@ def command(
         grammar = connlang.load_grammar(model, **parameters)
         print(json.dumps(grammar.describe(), indent=1, ensure_ascii=False) if as_json else grammar)
         return
-    files = Files()
-    study = check_each_value(files.open(path_text(model), ".conn"), files, parameters, CorpusCache())
+    study = check_each_value(*open_model(path_text(model)), parameters, CorpusCache())
     warn(study.warnings)
     simulation = study.simulation(variant)
     facts: dict[str, object] = {

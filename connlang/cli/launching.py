@@ -11,9 +11,10 @@ import click
 
 from connlang.api.display import run_text
 from connlang.base.errors import Mistake, RunFailure, warn
+from connlang.base.shell import quoted
 from connlang.cli import arguments
 from connlang.cli.progress import progress_display
-from connlang.cli.terminal import quoted, tell
+from connlang.cli.terminal import tell
 from connlang.runs.launch import Mode, launch, mode_of
 from connlang.runs.spec import RunSpec
 from connlang.runs.store.folder import RunFolder
@@ -31,8 +32,7 @@ TRAINING_OPTIONS = arguments.together(
     click.option("--resume", is_flag=True, help="Go on with an interrupted run."),
     click.option("--extend", is_flag=True, help="Add to a finished run what it lacks."),
     click.option("--overwrite", is_flag=True, help="Replace the run that is in the folder."),
-    click.option("--jobs", type=int, metavar="N", help="Processes; by default one for each core."),
-    click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster."),
+    arguments.WORKERS,
 )
 
 

@@ -36,6 +36,7 @@ _COMMANDS = (
     "plot",
     "report",
     "export",
+    "rerun",
     "replicate",
     "list",
     "new",

@@ -11,8 +11,8 @@ from connlang.api.grammar import Grammar
 from connlang.api.model import Model
 from connlang.base.errors import Mistake
 from connlang.base.files import File, Files
+from connlang.base.shell import quoted
 from connlang.cli.names import names_grammar
-from connlang.cli.terminal import quoted
 from connlang.runs.store.storage import FolderStore
 
 

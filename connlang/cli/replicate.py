@@ -13,6 +13,7 @@ from connlang.api.text_layout import aligned
 from connlang.base import resources
 from connlang.base.errors import MissingExtra, Mistake, suggest
 from connlang.base.files import Files
+from connlang.base.shell import quoted
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.launching import (
     TRAINING_OPTIONS,
@@ -21,7 +22,7 @@ from connlang.cli.launching import (
     launch_and_print,
     pop_mode,
 )
-from connlang.cli.terminal import quoted, tell
+from connlang.cli.terminal import tell
 from connlang.runs.launch import Mode, completed_order
 from connlang.runs.spec import RunRequest, RunSpec
 from connlang.runs.store.folder import RunFolder

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from connlang.api.common import as_path, names
-from connlang.base.files import Files
+from connlang.base.shell import quoted
 from connlang.cli.arguments import Many, assignments
 from connlang.cli.launching import (
     TRAINING_OPTIONS,
@@ -17,9 +17,9 @@ from connlang.cli.launching import (
     launch_and_print,
     pop_mode,
 )
-from connlang.cli.terminal import quoted
 from connlang.model.settings import split_values
 from connlang.runs.launch import completed_order
+from connlang.runs.own_sources import open_model
 from connlang.runs.spec import RunRequest, RunSpec
 from connlang.runs.store.folder import RunFolder
 
@@ -31,6 +31,7 @@ from connlang.runs.store.folder import RunFolder
 @click.option("--variant", metavar="V,...", multiple=True, help="Only these; `base` is the plain model.")
 @TRAINING_OPTIONS
 @click.option("--backend", metavar="native|numpy", help="The executor; by default native.")
+@click.option("--dtype", metavar="float32|float64", help="The precision; by default float32.")
 def command(
     model: str,
     out: str | None,
@@ -41,13 +42,15 @@ def command(
     settings: Many,
     strict: bool,
     backend: str | None,
+    dtype: str | None,
     **launch_options: Any,
 ) -> None:
     """Train and test a model, print the results, and save a run."""
-    files = Files()
-    file = files.open(model, ".conn")
+    file, files = open_model(model)
     swept = {name: split_values(values) for name, values in assignments(sweep, "--sweep").items()}
-    request = RunRequest(seed, subjects, assignments(settings, "--set"), swept, names(variant), backend)
+    request = RunRequest(
+        seed, subjects, assignments(settings, "--set"), swept, names(variant), backend, dtype
+    )
     mode = pop_mode(launch_options)
     folder = RunFolder(as_path(out) if out else default_folder(Path(file.key).stem, mode))
     spec = RunSpec.ordered(file, files, completed_order(request, mode, folder, file, files))

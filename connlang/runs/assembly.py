@@ -16,7 +16,7 @@ from connlang.corpus.items import Cell
 from connlang.executors.threads import single_threaded_blas
 from connlang.procedures.notices import Notices
 from connlang.runs.claims import add_record, new_history
-from connlang.runs.environment import setup_differences
+from connlang.runs.environment import PROMISED, SAME_BITS, setup_differences
 from connlang.runs.job import checkpoints_of
 from connlang.runs.results import KINDS_OF_RESULTS, judgements_of, results_of, results_table
 from connlang.runs.spec import Job, RunSpec, keys
@@ -61,7 +61,7 @@ def assemble(spec: RunSpec, folder: RunFolder) -> m.Outcome:
     tables: dict[str, Any] = assembly.kinds | {RESULTS: kinds | swept | KINDS_OF_RESULTS}
     folder.store.write(DIGESTS, to_json(assembly.digests, indent=1) + b"\n")
     folder.store.write(CHECK, packed_checks(assembly.checks))
-    other_setups = assembly.other_setups()
+    other_setups, promises = assembly.other_setups(), assembly.promises()
     return m.Outcome(
         tables=tables,
         sizes={path: (folder.path / path).stat().st_size for path in tables},
@@ -79,6 +79,8 @@ def assemble(spec: RunSpec, folder: RunFolder) -> m.Outcome:
         ),
         other_setups=other_setups,
         starts={g.folder: read_taken(folder.store, g.folder) for g in groups if spec.simulation(g).origin},
+        same_bits=promises == [PROMISED],
+        same_bits_warnings=tuple(each for each in promises if each and each != PROMISED),
     )
 
 
@@ -197,6 +199,10 @@ class _Assembly:
     def other_setups(self) -> tuple[m.OtherSetup, ...]:
         found = (m.OtherSetup(dict(setup), tuple(jobs)) for setup, jobs in self._setups.items())
         return tuple(each for each in found if setup_differences(each.setup, self._usual))
+
+    def promises(self) -> list[str | None]:
+        """Returns what each set-up says of the same bits. That of an older release says nothing."""
+        return list(dict.fromkeys(dict(setup).get(SAME_BITS) for setup in self._setups))
 
     def warning_of(self, other: m.OtherSetup) -> str:
         return (

@@ -20,6 +20,7 @@ class EarlierGroup:
 
     With `redoes_end`, its last weights are none that the longer training passes through, since early stopping
     put the best ones back, or the end cut a sentence short. `start` is its `start` statement, if it has one.
+    `setup` is its run's, which stands in for those of the records where there are none.
     """
 
     folder: str
@@ -27,6 +28,7 @@ class EarlierGroup:
     subjects: int
     redoes_end: bool
     start: str | None
+    setup: dict[str, str]
 
     def checkpoints(self, store: Store, subject: int) -> Checkpoints:
         """Returns a subject's old checkpoints. `store` is the extension's, inside the old folder."""
@@ -64,6 +66,8 @@ class EarlierSubject:
         self._logs: dict[int, tuple[LogRow, ...]] = {}
         if self._checkpoints.is_finished:
             self._read_records()
+        else:
+            self.setups.append(group.setup)
         self._intervals = set(pairwise(self._positions))
 
     def _read_records(self) -> None:

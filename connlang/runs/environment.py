@@ -10,8 +10,11 @@ from importlib.metadata import version
 
 import numpy as np
 
-from connlang.executors import usable_backend
+from connlang.executors import same_bits_warning, usable_backend
 from connlang.version import __version__
+
+SAME_BITS, PROMISED = "same_bits", "yes"  # in a set-up; any other value says why they are not promised
+_NUMPY_ROUNDS = "the NumPy back end rounds differently on each processor"
 
 _installed = cache(version)
 
@@ -24,10 +27,11 @@ def versions_here(backend: str, libraries: Iterable[str]) -> dict[str, str]:
 
 
 def setup_here(wanted_backend: str, recorded: Iterable[str]) -> dict[str, str]:
-    """Returns the back end that this process can use, and its versions of the `recorded` packages."""
+    """Returns this process's back end, whether that gives the same bits, and the `recorded` versions."""
     backend = usable_backend(wanted_backend)
     libraries = set(recorded) - {"connlang", "python", "numpy", "llvmlite"}
-    return versions_here(backend, libraries) | {"backend": backend}
+    warning = same_bits_warning() if wanted_backend == "native" else _NUMPY_ROUNDS
+    return versions_here(backend, libraries) | {"backend": backend, SAME_BITS: warning or PROMISED}
 
 
 def setup_differences(setup: Mapping[str, str], usual: Mapping[str, str]) -> list[str]:

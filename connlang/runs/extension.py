@@ -136,7 +136,9 @@ class _GroupPair:
     def earlier(self) -> EarlierGroup:
         start = as_written(origin.options) if (origin := self._comparison(1).old.origin) else None
         redoes_end = any(self._comparison(subject).redoes_end for subject in self._subjects)
-        return EarlierGroup(self.old.folder, self.run.manifest.format, self.old.subjects, redoes_end, start)
+        manifest = self.run.manifest
+        setup = manifest.versions | {"backend": manifest.backend}
+        return EarlierGroup(self.old.folder, manifest.format, self.old.subjects, redoes_end, start, setup)
 
     def kept(self) -> tuple[KeptCheckpoint, ...]:
         """Returns the old checkpoints that the new model may lack. New subjects get those that all had."""

@@ -16,7 +16,7 @@ _HINT_IF_FINISHED = "to add to a finished run, use --extend; or undo the change"
 # The parts of a manifest that may differ. The count that `subjects` asks for is compared in each group.
 _FREE = (
     *("name", "subjects", "finished", "outcome", "format", "groups/*/items", "groups/*/kept"),
-    *("sources/model", "sources/mentions", "versions/python", "versions/llvmlite"),
+    *("sources/model", "sources/mentions", "versions/python", "versions/llvmlite", "swept_by_file"),
 )
 _LIKELIEST_FIRST = {"sources": -1, "groups": 1, "versions": 2}
 

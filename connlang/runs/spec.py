@@ -74,7 +74,8 @@ class RunSpec(CheckedSources):
         backend, dtype = usable_backend(order.backend or "native"), check_dtype(order.dtype or "float32")
         corpus_cache, groups, stems = corpus_cache or CorpusCache(), list[Group](), _Stems()
         studies: dict[tuple[object, ...], Study] = {}
-        sweep = _whole_sweep(file, files, order)
+        written = _written_sweep(file, files, order)
+        sweep = written | dict(order.sweep)
         for swept in _combinations(sweep):
             check = partial(check_study, file, files, {**order.parameters, **swept}, corpus_cache, seed)
             study = check(1)
@@ -110,6 +111,7 @@ class RunSpec(CheckedSources):
             dtype=cast(Any, dtype),
             sources=sources_of(snapshot, file.key),
             groups=tuple(groups),
+            swept_by_file=tuple(name for name, values in written.items() if sweep[name] == values),
         )
         spec = cls(manifest, snapshot)
         spec._studies = studies
@@ -138,6 +140,10 @@ class RunSpec(CheckedSources):
 
     def header(self, path: str) -> tuple[str, ...]:
         return tuple(each.name for each in self._tables[path].values())
+
+    def computed_columns(self, path: str) -> list[str]:
+        """Returns the columns of that file which come neither from the user's items nor from parameters."""
+        return [each.name for each in self._tables[path].values() if each.source == "computed"]
 
     def epoch_column(self, path: str) -> str | None:
         """Returns the epoch's name in that file. There is none unless a stage counts epochs."""
@@ -260,16 +266,15 @@ def keys(group: Group, subject: int, update: int) -> list[Cell]:
     return [group.variant, subject, update, *group.swept.values()]
 
 
-def _whole_sweep(file: File, files: Files, order: RunRequest) -> dict[str, tuple[str, ...]]:
-    """Returns the file's sweeps and then those asked for. What is asked for, or set, replaces the file's."""
+def _written_sweep(file: File, files: Files, order: RunRequest) -> dict[str, tuple[str, ...]]:
+    """Checks the sweeps that are asked for, and returns the file's, but for parameters that are set."""
     for name, values in order.sweep.items():
         if name in order.parameters:
             raise Mistake(f"`{name}` is both set and swept")
         if not values or len(set(values)) < len(values):
             raise Mistake(f"the sweep of `{name}` needs one or more values, each once")
     plain = next(iter(IncludeResolver(files, Diagnostics()).by_variant(file).values()))
-    written = {name: tuple(values) for name, values in plain.sweeps.items() if name not in order.parameters}
-    return written | dict(order.sweep)
+    return {name: tuple(values) for name, values in plain.sweeps.items() if name not in order.parameters}
 
 
 def _combinations(sweep: Mapping[str, tuple[str, ...]]) -> Iterator[dict[str, str]]:

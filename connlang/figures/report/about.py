@@ -10,6 +10,7 @@ from pathlib import PurePath
 from connlang.base.errors import counted
 from connlang.figures.selection import Selection
 from connlang.model.data.source_options import Generate, Mix, Read
+from connlang.runs.command import portable_settings
 from connlang.study.simulation import Simulation
 from connlang.syntax.value_nodes import Literal, Name
 
@@ -32,7 +33,7 @@ def what_ran(chosen: Selection) -> dict[str, str]:
         "Subjects": f"{fewest}{counts[-1]:,}{each}, from seed {manifest.seed}",
         "Variants": _listed(group.variant for group in manifest.groups) if manifest.has_variants else "",
         "Swept": "; ".join(f"{name} = {_listed(values)}" for name, values in manifest.sweep.items()),
-        "Set for this run": _listed(f"{name}={value}" for name, value in manifest.parameters.items()),
+        "Set for this run": _listed(f"{name}={value}" for name, value in portable_settings(manifest).items()),
         "Drawn for each subject": _listed(simulation.drawn),
         "Training": "; then ".join(_stages(simulation)) or "none",
         "Parameters": _listed(

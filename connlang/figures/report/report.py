@@ -31,6 +31,7 @@ from connlang.figures.report.stepper import StepperExtent, stepper
 from connlang.figures.result_tables import best_settings, place_in_table
 from connlang.figures.rows import tests_of
 from connlang.figures.selection import DoesNotApply, FigureOptions, Selection
+from connlang.runs.command import command_of
 from connlang.runs.store.outputs import make_way, refuse_to_replace, signed
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.start_file import taken_text
@@ -111,6 +112,7 @@ def _facts(chosen: Selection) -> dict[str, Any]:
         "outcome": chosen.outcome,
         "description": about.opening_comment(sources[model]),
         "what_ran": about.what_ran(chosen),
+        "command": command_of(run.manifest),
         "sources": {key: _highlighted(key, text) for key, text in sources.items()},
         "source_style": Markup(HtmlFormatter(style="default").get_style_defs(".source")),
         "labels": {each.name: each.label for each in chosen.outcome.results if each.label},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from connlang.base.files import Files, Snapshot
 from connlang.claims.tally import Tally
+from connlang.corpus.first_rules import FIRST_RULES
 from connlang.corpus.reading import PRESENT_RULES, ReadingRules
 from connlang.model.data.corpora import CorpusCache
 from connlang.model.data.sources import CorpusSource
@@ -16,9 +17,9 @@ from connlang.study.simulation import Simulation
 class CheckedSources:
     """What the sources of a run mean to this version of connlang. Each study is checked when it is needed."""
 
-    def __init__(self, manifest: Manifest, snapshot: Snapshot, rules: ReadingRules = PRESENT_RULES) -> None:
+    def __init__(self, manifest: Manifest, snapshot: Snapshot) -> None:
         self.manifest, self.snapshot = manifest, snapshot
-        self._files, self._corpus_cache = Files(snapshot), CorpusCache(rules)
+        self._files, self._corpus_cache = Files(snapshot), CorpusCache(reading_rules(manifest))
         self._studies: dict[tuple[object, ...], Study] = {}
         self._in_focus: Study | None = None
 
@@ -44,6 +45,10 @@ class CheckedSources:
             for source in sources_in(self._in_focus) - sources_in(study):
                 source.forget()
         self._in_focus = study
+
+
+def reading_rules(manifest: Manifest) -> ReadingRules:
+    return FIRST_RULES if manifest.has_first_rules else PRESENT_RULES
 
 
 def sources_in(study: Study) -> set[CorpusSource]:

@@ -11,7 +11,6 @@ from connlang.base.errors import Mistake
 from connlang.base.files import File, Files, Snapshot
 from connlang.claims.claim import Claim
 from connlang.claims.tally import Tally
-from connlang.corpus.reading import PRESENT_RULES
 from connlang.executors.checks import Checks
 from connlang.language import CheckedGrammar, load_grammar
 from connlang.model.data.corpora import CorpusCache
@@ -38,8 +37,6 @@ class Contents:
     Its sources are read only for a grammar or a training corpus.
     """
 
-    reading_rules = PRESENT_RULES
-
     def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
         self._models: dict[str, StoredModel] = {}
@@ -54,7 +51,7 @@ class Contents:
 
     @cached_property
     def _sources(self) -> CheckedSources:
-        return CheckedSources(self.manifest, self.snapshot, self.reading_rules)
+        return CheckedSources(self.manifest, self.snapshot)
 
     def model(self, group: Group, subject: int = 1) -> StoredModel:
         if (path := model_path(group.folder, group.model_of(subject))) not in self._models:
@@ -95,6 +92,11 @@ class Contents:
     def _digests(self) -> dict[str, list[dict[str, str]]]:
         with reading(self.folder.path / items_file.DIGESTS):
             return from_json(self.folder.store.read(items_file.DIGESTS), dict[str, list[dict[str, str]]])
+
+    def digests(self, group: Group) -> list[dict[str, str]]:
+        """Returns for each subject of a finished run the digests of its items, by corpus."""
+        with reading(self.folder.path / items_file.DIGESTS):
+            return self._digests[group.folder]
 
     def digest(self, group: Group, corpus: str, subject: int) -> str | None:
         """Returns the digest of a subject's items from that corpus, if it was trained or tested on them."""

@@ -12,7 +12,6 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from connlang.corpus.first_rules import FIRST_RULES
 from connlang.corpus.notation import format_event, format_message, format_sentence
 from connlang.model.data.sources import CorpusSample, CorpusSource
 from connlang.procedures.produce import Produce
@@ -26,8 +25,6 @@ from connlang.runs.store.storage import damaged, reading
 
 
 class Format1Contents(Contents):
-    reading_rules = FIRST_RULES
-
     def _model_data(self, group: Group, path: str) -> Data:
         simulation = self._sources.simulation(group)
         if vars(simulation.vocabulary.units) != group.inventories:

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 
 from connlang.base.errors import Source, Span
 from connlang.claims.tally import Tallied, TalliedCell, Tally
-from connlang.corpus.first_rules import FIRST_RULES, first_tokeniser
+from connlang.corpus.first_rules import first_tokeniser
 from connlang.ir.graph import ALL_TICKS
 from connlang.procedures.common_columns import LOSS, OF_ANY_TEST
 from connlang.procedures.records import RECORDS
@@ -27,8 +27,6 @@ _RULE = "method momentum momentum_of decay l1 bound beta1 beta2 epsilon increase
 
 
 class Format2Contents(Contents):
-    reading_rules = FIRST_RULES
-
     def _model_data(self, group: Group, path: str) -> Data:
         return _converted(super()._model_data(group, path))
 

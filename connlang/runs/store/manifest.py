@@ -152,6 +152,9 @@ class Outcome:
 
     `last_updates` has, for each group, the last checkpoint of each of its subjects. `starts` are by the
     group's folder.
+
+    `same_bits` says whether all training was done where the weights are those of any other machine, and
+    `same_bits_warnings` say why not. A run of format 1 or 2 does not say.
     """
 
     tables: dict[str, dict[str, CellKind]]
@@ -165,6 +168,8 @@ class Outcome:
     digests: dict[str, str] = field(default_factory=dict)
     other_setups: tuple[OtherSetup, ...] = ()
     starts: dict[str, TakenWeights] = field(default_factory=dict)
+    same_bits: bool | None = None
+    same_bits_warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -191,6 +196,13 @@ class Manifest:
     outcome: Outcome | None = None
     format: int = field(default=FORMAT)
     plain: str = BASE  # the name of the plain model, whether or not it was run
+    swept_by_file: tuple[str, ...] = ()  # the parameters that have the values of the model's own `sweep`
+    is_rerun_of_older: bool = False  # so its sources were read by the rules of formats 1 and 2
+
+    @property
+    def has_first_rules(self) -> bool:
+        """Whether its sources are read by the rules of connlang 1.0 and 1.1."""
+        return self.format < 3 or self.is_rerun_of_older
 
     @property
     def has_variants(self) -> bool:

@@ -39,6 +39,13 @@ def unpack(data: bytes, state: State) -> None:
         array[...] = stored
 
 
+def weights_in(data: bytes) -> dict[str, Any]:
+    """Returns the weights of a file of any format, without the state of the optimiser or the stream."""
+    saved, others = from_npz(data), (*_OPTIMISER, "stream:")
+    names = (name for name in saved if name not in ("last_word", "counters") and not name.startswith(others))
+    return {name: saved[name] for name in names}
+
+
 def _from_format_1(arrays: dict[str, Any]) -> dict[str, Any]:
     """Returns the arrays of a checkpoint of format 1 under their present names.
 
