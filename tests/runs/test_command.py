@@ -100,6 +100,7 @@ def test_a_model_that_was_only_text_has_a_command(here):
     )
 
 
+@pytest.mark.filterwarnings("ignore:note")
 @pytest.mark.parametrize("case", ["extended", "started", "swept paths", "comma"])
 def test_rerun_is_the_command_where_train_would_give_other_tables(here, case):
     path, options = here / "author/models/paper.conn", {}

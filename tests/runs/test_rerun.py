@@ -32,6 +32,15 @@ result gain = mean(next.surprisal)
 expect gain > 0
 """
 )
+RISKY = """
+corpus rows = table(columns=["a", "y"], rows=[[100, 1]])
+layer input = columns("a")
+layer output = linear(1)
+link input -> output
+target output = columns("y")
+train (on=rows, updates=200, rate=0.1)
+test fit = predict(rows)
+"""
 QUICK = "--backend", "numpy", "--jobs", 1
 AGREES = "The rerun agrees with the run."
 WEIGHTS = "weights/1-base/subject-2/update-6.npz"
@@ -135,7 +144,7 @@ def test_a_read_only_folder_agrees_and_is_not_changed(run):
         ("", ["--seed 3 --set rate=0.3 --subjects 2 --dtype float64"]),
         ("variant quick { param rate = 0.5 }\nvariant idle { param rate = 0 }", ["--variant quick,base"]),
         ("variant few { subjects (count=1) }\nsweep updates = [2, 3]", ["--sweep rate=0.2,0.4"]),
-        ("param rate = uniform(0.1, 0.5)", ["--seed 2"]),
+        ("param rate = draw(between=[0.1, 0.5])", ["--seed 2"]),
         (
             "",
             [
@@ -192,8 +201,8 @@ def test_a_bundled_model_is_rerun(here, flags):
 
 
 def test_subjects_that_diverged_must_diverge_again(here):
-    write_model(here)
-    assert command("train", "models/paper", "--out", "run", "--set", "rate=1e38", *QUICK).status == 1
+    Path("risky.conn").write_text(RISKY, encoding="utf-8")
+    assert command("train", "risky", "--out", "run", "--subjects", 3, *QUICK).status == 1
     assert "diverged subjects agree (3)" in rerun().out
     assert rerun("--subjects", 1).status == 0
     edit_manifest(here / "run", lambda data: data["outcome"]["failures"].pop())
@@ -222,7 +231,7 @@ def test_line_ends_that_git_converted_are_no_difference(run):
         ("tests/next.csv", 3, "word", lambda old: "dog"),
         ("tests/next.csv", 4, "surprisal", lambda old: ""),
         ("tests/next.csv", 5, "cloze", lambda old: "0.25000001"),
-        ("training.csv", 2, "loss", lambda old: "0.5"),
+        ("training.csv", 3, "loss", lambda old: "0.5"),
         ("summary.csv", 3, "value", lambda old: "0.125"),
         ("results.csv", 2, "low", lambda old: "4"),
     ],
