@@ -321,6 +321,8 @@ def test_an_edit_of_the_results_in_run_json_is_named(run, change, message):
 def test_another_seed_in_run_json_is_found(run):
     edit_manifest(run, lambda data: data.update(seed=8))
     assert "items/digests.json: subject 1 of base had other items of the corpus `heard`" in rerun().out
+    (run / "items/digests.json").unlink()
+    assert "items/digests.json: it is missing" in rerun().out
 
 
 def test_weights_are_compared(run):

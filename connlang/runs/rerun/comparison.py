@@ -103,7 +103,7 @@ def _compared(
         findings.append(compare_weights(run, again))
     else:
         left_out.append("the weights, which this folder does not hold")
-    left_out.append("warnings, versions, the optimiser's state, and any report, workbook or figure")
+    left_out.append("warnings, versions, the optimiser's state, and other files, such as a report")
     causes = likely_causes(run, again, findings)
     return Account(run.manifest, len(spec.jobs()), tuple(findings), tuple(causes), tuple(left_out))
 

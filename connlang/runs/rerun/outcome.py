@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from connlang.base.errors import Mistake
 from connlang.claims.averages import Average
 from connlang.runs.differences import differences
 from connlang.runs.rerun.findings import Finding, both_values, difference, measures_agree, shown
-from connlang.runs.store.folder import ITEMS, MANIFEST
+from connlang.runs.store.folder import MANIFEST
 from connlang.runs.store.items_file import DIGESTS
 from connlang.runs.store.manifest import FORMAT, Failure, Judgement, Result
 from connlang.runs.store.reader import SavedRun
@@ -23,12 +24,15 @@ def compare_items(run: SavedRun, rerun: SavedRun) -> Finding:
     """Returns whether each subject had the same items, by their digests."""
     stored = {group.label: group for group in run.manifest.groups}
     for group in rerun.manifest.groups:
-        had = run.contents.digests(stored[group.label]) if group.label in stored else []
+        try:
+            had = run.contents.digests(stored[group.label]) if group.label in stored else []
+        except Mistake:
+            return difference(DIGESTS, "it is missing, or cannot be read", is_edited=True)
         for subject, (was, now) in enumerate(zip(had, rerun.contents.digests(group), strict=False), 1):
             if other := [name for name in now if was.get(name, now[name]) != now[name]]:
                 whose = f"subject {subject} of {group.label}"
                 return difference(DIGESTS, f"{whose} had other items of the corpus `{other[0]}`")
-    return Finding(f"{ITEMS}/", "the same, in training and in tests")
+    return Finding(DIGESTS, "the same items, in training and in tests")
 
 
 def compare_outcomes(run: SavedRun, rerun: SavedRun, subjects: int | None) -> Iterator[Finding]:
