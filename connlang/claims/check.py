@@ -57,10 +57,10 @@ def check_claim(expect: Expect, variant: str, variants: Mapping[str, Tested | No
     """
     speller = _Checker(variant, variants).speller
     table = speller.filled(expect.claim)
-    by = tuple(speller.factors(table))
+    factors = speller.factors(table)
     # Where no variant has the test, the plain check says so.
     cells = list(speller.cells(table)) or [{}]
-    return [replace(_Checker(variant, variants, cell).claim(expect), by=by) for cell in cells]
+    return [_Checker(variant, variants, cell).claim(expect, factors) for cell in cells]
 
 
 def _example(part: Expression) -> Value:
@@ -77,9 +77,11 @@ class _Checker:
     ) -> None:
         self.variant, self.variants, self.cell = variant, variants, cell or {}
         self.queries: dict[Expression, Query] = {}
-        self.scope = self._tested(variant).scope
-        columns = {name: test.columns for name, test in self._tested(variant).tests.items()}
-        self.speller = Speller(self.scope.parameters, columns, self._variants_with, self._parameters_of)
+        tested = self._tested(variant)
+        self.scope, columns = tested.scope, {name: test.columns for name, test in tested.tests.items()}
+        self.speller = Speller(
+            self.scope.parameters, columns, tested.column_names, self._variants_with, self._parameters_of
+        )
 
     def _tested(self, variant: str) -> Tested:
         if (tested := self.variants[variant]) is None:
@@ -104,7 +106,8 @@ class _Checker:
             self.speller.in_cell(self.speller.filled_for(written, levels), self.cell)
         )
 
-    def claim(self, expect: Expect) -> Claim:
+    def claim(self, expect: Expect, factors: Mapping[str, Expression]) -> Claim:
+        """Returns the claim in this cell. `factors` are those of its whole table."""
         formula, parameters = self._spelt_out(expect.claim), self.scope.parameters
         self._visit(formula, per_subject=False)
         if not self.queries:
@@ -117,21 +120,20 @@ class _Checker:
             _keeping_items(self.queries),
             expect.is_result,
             names=self._names(expect.claim),
-            cell={**self._settings(expect.claim), **self.cell},
+            by=tuple(factors),
+            cell={**self._settings(factors), **self.cell},
         )
         if expect.is_result:
             result = o.bind_options(ResultOptions, expect.options, parameters, expect.span)
-            by = list(self.speller.factors(self.speller.filled(expect.claim)))
-            check_depth(result.published, by, result.span_of("published"))
+            check_depth(result.published, list(factors), result.span_of("published"))
             return replace(found, label=result.label, published=result.published, best=result.best)
         options = o.bind_options(ExpectOptions, expect.options, parameters, expect.span)
         if not options.control:
             return found
         return replace(found, control=self._control(found, options.control, options.given["control"]))
 
-    def _settings(self, written: Expression) -> dict[str, str]:
+    def _settings(self, factors: Mapping[str, Expression]) -> dict[str, str]:
         """Returns the value here of each parameter that the table is by."""
-        factors = self.speller.factors(self.speller.filled(written))
         held = self._tested(self.cell.get("variant", self.variant)).scope.parameters.held
         swept = (name for name, each in factors.items() if self.speller.kind_of(each) == "swept")
         return {name: str(held(name)).strip('"') for name in swept}

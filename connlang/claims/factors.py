@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from connlang.base.errors import Mistake
@@ -28,10 +28,11 @@ TIMES = ("update", "epoch")
 
 @dataclass
 class Factors:
-    """The reader of what `by=` is given. `tests` has each test's columns."""
+    """The reader of what `by=` is given. `tests` has each test's columns, with their `column_names`."""
 
     parameters: Parameters
     tests: Mapping[str, Columns]
+    column_names: Collection[str]
 
     def _written_factors(self, call: Call) -> list[Expression]:
         found: list[Expression] = []
@@ -85,7 +86,7 @@ class Factors:
         return entries
 
     def _is_column(self, name: Expression) -> bool:
-        return any(meanings(str(name), columns.values()) for columns in self.tests.values())
+        return str(name) in self.column_names
 
     def _is_setting(self, name: str) -> bool:
         """Returns whether it is a parameter with a plain value, which could be swept."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from connlang.base.errors import Mistake, suggest
 from connlang.model.column_scope import ColumnScope
@@ -12,7 +13,7 @@ from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.scope import Scope
 from connlang.procedures.checking import Test
 from connlang.syntax.value_nodes import Binary, Dotted, Expression, List, Literal, Name, walk
-from connlang.tables.naming import EPOCH, KEYS
+from connlang.tables.naming import EPOCH, KEYS, spellings
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Tested:
     tests: Mapping[str, Test]
     counts_epochs: bool = True
     may_stop: bool = False
+
+    @cached_property
+    def column_names(self) -> frozenset[str]:
+        """Every name by which a formula may mean a column of some test."""
+        return frozenset(spellings(each for test in self.tests.values() for each in test.columns.values()))
 
     def name_in(self, measure: Expression) -> Name | None:
         """Returns the name of the test that a measure is about, which may be misspelt."""

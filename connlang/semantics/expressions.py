@@ -10,7 +10,7 @@ from __future__ import annotations
 import graphlib
 import math
 import operator
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -55,8 +55,12 @@ PARAM = "param"  # `param.NAME` is the parameter, whatever else has its name
 def evaluate(expression: Expression, lookup: Lookup) -> Value:
     """`lookup` gives the value of names, dotted names, sets and calls other than `FUNCTIONS`."""
     match expression:
-        case Literal(value=value):
-            return value
+        case Name() | Dotted():
+            return lookup(expression)
+        case Literal():
+            return expression.value
+        case Binary():
+            return _binary(expression, lookup)
         case List(items=items):
             return tuple(evaluate(item, lookup) for item in items)
         case Unary(operator="not", operand=operand):
@@ -66,12 +70,6 @@ def evaluate(expression: Expression, lookup: Lookup) -> Value:
         case Unary(operator=sign, operand=operand):
             number = _number(operand, lookup)
             return -number if number is not None and sign == "-" else number
-        case Binary(operator="and", left=left, right=right):
-            return holds(left, lookup) and holds(right, lookup)
-        case Binary(operator="or", left=left, right=right):
-            return holds(left, lookup) or holds(right, lookup)
-        case Binary():
-            return _binary(expression, lookup)
         case Call(name=name, arguments=[argument]) if name in FUNCTIONS:
             return _computed(FUNCTIONS[name], _number(argument.value, lookup))
     return lookup(expression)
@@ -117,6 +115,10 @@ def equal(left: Value, right: Value, fold: Callable[[str], str] = str.casefold) 
 
 def _binary(expression: Binary, lookup: Lookup) -> Value:
     sign = expression.operator
+    if sign == "and":
+        return holds(expression.left, lookup) and holds(expression.right, lookup)
+    if sign == "or":
+        return holds(expression.left, lookup) or holds(expression.right, lookup)
     if sign in _ARITHMETIC or sign in _ORDER:
         first, second = _number(expression.left, lookup), _number(expression.right, lookup)
         if sign in _ARITHMETIC:
@@ -170,38 +172,36 @@ def conjuncts(condition: Expression) -> list[Expression]:
 
 def references(expression: Expression) -> list[Expression]:
     """The parts of an expression that `evaluate` would hand to its lookup."""
-    found: dict[Expression, None] = {}
+    return list(dict.fromkeys(_referred(expression)))
 
-    def visit(part: Expression) -> Expression | None:
-        is_function = isinstance(part, Call) and part.name in FUNCTIONS and len(part.arguments) == 1
-        if is_function or isinstance(part, Literal | List | Unary | Binary):
-            return None
-        found[part] = None
-        return part
 
-    rewrite(expression, visit)
-    return list(found)
+def _referred(expression: Expression) -> Iterator[Expression]:
+    is_function = isinstance(expression, Call) and expression.name in FUNCTIONS and len(expression.arguments) == 1
+    if is_function or isinstance(expression, Literal | List | Unary | Binary):
+        for part in children(expression):
+            yield from _referred(part)
+    else:
+        yield expression
 
 
 def rewrite(expression: Expression, change: Callable[[Expression], Expression | None]) -> Expression:
     """Replace each outermost part for which `change` returns something."""
     if (changed := change(expression)) is not None:
         return changed
+    span = expression.span
     match expression:
-        case List(items=items):
-            return replace(expression, items=tuple(rewrite(item, change) for item in items))
-        case Settings(entries=entries):
-            return replace(
-                expression, entries=tuple(replace(e, value=rewrite(e.value, change)) for e in entries)
-            )
-        case Call(arguments=given):
-            return replace(
-                expression, arguments=tuple(replace(a, value=rewrite(a.value, change)) for a in given)
-            )
-        case Unary(operand=operand):
-            return replace(expression, operand=rewrite(operand, change))
-        case Binary(left=left, right=right):
-            return replace(expression, left=rewrite(left, change), right=rewrite(right, change))
+        case List():
+            return List(span, tuple(rewrite(item, change) for item in expression.items))
+        case Settings():
+            return Settings(span, tuple(each.with_value(rewrite(each.value, change)) for each in expression.entries))
+        case Call():
+            arguments = (each.with_value(rewrite(each.value, change)) for each in expression.arguments)
+            return Call(span, expression.name, tuple(arguments))
+        case Unary():
+            return Unary(span, expression.operator, rewrite(expression.operand, change))
+        case Binary():
+            left, right = rewrite(expression.left, change), rewrite(expression.right, change)
+            return Binary(span, expression.operator, left, right)
     return expression
 
 

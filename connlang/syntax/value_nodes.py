@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 from connlang.base.errors import Mistake, Span
 
@@ -74,6 +75,9 @@ class Argument(Node):
 
     name: str | None
     value: Expression
+
+    def with_value(self, value: Expression) -> Self:
+        return self if value is self.value else type(self)(self.span, self.name, value)
 
     def __str__(self) -> str:
         return str(self.value) if self.name is None else f"{self.name}={self.value}"

@@ -85,6 +85,14 @@ def meanings(name: str, columns: Collection[Column], any_case: bool = False) -> 
     return spelt or [each for each in columns if fold(each.own_name) == fold(name)]
 
 
+def spellings(columns: Iterable[Column]) -> dict[str, Column]:
+    """Returns each name that has `meanings` among the columns, with a column that it may mean."""
+    return {name: each for each in columns for name in (each.own_name, prefixed(each))}
+
+
+_KEY_SPELLINGS = spellings((*KEYS, EPOCH))
+
+
 def ambiguity(name: str, rivals: Sequence[Column], span: Span, before: str = "") -> Mistake:
     """Returns the mistake of a bare name with several meanings. `before` stood in front of it."""
     ways = [f"`{before}{prefixed(each)}` for {_OWNERS[each.source]}" for each in rivals]
@@ -94,4 +102,4 @@ def ambiguity(name: str, rivals: Sequence[Column], span: Span, before: str = "")
 
 def key_of(spelling: str) -> str | None:
     """Returns the key or `epoch` that a name stands for, with or without its prefix."""
-    return next((each.name for each in meanings(spelling, (*KEYS, EPOCH))), None)
+    return _KEY_SPELLINGS[spelling].name if spelling in _KEY_SPELLINGS else None
