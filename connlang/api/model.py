@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from connlang.api.calls import check_by_name, check_switch, checked, wrong_type
@@ -89,9 +90,8 @@ class Model(Displayed, made_by="connlang.load"):
         number = whole_number(subject, "the subject", 1, limits.SUBJECTS)
         simulation = self._study.simulation(str(variant))
         if simulation.drawn:
-            study = check_study(
-                self._study.file, self._files, self._settings, self._corpus_cache, check_seed(seed), number
-            )
+            check = partial(check_study, self._study.file, self._files, self._settings, self._corpus_cache)
+            study = check(check_seed(seed), number, [simulation.variant])
             simulation = study.simulation(str(variant))
         start = OriginRun(simulation).head_start(number, simulation.network) if simulation.origin else None
         return Network(

@@ -113,11 +113,15 @@ class _Checker:
         if not self.queries:
             raise Mistake("this is about no test", expect.span, "use `mean(TEST.MEASURE)` in it")
         (_is_number if expect.is_result else holds)(formula, _example)
+        # A claim that reads a variant which will not run gets no value, and so needs nothing of the others.
+        left_out = {
+            call: each for call, each in self.queries.items() if self._tested(each.variant).is_left_out
+        }
         found = Claim(
             str(expect.claim),
             self.cell.get("variant", self.variant),
             formula,
-            _keeping_items(self.queries),
+            left_out or _keeping_items(self.queries),
             expect.is_result,
             names=self._names(expect.claim),
             by=tuple(factors),
@@ -128,7 +132,7 @@ class _Checker:
             check_depth(result.published, list(factors), result.span_of("published"))
             return replace(found, label=result.label, published=result.published, best=result.best)
         options = o.bind_options(ExpectOptions, expect.options, parameters, expect.span)
-        if not options.control:
+        if not options.control or left_out:
             return found
         return replace(found, control=self._control(found, options.control, options.given["control"]))
 
@@ -197,6 +201,8 @@ class _Checker:
     def _on_its_test(self, query: Query, span: Span) -> Query:
         """Returns a control's query, once its test is known to have what it reads."""
         tested, tally = self._tested(query.variant), query.tally
+        if tested.is_left_out:
+            return query
         test = tested.scope.find(Name(span, tally.test), "test", tested.tests)
         for column in (part for each in tally.expressions for part in walk(each) if isinstance(part, Name)):
             if column.name not in test.columns:

@@ -20,10 +20,12 @@ from connlang.tables.bounds import measure_bounds
 
 def query_of(call: Call, options: Statistic, variant: str, tested: Tested, speller: Speller) -> Query:
     """Returns the query, but for its checkpoints."""
+    swept = _swept(options, tested)
+    if tested.is_left_out:  # it will have no rows, so all that matters is which networks are missing
+        return Query(Tally("", options.measure), variant, swept=swept)
     written = [each.value for each in call.arguments if each.name is None and not isinstance(each, Level)]
     written = written or [options.measure]
     test = tested.test_of(written[0])
-    swept = _swept(options, tested)
     parameters = tested.scope.parameters.swept_to({name.name: each for name, each in options.swept.items()})
     scope, count = replace(tested.columns(test), parameters=parameters), options.measures
     measures = [scope.measure(each) for each in (*written[:count], *options.further_measures)]

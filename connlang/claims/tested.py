@@ -18,13 +18,17 @@ from connlang.tables.naming import EPOCH, KEYS, spellings
 
 @dataclass(frozen=True)
 class Tested:
-    """A variant's tests, as far as they could be checked."""
+    """A variant's tests, as far as they could be checked.
+
+    A variant that is not to run `is_left_out` of the check, and the plain model's tests stand in for its own.
+    """
 
     scope: Scope
     vocabulary: Vocabulary
     tests: Mapping[str, Test]
     counts_epochs: bool = True
     may_stop: bool = False
+    is_left_out: bool = False
 
     @cached_property
     def column_names(self) -> frozenset[str]:

@@ -77,7 +77,8 @@ class RunSpec(CheckedSources):
         written = _written_sweep(file, files, order)
         sweep = written | dict(order.sweep)
         for swept in _combinations(sweep):
-            check = partial(check_study, file, files, {**order.parameters, **swept}, corpus_cache, seed)
+            settings = {**order.parameters, **swept}
+            check = partial(check_study, file, files, settings, corpus_cache, seed, variants=order.variants)
             study = check(1)
             chosen = dict.fromkeys(map(study.simulation, order.variants or study.simulations))
             _refuse_own_values(chosen, study.simulation(BASE), sweep)

@@ -176,7 +176,9 @@ def references(expression: Expression) -> list[Expression]:
 
 
 def _referred(expression: Expression) -> Iterator[Expression]:
-    is_function = isinstance(expression, Call) and expression.name in FUNCTIONS and len(expression.arguments) == 1
+    is_function = (
+        isinstance(expression, Call) and expression.name in FUNCTIONS and len(expression.arguments) == 1
+    )
     if is_function or isinstance(expression, Literal | List | Unary | Binary):
         for part in children(expression):
             yield from _referred(part)
@@ -193,7 +195,9 @@ def rewrite(expression: Expression, change: Callable[[Expression], Expression | 
         case List():
             return List(span, tuple(rewrite(item, change) for item in expression.items))
         case Settings():
-            return Settings(span, tuple(each.with_value(rewrite(each.value, change)) for each in expression.entries))
+            return Settings(
+                span, tuple(each.with_value(rewrite(each.value, change)) for each in expression.entries)
+            )
         case Call():
             arguments = (each.with_value(rewrite(each.value, change)) for each in expression.arguments)
             return Call(span, expression.name, tuple(arguments))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePath
@@ -14,6 +14,7 @@ from connlang.claims.claim import Claim
 from connlang.claims.tested import Tested
 from connlang.model.data.corpora import CorpusCache
 from connlang.model.includes import BASE, IncludeResolver
+from connlang.model.scope import Scope
 from connlang.model.settings import Settings
 from connlang.procedures.checking import (
     check_file_name,
@@ -62,10 +63,15 @@ def check_study(
     corpus_cache: CorpusCache | None = None,
     seed: int = 1,
     subject: int = 1,
+    variants: Collection[str] = (),
 ) -> Study:
-    """Checks a file with that subject's drawn parameters, and raises all of its mistakes at once."""
+    """Checks a file with that subject's drawn parameters, and raises all of its mistakes at once.
+
+    If `variants` are named, the study has only those and the plain model. It keeps the claims about the
+    others, so that a run can say that they were not checked.
+    """
     checker = StudyChecker(files, corpus_cache or CorpusCache(), may_draw=True)
-    return checker.check(file, settings, seed, subject)
+    return checker.check(file, settings, seed, subject, variants)
 
 
 def check_each_value(file: File, files: Files, settings: Settings, corpus_cache: CorpusCache) -> Study:
@@ -93,14 +99,22 @@ class StudyChecker:
         self._resolver = IncludeResolver(files, self.diagnostics)
         self._corpus_cache, self._may_draw = corpus_cache, may_draw
 
-    def check(self, file: File, settings: Settings, seed: int = 1, subject: int = 1) -> Study:
+    def check(
+        self, file: File, settings: Settings, seed: int = 1, subject: int = 1, variants: Collection[str] = ()
+    ) -> Study:
         by_variant = self._resolver.by_variant(file)
         start = Span(next(iter(self._resolver.file_of)), 1)
-        for name, scope in variant_scopes(by_variant, settings, self._resolver, seed, subject).items():
-            with self.diagnostics.gather():
-                self.variants[name] = VariantChecker(scope, self._corpus_cache, start, self._may_draw)
+        scopes = variant_scopes(by_variant, settings, self._resolver, seed, subject)
+        left_out = _left_out(list(by_variant), variants)
+        for name, scope in scopes.items():
+            if name not in left_out:
+                with self.diagnostics.gather():
+                    self.variants[name] = VariantChecker(scope, self._corpus_cache, start, self._may_draw)
         tested = {name: self.variants[name].tested if name in self.variants else None for name in by_variant}
-        written = self._check_claims(tested)
+        if plain := next(iter(tested.values())):
+            for name in left_out & scopes.keys():
+                tested[name] = Tested(scopes[name], plain.vocabulary, plain.tests, is_left_out=True)
+        written = self._check_claims(scopes, tested)
         self.diagnostics.raise_errors()
         claims = written + results_of_variants(by_variant, written, tested)
         simulations = {name: checker.simulation(name) for name, checker in self.variants.items()}
@@ -110,16 +124,27 @@ class StudyChecker:
         sweep = {name: tuple(values) for name, values in sweeps.items() if name not in settings}
         return Study(file, simulations, tuple(claims), self.diagnostics.warnings, sweep)
 
-    def _check_claims(self, tested: Mapping[str, Tested | None]) -> list[Claim]:
+    def _check_claims(self, scopes: Mapping[str, Scope], tested: Mapping[str, Tested | None]) -> list[Claim]:
         """Checks each variant's claims. That is its last check, so its diagnostics are passed on here."""
         claims, told, plain = list[Claim](), set[tuple[str, str]](), next(iter(tested))
-        for name, checker in self.variants.items():
-            for expect in checker.scope.statements.expects:
-                with checker.scope.diagnostics.gather():
+        for name, scope in scopes.items():
+            if tested[name] is None:
+                continue
+            for expect in scope.statements.expects:
+                with scope.diagnostics.gather():
                     claims += check_claim(expect, name, tested)
-            suffix = "" if name == plain else f" (in the variant `{name}`)"
-            _pass_on(checker.scope.diagnostics, suffix, told, self.diagnostics)
+            if name in self.variants:
+                suffix = "" if name == plain else f" (in the variant `{name}`)"
+                _pass_on(scope.diagnostics, suffix, told, self.diagnostics)
         return claims
+
+
+def _left_out(names: Sequence[str], chosen: Collection[str]) -> set[str]:
+    """Returns the variants that need no check. The first is the plain model, which always does.
+
+    If a name is misspelt, none is left out, so that the hint can be any of them.
+    """
+    return set(names[1:]) - set(chosen) if chosen and set(chosen) <= {BASE, *names} else set()
 
 
 def _check_shared_files(simulations: Iterable[Simulation]) -> None:

@@ -76,5 +76,5 @@ def warn_of_missed_checkpoints(
 ) -> None:
     """Warns of each update that a claim reads, and at which its test does not run."""
     for query in (query for claim in written for query in claim.all_queries):
-        if query.update is not None:
+        if query.update is not None and query.variant in simulations:
             warn_of_missed_updates(query.update, query.tally.test, simulations[query.variant], found)

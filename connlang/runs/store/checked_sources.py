@@ -27,8 +27,9 @@ class CheckedSources:
         number = group.model_of(subject)
         if (key := (*group.swept.values(), number)) not in self._studies:
             file, settings = self._files[self.manifest.sources.model], self.manifest.parameters | group.swept
+            variants = {each.variant for each in self.manifest.groups}
             self._studies[key] = check_study(
-                file, self._files, settings, self._corpus_cache, self.manifest.seed, number
+                file, self._files, settings, self._corpus_cache, self.manifest.seed, number, variants
             )
         return self._studies[key]
 
