@@ -51,6 +51,24 @@ def animals(folder):
     return (_write(folder / "animals.tsv", ("sentence", "message"), rows),) * 2
 
 
+def prose(vocabulary, folder):
+    """Sentences as unequal as a novel's: their lengths are log-normal, with a median of 15 and up to 100.
+
+    A word is of one of eight classes, which follow one another in turn, and is drawn by Zipf's law.
+    """
+    rng = np.random.default_rng(1)
+    lengths = np.clip(np.rint(rng.lognormal(np.log(15), 0.7, 10_000)), 2, 100).astype(int)
+    classes = np.concatenate([np.arange(length - 1) + rng.integers(8) for length in lengths]) % 8
+    text = np.zeros(len(classes), int)
+    for number, own in enumerate(np.array_split(np.arange(vocabulary - 1), 8)):
+        shares, more = 1 / np.arange(1, len(own) + 1), np.count_nonzero(classes == number) - len(own)
+        text[classes == number] = rng.permutation([*own, *rng.choice(own, more, p=shares / shares.sum())])
+    sentences = np.split(text, np.cumsum(lengths - 1)[:-1])
+    rows = [(" ".join(f"w{word}" for word in sentence) + " .",) for sentence in sentences]
+    training = _write(folder / "prose.tsv", ("sentence",), rows)
+    return training, _write(folder / "some.tsv", ("sentence",), rows[:200])
+
+
 def words(vocabulary, folder, length=8):
     """Each place in a sentence has its own words, by Zipf's law. All are as long, so no peer has to pad."""
     rng, columns = np.random.default_rng(1), []

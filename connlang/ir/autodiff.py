@@ -49,6 +49,8 @@ def _error_routes(graph: Graph, number: int, through_time: int) -> tuple[int, ..
             return tuple(each for each, slope in zip(inputs, _SLOPES[function], strict=True) if slope)
         case ops.Custom():
             return inputs[1:2]
+        case ops.Pick():
+            return inputs[:1]
         case ops.ArgMax() | ops.OneHot():
             return ()
         case ops.Delay(ticks=ticks) if ticks > through_time:
@@ -161,6 +163,8 @@ class _Backward:
                 self._send(inputs[0], g)
             case ops.Reduce("max"):
                 self._send(inputs[0], g * xs[0].argmax().one_hot(xs[0].width))
+            case ops.Pick():
+                self._send(inputs[0], g * xs[1].one_hot(xs[0].width))
             case ops.Slice(start):
                 self.slices[inputs[0]].append((start, g))
             case ops.Join():

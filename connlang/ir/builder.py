@@ -17,6 +17,8 @@ from connlang.ir.dataset import Field
 from connlang.ir.graph import Feedback, Gradient, Graph, Weights
 
 Operand: TypeAlias = "Value | float"
+# NumPy rounds these differently on different processors, so they are left to the executor, except at 0.
+_INEXACT = ("exp", "expm1", "log", "tanh")
 
 
 def _operator(function: ops.Function, swapped: bool = False) -> Callable[[Value, Operand], Value]:
@@ -70,6 +72,15 @@ class Value:
 
     def one_hot(self, width: int) -> Value:
         return self.apply(ops.OneHot(), width)
+
+    def pick(self, index: Value) -> Value:
+        return self.builder.add(ops.Pick(), [self, index], 1)
+
+    @property
+    def hot_index(self) -> Value | None:
+        """The index of which this value is the one-hot vector, if it is one."""
+        is_one_hot = isinstance(self.op, ops.OneHot)
+        return Value(self.builder, self.builder.nodes[self.number].inputs[0]) if is_one_hot else None
 
     def widened(self, width: int) -> Value:
         """Return a value of width 1 spread over `width` units; one that has them stays as it is."""
@@ -224,13 +235,13 @@ class Builder:
                 return self.const(value * inputs[0].width)
             case ops.Reduce() | ops.Join(), [_] if isinstance(op, ops.Join) or inputs[0].width == 1:
                 return inputs[0]
-            case ops.Reduce("sum"), _ if isinstance(inputs[0].op, ops.OneHot):
-                return Value(self, self.nodes[inputs[0].number].inputs[0]) > -1
+            case ops.Reduce("sum"), _ if (index := inputs[0].hot_index) is not None:
+                return index > -1
         return None
 
     def _simplified_map(self, function: ops.Function, inputs: Sequence[Value]) -> Value | None:
         constants = [each.constant for each in inputs]
-        if None not in constants:
+        if None not in constants and (function not in _INEXACT or constants == [0]):
             with np.errstate(all="ignore"):
                 return self.const(FUNCTIONS[function](*np.array(constants)))
         match function, constants:

@@ -161,6 +161,11 @@ class OneHot:
 
 
 @dataclass(frozen=True)
+class Pick:
+    """x[index], or 0 if the index is none. The inputs are (x, index)."""
+
+
+@dataclass(frozen=True)
 class Slice:
     """x's units from `start` on."""
 
@@ -228,6 +233,7 @@ Op = (
     | Reduce
     | ArgMax
     | OneHot
+    | Pick
     | Slice
     | Join
     | Gather

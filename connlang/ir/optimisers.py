@@ -5,9 +5,9 @@ G is the gradient summed over a batch. m and v are the weight's `moment1` and `m
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from functools import lru_cache
 from typing import Literal
 
@@ -122,7 +122,8 @@ def _adam(rule: UpdateRule, w: _Weight) -> Value:
 
 def _bias_correction(beta: float, n: Value) -> Operand:
     # 1 / (1 - βⁿ), in a form that loses no digits for β near 1
-    return -1 / expm1(n * math.log(beta)) if beta else 1
+    # `Decimal` gives the same logarithm on every system, which the C library does not.
+    return -1 / expm1(n * float(Decimal(beta).ln(Context(prec=30)))) if beta else 1
 
 
 _METHODS: Mapping[Method, Callable[[UpdateRule, _Weight], Value]] = {

@@ -89,6 +89,8 @@ class _Printer:
                 return f"{xs[0]} @ `{name}`'" if transposed else f"{xs[0]} @ `{name}`"
             case ops.Lookup(name):
                 return f"`{name}`[{xs[0]}]"
+            case ops.Pick():
+                return f"{xs[0]}[{xs[1]}]"
             case ops.Bind(field, scale, transposed):
                 return f"{scale:g} * {xs[0]} @ {field}'" if transposed else f"{scale:g} * {xs[0]} @ {field}"
             case ops.Named():

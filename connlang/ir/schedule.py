@@ -44,9 +44,24 @@ def schedule(graph: Graph, numbers: Collection[int], steady: Collection[int], tr
     # Within the loop, the other tick has been computed already.
     across_time = [n for n in loop if isinstance(graph.nodes[n].op, ops.Delay | ops.Advance)]
     flow.remove_edges_from(list(flow.in_edges(across_time)))
-    order = list(nx.lexicographical_topological_sort(flow))
     parts = set(steady), set(flow) - waiting - set(steady), loop, waiting - loop
+    for part in parts:
+        _put_picks_first(graph, flow, part)
+    order = list(nx.lexicographical_topological_sort(flow))
     return Stages(*(_fused(graph, flow, [n for n in order if n in part]) for part in parts))
+
+
+def _put_picks_first(graph: Graph, flow: nx.DiGraph[int], part: set[int]) -> None:
+    """Put each `Pick` before the maps that read the same row, so that they can overwrite it.
+
+    It comes after the row's sums, so that those can share the loop that makes the row.
+    """
+    for pick in sorted(n for n in part if n in flow and isinstance(graph.nodes[n].op, ops.Pick)):
+        row = graph.nodes[pick].inputs[0]
+        for reader in sorted(n for n in part if row in graph.nodes[n].inputs):
+            earlier, later = (pick, reader) if isinstance(graph.nodes[reader].op, ops.Map) else (reader, pick)
+            if not nx.has_path(flow, later, earlier):
+                flow.add_edge(earlier, later)
 
 
 def loop_width(graph: Graph, number: int) -> int | None:

@@ -84,8 +84,8 @@ def _with_operands_chosen(graph: Graph) -> Graph:
 
     def factor(x: Value, was: int) -> tuple[Value, bool]:
         """Return the operand that stands for x in x W, and whether it is an index."""
-        if isinstance(x.op, ops.OneHot):
-            return Value(builder, builder.nodes[x.number].inputs[0]), True
+        if (index := x.hot_index) is not None:
+            return index, True
         return (x.apply(ops.Sparse()) if was in sparse else placed(x)), False
 
     def rule(node: ops.GraphNode, inputs: list[Value]) -> Value | None:

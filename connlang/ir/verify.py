@@ -107,6 +107,8 @@ def _fits(graph: Graph, op: ops.Op, inputs: list[ops.GraphNode], width: int) -> 
             return width == 1
         case ops.OneHot(), [x]:
             return x == 1
+        case ops.Pick(), [_, index]:
+            return width == index == 1
         case ops.Slice(start), [x]:
             return is_whole(start, 0, x - width)
         case ops.Join(), _:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -44,11 +45,12 @@ class Log:
     @np.errstate(over="ignore")
     def rows(self, update: int) -> list[LogRow]:
         change = np.subtract(self.state.weights, self.earlier, out=self.earlier)
-        rows = []
+        # Not a dot product, whose order of sums depends on the processor.
+        squares, rows = np.square(change, out=change), []
         for layer, places in self.learned.items():
             index, count = self.loss_index.get(layer), self.counts[layer]
             loss = float(self.losses[index] / self.ticks) if index is not None and self.ticks else None
-            squared = sum(float(change[place] @ change[place]) for place in places) / count if count else None
+            squared = math.fsum(squares[place].sum() for place in places) / count if count else None
             if index is not None or count:
                 rows.append(LogRow(update, layer, loss, squared))
         self.earlier[:] = self.state.weights

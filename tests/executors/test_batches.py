@@ -26,7 +26,7 @@ def assert_agreement(graph, rule, dataset, chunk, processor=None):
     found, expected = (
         learned(each, rule, dataset, chunk) for each in (native, NumpyExecutor(graph, "float64"))
     )
-    assert (batch_kernel.module, rule) in native._kernels
+    assert (batch_kernel.BatchKernel, rule) in native._kernels
     threaded = learned(native, rule, dataset, chunk, threads=3)
     for name, array in expected.items():
         np.testing.assert_allclose(found[name], array, rtol=1e-8, atol=1e-9, err_msg=name)
@@ -42,10 +42,12 @@ def test_a_large_vocabulary(method, processor):
     assert_agreement(graph, rule, dataset, chunk, processor)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *map(slow, range(2, 5))])
+@pytest.mark.parametrize("seed", [0, 1, *map(slow, range(2, 12))])
 def test_any_graph_if_all_of_it_counts_as_large(seed, monkeypatch):
-    monkeypatch.setattr(batch_kernel, "gains_by_batches", lambda graph, rule: True)
-    monkeypatch.setattr(batch_kernel, "_LARGE_MATRIX", 1)
+    for least in "_TICK_WORK", "_UPDATE_WORK", "_SHARED_WORK":
+        monkeypatch.setattr(batch_learning, least, 0)
+    monkeypatch.setattr(batch_kernel, "_LARGE_MATRIX", 20 * (seed % 2))
+    monkeypatch.setattr(batch_kernel, "_WIDE_ROW", 9)
     monkeypatch.setattr(batch_learning, "_MOST_TICKS", 9)
     monkeypatch.setattr(updates, "_MANY_ROWS", 2)
     rng = np.random.default_rng(seed)

@@ -4,9 +4,9 @@ import argparse
 import warnings
 
 import connlang
-from tests.pins import defaults, grammars, models, stored, studies
+from tests.pins import bits, defaults, grammars, models, stored, studies
 
-KINDS = {"defaults": defaults, "grammars": grammars, "models": models, "studies": studies}
+KINDS = {"defaults": defaults, "grammars": grammars, "models": models, "studies": studies, "bits": bits}
 
 
 def renew(kind, names):
@@ -27,7 +27,9 @@ def renew(kind, names):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", nargs="?", choices=KINDS, help="by default all")
-    parser.add_argument("names", nargs="*", help="signatures, grammars, models or studies; by default all")
+    parser.add_argument(
+        "names", nargs="*", help="signatures, grammars, models, studies or variants; by default all"
+    )
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in KINDS[arguments.kind].names():

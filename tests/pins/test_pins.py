@@ -1,10 +1,18 @@
 """Defaults, drawn items and trained weights are what they were. docs/testing.md says how to renew a pin."""
 
+import re
+from dataclasses import replace
+from typing import get_args
+
 import pytest
 
+from connlang.executors import executor_for, same_bits_warning
+from connlang.executors.native import Processor
+from connlang.ir.optimisers import Method
+from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.semantics.options import Options
 from connlang.study.reference import RECORDS
-from tests.pins import defaults, grammars, models, stored, studies
+from tests.pins import bits, defaults, grammars, models, stored, studies
 from tests.pins.renew import KINDS
 from tests.support import slow
 
@@ -81,3 +89,28 @@ def test_a_small_study_gives_the_same_results(name):
     assert all(len(table) for table in run.tests.values())
     expected = within(1e-6, stored.read("studies")[name])
     assert studies.pins_of(run) == expected, stored.how_to_renew("studies", name)
+
+
+def test_the_bits_of_every_layer_kind_and_method_are_pinned():
+    text = bits.FILE.read_text(encoding="utf-8")
+    assert set(re.findall(r"layer \w+ += (\w+)\(", text)) == set(LAYER_KINDS)
+    assert set(re.findall(r"method=(\w+)", text)) == set(get_args(Method))
+
+
+@pytest.fixture(params=[16, 32, 64], ids="{} bytes".format)
+def vector_bytes(request, monkeypatch):
+    """Code is made for vectors of so many bytes. LLVM splits any that are wider than this machine's."""
+    if reason := same_bits_warning():
+        pytest.skip(reason)
+    # As ARM64, AVX2 and AVX-512 have them.
+    registers = 16 if request.param == 32 else 32
+    processor = replace(Processor.host(), vector_bytes=request.param, registers=registers)
+    monkeypatch.setattr(Processor, "chosen", lambda: processor)
+    executor_for.cache_clear()
+    yield request.param
+    executor_for.cache_clear()
+
+
+@pytest.mark.parametrize("name", [name if name == "base" else slow(name) for name in stored.read("bits")])
+def test_every_width_of_vector_gives_the_same_bits(name, vector_bytes):
+    assert bits.measure(name) == stored.read("bits")[name], stored.how_to_renew("bits", name)

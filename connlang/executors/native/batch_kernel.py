@@ -1,180 +1,242 @@
-"""The kernel with which a large network learns from a batch.
+"""The kernel with which a network learns from many trials of a batch at once.
 
-The trials of a round lie end to end on the tape, so each large product outside the loop over ticks covers
-them all. A call runs one of three phases. The first can be shared out by trials and the second by columns,
-and neither changes the order of any sum.
+The trials of a round lie end to end on the tape. A product outside the loop over ticks covers all their
+ticks. Within the loop the trials go in step, so that a product covers one tick of them all. A call runs any
+of three phases. The first can be shared out by trials and the second by columns, and neither changes the
+order of any sum.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import IntFlag
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from connlang.executors.native import batch_matrices, passes
+from connlang.executors.native.batch_matrices import Axis, Matrix
 from connlang.executors.native.frame import KernelFrame
 from connlang.executors.native.steps import run_steps
 from connlang.executors.native.tape import Tape
 from connlang.executors.native.updates import NativeOptimiser
-from connlang.executors.native.values import I1, I64, LlvmValue, MemoryRows, Variable
+from connlang.executors.native.values import I1, I64, Index, LlvmValue, MemoryRows, Variable
 from connlang.ir import ops
 from connlang.ir.graph import Gradient, Graph
 from connlang.ir.optimisers import UpdateRule
 from connlang.ir.program import Program, learning_program
-from connlang.ir.schedule import Step
+from connlang.ir.schedule import Stages, Step, loop_width
 
-_LARGE_NETWORK, _LARGE_MATRIX = 75_000, 6000  # weights in one matrix
-
-Work = Callable[[LlvmValue], None]  # writes what is done for one trial
-
-
-class Phase(IntEnum):
-    ERRORS = 0  # the passes over the trials from `first_trial` to before `last_trial`
-    GRADIENTS = 1  # their terms of the gradient, in `part` of so many `parts`
-    UPDATE = 2
+_LARGE_MATRIX = 2500  # weights
+_WIDE_ROW = 1000  # units
 
 
-def _size(graph: Graph, weights: str) -> int:
-    return math.prod(graph.weights_named[weights].shape)
+class Phase(IntFlag):
+    ERRORS = 1  # the passes over the trials from `first_trial` to before `last_trial`
+    GRADIENTS = 2  # their terms of the gradient, in `part` of so many `parts`
+    UPDATE = 4
 
 
-def _matrix(program: Program, step: Step) -> int:
-    """The weights of a step that is a product with a dense vector; or 0."""
-    op, inputs, _ = program.graph.nodes[step[0]]
-    is_dense = isinstance(op, ops.MatMul) and not isinstance(program.graph.nodes[inputs[0]].op, ops.Sparse)
-    return _size(program.graph, op.weights) if is_dense and isinstance(op, ops.MatMul) else 0
+def batch_program(graph: Graph, rule: UpdateRule) -> Program:
+    return learning_program(graph, rule, producing=False)
 
 
-def gains_by_batches(graph: Graph, rule: UpdateRule) -> bool:
-    if rule.per_word or all(_size(graph, each.name) < _LARGE_NETWORK for each in graph.weights):
-        return False
-    program = learning_program(graph, rule)
-    steps = (*program.forward.before, *program.forward.after)
-    return any(_matrix(program, step) >= _LARGE_NETWORK for step in steps)
+def is_large_product(graph: Graph, number: int) -> bool:
+    op, inputs, _ = graph.nodes[number]
+    return isinstance(op, ops.MatMul) and _is_large(graph, inputs[0], number)
 
 
-def module(frame: KernelFrame, rule: UpdateRule) -> str:
-    tape = Tape(frame, learning_program(frame.graph, rule))
-    optimiser = NativeOptimiser(tape, rule)
-    bodies: list[Callable[[], None]] = [
-        partial(_errors, tape),
-        partial(_gradients, optimiser),
-        optimiser.apply_stored,
-    ]
-
-    def body() -> None:
-        for phase, own in zip(Phase, bodies, strict=True):
-            with frame.code.when(frame.call["phase"].equals(phase.value)):
-                frame.code.call(phase, own)
-
-    return frame.with_record(frame.code.finish(body))
+def _is_large(graph: Graph, x: int, y: int) -> bool:
+    """Return whether x is dense, and the weights from it to y are enough to repay taking trials together."""
+    is_dense = not isinstance(graph.nodes[x].op, ops.Sparse)
+    return is_dense and graph.nodes[x].width * graph.nodes[y].width >= _LARGE_MATRIX
 
 
-def _for_each_trial(tape: Tape, key: object, works: Iterable[Work]) -> None:
-    """Write a loop over the trials, each of which has the tape from its own first record on."""
-    code, call, frame = tape.code, tape.call, tape.frame
+class BatchKernel:
+    """The writer of the kernel. After `text`, `room` is how many numbers each thread needs for packing."""
 
-    def one(trial: LlvmValue) -> None:
-        frame.begin(trial, is_followed=True)
-        call["horizon"] = call["ticks"]
-        for work in works:
-            work(trial)
+    def __init__(self, frame: KernelFrame, rule: UpdateRule) -> None:
+        self.frame, self.code, self.call = frame, frame.code, frame.call
+        self.program = batch_program(frame.graph, rule)
+        self.tape, self.graph = Tape(frame, self.program), self.program.graph
+        self.optimiser = NativeOptimiser(self.tape, rule)
+        # Weights with any other kind of term are left to one thread.
+        others = {term.weights for term in self.graph.gradients if not self._is_product(term)}
+        self._products = [term for term in self.graph.gradients if term.weights not in others]
+        self.room = batch_matrices.block_size(self.code)
 
-    done = Variable(code, I64)
-    for trial in code.range(call["first_trial"], call["last_trial"]):
-        call["row"] = call["first_row"] + done.value
-        code.call(("trial", key), one, trial, skip=done.value * frame.stride)
-        done.value += call["ticks"]
+    def text(self) -> str:
+        bodies = self._errors, self._gradients, self.optimiser.apply_stored
 
+        def body() -> None:
+            for phase, own in zip(Phase, bodies, strict=True):
+                with self.code.when((self.call["phases"] & phase.value).differs(0)):
+                    self.code.call(phase, own)
 
-def _errors(tape: Tape) -> None:
-    runs = groupby(_sequence(tape), key=callable)
-    for number, (is_work, run) in enumerate(runs):
-        if is_work:
-            _for_each_trial(tape, number, [each for each in run if callable(each)])
+        return self.frame.with_record(self.code.finish(body))
+
+    # The trials of the round
+
+    def _trials(self) -> Iterator[tuple[Index, LlvmValue, LlvmValue]]:
+        """Write a loop over the trials, and yield each with the ticks before it and its own ticks."""
+        call, before = self.call, Variable(self.code, I64)
+        for trial in self.code.range(call["first_trial"], call["last_trial"]):
+            ticks = call.array("stop")[trial] - call.array("start")[trial]
+            yield trial, before.value, ticks
+            before.value += ticks
+
+    def _for_each_trial(self, work: Callable[..., None], t: Index = 0, *more: Index) -> None:
+        """Write work(trial, t, *more) for each trial that reaches tick t, with the tape from its start on."""
+
+        def one(trial: LlvmValue, *rest: LlvmValue) -> None:
+            self.frame.locate(trial)
+            self.call["horizon"] = self.call["ticks"]
+            work(trial, *rest)
+
+        for trial, before, ticks in self._trials():
+            with self.code.when(ticks > t):
+                self.call["row"] = self.call["first_row"] + before
+                self.code.call(("trial", work), one, trial, t, *more, skip=before * self.frame.stride)
+
+    def _records(self, t: Index | None = None) -> Axis:
+        """List the records of all ticks or, given t, that of each trial which reaches it."""
+        code, places, count = self.code, self.call.array("records"), Variable(self.code, I64)
+        for _, before, ticks in self._trials():
+            for own in code.range(0, ticks) if t is None else code.range(t, ticks.at_most(t + 1)):
+                places[count.value] = (before + own) * self.frame.stride
+                count.value += 1
+        return Axis(places, 0, count.value)
+
+    def _longest(self) -> LlvmValue:
+        longest = Variable(self.code, I64)
+        for _, _, ticks in self._trials():
+            longest.value = ticks.at_least(longest.value)
+        return longest.value
+
+    # Activations and errors
+
+    def _errors(self) -> None:
+        code, call, frame = self.code, self.call, self.frame
+
+        def begin(trial: LlvmValue, _: LlvmValue) -> None:
+            frame.begin(trial, is_followed=True)
+            for t in code.range(1, call["ticks"]):
+                frame.last_word(t)[0] = frame.heard(t - 1)
+
+        def finish(trial: LlvmValue, _: LlvmValue) -> None:
+            for term in self._products:
+                if term.x in self.program.steady:
+                    self.optimiser.sum_over_ticks(
+                        self._summed(term), self.tape.rows(term.d), 0, call["ticks"]
+                    )
+            with code.when(call.array("measured")[trial].differs(0)):
+                passes.run_pass(self.tape, self.program.measuring)
+
+        self._for_each_trial(begin)
+        longest = self._longest()
+        self._pass(self.program.forward, ((t, 1) for t in code.range(0, longest)))
+        self._pass(self.program.backward, passes.backward_order(self.tape, longest))
+        self._for_each_trial(finish)
+
+    def _pass(self, stages: Stages, order: Iterable[tuple[Index, Index]]) -> None:
+        """Write one pass. `order` writes its loop, as `passes.backward_order` does."""
+        self._outside_loop(stages.once, is_steady=True)
+        self._outside_loop(stages.before)
+        if stages.loop:
+            self._in_step(stages.loop, order)
+        self._outside_loop(stages.after)
+
+    def _runs(self, steps: Iterable[Step]) -> Iterator[tuple[bool, list[Step]]]:
+        """Yield the steps as runs of large products and runs of others, with a flag for the former."""
+        for are_products, run in groupby(steps, lambda step: is_large_product(self.graph, step[0])):
+            yield are_products, list(run)
+
+    def _factors(self, number: int, records: Axis) -> tuple[Matrix, Matrix, Matrix]:
+        """Return a product's result and its two factors."""
+        (source,) = self.graph.nodes[number].inputs
+        y, x = (Matrix.of(self.tape.rows(each), records) for each in (number, source))
+        return y, x, self._weights(number)
+
+    def _weights(self, number: int) -> Matrix:
+        op = self.graph.nodes[number].op
+        assert isinstance(op, ops.MatMul)
+        weights = Matrix.of(self.frame.weights(op.weights))
+        return weights.transposed if op.transposed else weights
+
+    def _outside_loop(self, steps: Iterable[Step], is_steady: bool = False) -> None:
+        for are_products, run in self._runs(steps):
+            if are_products:
+                records = self._records(0 if is_steady else None)
+                for (number,) in run:
+                    batch_matrices.multiply(*self._factors(number, records), self.call.array("room"))
+            else:
+                self._for_each_trial(partial(self._at_tick if is_steady else self._at_all_ticks, run))
+
+    def _at_tick(self, steps: Sequence[Step], trial: LlvmValue, t: LlvmValue, *advances: LlvmValue) -> None:
+        for flag in advances:
+            self.call["horizon"] = flag * self.call["ticks"]
+        run_steps(self.tape, steps, t)
+
+    def _at_all_ticks(self, steps: Sequence[Step], trial: LlvmValue, _: LlvmValue) -> None:
+        """Write the steps for a whole trial. Wide rows go through all steps one by one, while in the cache.
+
+        So an output's bias, softmax and error take one visit to memory, and overwrite one another there.
+        """
+        is_wide = any((loop_width(self.graph, step[0]) or 0) >= _WIDE_ROW for step in steps)
+        looks_ahead = any(isinstance(self.graph.nodes[n].op, ops.Advance) for step in steps for n in step)
+        if is_wide and not looks_ahead:
+            for t in self.code.range(0, self.call["ticks"]):
+                run_steps(self.tape, steps, t)
         else:
-            for step in (each for each in run if not callable(each)):
-                _product(tape, step[0])
+            run_steps(self.tape, steps, 0, self.call["ticks"])
 
+    def _in_step(self, steps: Sequence[Step], order: Iterable[tuple[Index, Index]]) -> None:
+        """Write the loop over ticks for all trials together. Its weights are packed once, beforehand."""
+        weights = {n: self._weights(n) for n, *_ in steps if is_large_product(self.graph, n)}
+        offsets = list(accumulate(map(batch_matrices.packed_size, weights.values()), initial=0))
+        rooms = {n: self.call.array("room") + offset for n, offset in zip(weights, offsets, strict=False)}
+        self.room = max(self.room, offsets[-1])
+        for number, matrix in weights.items():
+            batch_matrices.pack(rooms[number], matrix)
+        runs = [(are, run, partial(self._at_tick, run)) for are, run in self._runs(steps)]
+        for t, advances in order:
+            records = self._records(t)
+            for are_products, run, work in runs:
+                if are_products:
+                    for (number,) in run:
+                        batch_matrices.multiply_packed(*self._factors(number, records), rooms[number])
+                else:
+                    self._for_each_trial(work, t, advances)
 
-def _sequence(tape: Tape) -> Iterator[Work | Step]:
-    """The program, as work for each trial and, between that, the large products."""
-    code, call, program = tape.code, tape.call, tape.program
+    # The gradient
 
-    def hear(trial: LlvmValue) -> None:
-        for t in code.range(1, call["ticks"]):
-            tape.frame.last_word(t)[0] = tape.frame.heard(t - 1)
+    def _is_product(self, term: Gradient) -> bool:
+        """Return whether a term is a large product of two columns of the tape."""
+        if term.x is None or term.by_index or not _is_large(self.graph, term.x, term.d):
+            return False
+        return term.x in self.program.steady or term.d not in self.program.steady
 
-    def measure(trial: LlvmValue) -> None:
-        with code.when(call.array("measured")[trial].differs(0)):
-            passes.run_pass(tape, program.measuring)
+    def _summed(self, term: Gradient) -> MemoryRows:
+        """Return the column for each trial's Σ d. Where x is the same at all ticks, Σ xᵀ d = xᵀ Σ d."""
+        return self.tape.column(("sum of", term.d), self.graph.nodes[term.d].width, is_steady=True)
 
-    def run_step(step: Step, trial: LlvmValue) -> None:
-        run_steps(tape, [step], 0, call["ticks"])
+    def _gradients(self) -> None:
+        """Write the code that sums one part of the gradient. The first also takes all that is no product."""
+        code, call, tape = self.code, self.call, self.tape
 
-    def over_ticks(steps: Iterable[Step]) -> Iterator[Work | Step]:
-        for step in steps:
-            is_large = _matrix(program, step) >= _LARGE_MATRIX
-            yield step if is_large else partial(run_step, step)
+        def by_trial(trial: LlvmValue, _: LlvmValue) -> None:
+            for term in self.graph.gradients:
+                if term not in self._products:
+                    self.optimiser.add_term(term, code.cast(0, I1), 0, call["ticks"])
+            with code.when(call.array("measured")[trial].differs(0)):
+                passes.add_losses(tape)
 
-    yield hear
-    yield lambda trial: run_steps(tape, program.forward.once, 0)
-    yield from over_ticks(program.forward.before)
-    yield lambda trial: passes.forward_loop(tape, program.forward)
-    yield from over_ticks(program.forward.after)
-    yield lambda trial: run_steps(tape, program.backward.once, 0)
-    yield from over_ticks(program.backward.before)
-    yield lambda trial: passes.backward_loop(tape)
-    yield from over_ticks(program.backward.after)
-    yield measure
-
-
-def _product(tape: Tape, number: int) -> None:
-    op, (source,), _ = tape.graph.nodes[number]
-    assert isinstance(op, ops.MatMul)
-    rows = [tape.rows(number), tape.rows(source), tape.frame.weights(op.weights)]
-    ticks = 0, tape.call["round_ticks"]
-    if op.transposed:
-        tape.frame.call_product(batch_matrices.transposed_product, rows, (), ticks)
-    else:
-        tape.frame.call_product(batch_matrices.product, [*rows, _block(tape)], (), ticks)
-
-
-def _block(tape: Tape) -> MemoryRows:
-    return MemoryRows(tape.call.array("block"), batch_matrices.block_size(tape.code), 0)
-
-
-def _is_large(program: Program, term: Gradient) -> bool:
-    if term.x is None or term.by_index or not program.steady.isdisjoint((term.x, term.d)):
-        return False
-    is_dense = not isinstance(program.graph.nodes[term.x].op, ops.Sparse)
-    return is_dense and _size(program.graph, term.weights) >= _LARGE_MATRIX
-
-
-def _gradients(optimiser: NativeOptimiser) -> None:
-    """Write the code that sums one part of the gradient.
-
-    The first part also takes the small terms and the losses, and all of any weights with a small term.
-    """
-    tape, frame, code, call = optimiser.tape, optimiser.frame, optimiser.code, optimiser.call
-    shared = {term.weights for term in tape.graph.gradients if not _is_large(tape.program, term)}
-
-    def small_terms(trial: LlvmValue) -> None:
-        for term in (term for term in tape.graph.gradients if term.weights in shared):
-            optimiser.add_term(term, code.cast(0, I1), 0, call["ticks"])
-        with code.when(call.array("measured")[trial].differs(0)):
-            passes.add_losses(tape)
-
-    with code.when(call["part"].equals(0)):
-        _for_each_trial(tape, "gradients", [small_terms])
-    for term in tape.graph.gradients:
-        if term.weights not in shared and term.x is not None:
-            rows = [
-                frame.weights(term.weights, call.array("gradients")),
-                tape.rows(term.x),
-                tape.rows(term.d),
-            ]
-            share, ticks = (call["part"], call["parts"]), (0, call["round_ticks"])
-            frame.call_product(batch_matrices.add_outer, [*rows, _block(tape)], share, ticks)
+        with code.when(call["part"].equals(0)):
+            self._for_each_trial(by_trial)
+        for term in self._products:
+            assert term.x is not None
+            is_steady = term.x in self.program.steady
+            records = self._records(0 if is_steady else None)
+            x = Matrix.of(tape.rows(term.x), records)
+            d = Matrix.of(self._summed(term) if is_steady else tape.rows(term.d), records)
+            into = Matrix.of(self.frame.weights(term.weights, call.array("gradients")))
+            batch_matrices.add_product(into, x.transposed, d, call.array("room"), call["part"], call["parts"])

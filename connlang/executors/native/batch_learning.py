@@ -2,70 +2,104 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
+from connlang.executors.native.batch_kernel import Phase, batch_program, is_large_product
+from connlang.ir.arrays import Flags, Indices
+from connlang.ir.graph import Graph
+from connlang.ir.optimisers import UpdateRule
 
-from connlang.executors.native.batch_kernel import Phase
-from connlang.ir.arrays import Indices
-
-_ROUND_BYTES = 100_000_000  # of tape
+# Work is counted in multiplications of the large products, on the forward and backward pass.
+_TICK_WORK, _UPDATE_WORK = 25_000, 5_000_000  # for the batch kernel to be the faster
+_SHARED_WORK = 20_000_000  # a round, to repay handing it to other threads
+# A round's tape stays near the processor, unless that would leave too few ticks to repay packing the weights.
+_CACHED_NUMBERS, _NUMBERS_A_WORK, _MOST_NUMBERS = 500_000, 8, 25_000_000
 _FEWEST_TICKS, _MOST_TICKS = 64, 1024
 
 Settings = Mapping[str, int]  # numbers of a kernel's call
+Caller = Callable[[Settings, int], None]  # calls the kernel, with its tape so many records on
 
 
-def round_ticks(record_bytes: int) -> int:
-    """The most ticks in a round of several trials. It sets the order of sums, so the threads must not."""
-    return min(_MOST_TICKS, max(_FEWEST_TICKS, _ROUND_BYTES // record_bytes))
+@dataclass(frozen=True)
+class BatchPlan:
+    """The work of a tick, and the most ticks in a round of several trials.
+
+    Both set the order of sums, so they follow from the graph alone, and not from the processor or threads.
+    """
+
+    work: int
+    round_ticks: int
+
+    @staticmethod
+    def of(graph: Graph, rule: UpdateRule) -> BatchPlan:
+        program = batch_program(graph, rule)
+        nodes = program.graph.nodes
+        products = [node for number, node in enumerate(nodes) if is_large_product(program.graph, number)]
+        work = sum(node.width * nodes[node.inputs[0]].width for node in products)
+        record = 1 + sum(nodes[number].width for number in program.stored - program.overwritten.keys())
+        numbers = min(_MOST_NUMBERS, max(_CACHED_NUMBERS, _NUMBERS_A_WORK * work))
+        return BatchPlan(work, min(_MOST_TICKS, max(_FEWEST_TICKS, numbers // record)))
+
+    def gains(self, trials: Indices, ticks: Indices) -> Flags:
+        """Return whether each update, of so many trials and ticks, is faster with its trials at once."""
+        return (trials > 1) & (self.work >= _TICK_WORK) & (ticks * self.work >= _UPDATE_WORK)
 
 
 class BatchLearner:
     """The driver of the batch kernel, which learns from an update's trials in rounds of several at once.
 
-    `rows` has the ticks before each trial. `run` calls the kernel, with its tape `skip` records on.
+    It has a caller for each thread. `rows` has the ticks before each trial.
     """
 
-    def __init__(self, run: Callable[[Settings, int], None], rows: Indices, most: int, threads: int) -> None:
-        self._run, self._rows, self._most, self._threads = run, rows, most, threads
+    def __init__(self, callers: Sequence[Caller], plan: BatchPlan, rows: Sequence[int]) -> None:
+        self._callers, self._plan, self._rows = callers, plan, rows
 
-    def learn(self, ends: Indices) -> None:
-        with ThreadPoolExecutor(max(1, self._threads - 1)) as pool:
-            for update, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
+    def learn(self, ends: Sequence[int]) -> None:
+        with ThreadPoolExecutor(max(1, len(self._callers) - 1)) as pool:
+            for update, (start, end) in enumerate(pairwise([0, *ends])):
                 for first, last in self._rounds(start, end):
-                    self._side_by_side(pool, list(self._errors(first, last)))
-                    self._side_by_side(pool, list(self._gradients(first, last, update)))
-                self._run({"phase": Phase.UPDATE, "update": update}, 0)
-
-    def _side_by_side(self, pool: ThreadPoolExecutor, calls: list[tuple[Settings, int]]) -> None:
-        others = [pool.submit(self._run, *each) for each in calls[1:]]
-        self._run(*calls[0])
-        for each in others:
-            each.result()
+                    self._round(pool, first, last, update)
+                self._callers[0]({"phases": Phase.UPDATE, "update": update}, 0)
 
     def _rounds(self, first: int, end: int) -> Iterator[tuple[int, int]]:
         """Part the trials into as few rounds as will do, all about equally long."""
         while first < end:
-            left = int(self._rows[end] - self._rows[first])
-            even = left / -(-left // self._most)
-            last = min(end, int(np.searchsorted(self._rows, self._rows[first] + even)))
+            left = self._rows[end] - self._rows[first]
+            even = left / -(-left // self._plan.round_ticks)
+            last = bisect_left(self._rows, self._rows[first] + even, first, end)
             yield first, last
             first = last
 
-    def _of_trials(self, phase: Phase, first: int, last: int) -> dict[str, int]:
-        before, after = self._rows[[first, last]].tolist()
-        stretch = {"first_trial": first, "last_trial": last, "first_row": before}
-        return {"phase": phase, "round_ticks": after - before, **stretch}
+    def _round(self, pool: ThreadPoolExecutor, first: int, last: int, update: int) -> None:
+        rows, threads = self._rows, len(self._callers)
+        ticks, whole = rows[last] - rows[first], self._of_trials(first, last) | {"update": update}
+        if threads == 1 or ticks * self._plan.work < _SHARED_WORK:
+            self._callers[0](whole | {"phases": Phase.ERRORS | Phase.GRADIENTS, "part": 0, "parts": 1}, 0)
+            return
+        cuts = {self._nearest(rows[first] + ticks * n / threads, first, last) for n in range(threads + 1)}
+        errors = [
+            (self._of_trials(start, end) | {"phases": Phase.ERRORS}, rows[start] - rows[first])
+            for start, end in pairwise(sorted(cuts))
+        ]
+        self._side_by_side(pool, errors)
+        gradients = whole | {"phases": Phase.GRADIENTS, "parts": threads}
+        self._side_by_side(pool, [(gradients | {"part": part}, 0) for part in range(threads)])
 
-    def _errors(self, first: int, last: int) -> Iterator[tuple[Settings, int]]:
-        rows = self._rows[first : last + 1]
-        shares = np.linspace(rows[0], rows[-1], self._threads + 1)
-        cuts = first + np.unique(np.abs(rows[:, None] - shares).argmin(0))
-        for start, end in pairwise(cuts.tolist()):
-            yield self._of_trials(Phase.ERRORS, start, end), int(self._rows[start] - rows[0])
+    def _nearest(self, row: float, first: int, last: int) -> int:
+        """Return the trial from `first` to `last` that starts nearest to a row."""
+        return min(range(first, last + 1), key=lambda trial: abs(self._rows[trial] - row))
 
-    def _gradients(self, first: int, last: int, update: int) -> Iterator[tuple[Settings, int]]:
-        settings = self._of_trials(Phase.GRADIENTS, first, last) | {"parts": self._threads, "update": update}
-        return ((settings | {"part": part}, 0) for part in range(self._threads))
+    def _of_trials(self, first: int, last: int) -> dict[str, int]:
+        return {"first_trial": first, "last_trial": last, "first_row": self._rows[first]}
+
+    def _side_by_side(self, pool: ThreadPoolExecutor, calls: Sequence[tuple[Settings, int]]) -> None:
+        others = [
+            pool.submit(caller, *each) for caller, each in zip(self._callers[1:], calls[1:], strict=False)
+        ]
+        self._callers[0](*calls[0])
+        for each in others:
+            each.result()

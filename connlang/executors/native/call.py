@@ -35,9 +35,11 @@ _ARRAYS: dict[str, LlvmType | None] = {
     "rates": DOUBLE,
     "measured": I8,
     "total": DOUBLE,
-    "block": _REAL,  # room for a thread to copy part of a matrix to
-    # Observing: `records` has the offset, stride and size of each column to copy out, and an address.
+    # Learning from a batch: each thread's room to pack matrices in, and to list records of the tape.
+    "room": _REAL,
     "records": I64,
+    # Observing: `columns` has the offset, stride and size of each column to copy out, and an address.
+    "columns": I64,
     # Producing: `final` has a flag for each word.
     "final": I8,
     "choices": DOUBLE,
@@ -45,9 +47,9 @@ _ARRAYS: dict[str, LlvmType | None] = {
     "said_strengths": _REAL,
 }
 _OF_FIELD = {"indices": I32, "values": DOUBLE, "starts": I64}
-_GIVEN = ("first_trial", "last_trial", "continuous", "record_count", "longest")
-# Learning from a batch: `round_ticks` are those of all the trials, and `first_row` those before them.
-_OF_ROUND = ("phase", "first_row", "round_ticks", "part", "parts")
+_GIVEN = ("first_trial", "last_trial", "continuous", "column_count", "longest")
+# Learning from a batch: `first_row` is the number of ticks before the first trial.
+_OF_ROUND = ("phases", "first_row", "part", "parts")
 _PROGRESS = ("update", "row")  # they start at 0, and go on from one stretch of trials to the next
 # `item_row` and `tick_row` are the trial's first rows in the fields. An `Advance` reads 0 from `horizon` on.
 _OF_TRIAL = ("ticks", "fresh", "is_producing", "has_message", "item_row", "tick_row", "horizon")

@@ -75,8 +75,8 @@ def observe(frame: KernelFrame, trial: Index, errors: tuple[str, ...], through_t
     tape = Tape(frame, observing_program(frame.graph, tuple(frame.graph.named), errors, through_time))
     passes.forward(tape)
     passes.backward(tape)
-    for index in code.range(0, call["record_count"]):
-        offset, stride, size, address = (call.array("records")[4 * index + i] for i in range(4))
+    for index in code.range(0, call["column_count"]):
+        offset, stride, size, address = (call.array("columns")[4 * index + i] for i in range(4))
         for t in code.range(0, call["ticks"]):
             kept = call.at(address, code.real) + (call["row"] + t) * size
             row = call.array("tape") + offset + t * stride

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from connlang.executors.native import maths
 from connlang.executors.native.steps import run_steps
 from connlang.executors.native.tape import Tape
@@ -20,14 +22,10 @@ def run_pass(tape: Tape, stages: Stages) -> None:
 def _after_once(tape: Tape, stages: Stages) -> None:
     ticks = tape.call["ticks"]
     run_steps(tape, stages.before, 0, ticks)
-    forward_loop(tape, stages)
-    run_steps(tape, stages.after, 0, ticks)
-
-
-def forward_loop(tape: Tape, stages: Stages) -> None:
     if stages.loop:
-        for t in tape.code.range(0, tape.call["ticks"]):
+        for t in tape.code.range(0, ticks):
             run_steps(tape, stages.loop, t)
+    run_steps(tape, stages.after, 0, ticks)
 
 
 def run_tick(tape: Tape, stages: Stages, t: Index) -> None:
@@ -64,27 +62,26 @@ def pass_word_on(tape: Tape, t: Index) -> None:
 
 
 def backward(tape: Tape) -> None:
-    once, before, _, after = tape.program.backward
+    once, before, loop, after = tape.program.backward
     tape.call["horizon"] = ticks = tape.call["ticks"]
     run_steps(tape, once, 0)
     run_steps(tape, before, 0, ticks)
-    backward_loop(tape)
+    if loop:
+        for t, advances in backward_order(tape, ticks):
+            tape.call["horizon"] = advances * ticks
+            run_steps(tape, loop, t)
     run_steps(tape, after, 0, ticks)
 
 
-def backward_loop(tape: Tape) -> None:
-    code, call, reach = tape.code, tape.call, tape.program.through_time
-    loop, ticks = tape.program.backward.loop, call["ticks"]
-    if loop:
-        with code.when(ticks <= reach + 1):
-            for t in code.backwards(0, ticks):
-                run_steps(tape, loop, t)
-    if loop and reach < ALL_TICKS:
+def backward_order(tape: Tape, ticks: LlvmValue) -> Iterator[tuple[Index, Index]]:
+    """Write the backward loop. Yield each tick, with 1 if an `Advance` reads the next one and else 0."""
+    code, reach = tape.code, tape.program.through_time
+    with code.when(ticks <= reach + 1):
+        yield from ((t, 1) for t in code.backwards(0, ticks))
+    if reach < ALL_TICKS:
         with code.when(ticks > reach + 1):
             for done in code.range(0, reach + 1):
-                call["horizon"] = code.cast(done, I64).equals(0).where(0, ticks)
-                for t in code.range(0, ticks):
-                    run_steps(tape, loop, t)
+                yield from ((t, code.cast(done, I64).at_most(1)) for t in code.range(0, ticks))
 
 
 def earliest_reached(tape: Tape, t: Index) -> LlvmValue:

@@ -69,6 +69,9 @@ def _operation(tape: Tape, number: int, t: Index) -> None:
                 y[unit] = xs[0][t][source].times_plus(scale * strength, y[unit])
         case ops.ArgMax():
             y[VectorSlice(code, 0, 1)] = maths.winner(code, xs[0][t], xs[0].size)
+        case ops.Pick():
+            is_unit, unit = matrices.indexed(xs[1][t][0], xs[0].size)
+            y[VectorSlice(code, 0, 1)] = is_unit.where(xs[0][t][unit], 0)
         case ops.Sparse():
             matrices.list_active(tape.listing(number)[t], xs[0][t], width)
         case ops.Join():

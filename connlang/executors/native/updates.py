@@ -15,7 +15,7 @@ from connlang.executors.native.code import KernelCode, TickRange
 from connlang.executors.native.elementwise import FUNCTIONS, Row
 from connlang.executors.native.passes import earliest_reached
 from connlang.executors.native.tape import Tape
-from connlang.executors.native.values import I1, Index, LlvmValue, Operand, Pointer, VectorSlice
+from connlang.executors.native.values import I1, Index, LlvmValue, MemoryRows, Operand, Pointer, VectorSlice
 from connlang.ir import ops
 from connlang.ir.graph import Gradient, Graph, Weights
 from connlang.ir.optimisers import UpdateRule, counts_steps, update_graph
@@ -90,8 +90,7 @@ class NativeOptimiser:
             if term.x in tape.program.steady and len(bounds) == 2:
                 # Where x is the same at all ticks, Σ xᵀ d = xᵀ Σ d.
                 summed = tape.column(("summed", d.size), d.size, is_steady=True)
-                summed[0].fill(d.size, 0)
-                frame.call_product(matrices.add_sum, [summed, d], [code.cast(1, code.real)], bounds)
+                self.sum_over_ticks(summed, d, *bounds)
                 d, bounds = summed, (0,)
             add, rows = matrices.add_outer, [tape.rows(term.x), d]
             if isinstance(tape.graph.nodes[term.x].op, ops.Sparse):
@@ -102,6 +101,10 @@ class NativeOptimiser:
                 is_row, row = matrices.indexed(tape.rows(term.x)[t][0], into.count)
                 with code.when(is_row & ~direct):
                     self._touched(term.weights)[row] = 1
+
+    def sum_over_ticks(self, summed: MemoryRows, d: MemoryRows, *bounds: Index) -> None:
+        summed[0].fill(d.size, 0)
+        self.frame.call_product(matrices.add_sum, [summed, d], [self.code.cast(1, self.code.real)], bounds)
 
     def _touched(self, name: str) -> Pointer:
         """Return a flag for each row of an embedding: whether its G may not be 0. They lie after all of G."""

@@ -196,6 +196,8 @@ class Interpreter:
                 return lambda: np.copyto(y[:, 0], xs[0].argmax(1))
             case ops.OneHot():
                 return partial(np.equal, xs[0], np.arange(width, dtype=self.dtype), y)
+            case ops.Pick():
+                return partial(_pick, xs[0], np.arange(len(y)), xs[1][:, 0], y[:, 0])
             case ops.Slice(start):
                 return partial(np.copyto, y, xs[0][:, start : start + width])
             case ops.Join():
@@ -258,6 +260,11 @@ class Interpreter:
 
 def _look_up(weights: Array, indices: Array, y: Array) -> None:
     weights.take(indices.astype(np.intp), 0, y)
+    y[indices < 0] = 0
+
+
+def _pick(x: Array, rows: Array, indices: Array, y: Array) -> None:
+    y[:] = x[rows, indices.astype(np.intp)]
     y[indices < 0] = 0
 
 

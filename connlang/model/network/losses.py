@@ -45,7 +45,7 @@ def loss_value(loss: Loss, activation: ActivationFunction, net: Value | None, y:
     match loss.function:
         case "divergence" if net is not None:
             # E = Σ t ln(t / y);  d = y Σt - t
-            terms = _relative_entropy(t, _log_softmax(net))
+            terms = _softmax_divergence(t, net)
             source, error = net, y * t.sum() - t
         case "divergence":
             # dE/dy = -t / y
@@ -76,10 +76,13 @@ def _log(y: Value) -> Value:
     return log(y.at_least(SMALLEST))
 
 
-def _log_softmax(net: Value) -> Value:
-    # ln y = net - ln Σ exp(net)
+def _softmax_divergence(t: Value, net: Value) -> Value:
+    # ln y = net - ln Σ exp(net). Where one word is the target, E = -ln y of that word alone.
     shifted = net - net.max()
-    return shifted - log(exp(shifted).sum())
+    log_sum = log(exp(shifted).sum())
+    if (word := t.hot_index) is not None:
+        return t.sum() * (log_sum - (net.pick(word) - net.max()))
+    return _relative_entropy(t, shifted - log_sum)
 
 
 def _logistic_cross_entropy(t: Value, z: Value) -> Value:
