@@ -6,26 +6,20 @@ PYTHON is an interpreter that has JAX and PyTorch. Every corpus is generated.
 The exit status is 1 if anything failed to learn.
 """
 
-import argparse
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import tables
+from harness import HERE, answer_of, figure, in_turns, loss_of, options_for, print_heading, row, timer_of
 from peers.tables import rows_of
 
 import connlang
 
-HERE = Path(__file__).resolve().parent
 PEERS = {"jax": "JAX", "pytorch": "PyTorch", "numpy": "NumPy"}
 OURS = {"native": "connlang", "reference": "`--backend numpy`"}
 COMPILED = ("native", "jax")
@@ -87,115 +81,60 @@ CASES = {
 }
 
 
-class Result(NamedTuple):
-    microseconds: float  # of CPU time, for an update
-    loss: float
+def network_of(case, backend, updates, training, folder=HERE):
+    model = connlang.load(folder / f"{case.model}.conn", data=str(training), updates=updates, **case.params)
+    return model.network(seed=1, backend=backend)
 
 
-def measure_connlang(case, backend, updates, training, testing):
-    model = connlang.load(HERE / f"{case.model}.conn", data=str(training), updates=updates, **case.params)
-    network = model.network(seed=1, backend=backend)
-    initial = {name: weights.copy() for name, weights in network.weights.items()}
-    network.train()  # compiles, and turns the corpus into numbers: the peers are not charged for those either
-    network.weights.update(initial)
-    began = time.process_time()
-    network.train()
-    return Result((time.process_time() - began) / updates * 1e6, loss_of(network, rows_of(testing)))
-
-
-def loss_of(network, rows):
-    """The mean loss of the output layer, for a word or a pattern."""
-    output = "word" if "word" in network.labels else "output"
-    traces = (
-        network.trace(row["sentence"], row.get("message"), row.get("event"))
-        if "sentence" in row
-        else network.trace({name: float(value) for name, value in row.items()})
-        for row in rows
-    )
-    return float(np.concatenate([trace.losses[output] for trace in traces]).mean())
-
-
-def answer_of(*command):
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    done = subprocess.run(
-        list(map(str, command)), stdout=subprocess.PIPE, check=True, env=os.environ | threads
-    )
-    return json.loads(done.stdout)
-
-
-def measure(name, runner, updates, paths, arguments):
+def rival(name, runner, updates, paths, peers):
+    """Returns a function that trains once, and gives the CPU seconds and the loss."""
     if runner in OURS:
-        return measure_connlang(CASES[name], "native" if runner == "native" else "numpy", updates, *paths)
+        network = network_of(CASES[name], "native" if runner == "native" else "numpy", updates, paths[0])
+        timed = timer_of(network)
+        return lambda: timed() | {"loss": loss_of(network, rows_of(paths[1]))}
     commands = [("train.py", runner, name)]
     if (name, runner) == ("lstm", "pytorch"):  # the faster of gradients by hand and its own `nn.LSTM`
         commands.append(("torch_lstm.py",))
-    answers = [
-        answer_of(arguments.peers, HERE / "peers" / file, *rest, updates, *paths) for file, *rest in commands
-    ]
-    return min(Result(answer["seconds"] / updates * 1e6, answer["loss"]) for answer in answers)
+    return lambda: min(
+        (answer_of(peers, HERE / "peers" / file, *rest, updates, *paths) for file, *rest in commands),
+        key=lambda answer: answer["seconds"],
+    )
 
 
-def run_case(name, arguments, folder):
-    """Each runner's best time, over rounds in which they take turns, and whether all of them learned."""
+def run_case(name, options, folder):
+    """Returns each runner's median microseconds for an update, and whether all of them learned."""
     case, times, learned = CASES[name], {}, True
     paths = case.tables(folder)
-    for runner in ["native", *PEERS, "reference"] * arguments.rounds:
-        updates, limit = case.long if runner in COMPILED else case.short
-        result = measure(name, runner, updates, paths, arguments)
-        times[runner] = min(result.microseconds, times.get(runner, np.inf))
-        learned &= result.loss <= limit
+    courses = {
+        each: case.long if each in COMPILED else case.short for each in ("native", *PEERS, "reference")
+    }
+    rivals = {
+        each: rival(name, each, course.updates, paths, options.peers) for each, course in courses.items()
+    }
+    for runner, found in in_turns(rivals, options.turns).items():
+        updates, limit = courses[runner]
+        times[runner] = found["seconds"] / updates * 1e6
+        learned &= found["loss"] <= limit
         print(
-            f"{name}, {runner}: {result.microseconds:,.2f} µs;",
-            f"loss {result.loss:.4f} after {updates:,} updates",
-            "" if result.loss <= limit else f"DID NOT LEARN: the limit is {limit}",
+            f"{name}, {runner}: loss {found['loss']:.4f} after {updates:,} updates",
+            "" if found["loss"] <= limit else f"DID NOT LEARN: the limit is {limit}",
             file=sys.stderr,
         )
     return times, learned
 
 
-def row(*cells):
-    return f"| {' | '.join(cells)} |"
-
-
-def figure(number):
-    """To three significant digits."""
-    return f"{float(f'{number:.3g}'):,g}"
-
-
-def parsed_arguments():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--peers", default=sys.executable, metavar="PYTHON")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--rounds", type=int, choices=range(1, 10), default=1, metavar="N")
-    return parser.parse_args()
-
-
 def main():
-    arguments = parsed_arguments()
-    if hasattr(os, "sched_setaffinity"):  # JAX would otherwise hand work from core to core
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    lines = [
-        row(
-            "Network, and what an update covers",
-            OURS["native"],
-            *PEERS.values(),
-            OURS["reference"],
-            "Fastest peer ÷ connlang",
-        )
-    ]
-    lines.append(row("---", *["---:"] * 6))
-    all_learned = True
+    options, all_learned = options_for(__doc__, CASES), True
+    runners = OURS["native"], *PEERS.values(), OURS["reference"]
+    print_heading("Network, and what an update covers", *runners, "Fastest peer ÷ connlang")
     with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.cases:
-            times, learned = run_case(name, arguments, Path(folder))
+        for name in options.cases:
+            times, learned = run_case(name, options, Path(folder))
             ratio = (
                 f"{min(times[peer] for peer in PEERS) / times['native']:.1f}" if learned else "did not learn"
             )
-            lines.append(row(CASES[name].title, *map(figure, times.values()), ratio))
+            print(row(CASES[name].title, *map(figure, times.values()), ratio), flush=True)
             all_learned &= learned
-    print("\n".join(lines))
     return 0 if all_learned else 1
 
 

@@ -69,10 +69,10 @@ def prose(vocabulary, folder):
     return training, _write(folder / "some.tsv", ("sentence",), rows[:200])
 
 
-def words(vocabulary, folder, length=8):
-    """Each place in a sentence has its own words, by Zipf's law. All are as long, so no peer has to pad."""
+def words(vocabulary, folder):
+    """Each place in a sentence has its own words, by Zipf's law. All have eight, so no peer has to pad."""
     rng, columns = np.random.default_rng(1), []
-    for own in np.array_split(np.arange(vocabulary - 1), length - 1):
+    for own in np.array_split(np.arange(vocabulary - 1), 7):
         shares = 1 / np.arange(1, len(own) + 1)
         columns.append(rng.permutation([*own, *rng.choice(own, 10_000 - len(own), p=shares / shares.sum())]))
     rows = [(" ".join(f"w{word}" for word in row) + " .",) for row in zip(*columns, strict=True)]

@@ -1,25 +1,34 @@
-"""Times a language model beside PyTorch with fused Adam, on one core; prints a table of docs/speed.md.
+"""Times a language model beside PyTorch with fused Adam; prints a table of docs/speed.md.
 
     python benchmarks/text.py --peers PYTHON
 
 PYTHON is an interpreter that has PyTorch. The exit status is 1 if the two did not learn alike.
 """
 
-import argparse
-import os
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 import tables
+from harness import (
+    HERE,
+    answer_of,
+    figure,
+    in_turns,
+    loss_of,
+    options_for,
+    print_heading,
+    row,
+    timer_of,
+    use_cores,
+)
 from peers.tables import rows_of
-from run import HERE, answer_of, figure, loss_of, row
 
 import connlang
 
-LENGTH = 16  # words in a sentence
 LARGEST_GAP = 0.3  # between the two losses, in nats a word
 
 
@@ -28,52 +37,59 @@ class Case(NamedTuple):
     words: int
     size: int
     batch: int
+    cores: int
     updates: int
 
 
-# A stage logs its weights a hundred times however short it is, so the stages here are not very short.
-CASES = (
-    Case("srn", 5000, 128, 32, 400),
-    Case("lstm", 5000, 128, 32, 400),
-    Case("srn", 5000, 128, 1, 5000),
-    Case("lstm", 5000, 128, 1, 5000),
-    Case("lstm", 10_000, 256, 32, 100),
-)
+CASES = {
+    "srn": Case("srn", 5000, 128, 32, 1, 150),
+    "lstm": Case("lstm", 5000, 128, 32, 1, 150),
+    "large": Case("lstm", 10_000, 256, 32, 1, 40),
+    "srn_alone": Case("srn", 5000, 128, 1, 1, 1500),
+    "lstm_alone": Case("lstm", 5000, 128, 1, 1, 1500),
+    "two_cores": Case("lstm", 5000, 128, 32, 2, 150),
+}
 
 
-def connlang_figures(case, training, testing):
+def network_of(case, training, folder=HERE):
     settings = {"data": str(training), "size": case.size, "batch": case.batch, "updates": case.updates}
-    network = connlang.load(HERE / "text.conn", **settings).network(
-        variant="srn" if case.kind == "srn" else "base"
-    )
-    initial = {name: weights.copy() for name, weights in network.weights.items()}
-    network.train()  # compiles
-    network.weights.update(initial)
-    began = time.process_time()
-    network.train()
-    return {"seconds": time.process_time() - began, "loss": loss_of(network, rows_of(testing))}
+    model = connlang.load(folder / "text.conn", **settings)
+    return model.network(variant="srn" if case.kind == "srn" else "base")
+
+
+def compared(case, options, training, testing):
+    """Returns connlang's figures, and PyTorch's with the faster of its two ways with unequal lengths."""
+    use_cores(case.cores)
+    network = network_of(case, training)
+    peer = options.peers, HERE / "peers" / "torch_text.py", case.kind, case.size, case.batch, case.updates
+    layouts = ("padded", "packed")
+    rivals = {
+        layout: partial(answer_of, *peer, case.cores, layout, training, testing, threads=case.cores)
+        for layout in layouts
+    }
+    found = in_turns({"connlang": timer_of(network), **rivals}, options.turns)
+    ours = found["connlang"] | {"loss": loss_of(network, rows_of(testing))}
+    return ours, min((found[layout] for layout in layouts), key=partial(seconds_of, case))
+
+
+def seconds_of(case, figures):
+    return figures["seconds" if case.cores == 1 else "clock"]
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--peers", default=sys.executable, metavar="PYTHON")
-    peer = parser.parse_args().peers, HERE / "peers" / "torch_text.py"
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print(row("Network", "Words", "Units", "Batch", "connlang", "PyTorch", "PyTorch ÷ connlang"))
-    print(row("---", *["---:"] * 6))
-    alike = True
+    options, alike = options_for(__doc__, CASES), True
+    print_heading("Network", "Words", "Units", "Batch", "Cores", "connlang", "PyTorch", "PyTorch ÷ connlang")
     with tempfile.TemporaryDirectory() as folder:
-        for case in CASES:
-            paths = tables.words(case.words, Path(folder), LENGTH)
-            ours = connlang_figures(case, *paths)
-            theirs = answer_of(*peer, case.kind, case.size, case.batch, case.updates, *paths)
-            print(f"{case}: losses {ours['loss']:.2f} and {theirs['loss']:.2f}", file=sys.stderr)
+        for name, case in ((name, CASES[name]) for name in options.cases):
+            paths = tables.prose(case.words, Path(folder))
+            ours, theirs = compared(case, options, *paths)
+            print(f"{name}: losses {ours['loss']:.2f} and {theirs['loss']:.2f}", file=sys.stderr)
             alike &= abs(ours["loss"] - theirs["loss"]) < LARGEST_GAP
-            times = [each["seconds"] / (case.updates * case.batch * LENGTH) * 1e6 for each in (ours, theirs)]
-            sizes = (f"{number:,}" for number in case[1:4])
+            length = mean(len(each["sentence"].split()) for each in rows_of(paths[0]))
+            times = [
+                seconds_of(case, each) / (case.updates * case.batch * length) * 1e6 for each in (ours, theirs)
+            ]
+            sizes = (f"{number:,}" for number in case[1:5])
             print(
                 row(case.kind.upper(), *sizes, *map(figure, times), f"{times[1] / times[0]:.1f}"), flush=True
             )

@@ -5,26 +5,24 @@
 PYTHON is an interpreter that has both. The exit status is 1 if the three did not learn alike.
 """
 
-import argparse
-import os
 import sys
 import tempfile
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from run import HERE, answer_of, figure, row
+from harness import HERE, answer_of, figure, in_turns, options_for, print_heading, row, timer_of
 
 import connlang
 
 LARGEST_RATIO = 1.2  # of two final losses
 
 
-def gestalt(folder):
+def gestalt(folder, models=HERE):
     """The network, its number of updates, and its items as padded arrays."""
-    network = connlang.load(HERE / "gestalt.conn").network()
+    network = connlang.load(models / "gestalt.conn").network()
     subject = network._subject
     dataset = subject.dataset(subject.simulation.corpora["heard"])
     lengths = np.diff(dataset.tick_starts)
@@ -45,57 +43,50 @@ def gestalt(folder):
     )
 
 
-def attractor(folder):
+def attractor(folder, models=HERE):
     random = np.random.default_rng(1)
     spellings = (random.random((3000, 105)) < 0.06).astype(int)
     sounds = spellings[:, :61] | (random.random((3000, 61)) < 0.005)
     columns = [f"in{n}" for n in range(1, 106)] + [f"out{n}" for n in range(1, 62)]
     pd.DataFrame(np.hstack([spellings, sounds]), columns=columns).to_csv(folder / "patterns.csv", index=False)
     return (
-        connlang.load(HERE / "attractor.conn", data=str(folder / "patterns.csv")).network(),
+        connlang.load(models / "attractor.conn", data=str(folder / "patterns.csv")).network(),
         20,
         (spellings, sounds),
     )
 
 
-CASES = {"Sentence Gestalt, 16 sentences": gestalt, "Attractor network, 3,000 words": attractor}
+CASES = {
+    "gestalt": ("Sentence Gestalt, 16 sentences", gestalt),
+    "attractor": ("Attractor network, 3,000 words", attractor),
+}
 
 
-def connlang_figures(network, items):
-    initial = {name: weights.copy() for name, weights in network.weights.items()}
-    network.train()  # compiles
-    network.weights.update(initial)
-    began = time.process_time()
-    network.train()
-    seconds = time.process_time() - began
+def compared(name, options, folder):
+    """Returns the milliseconds for an update and the final loss of connlang, JAX and PyTorch."""
+    network, updates, arrays = CASES[name][1](folder)
+    np.savez(path := folder / "items.npz", *arrays, updates=updates)
+    peer = partial(answer_of, options.peers, HERE / "peers" / "understanding.py")
+    rivals = {library: partial(peer, library, name, path) for library in ("jax", "pytorch")}
+    found = in_turns({"connlang": timer_of(network), **rivals}, options.turns)
     with warnings.catch_warnings(action="ignore"):  # that some words are still settling
-        return {"seconds": seconds, "loss": network.test("all").loss.sum() / items}
+        found["connlang"]["loss"] = network.test("all").loss.sum() / len(arrays[0])
+    return [each["seconds"] / updates * 1e3 for each in found.values()], [
+        each["loss"] for each in found.values()
+    ]
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    options, alike = options_for(__doc__, CASES), True
+    print_heading(
+        "Network, and what an update covers", "connlang", "JAX", "PyTorch", "Fastest peer ÷ connlang"
     )
-    parser.add_argument("--peers", default=sys.executable, metavar="PYTHON")
-    peer = parser.parse_args().peers, HERE / "peers" / "understanding.py"
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print(row("Network, and what an update covers", "connlang", "JAX", "PyTorch", "Fastest peer ÷ connlang"))
-    print(row("---", *["---:"] * 4))
-    alike = True
     with tempfile.TemporaryDirectory() as folder:
-        for title, case in CASES.items():
-            network, updates, arrays = case(Path(folder))
-            np.savez(path := Path(folder) / "items.npz", *arrays, updates=updates)
-            found = [connlang_figures(network, len(arrays[0]))]
-            found += [answer_of(*peer, library, case.__name__, path) for library in ("jax", "pytorch")]
-            losses, times = (
-                [each["loss"] for each in found],
-                [each["seconds"] / updates * 1e3 for each in found],
-            )
-            print(f"{title}: losses {', '.join(map(figure, losses))}", file=sys.stderr)
+        for name in options.cases:
+            times, losses = compared(name, options, Path(folder))
+            print(f"{name}: losses {', '.join(map(figure, losses))}", file=sys.stderr)
             alike &= max(losses) < LARGEST_RATIO * min(losses)
-            print(row(title, *map(figure, times), f"{min(times[1:]) / times[0]:.1f}"), flush=True)
+            print(row(CASES[name][0], *map(figure, times), f"{min(times[1:]) / times[0]:.1f}"), flush=True)
     return 0 if alike else 1
 
 

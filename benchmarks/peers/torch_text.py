@@ -4,7 +4,7 @@
 
 KIND is `srn` or `lstm`. With the LAYOUT `padded`, the recurrent layer runs every sentence to the length of
 its batch's longest; with `packed`, it does not. The output layer never sees padding. It prints its seconds by
-the clock, its CPU seconds, the words that it learned from and its loss, as JSON.
+the clock, its CPU seconds and its loss, as JSON.
 """
 
 import json
@@ -52,10 +52,10 @@ def main(kind, size, batch, updates, threads, layout, *paths):
         optimiser.zero_grad()
         loss(sentences[numbers], lengths[numbers]).backward()
         optimiser.step()
-    times = {"clock": time.perf_counter() - clock, "cpu": time.process_time() - cpu}
+    times = {"clock": time.perf_counter() - clock, "seconds": time.process_time() - cpu}
     with torch.no_grad():
         mean_loss = float(loss(*test) / test[1].sum())
-    print(json.dumps({**times, "words": int(lengths[batches].sum()), "loss": mean_loss}))
+    print(json.dumps({**times, "loss": mean_loss}))
 
 
 if __name__ == "__main__":
