@@ -10,6 +10,7 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -29,3 +30,11 @@ class Seed:
 
     def stream(self) -> np.random.Generator:
         return np.random.Generator(np.random.PCG64(self.number()))
+
+
+def normal_draws(seed: Seed, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """Returns standard normal draws, rounded to single precision.
+
+    NumPy's tails come from the C library's logarithm, whose last bit differs between Linux and Windows.
+    """
+    return seed.stream().standard_normal(shape).astype(np.float32).astype(np.float64)

@@ -17,7 +17,7 @@ import numpy as np
 
 from connlang.base import limits
 from connlang.base.errors import Mistake
-from connlang.base.seeds import Seed
+from connlang.base.seeds import Seed, normal_draws
 from connlang.executors import executor_for
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.dataset import Dataset, FieldData
@@ -271,15 +271,13 @@ class BatchSchedule:
             return None
         draws = np.empty((int(trials.ticks.sum()), self.network.ir.draws))
         for kind, place, size, amount in self.network.noise_specs:
-            random, shape = seed.at(place).stream(), (len(draws), size)
-            # A unit that survives dropout is scaled by 1 / (1 - share), so tests need no correction
-            # (Srivastava et al. 2014).
-            is_noise = kind == "noise"
-            values = (
-                random.normal(0, amount, shape)
-                if is_noise
-                else (random.random(shape) >= amount) / (1 - amount)
-            )
+            own, shape = seed.at(place), (len(draws), size)
+            if kind == "noise":
+                values = normal_draws(own, shape) * amount
+            else:
+                # A unit that survives dropout is scaled by 1 / (1 - share), so tests need no correction
+                # (Srivastava et al. 2014).
+                values = (own.stream().random(shape) >= amount) / (1 - amount)
             draws[:, place : place + size] = values
         return draws
 

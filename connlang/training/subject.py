@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from connlang.base.seeds import Seed
+from connlang.base.seeds import Seed, normal_draws
 from connlang.executors import executor_for
 from connlang.ir.arrays import Reals
 from connlang.ir.dataset import Dataset
@@ -99,7 +99,7 @@ def _initial(weights: Weights, start: Initialiser, seed: Seed) -> Reals:
     if start.distribution == "uniform":
         values = seed.stream().random(weights.shape) * (2 * start.spread) - start.spread
     elif start.distribution == "normal":
-        values = seed.stream().normal(0, start.spread, weights.shape)
+        values = normal_draws(seed, weights.shape) * start.spread
     else:
         values = np.full(weights.shape, start.spread, float)
     values += start.added
