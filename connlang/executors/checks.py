@@ -5,6 +5,7 @@ A failure is a fault in the calling code, not in a user's file, so it is a plain
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, get_args
 from weakref import WeakSet
 
@@ -99,15 +100,18 @@ class Checks:
     ) -> None:
         self._trials(state, dataset, trials)
         require(self.graph.output is not None, "an output to produce with")
-        given = (node.op for node in producing_program(self.graph).graph.nodes)
-        fields = (self.graph.field[op.field] for op in given if isinstance(op, ops.Input))
-        require(all(field.per == "item" for field in fields), "no input for each tick to produce")
+        require(self._produces_from_items_alone, "no input for each tick to produce")
         require(not trials.start.any(), "trials that start at 0 to produce")
         longest = int(trials.stop.max(initial=0))
         require(longest <= _MOST_TICKS, "a lower `stop`")
         require(all(is_whole(end, 0, self._words - 1) for end in ends), "`ends` among the words")
         if choices is not None:
             _array(choices, "choices", _REAL, len(trials), longest)
+
+    @cached_property
+    def _produces_from_items_alone(self) -> bool:
+        given = (node.op for node in producing_program(self.graph).graph.nodes)
+        return all(self.graph.field[op.field].per == "item" for op in given if isinstance(op, ops.Input))
 
     def _presenting(self, state: State, dataset: Dataset, trials: Trials) -> None:
         self._trials(state, dataset, trials)

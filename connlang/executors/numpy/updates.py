@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas
 
 from connlang.executors.numpy.interpreter import Interpreter
 from connlang.ir.arithmetic import MapFunction
@@ -81,6 +80,8 @@ def _add_term(into: Array, values: Interpreter, term: Gradient, rows: slice, sca
         units = np.array(sorted(set(x[:, 0].tolist()) - {-1}), np.intp)
         into[units] += scale * (units[:, None] == x.T).astype(d.dtype).dot(d)
         return
+    from scipy.linalg import blas  # slow to import, and a network that is only observed has no need of it
+
     # BLAS adds the product in place. It takes matrices by columns, so it is given intoᵀ += scale × dᵀ x.
     assert into.flags.c_contiguous
     gemm = blas.sgemm if into.dtype == np.float32 else blas.dgemm
