@@ -13,12 +13,12 @@ from connlang.corpus.items import Cell, Inventories, Item, Message
 from connlang.language.cfg.compile import CfgCompiler
 from connlang.language.cfg.nodes import Nonterminal
 from connlang.language.cfg.rule_index import RuleIndex
+from connlang.language.cfg.undrawn import UndrawnMessages
 from connlang.language.cfg.word_classes import SpokenWords
 from connlang.language.check.inheritance import LanguageDefinition
 from connlang.language.check.spelling import Words
 from connlang.language.generate.realise import Realisation, RealisationLister, levelled
 from connlang.language.messages.builder import MessageKind, events_of, mixture
-from connlang.language.messages.case_split import Cases
 from connlang.language.messages.flatten import Flattener, Survey, numbered
 from connlang.language.messages.independence import independent
 from connlang.language.messages.sets import Node
@@ -29,7 +29,7 @@ from connlang.language.parse.placement import Placement
 from connlang.language.parse.prefix_parser import PrefixParser
 from connlang.language.parse.unsaid_roles import unsaid_by_structure
 
-_KEPT = 20_000  # messages whose readings and nonterminals are remembered
+_KEPT = 20_000  # messages whose readings are remembered
 _SMALL_LEXICON = 30
 _COMPARED = 5_000  # realisations with which a wrong output is compared
 
@@ -86,7 +86,7 @@ class CompiledLanguage:
         self._definition, self._survey, self._spare = definition, survey, tuple(spare)
         self._parsers: dict[str, PrefixParser] = {}
         self._readings: dict[Message, Readings] = {}
-        self._nonterminals: dict[Node, Nonterminal | None] = {}
+        self._undrawn = UndrawnMessages(rule_index)
 
     def __repr__(self) -> str:
         return f"<Language {self.name}>"
@@ -220,16 +220,7 @@ class CompiledLanguage:
         """The start symbol for a message, even one that the grammar never draws; None if no rule says it."""
         if self.slot is None or self.slot.probability(node) is not None:
             return self.root if self.slot else None
-        if node not in self._nonterminals:
-            if len(self._nonterminals) > _KEPT:
-                self._nonterminals = {}
-            try:
-                cases = Cases(self.rule_index.cases.lexicon)  # of its own, so that nothing piles up
-                compiler = CfgCompiler(self.rule_index, cases.interner.only(node), cases)
-                self._nonterminals[node] = None if compiler.findings.gaps else compiler.root
-            except Mistake:
-                self._nonterminals[node] = None
-        return self._nonterminals[node]
+        return self._undrawn.root(node)
 
     def _mistake(
         self,

@@ -83,13 +83,22 @@ class CfgCompiler:
         self._size = 0
         self._message: MessageFrame | None = None
         self._start = rule_index.rules[START][0].span
+        self.root = self.start_symbol(slot)
+
+    def start_symbol(self, slot: Slot | None) -> Nonterminal:
+        """Returns the start symbol for a set of messages. It shares what was compiled for earlier sets."""
+        self._size = 0
         invocation = _Invocation(START, ((0,),) if slot else (), (None,) if slot else (), (START,))
         try:
-            self.root = self._nonterminal(invocation, (slot,) if slot else (), None)
+            return self._nonterminal(invocation, (slot,) if slot else (), None)
         except RecursionError:
             raise Mistake(
                 "rules call one another too deeply", self._start, "lower the grammar's `depth`"
             ) from None
+
+    @property
+    def nonterminal_count(self) -> int:
+        return len(self._nonterminals)
 
     def counterpart(self, other: CfgCompiler, nonterminal: Nonterminal) -> Nonterminal | None:
         """Returns this language's answer to the call from which another's nonterminal was compiled.

@@ -158,7 +158,9 @@ class RealisationLister:
     def _production(self, production: CfgProduction, arguments: tuple[Any, ...]) -> dict[Realisation, float]:
         starts = {Realisation((), (production.note,) if production.note else ()): 1.0}
         for symbol in production.symbols:
-            endings = self._symbol(symbol, arguments) if starts else []
+            if not starts:
+                break
+            endings = self._symbol(symbol, arguments)
             if (alike := self._alike) and not isinstance(symbol, CallSymbol):
                 endings = [(Realisation(levelled(each.words, alike)), share) for each, share in endings]
             longer: dict[Realisation, float] = {}
@@ -184,7 +186,11 @@ class RealisationLister:
                 (Realisation(symbol.forms[o]), p)
                 for o, p in zip(symbol.slot.options, symbol.slot.weights, strict=True)
             ]
-        inner = self.of(symbol.nonterminal, tuple(value_at(arguments, path) for path in symbol.paths))
+        given = tuple([value_at(arguments, path) for path in symbol.paths])
+        if (known := symbol.nonterminal.known) and (words := known.get(given)) is not None:
+            words = words if self._marked else tuple(filter(is_word, words))
+            return [(Realisation(levelled(words, self._alike) if self._alike else words), 1.0)]
+        inner = self.of(symbol.nonterminal, given)
         if not symbol.nonterminal.is_cued:
             return list(inner.items())
         return [
