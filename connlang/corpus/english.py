@@ -26,10 +26,11 @@ _GRAPHEMES = (
     " sh sl ss tch th ts tt zz u e es ed",
 )
 _ONSET_SOUNDS = ("S SH CH", "Z ZH JH F V TH DH P B T D K G M N HH", "L R W Y")
-_VOWEL_SOUNDS = "AA EH IH AO UH AE AH EY IY AY OW UW AW OY"
+_VOWEL_SOUNDS = {"AA", "EH", "IH", "AO", "UH", "AE", "AH", "EY", "IY", "AY", "OW", "UW", "AW", "OY"}
 _CODA_SOUNDS = "R L M N NG B G D PS KS TS S Z F V P K T SH ZH TH DH CH JH"
 _ONSET_RANK = {sound: rank for rank, group in enumerate(_ONSET_SOUNDS) for sound in group.split()}
 _PARTS = re.compile(r"(y(?=[aeiou])|[^aeiouy]*)([aeiouy][aeiouyw]*)([^aioyw]*)")
+_PLAIN_WORD = re.compile("[a-z][a-z]+")
 _NOT_INFLECTED = ("its", "lens", "news", "oops")  # these only look like another word with -s
 _FEWEST_NEIGHBOURS, _FEWEST_OF_AN_ONSET = 4, 10
 
@@ -60,9 +61,7 @@ def _dictionary() -> dict[str, Sounds]:
             'English words need the extra `english`: in the connlang folder, pip install ".[english]"'
         ) from None
     lines = Path(str(path)).read_text(encoding="utf-8").replace(" ER", " AH R").splitlines()
-    return {
-        word: tuple(sounds) for word, *sounds in map(str.split, lines) if re.fullmatch("[a-z][a-z]+", word)
-    }
+    return {word: tuple(sounds) for word, *sounds in map(str.split, lines) if _PLAIN_WORD.fullmatch(word)}
 
 
 @cache
@@ -73,7 +72,7 @@ def _words(is_inflected: InflectionTest) -> list[_Word]:
 
     shares, words = get_frequency_dict("en"), []
     known = {word: sounds for word, sounds in dictionary.items() if word in shares}
-    for word in sorted(known, key=lambda word: (-shares[word], word)):
+    for word in sorted(filter(_PARTS.fullmatch, known), key=lambda word: (-shares[word], word)):
         letters, sounds = _letters(word), _syllable(known[word])
         if letters and sounds and not is_inflected(word, known):
             words.append(_Word(letters, sounds, float(f"{shares[word] * 1e6:.4g}")))
@@ -87,7 +86,7 @@ def _letters(word: str) -> tuple[str, ...] | None:
 
 def _syllable(sounds: Sounds) -> tuple[Sounds, ...] | None:
     """Returns onset, vowel and coda, if there is one vowel and the marks keep the order of the sounds."""
-    vowels = [place for place, sound in enumerate(sounds) if sound in _VOWEL_SOUNDS.split()]
+    vowels = [place for place, sound in enumerate(sounds) if sound in _VOWEL_SOUNDS]
     if len(vowels) != 1:
         return None
     onset, vowel, coda = sounds[: vowels[0]], sounds[vowels[0]], sounds[vowels[0] + 1 :]
@@ -96,7 +95,7 @@ def _syllable(sounds: Sounds) -> tuple[Sounds, ...] | None:
         return None
     # A stop before S has a mark for the two together as well, since the units have S first.
     pairs = [first + second for first, second in pairwise(coda) if first + second in ("PS", "KS", "TS")]
-    marks = tuple(sound for sound in _CODA_SOUNDS.split() if sound in (*coda, *pairs))
+    marks = tuple(filter({*coda, *pairs}.__contains__, _CODA_SOUNDS.split()))
     spoken = [sound for sound in marks if sound not in pairs]
     for pair in pairs:
         spoken.remove(pair[0])

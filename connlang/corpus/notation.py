@@ -109,6 +109,8 @@ def _number(text: str, field: str) -> float:
 
 
 def format_sentence(words: Sequence[str], critical: int | None = None) -> str:
+    if critical is None:
+        return " ".join(words)
     return " ".join(f"[{word}]" if index == critical else word for index, word in enumerate(words))
 
 
@@ -136,6 +138,8 @@ def _exact(value: float) -> str:
 
 def format_cell(value: object) -> str:
     """Returns a cell as text. A number keeps every digit; None and NaN are empty."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):

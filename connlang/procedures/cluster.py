@@ -166,7 +166,9 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
             token = self.dataset.tick_starts[part][owner] + position
             follows = token > 0 if test_network.continuous else position > 0
             heard = self.dataset.fields[fields.WORD].indices[token[follows] - 1]
-            np.add.at(sums, heard, seen.activations[layer.name][follows].astype(np.float64))
+            states = seen.activations[layer.name][follows].astype(np.float64)
+            for unit in range(layer.size):  # `at` is many times faster on one axis than on two
+                np.add.at(sums[:, unit], heard, states[:, unit])
             counts += np.bincount(heard, minlength=words)
         return [(sums, counts)]
 

@@ -15,7 +15,7 @@ from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.semantics.expressions import Lookup, as_number, evaluate, holds, references
-from connlang.syntax.value_nodes import Binary, Call, Expression, Unary
+from connlang.syntax.value_nodes import Binary, Call, Expression, List, Name, Unary
 from connlang.tables.keys import RowKeys
 
 
@@ -130,6 +130,9 @@ class Rows:
             if isinstance(condition, Binary) and condition.operator in ("and", "or"):
                 left, right = self.mask(condition.left), self.mask(condition.right)
                 self._masks[condition] = left & right if condition.operator == "and" else left | right
+            elif isinstance(condition, Binary) and (equalities := _equalities(condition)):
+                is_among = np.logical_or.reduce(list(map(self.mask, equalities)))
+                self._masks[condition] = is_among if condition.operator == "in" else ~is_among
             else:
                 truth = self._each(condition, lambda lookup: holds(condition, lookup))
                 self._masks[condition] = np.array(truth.levels, bool)[truth.codes]
@@ -160,6 +163,17 @@ class Rows:
             row = {name: values[index] for name, values in read.items()}
             results.append(result(lambda name, row=row: row[str(name)]))  # type: ignore[misc]
         return Coded(results, codes)
+
+
+def _equalities(comparison: Binary) -> list[Binary]:
+    """Returns `a == b` and `a == c` for `a in [b, c]` or `not in`, if the list has only columns.
+
+    Pairs of columns have far fewer combinations of cells than all of them together.
+    """
+    members = comparison.right.items if isinstance(comparison.right, List) else ()
+    if comparison.operator not in ("in", "not in") or not all(isinstance(each, Name) for each in members):
+        return []
+    return [Binary(comparison.span, "==", comparison.left, each) for each in members]
 
 
 def _known_value(expression: Expression, lookup: Lookup) -> Cell:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from connlang.base import limits
 from connlang.base.errors import Mistake, Span, counted, suggest
 from connlang.corpus.items import END_LABEL, LABELS, Item, column_key
 from connlang.corpus.notation import format_cell
-from connlang.ir.arrays import Reals
+from connlang.ir.arrays import Indices, Reals
 from connlang.ir.dataset import Field, FieldData
 from connlang.language.check.marks import NO_LABEL
 from connlang.model.data.codes import Code, Seeds, pattern_key
@@ -42,12 +43,16 @@ class Coding:
         raise NotImplementedError
 
 
-def _zeros(rows: int, units: int, span: Span | None) -> Reals:
+def _check_size(rows: int, units: int, span: Span | None) -> None:
     if rows * units > limits.CODED_NUMBERS:
         message = (
             f"this corpus makes {rows * units:,} numbers for one layer; the limit is {limits.CODED_NUMBERS:,}"
         )
         raise Mistake(message, span)
+
+
+def _zeros(rows: int, units: int, span: Span | None) -> Reals:
+    _check_size(rows, units, span)
     return np.zeros((rows, units))
 
 
@@ -139,27 +144,29 @@ def filler_labels(code: str | None, vocabulary: Vocabulary) -> tuple[str, ...]:
     return vocabulary.units.concepts if code is None else vocabulary.codes[code].labels
 
 
-def _fillers(roles: Sequence[str], code: str | None, material: Material) -> tuple[Reals, Reals]:
-    """v(R) as [items, roles, units], and [items, roles] flags for the roles that are filled."""
-    place = {role: number for number, role in enumerate(roles)}
-    bound = [
-        (row, place[role], concept, strength)
-        for row, item in enumerate(material.items)
-        if item.message
-        for role, concept, strength in item.message.bindings
-        if role in place
-    ]
-    concepts = {concept: None for _, _, concept, _ in bound}
+def _fillers(roles: Sequence[str], code: str | None, material: Material) -> tuple[Reals, Indices]:
+    """Returns v(R) for each different filler as [fillers, units], and their numbers as [items, roles].
+
+    An unfilled role has the filler 0.
+    """
+    size = len(filler_labels(code, material.vocabulary))
+    _check_size(len(material.items), len(roles) * size, material.span)
+    fillers: dict[tuple[tuple[str, float], ...], int] = {(): 0}
+    numbers = []
+    for item in material.items:
+        bound: dict[str, tuple[tuple[str, float], ...]] = dict.fromkeys(roles, ())
+        for role, concept, strength in item.message.bindings if item.message else ():
+            if role in bound:
+                bound[role] += ((concept, strength),)
+        numbers += [fillers.setdefault(bound[role], len(fillers)) for role in roles]
+    concepts = {concept: None for filler in fillers for concept, _ in filler}
     table = dict(zip(concepts, concept_vectors(list(concepts), code, material), strict=True))
-    size, count = len(filler_labels(code, material.vocabulary)), len(material.items)
-    vectors = _zeros(count, len(roles) * size, material.span).reshape(count, len(roles), size)
-    filled = np.zeros((count, len(roles)))
+    vectors = np.zeros((len(fillers), size))
     # v(R) = max of strength × code(concept), unit by unit, over all that is bound to R
-    for row, role, concept, strength in bound:
-        own = strength * table[concept]
-        vectors[row, role] = np.maximum(vectors[row, role], own) if filled[row, role] else own
-        filled[row, role] = 1
-    return vectors, filled
+    for filler, number in fillers.items():
+        if filler:
+            vectors[number] = reduce(np.maximum, (strength * table[concept] for concept, strength in filler))
+    return vectors, np.array(numbers, np.int64).reshape(len(material.items), len(roles))
 
 
 @dataclass(frozen=True)
@@ -174,8 +181,8 @@ class SlotCoding(Coding):
         return _with_presence(f"{' '.join(self.roles)} in {self.code or '@concepts'}", size)
 
     def data(self, material: Material) -> Iterator[FieldData]:
-        vectors, _ = _fillers(self.roles, self.code, material)
-        yield FieldData(values=vectors.reshape(len(vectors), -1))
+        vectors, fillers = _fillers(self.roles, self.code, material)
+        yield FieldData(values=vectors[fillers].reshape(len(fillers), -1))
         yield FieldData(values=np.array([[item.message is not None] for item in material.items], np.float64))
 
 
@@ -193,17 +200,18 @@ class QuestionCoding(Coding):
         return *(Field(name, "sparse", (size,), "item") for name in names), filled
 
     def data(self, material: Material) -> Iterator[FieldData]:
-        vectors, filled = _fillers(self.roles, self.code, material)
-        for role in range(len(self.roles)):
-            yield _sparse(np.ones((len(filled), 1)), vectors.shape[2] + role)
-            yield _sparse(vectors[:, role], 0)
-        yield FieldData(values=filled)
+        vectors, fillers = _fillers(self.roles, self.code, material)
+        for role, own in enumerate(fillers.T):
+            yield _sparse(np.ones((1, 1)), np.zeros_like(own), vectors.shape[1] + role)
+            yield _sparse(vectors, own, 0)
+        yield FieldData(values=(fillers > 0).astype(np.float64))
 
 
-def _sparse(values: Reals, first_unit: int) -> FieldData:
-    rows, units = np.nonzero(values)
-    starts = np.searchsorted(rows, np.arange(len(values) + 1))
-    return FieldData((units + first_unit).astype(np.int32), values[rows, units], starts)
+def _sparse(vectors: Reals, chosen: Indices, first_unit: int) -> FieldData:
+    """Returns `vectors[chosen]` without its zeros, and with its units counted from `first_unit`."""
+    rows, units = np.divmod(np.flatnonzero((vectors != 0)[chosen]), vectors.shape[1])
+    starts = np.searchsorted(rows, np.arange(len(chosen) + 1))
+    return FieldData((units + first_unit).astype(np.int32), vectors[chosen[rows], units], starts)
 
 
 def labels_of(item: Item, ends: Sequence[str], span: Span | None) -> list[str] | None:

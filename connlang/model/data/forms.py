@@ -35,6 +35,7 @@ class FormReader:
 
     def __init__(self, codes: Sequence[Code], cells: Iterable[Cell]) -> None:
         self._codes = codes
+        self._slots: dict[tuple[int, tuple[str, ...]], tuple[str, ...]] = {}
         self._is_one_slot = len(codes) == 1 and isinstance(codes[0], MarkCode)
         listed = {case for code in codes if code.symbols for case in code.cases}
         self._forgives_case = len(listed) == 1 and len(letter_cases(map(format_cell, set(cells)))) == 1
@@ -49,14 +50,21 @@ class FormReader:
             hint = "part the slots by spaces or, where a slot has several symbols or none, by `|`"
             raise Mistake(message, span, hint)
         form = []
-        for number, (symbols, code) in enumerate(zip(slots, self._codes, strict=True), 1):
-            any_case = code.is_from_1_1 or (self._forgives_case and not isinstance(code, RandomCode))
-            code.require(symbols, "symbol", span, any_case)
-            if len(symbols) != 1 and not isinstance(code, MarkCode):
-                message = f"slot {number} of `{text}` has {counted(len(symbols), 'symbol')}, and needs one"
-                raise Mistake(message, span, "only a slot whose code is `marks` can have several, or none")
-            form.append(tuple("+".join(code.parts(symbol, any_case) or ()) for symbol in symbols))
+        for slot in enumerate(map(tuple, slots)):
+            if slot not in self._slots:
+                self._slots[slot] = self._listed(text, *slot, span)
+            form.append(self._slots[slot])
         return tuple(form)
+
+    def _listed(self, text: str, slot: int, symbols: Sequence[str], span: Span | None) -> tuple[str, ...]:
+        """Returns the symbols of one slot as its code lists them."""
+        code = self._codes[slot]
+        any_case = code.is_from_1_1 or (self._forgives_case and not isinstance(code, RandomCode))
+        code.require(symbols, "symbol", span, any_case)
+        if len(symbols) != 1 and not isinstance(code, MarkCode):
+            message = f"slot {slot + 1} of `{text}` has {counted(len(symbols), 'symbol')}, and needs one"
+            raise Mistake(message, span, "only a slot whose code is `marks` can have several, or none")
+        return tuple("+".join(code.parts(symbol, any_case) or ()) for symbol in symbols)
 
 
 def form_text(form: Form) -> str:

@@ -68,7 +68,7 @@ def training_digest(items: Sequence[Item], columns: Sequence[str]) -> str:
 def item_data(item: Item) -> list[Any]:
     """Returns an item as JSON data, which ends with a list for each region or a mapping for each tick."""
     more = [*item.regions, *map(dict, item.ticks)]
-    return [item.words, item.message, dict(item.columns), item.critical, item.before_unknown, *more]
+    return [item.words, item.message, dict(item.columns.items()), item.critical, item.before_unknown, *more]
 
 
 def item_from(data: Sequence[Any], meaning: object = None) -> Item:
@@ -95,7 +95,7 @@ def packed_items(corpus: CorpusSource, sample: CorpusSample) -> bytes:
     writer.writerow(["sentence", "message", "event", *columns, _EXACT])
     for item, exact in zip(sample.items, _exact_cells(corpus, sample), strict=True):
         said = format_sentence(item.words, item.critical)
-        conditions = (format_cell(item.columns.get(name)) for name in columns)
+        conditions = map(format_cell, map(item.columns.get, columns))
         writer.writerow([said, format_message(item.message), format_event(item.message), *conditions, exact])
     return _zipped(text.getvalue().encode(errors="replace"))
 

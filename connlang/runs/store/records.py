@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from connlang.training.log import LogRow
 from connlang.training.position import Position
 
 _KINDS: tuple[CellKind, ...] = ("empty", "boolean", "integer", "number", "text")
+_NEEDS_QUOTES = re.compile('[,"\n\r]')
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def csv_cell(cell: Cell) -> str:
     if isinstance(cell, float):
         return "" if cell != cell else repr(cell)
     text = "" if cell is None else str(cell)
-    return '"' + text.replace('"', '""') + '"' if any(sign in text for sign in ',"\n\r') else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def csv_line(cells: Sequence[Cell]) -> str:
@@ -105,7 +107,7 @@ def csv_rows(keys: Sequence[Cell], table: Table, header: Sequence[str]) -> str:
     """Each row begins with the keys. A column of the header that the table lacks stays empty."""
     count, start = len(next(iter(table.values()))), csv_line(keys)[:-1]
     columns = [_texts(table[name]) if name in table else [""] * count for name in header]
-    return "".join([f"{start},{','.join(row)}\n" for row in zip(*columns, strict=True)])
+    return "\n".join([*map(",".join, zip([start] * count, *columns, strict=True)), ""])
 
 
 def _texts(column: Cells) -> list[str]:
