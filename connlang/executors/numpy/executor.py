@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -23,8 +25,14 @@ from connlang.ir.state import NO_WORD, State
 from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
 
 _BATCH_NUMBERS = 4_000_000  # the values of the trials that run side by side; more trials take several turns
-# SciPy has a BLAS of its own, which may have been loaded after the caller limited the threads.
-_THREAD_POOLS = ThreadpoolController()
+
+
+@cache
+def _thread_pools() -> Any:
+    """Loads SciPy's own BLAS, of which a caller that limited the threads may not have known."""
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
 
 
 class NumpyExecutor:
@@ -60,7 +68,7 @@ class NumpyExecutor:
 
     def learn(self, state: State, dataset: Dataset, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
         self._checks.learning(state, dataset, chunk, rule)
-        with np.errstate(all="ignore"), _THREAD_POOLS.limit(limits=1):
+        with np.errstate(all="ignore"), _thread_pools().limit(limits=1):
             return self._learn(state, dataset, chunk, rule)
 
     def _learn(self, state: State, dataset: Dataset, chunk: TrainingChunk, rule: UpdateRule) -> Reals:
