@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
 
-import networkx as nx
-
+from connlang.base.digraph import Digraph
 from connlang.base.errors import Span
 from connlang.ir.graph import Weights
 from connlang.model.data.fields import Needs
@@ -132,14 +131,13 @@ class LayerGraph:
     settle: Settle | None = None
 
     @cached_property
-    def flow(self) -> nx.DiGraph[str]:
+    def flow(self) -> Digraph[str]:
         """The graph of which layer feeds which within one tick."""
-        flow: nx.DiGraph[str] = nx.DiGraph()
-        flow.add_nodes_from(self.layers)
-        flow.add_edges_from((link.source, link.target) for link in self.links if not link.delay)
+        edges = [(link.source, link.target) for link in self.links if not link.delay]
         for name, layer in self.layers.items():
-            flow.add_edges_from((source, name) for source in layer.sources if layer.options.same_tick)
-        return flow
+            if layer.options.same_tick:
+                edges += [(source, name) for source in layer.sources]
+        return Digraph(self.layers, edges)
 
     @property
     def needs(self) -> Needs:
@@ -155,7 +153,7 @@ class LayerGraph:
     def asked(self) -> frozenset[str]:
         """The layers that run once for each question: the probe, and all that it feeds."""
         probes = [name for name, layer in self.layers.items() if isinstance(layer.options, Probe)]
-        return frozenset(probes).union(*(nx.descendants(self.flow, name) for name in probes))
+        return frozenset(self.flow.reached_from(probes))
 
     @cached_property
     def recordable(self) -> Mapping[str, Layer]:
