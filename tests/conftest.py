@@ -14,8 +14,8 @@ settings.load_profile("seeded")
 # A job that a shell starts in the background ignores Ctrl-C, which some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# As in the command line. With Python's own setting, a sixth of the tests' time goes on looking for cycles.
-collect_seldom()
+# As in the editor. With Python's own setting, a sixth of the tests' time goes on looking for cycles.
+collect_seldom(100_000)
 
 
 @pytest.fixture(scope="session")

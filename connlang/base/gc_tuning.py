@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-def collect_seldom() -> None:
-    """Makes the collector run seldom in a process of connlang's own, most of whose objects last."""
-    gc.set_threshold(100_000)
+def collect_seldom(objects: int = 1_000_000) -> None:
+    """Makes the collector run seldom in a process of connlang's own, most of whose objects last.
+
+    It runs when there are so many new `objects`. A command that makes fewer never pays for it.
+    """
+    gc.set_threshold(objects)
+
+
+def collect_young() -> None:
+    """Frees the cycles that recent work has left. They are few, but may hold large arrays."""
+    gc.collect(1)
 
 
 @contextmanager

@@ -109,8 +109,9 @@ def application() -> None:
 
 
 def main() -> None:
-    # Apple's Accelerate ignores threadpoolctl, and reads this only as NumPy loads.
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # BLAS is always held to one thread, and reads these only as NumPy loads. Apple's Accelerate ignores
+    # threadpoolctl, and OpenBLAS would start a thread for each core, each of which spins for a while.
+    os.environ.update(VECLIB_MAXIMUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -95,7 +95,7 @@ def _send(message: object, stream: IO[bytes] | None) -> None:
 
 def work() -> None:
     """Answers requests, in the worker's own process."""
-    collect_seldom()
+    collect_seldom(100_000)  # every check leaves cycles
     requests: SimpleQueue[tuple[Request, Event]] = SimpleQueue()
     Thread(target=_listen, args=(requests,), daemon=True).start()
     checkers: dict[Path, Checker] = {}

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from connlang.base.errors import RunFailure
-from connlang.base.gc_tuning import collect_seldom
+from connlang.base.gc_tuning import collect_seldom, collect_young
 from connlang.executors.threads import using_threads
 from connlang.runs.job import run_subject
 from connlang.runs.spec import Job, RunSpec
@@ -134,6 +134,8 @@ class _LocalRun:
             with using_threads(self.threads):
                 run_subject(self.spec, job, self.folder.store, partial(self._advance, index), loss)
             self.finished[index] = True
+            if self.waiting:
+                collect_young()
         while not self.finished.all():
             self._report()
             self.changed.wait(0.2)
@@ -193,3 +195,4 @@ def _work(path: Path, job: Job, index: int, threads: int) -> None:
     to_parent = _TO_PARENT.get()
     with using_threads(threads):
         run_subject(_spec(path), job, RunFolder(path).store, lambda share: to_parent.send((index, share)))
+    collect_young()
