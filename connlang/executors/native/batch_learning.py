@@ -44,9 +44,13 @@ class BatchPlan:
         numbers = min(_MOST_NUMBERS, max(_CACHED_NUMBERS, _NUMBERS_A_WORK * work))
         return BatchPlan(work, min(_MOST_TICKS, max(_FEWEST_TICKS, numbers // record)))
 
+    @property
+    def is_large(self) -> bool:
+        return self.work >= _TICK_WORK
+
     def gains(self, trials: Indices, ticks: Indices) -> Flags:
-        """Return whether each update, of so many trials and ticks, is faster with its trials at once."""
-        return (trials > 1) & (self.work >= _TICK_WORK) & (ticks * self.work >= _UPDATE_WORK)
+        """Return whether each update, of so many trials and ticks, repays packing a large network."""
+        return (trials > 1) & (ticks * self.work >= _UPDATE_WORK)
 
 
 class BatchLearner:
