@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from connlang.base.digraph import Digraph
+import networkx as nx
+
 from connlang.ir import ops
-from connlang.ir.graph import Graph
+from connlang.ir.graph import Graph, closure
 
 Step = tuple[int, ...]  # one node or, fused, several that go unit by unit
 
@@ -31,35 +32,35 @@ def schedule(graph: Graph, numbers: Collection[int], steady: Collection[int], tr
 
     If error is `truncated`, the loop holds every `Advance`, since each one counts towards the limit.
     """
-    nodes = {n for n in numbers if not isinstance(graph.nodes[n].op, ops.Leaf)}
-    flow = Digraph(
-        sorted(nodes), [(source, n) for n in nodes for source in graph.sources(n) if source in nodes]
-    )
-    back = flow.reversed()
-    counted = [n for n in nodes if truncated and isinstance(graph.nodes[n].op, ops.Advance)]
-    waiting = flow.behind_cycles() | flow.reached_from(counted)
-    loop = waiting & (back.behind_cycles() | back.reached_from(counted))
+    flow: nx.DiGraph[int] = nx.DiGraph()
+    flow.add_nodes_from(sorted(n for n in numbers if not isinstance(graph.nodes[n].op, ops.Leaf)))
+    flow.add_edges_from([(source, n) for n in flow for source in graph.sources(n) if source in flow])
+    cyclic = {n for part in nx.strongly_connected_components(flow) if len(part) > 1 for n in part}
+    cyclic |= set(nx.nodes_with_selfloops(flow))
+    if truncated:
+        cyclic |= {n for n in flow if isinstance(graph.nodes[n].op, ops.Advance)}
+    waiting = closure(cyclic, flow.successors)
+    loop = waiting & closure(cyclic, flow.predecessors)
     # Within the loop, the other tick has been computed already.
-    across_time = {n for n in loop if isinstance(graph.nodes[n].op, ops.Delay | ops.Advance)}
-    flow = Digraph(flow.nodes, [(source, n) for source, n in flow.edges if n not in across_time])
-    parts = set(steady), nodes - waiting - set(steady), loop, waiting - loop
+    across_time = [n for n in loop if isinstance(graph.nodes[n].op, ops.Delay | ops.Advance)]
+    flow.remove_edges_from(list(flow.in_edges(across_time)))
+    parts = set(steady), set(flow) - waiting - set(steady), loop, waiting - loop
     for part in parts:
-        _put_picks_first(graph, flow, part & nodes)
-    order = flow.in_order()
-    assert len(order) == len(nodes)
+        _put_picks_first(graph, flow, part)
+    order = list(nx.lexicographical_topological_sort(flow))
     return Stages(*(_fused(graph, flow, [n for n in order if n in part]) for part in parts))
 
 
-def _put_picks_first(graph: Graph, flow: Digraph[int], part: set[int]) -> None:
+def _put_picks_first(graph: Graph, flow: nx.DiGraph[int], part: set[int]) -> None:
     """Put each `Pick` before the maps that read the same row, so that they can overwrite it.
 
     It comes after the row's sums, so that those can share the loop that makes the row.
     """
-    for pick in sorted(n for n in part if isinstance(graph.nodes[n].op, ops.Pick)):
+    for pick in sorted(n for n in part if n in flow and isinstance(graph.nodes[n].op, ops.Pick)):
         row = graph.nodes[pick].inputs[0]
         for reader in sorted(n for n in part if row in graph.nodes[n].inputs):
             earlier, later = (pick, reader) if isinstance(graph.nodes[reader].op, ops.Map) else (reader, pick)
-            if earlier not in flow.reached_from([later]):
+            if not nx.has_path(flow, later, earlier):
                 flow.add_edge(earlier, later)
 
 
@@ -87,11 +88,11 @@ def _can_fuse(graph: Graph, source: int, reader: int) -> bool:
     )
 
 
-def _fused(graph: Graph, flow: Digraph[int], order: list[int]) -> tuple[Step, ...]:
+def _fused(graph: Graph, flow: nx.DiGraph[int], order: list[int]) -> tuple[Step, ...]:
     """Group the nodes into steps. Each comes as late as it can, and so in the loop of its first reader."""
     steps_left: dict[int, int] = {}
     for number in reversed(order):
-        readers = [reader for reader in flow.successors[number] if reader in steps_left]
+        readers = [reader for reader in flow.successors(number) if reader in steps_left]
         steps_left[number] = max(
             (steps_left[reader] + (0 if _can_fuse(graph, number, reader) else 1) for reader in readers),
             default=0,

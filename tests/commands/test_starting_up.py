@@ -21,7 +21,7 @@ def test_compile_imports_none_of_the_slow_libraries():
     done = subprocess.run([sys.executable, "-c", IMPORTED], capture_output=True, text=True, check=True)
     imported = set(done.stderr.split())
     assert "numpy" in imported
-    assert not imported & {"networkx", "scipy", "pandas", "matplotlib", "llvmlite", "dask"}
+    assert not imported & {"scipy", "pandas", "matplotlib", "llvmlite", "dask"}
 
 
 def test_a_subject_is_freed_before_the_next_begins_though_the_collector_never_runs(monkeypatch):

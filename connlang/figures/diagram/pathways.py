@@ -26,7 +26,7 @@ def depths(graph: LayerGraph) -> dict[str, int]:
     Each layer lies above all that feed it, and one that nothing feeds lies just below its first reader.
     Layers that settle read one another's last tick. Of those, the one further from the input lies above.
     """
-    flow, depth = graph.flow.as_networkx(), dict[str, int]()
+    flow, depth = graph.flow.copy(), dict[str, int]()
     if graph.settle:
         wiring = nx.DiGraph([*flow.edges, *((link.source, link.target) for link in graph.links)])
         inputs = [name for name in wiring if graph.layers[name].is_input]
@@ -47,7 +47,7 @@ def pathways(network: LoweredNetwork) -> Pathways:
 
     Meaning passes through the binds; sequencing goes from word to word around them.
     """
-    graph, output, flow = network.graph, network.output, network.graph.flow.as_networkx()
+    graph, output, flow = network.graph, network.output, network.graph.flow
     bound = {name for link in graph.links if link.is_bind for name in (link.source, link.target)}
     if not bound or output is None or output in bound:
         return Pathways({}, {})

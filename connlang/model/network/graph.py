@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
 
-from connlang.base.digraph import Digraph
+import networkx as nx
+
 from connlang.base.errors import Span
 from connlang.ir.graph import Weights
 from connlang.model.data.fields import Needs
@@ -131,13 +132,14 @@ class LayerGraph:
     settle: Settle | None = None
 
     @cached_property
-    def flow(self) -> Digraph[str]:
+    def flow(self) -> nx.DiGraph[str]:
         """The graph of which layer feeds which within one tick."""
-        edges = [(link.source, link.target) for link in self.links if not link.delay]
+        flow: nx.DiGraph[str] = nx.DiGraph()
+        flow.add_nodes_from(self.layers)
+        flow.add_edges_from((link.source, link.target) for link in self.links if not link.delay)
         for name, layer in self.layers.items():
-            if layer.options.same_tick:
-                edges += [(source, name) for source in layer.sources]
-        return Digraph(self.layers, edges)
+            flow.add_edges_from((source, name) for source in layer.sources if layer.options.same_tick)
+        return flow
 
     @property
     def needs(self) -> Needs:
@@ -153,7 +155,7 @@ class LayerGraph:
     def asked(self) -> frozenset[str]:
         """The layers that run once for each question: the probe, and all that it feeds."""
         probes = [name for name, layer in self.layers.items() if isinstance(layer.options, Probe)]
-        return frozenset(self.flow.reached_from(probes))
+        return frozenset(probes).union(*(nx.descendants(self.flow, name) for name in probes))
 
     @cached_property
     def recordable(self) -> Mapping[str, Layer]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
+import networkx as nx
+
 from connlang.base import limits
-from connlang.base.digraph import Digraph
 from connlang.base.errors import Mistake, Span, already_reported, counted, listing, suggest
 from connlang.corpus.notation import fold_words
 from connlang.model.data.codes import Code
@@ -236,22 +237,26 @@ class GraphChecker:
 
     def _schedule(self, links: list[Link]) -> list[str]:
         """Return the layers in their order of computation, which where it is free is that of the file."""
-        spans: dict[tuple[str, str], Span] = {}
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(name for name in self._layer_calls if name in self.layers)
         for layer in self.layers.values():
             if layer.options.same_tick:
-                spans |= {(source, layer.name): layer.span for source in layer.sources}
-        spans |= {(link.source, link.target): link.options.place for link in links if not link.delay}
-        names = [name for name in self._layer_calls if name in self.layers]
-        while (flow := Digraph(names, spans)).behind_cycles():
-            cycle = flow.cycle()
-            source, target = max(cycle, key=lambda edge: spans[edge].line)
+                graph.add_edges_from(((source, layer.name) for source in layer.sources), span=layer.span)
+        for link in links:
+            if not link.delay:
+                graph.add_edge(link.source, link.target, span=link.options.span)
+        while not nx.is_directed_acyclic_graph(graph):
+            cycle = nx.find_cycle(graph)
+            source, target = max(cycle, key=lambda edge: graph.edges[edge]["span"].line)
             route = " -> ".join([cycle[0][0], *(edge[1] for edge in cycle)])
             self.scope.diagnostics.error(
                 f"these links go round in a circle with no delay: {route}",
-                spans.pop((source, target)),
+                graph.edges[source, target]["span"],
                 f"read the last tick: `layer context = copy({source})` and `link context -> {target}`",
             )
-        return flow.in_order()
+            graph.remove_edge(source, target)
+        place = {name: index for index, name in enumerate(self._layer_calls)}
+        return list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
 
 
 def _into_gates(options: LinkOptions | BindOptions, source: Layer, target: Layer) -> LinkOptions:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import networkx as nx
+
 from connlang.base.errors import Diagnostic, Diagnostics
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.graph import LayerGraph
@@ -79,6 +81,6 @@ def _of_words(graph: LayerGraph) -> Iterator[Diagnostic]:
     ]
     for name, layer in graph.layers.items():
         if isinstance(layer.options, ThisWord | ThisLabel):
-            for output in (each for each in predicting if each in graph.flow.reached_from([name])):
+            for output in (each for each in predicting if nx.has_path(graph.flow, name, each)):
                 message = f"`{name}` shows `{output}` the very word that it is to predict"
                 yield Diagnostic(message, layer.span, "use `previous_word()`, or read it through a `copy`")
