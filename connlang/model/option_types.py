@@ -124,7 +124,12 @@ Rate = Schedule | RateSchedule  # the record, if it counts from the start of tra
 def rates_at(rate: Rate, updates: Indices, before: int) -> Reals:
     """Returns the rate at each of a stage's `updates`. The stage follows `before` updates of training."""
     points, start = (rate.points, before) if isinstance(rate, RateSchedule) else (rate, 0)
-    rates: Reals = np.interp(start + updates, *np.array(points).T)
+    # Not `np.interp`, which some builds compile with the product and the sum fused, and so to other bits.
+    at, levels = np.array(points, np.float64).T
+    slopes = np.append(np.diff(levels) / np.diff(at), 0)
+    within = np.clip(start + updates, at[0], at[-1])
+    last = at.searchsorted(within, "right") - 1
+    rates: Reals = slopes[last] * (within - at[last]) + levels[last]
     return rates
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, counted, listing
+from connlang.base.same_bits import highest
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
 from connlang.ir.arrays import Indices, Reals
@@ -196,7 +197,8 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         apart = distance.pdist(points)
         tree = hierarchy.linkage(apart, self.options.linkage)
         groups = hierarchy.cut_tree(tree, min(self.options.groups, len(words)))[:, 0] + 1
-        nearest = (distance.squareform(apart) + np.diag(np.full(len(words), np.inf))).argmin(1)
+        to_others = distance.squareform(apart) + np.diag(np.full(len(words), np.inf))
+        nearest = highest(-to_others, apart.max(), lambda rows, n: -((points[rows] - points[n]) ** 2).sum(1))
         table: Table = {
             "group": groups,
             "purity": _purity(groups.tolist(), names),

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from connlang.base.errors import Mistake
+from connlang.base.same_bits import highest
 from connlang.corpus.items import Item
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.trials import Observation
@@ -164,8 +165,22 @@ class MeaningReader:
 
     def nearest(self, activations: Mapping[str, Reals]) -> Indices:
         """Return [ticks, roles]: the concept of the highest cosine, or `len(concepts)` where all are 0."""
-        by_part = map(self.cosines, self.in_parts(activations))
-        return np.concatenate([np.where(each.any(2), each.argmax(2), len(self.concepts)) for each in by_part])
+        return np.concatenate(list(map(self._nearest, self.in_parts(activations))))
+
+    @np.errstate(all="ignore")
+    def _nearest(self, activations: Mapping[str, Reals]) -> Indices:
+        y = self._slots(activations).reshape(-1, self._vectors.shape[1])
+        cosines = self.cosines(activations).reshape(len(y), -1)
+        holding = np.flatnonzero(cosines.any(1))
+
+        def exactly(rows: Indices, concept: int) -> Reals:
+            own = y[holding[rows]]
+            lengths = np.linalg.norm(own, axis=1) * self._lengths[concept]
+            return np.where(lengths > 0, (own * self._vectors[concept]).sum(1) / lengths, 0)
+
+        found = np.full(len(y), len(self.concepts))
+        found[holding] = highest(cosines[holding], 1.0, exactly)
+        return found.reshape(-1, len(self.roles))
 
     def _slots(self, activations: Mapping[str, Reals]) -> Reals:
         """Returns [ticks, roles, units]."""
@@ -227,7 +242,11 @@ class Comprehension(WordRows):
         reader, only = self._reader, np.zeros(1, np.int64)
         seen = TestNetwork(self.subject).observe(self.dataset, only, tuple(reader.names)).activations
         seen = {name: values[-1:] for name, values in seen.items()}
-        best, strengths = reader.cosines(seen)[-1].argmax(1), reader.strengths(seen)[-1]
+        best, strengths = reader.nearest(seen)[-1], reader.strengths(seen)[-1]
         pairs = enumerate(zip(reader.roles, best, strict=True))
-        heard = (f"{role}={reader.concepts[each]}" for n, (role, each) in pairs if strengths[n, each] > 0.5)
+        heard = (
+            f"{role}={reader.concepts[each]}"
+            for n, (role, each) in pairs
+            if each < len(reader.concepts) and strengths[n, each] > 0.5
+        )
         return " ".join(heard) or "(nothing)"

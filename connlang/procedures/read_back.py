@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from connlang.base.same_bits import highest
 from connlang.ir.arrays import Indices, Reals
 from connlang.model.data.codes import Code, MarkCode, Seeds, pattern_key
 
@@ -16,12 +17,19 @@ def nearest_rows(y: Reals, patterns: Reals) -> Indices:
     """Returns for each row the first pattern with the least Σ (y - pattern)²."""
     distinct, first = np.unique(patterns, axis=0, return_index=True)
     order = np.argsort(first)
-    distinct, lengths = distinct[order], (distinct[order] ** 2).sum(1)
     parts = np.array_split(np.nan_to_num(y), 1 + len(y) * len(distinct) // _NUMBERS_AT_A_TIME)
-    found: Indices = first[order][
-        np.concatenate([(lengths - 2 * part @ distinct.T).argmin(1) for part in parts])
-    ]
+    found: Indices = first[order][np.concatenate([_nearest(part, distinct[order]) for part in parts])]
     return found
+
+
+def _nearest(y: Reals, patterns: Reals) -> Indices:
+    # -Σ (y - p)² = 2 Σ y p - Σ p² - Σ y², whose last term is the same for every pattern
+    squares = (patterns**2).sum(1)
+    return highest(
+        2 * y @ patterns.T - squares,
+        squares.max() + (y**2).sum(1),
+        lambda rows, n: 2 * (y[rows] * patterns[n]).sum(1) - squares[n],
+    )
 
 
 def symbols_in(y: Reals, code: Code, used: Sequence[str], seeds: Seeds) -> list[tuple[str, ...]]:

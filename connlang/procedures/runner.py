@@ -168,12 +168,13 @@ class TestRunner:
     def score(self, monitor: Monitor) -> float | None:
         """Returns a measure of the present weights, with the sign of a loss turned so that more is better.
 
-        Weights that diverge in the test have no score, since the rows that remain could flatter them.
+        Weights that diverge in the test have no score, since the rows that remain could flatter them. The
+        score is rounded, so that the last bits of a logarithm, which differ by processor, break no tie.
         """
         prepared = self.prepared_tests[monitor.test]
         mean = summed(Rows.of(prepared.run()), monitor.measure).mean
-        if prepared.notices[DIVERGED]:
+        if mean is None or prepared.notices[DIVERGED]:
             return None
         read = [part.name for part in walk(monitor.measure) if isinstance(part, Name)]
         is_loss = any(prepared.test.columns[name].role == "loss" for name in read)
-        return -mean if is_loss and mean is not None else mean
+        return float(f"{-mean if is_loss else mean:.10g}")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from connlang.base import limits
+from connlang.base import limits, same_bits
 from connlang.base.errors import Mistake, already_reported, did_you_mean, listing, nearest
 from connlang.base.lower_case import lower
 from connlang.syntax.value_nodes import (
@@ -46,7 +46,7 @@ _FOLDS: Mapping[str, Callable[[str], str]] = {KEEP_CASE: str, TURKIC_CASE: lambd
 FUNCTIONS: Mapping[str, Callable[[float], float]] = {
     "abs": abs,
     "sqrt": math.sqrt,
-    "log": math.log,
+    "log": same_bits.log,
     "floor": math.floor,
 }
 PARAM = "param"  # `param.NAME` is the parameter, whatever else has its name

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import connlang
+from connlang.tables.table import Sum
 from tests.support import SRN
 
 MODEL = f"""{SRN}
@@ -218,3 +219,11 @@ def test_a_misspelt_value_is_not_taken_for_a_finding(measure, hint):
 def test_tests_of_different_variants_cannot_share_a_file_by_letter_case():
     with pytest.raises(connlang.Mistake, match="letter case"):
         connlang.loads(SHORT + "variant v {\ndrop test t\ntest T = predict(heard)\n}")
+
+
+def test_early_stopping_takes_no_gain_in_the_last_bits_for_a_better_score(monkeypatch):
+    scores = (Sum(2 - step * 1e-15, 1, 0) for step in range(100))
+    monkeypatch.setattr("connlang.procedures.runner.summed", lambda rows, measure: next(scores))
+    text = f"""{SRN}train (on=heard, updates=90, rate=0.1, test_every=10, stop=early(t.loss, patience=2))
+    test t = predict(heard)"""
+    assert connlang.loads(text).train(backend="numpy", jobs=1).summary["update"].max() <= 30

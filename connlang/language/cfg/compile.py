@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, listing
+from connlang.base.same_bits import sum_in_order
 from connlang.language.cfg.dependence import finished, observe, observed_by
 from connlang.language.cfg.nodes import (
     GAP,
@@ -196,7 +197,7 @@ class CfgCompiler:
         else:
             self._note_gap(invocation, span, roles_by_argument, argument_sets)
             return []
-        total = sum(weight for weight, _ in weighted)
+        total = sum_in_order(weight for weight, _ in weighted)
         return [(weight / total if total else 1 / len(weighted), candidate) for weight, candidate in weighted]
 
     def _roles_by_argument(
@@ -240,7 +241,7 @@ class CfgCompiler:
             for weight, each in self._scopes(rule.loops, scope, argument_sets)
             if rule.guard is None or argument_sets.holds(rule.guard, each)
         ]
-        total = sum(weight for weight, _ in passed)
+        total = sum_in_order(weight for weight, _ in passed)
         candidates = []
         for weight, each in passed:
             frequency = checked_weight(argument_sets.value(rule.frequency, each), rule.frequency.span)
@@ -262,7 +263,7 @@ class CfgCompiler:
         if isinstance(domain, MessageFormula):
             domain = members(argument_sets.value(domain, scope), domain, self.cases.lexicon)
         self._grow(len(domain))
-        total = sum(domain.values()) or 1
+        total = sum_in_order(domain.values()) or 1
         for value, weight in domain.items():
             for share, inner in self._scopes(loops[1:], {**scope, name: value}, argument_sets):
                 yield share * weight / total, inner
@@ -423,7 +424,7 @@ def _cues(candidate: _Candidate, weighted: Sequence[tuple[float, _Candidate]]) -
     for weight, rival in weighted:
         if weight and rival.cue != candidate.cue:
             rivals[rival.cue] = rivals.get(rival.cue, 0) + weight
-    total = sum(rivals.values())
+    total = sum_in_order(rivals.values())
     return [
         (candidate.cue, 1 - miscue if rivals else 1.0),
         *((cue, miscue * w / total) for cue, w in rivals.items()),

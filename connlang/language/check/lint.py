@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from connlang.base.errors import Diagnostic, Diagnostics, Span, counted, listing, suggest
+from connlang.base.same_bits import sum_in_order
 from connlang.language.check import word_order
 from connlang.language.check.context import Context
 from connlang.language.check.inheritance import LanguageDefinition
@@ -31,7 +32,7 @@ def check_languages(languages: Sequence[CompiledLanguage], diagnostics: Diagnost
 
 def lost_share(language: CompiledLanguage, longest: int | None = None) -> float:
     """The share of draws that pass the depth limit, or the given length."""
-    return max(0.0, 1 - sum(Predictor(language.root, {}, (), longest).structures().values()))
+    return max(0.0, 1 - sum_in_order(Predictor(language.root, {}, (), longest).structures().values()))
 
 
 def check_depth(

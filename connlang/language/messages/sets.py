@@ -15,6 +15,7 @@ from itertools import combinations, product
 from typing import Any, Literal
 
 from connlang.base.errors import Span
+from connlang.base.same_bits import sum_in_order
 from connlang.language.check.lexicon import HEAD, Constant
 
 Node = tuple[Any, ...]
@@ -79,7 +80,9 @@ class MessageFrame:
         if len(group) == 1:
             return self.slots[group[0]].count if measure == "count" else 1
         first, *others = (self.slots[index].by_concept[measure] for index in group)
-        return sum(amount * math.prod(each.get(name, 0) for each in others) for name, amount in first.items())
+        return sum_in_order(
+            amount * math.prod(each.get(name, 0) for each in others) for name, amount in first.items()
+        )
 
     def allows(self, node: Node) -> bool:
         concepts = [(concept_of(node[a + 1]), concept_of(node[b + 1])) for a, b in self.distinct]
@@ -219,7 +222,7 @@ class Interner:
         weights: dict[SlotOption, float] = {}
         for option, weight in weighted:
             weights[option] = weights.get(option, 0) + weight
-        total = sum(weights.values())
+        total = sum_in_order(weights.values())
         shares = tuple(weight / total if total else 1 / len(weights) for weight in weights.values())
         key = (
             tuple(weights),
@@ -243,7 +246,10 @@ class Interner:
         """The probability of some of the options, and the slot that has only those."""
         if (slot, indices) not in self._parts:
             weighted = [(slot.options[index], slot.weights[index]) for index in indices]
-            self._parts[slot, indices] = sum(w for _, w in weighted), self.slot(weighted, slot.categories)
+            self._parts[slot, indices] = (
+                sum_in_order(w for _, w in weighted),
+                self.slot(weighted, slot.categories),
+            )
         return self._parts[slot, indices]
 
     def narrow(self, slot: Slot, path: Sequence[int], indices: tuple[int, ...]) -> tuple[float, Slot] | None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
+from connlang.base.same_bits import sum_in_order
 from connlang.corpus.items import Message
 from connlang.language.check.lexicon import HEAD
 from connlang.language.messages.flatten import Flattener, numbered
@@ -43,7 +44,7 @@ def unflatten(message: Message, slot: Slot, flattener: Flattener, known_events: 
     events = {name for name, value in message.events if value and name in known_events}
 
     def distance(own: Message) -> tuple[float, int]:
-        strengths = sum(abs(binding.strength - wanted[binding[:2]]) for binding in own.bindings)
+        strengths = sum_in_order(abs(binding.strength - wanted[binding[:2]]) for binding in own.bindings)
         return round(strengths, 6), len(events.symmetric_difference(name for name, _ in own.events))
 
     are_all = True

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from connlang.base.same_bits import sum_in_order
 from connlang.language.cfg.nodes import Nonterminal
 from connlang.language.check.spelling import Words
 from connlang.language.parse.prefix_parser import Element, ParserState, PrefixParser, Stack, Terminal
@@ -46,7 +47,7 @@ class Predictor:
         if element not in self._structures:
             found: dict[Any, Vector] = {}
             if isinstance(element, Terminal):
-                found[None] = sum(element.words.values()) * np.roll(self._empty, 1)
+                found[None] = sum_in_order(element.words.values()) * np.roll(self._empty, 1)
             for weight, stack, named in self._parser.expansions(element):
                 starts = {named: weight * self._empty}
                 for inner in stack:
@@ -99,10 +100,12 @@ class Predictor:
         A listener is not told where sentences begin: P(w | past) = Σ P(place | past) P(w | place).
         """
         rows, start = np.zeros((len(words), len(self._index))), (self._parser.start(), 0)
+        # The parser may have let its states go since then.
+        places = {(self._parser.state_of(state.shares), at): chance for (state, at), chance in places.items()}
         if not any(self._choices(*place)[1] for place in places):
             places = {start: 1.0}  # nothing, or no whole sentence, came before
         for row, word in zip(rows, words, strict=True):
-            ended = sum(
+            ended = sum_in_order(
                 chance * self._choices(*place)[1] for place, chance in places.items() if place != start
             )
             after: dict[tuple[ParserState, int], float] = {}
@@ -114,7 +117,7 @@ class Predictor:
                     place = following, position + 1 if self._longest else 1
                     after[place] = after.get(place, 0) + fit
             row /= row.sum() or 1
-            total = sum(after.values())
+            total = sum_in_order(after.values())
             places = {place: chance / total for place, chance in after.items()}
         return rows, places
 
@@ -134,10 +137,10 @@ class Predictor:
             for terminal, remaining in state.moves.items():
                 if terminal and room >= 0:
                     columns, shares = self._columns_of(terminal)
-                    row[columns] += shares * sum(
+                    row[columns] += shares * sum_in_order(
                         p * self._within(stack)[room] for (stack, _), p in remaining.items()
                     )
-            whole = sum(state.moves.get(None, {}).values())
+            whole = sum_in_order(state.moves.get(None, {}).values())
             total = row.sum() + whole or 1
             if self._end:
                 row[self._index[self._end[0]]] += whole

@@ -1,18 +1,19 @@
 """What can follow a beginning of a sentence.
 
 A state holds the stacks of symbols that may still be to come, with their weights. Equal stacks are merged
-after every word, and equal states are one object, so most steps are look-ups.
+after every word, and equal states are one object, so most steps are look-ups. States count as equal only if
+their weights have the same bits and order, so no result depends on what the parser has read before.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from connlang.base import limits
 from connlang.base.errors import Mistake
+from connlang.base.same_bits import sum_in_order
 from connlang.language.cfg.nodes import (
     CallSymbol,
     CfgProduction,
@@ -45,16 +46,18 @@ class Phrases:
 Element = Nonterminal | Terminal | Phrases
 Stack = tuple[Element, ...]
 Entry = tuple[Stack, Any]  # with the first structure that has been named
+Shares = Collection[tuple[Entry, float]]
 
 
 @dataclass(eq=False)
 class ParserState:
     """All parses of one beginning of a sentence.
 
-    `moves` has, for each terminal, the stacks that remain after it; under None, the sentence is whole.
-    `after` keeps the state that follows each word, and `rows` the predictor's results.
+    `shares` are its stacks. `moves` has, for each terminal, the stacks that remain after it; under None, the
+    sentence is whole. `after` keeps the state that follows each word, and `rows` the predictor's results.
     """
 
+    shares: Shares
     moves: dict[Terminal | None, dict[Entry, float]]
     after: dict[str, ParserState | None] = field(default_factory=dict)
     rows: dict[int | None, Any] = field(default_factory=dict)
@@ -77,7 +80,7 @@ class PrefixParser:
         self._elements: dict[Any, Element] = {}
         self._expansions: dict[Element, list[tuple[float, Stack, Any]]] = {}
         self._openings: dict[Element, dict[tuple[Terminal | None, Stack, Any], float]] = {}
-        self._states: dict[frozenset[tuple[Entry, float]], ParserState] = {}
+        self._states: dict[Shares, ParserState] = {}
         self.kept = 0
 
     def start(self) -> ParserState:
@@ -97,21 +100,25 @@ class PrefixParser:
         return state.after[word]
 
     def _state(self, entries: dict[Entry, float]) -> ParserState:
-        total = sum(entries.values())
-        shares = {entry: 1.0 if self._stand_ins else weight / total for entry, weight in entries.items()}
-        key = frozenset((entry, round(math.log(share), 11)) for entry, share in shares.items() if share)
-        if key not in self._states:
+        if self._stand_ins:  # with no weights to add, the order does not matter
+            return self.state_of(frozenset((entry, 1.0) for entry in entries))
+        total = sum_in_order(entries.values())
+        return self.state_of(tuple((entry, weight / total) for entry, weight in entries.items()))
+
+    def state_of(self, shares: Shares) -> ParserState:
+        """Returns the one state that has these stacks."""
+        if (state := self._states.get(shares)) is None:
             moves: dict[Terminal | None, dict[Entry, float]] = {}
             size = 0
-            for (stack, named), share in shares.items():
+            for (stack, named), share in shares:
                 for (terminal, rest, structure), weight in self._opening(stack):
                     remaining, entry = moves.setdefault(terminal, {}), (rest, named or structure)
                     remaining[entry] = remaining.get(entry, 0) + share * weight
                     size += 1
                 _check(size)
-            self._states[key] = ParserState(moves)
+            self._states[shares] = state = ParserState(shares, moves)
             self.kept += size
-        return self._states[key]
+        return state
 
     def _opening(self, stack: Stack) -> Iterator[tuple[tuple[Terminal | None, Stack, Any], float]]:
         """Yields each first terminal of a stack with what remains, and None if the stack may say nothing."""
@@ -181,7 +188,8 @@ class PrefixParser:
         else:
             for option, weight in lexical.slot.drawable:
                 forms[lexical.forms[option]] = forms.get(lexical.forms[option], 0) + weight
-        if (key := frozenset(forms.items())) not in self._elements:
+        key = frozenset(forms.items()) if self._stand_ins else tuple(forms.items())
+        if key not in self._elements:
             single = Terminal({words[0]: weight for words, weight in forms.items() if len(words) == 1})
             others = [(p, tuple(map(self._element, words))) for words, p in forms.items() if len(words) != 1]
             self._elements[key] = Phrases(((1.0, (single,)), *others)) if others else single

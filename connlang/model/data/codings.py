@@ -130,7 +130,7 @@ def readable_fillers(
         return set(fillers)
     vectors = concept_vectors(rivals, code.name, material)
     directions = {
-        concept: np.round(vector / np.linalg.norm(vector), 9)
+        concept: np.round(vector / np.sqrt((vector * vector).sum()), 9)
         for concept, vector in zip(rivals, vectors, strict=True)
         if vector.any()
     }

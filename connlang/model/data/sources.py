@@ -11,6 +11,7 @@ from operator import or_
 import numpy as np
 
 from connlang.base.errors import Diagnostic, Span
+from connlang.base.same_bits import sum_in_order
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell, Corpus, Inventories, Item, column_key, place_of_item
 from connlang.corpus.tables.numeric_columns import with_numbers
@@ -305,7 +306,11 @@ class Mixed(CorpusSource):
     def _counts(self, sizes: np.ndarray) -> list[int]:
         if self._shares is None and self._items is None:
             return list(map(int, sizes))
-        shares = sizes / sizes.sum() if self._shares is None else np.array(self._shares) / sum(self._shares)
+        shares = (
+            sizes / sizes.sum()
+            if self._shares is None
+            else np.array(self._shares) / sum_in_order(self._shares)
+        )
         total = self._items or int((sizes[shares > 0] / shares[shares > 0]).min() + 1e-6)
         return list(map(int, np.diff(np.round(np.cumsum([0, *shares]) * total))))
 
