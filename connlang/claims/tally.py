@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -105,7 +107,7 @@ def tallied(rows: Rows, tally: Tally) -> Tallied:
     factors = [rows.values(each) for each in tally.by]
     is_placed = _all(rows, [~rows.values(each).is_empty for each in tally.placing])
     is_chosen = _all(rows, list(map(rows.mask, tally.conditions)))
-    kept = np.flatnonzero(is_chosen & is_placed & _all(rows, list(map(rows.mask, tally.levels))))
+    (kept,) = _all(rows, [is_chosen, is_placed, *map(rows.mask, tally.levels)]).nonzero()
     numbers = np.column_stack([*map(rows.numbers, tally.measures), *map(rows.mask, tally.own_levels)])
     numbers[np.isinf(numbers)] = np.nan
     cells = {}
@@ -113,12 +115,11 @@ def tallied(rows: Rows, tally: Tally) -> Tallied:
         levels = tuple(each.levels[each.codes[own[0]]] for each in factors)
         key = cell_key(map(level_key, levels, tally.by))
         cells[key] = _cell(statistic, tally, numbers[own], rows, own, levels)
-    return Tallied(cells, int((is_chosen & ~is_placed).sum()))
+    return Tallied(cells, int(np.count_nonzero(is_chosen & ~is_placed)))
 
 
 def _all(rows: Rows, masks: list[Flags]) -> Flags:
-    joined: Flags = np.logical_and.reduce([np.ones(rows.count, bool), *masks])
-    return joined
+    return reduce(operator.and_, masks) if masks else rows.every
 
 
 def _rows_by_cell(kept: Indices, factors: list[Coded], tally: Tally) -> list[Indices]:
@@ -142,14 +143,14 @@ def _cell(
     own: Indices,
     levels: tuple[Cell, ...],
 ) -> TalliedCell:
-    keys = cache(lambda: rows.keys.of(own))
-    observed, terms = statistic.observe(numbers, keys)
+    observed, terms = statistic.observe(numbers, lambda: rows.keys.of(own))
     is_filled = ~np.isnan(terms).any(1)
-    terms, filled, empty = terms[is_filled], int(is_filled.sum()), int((~is_filled).sum())
+    terms = terms[is_filled]
+    filled, empty = len(terms), is_filled.size - len(terms)
     if not (tally.items and filled):
         (value,) = statistic.value(np.array([float(filled)]), terms.sum(0, keepdims=True))
         return TalliedCell(_known(value), filled, empty, levels)
-    of_rows = keys().item if tally.items == "equally" else keys().sentence
+    of_rows = (rows.keys.item if tally.items == "equally" else rows.keys.sentence)[own]
     items, item = np.unique(of_rows[observed[is_filled]], return_inverse=True)
     counts = np.bincount(item).astype(np.float64)
     sums: Reals = np.column_stack([np.bincount(item, column) for column in terms.T])
@@ -164,4 +165,4 @@ def _cell(
 
 
 def _known(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return float(value) if math.isfinite(value) else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from connlang.base.errors import Mistake
 from connlang.claims.averages import summary_tallies
 from connlang.claims.networks import fingerprint_of
-from connlang.claims.tally import tallied
+from connlang.claims.tally import Tally, tallied
 from connlang.executors.threads import single_threaded_blas
+from connlang.procedures.checking import Test
 from connlang.procedures.runner import PreparedTest, TestRunner
 from connlang.runs.changes import OTHER_ITEMS
 from connlang.runs.earlier import EarlierSubject, earlier_group
@@ -61,6 +62,12 @@ def run_subject(
     progress(1.0)
 
 
+def _tallies_of(test: Test, claimed: Iterable[Tally]) -> dict[str, Tally]:
+    """Returns what the summary and the claims need of a test's table, by the tallies' keys."""
+    own = (each for each in claimed if each.test == test.name)
+    return {each.key: each for each in (*summary_tallies(test).values(), *own)}
+
+
 class _SubjectJob:
     """The work on one subject. An extension takes its training from `earlier`, and runs every test again."""
 
@@ -78,7 +85,8 @@ class _SubjectJob:
         self.has_old_scores = bool(group and group.format < 3 and simulation.vocabulary.unknown)
         self.kept = self.group.kept_for(job.subject)
         self.runner = TestRunner(self.subject, simulation.tests)
-        self.tallies = spec.tallies(self.group)
+        claimed = spec.tallies(self.group)
+        self.tallies = {name: _tallies_of(test, claimed) for name, test in simulation.tests.items()}
         self.setup = setup_here(manifest.backend, manifest.versions)
         self.log: list[LogRow] = []
         self.progress = progress
@@ -131,10 +139,6 @@ class _SubjectJob:
             prepared.run_with_keys(),
         )
         rows = Rows.of(table, row_keys)
-        tallies = [
-            *summary_tallies(test).values(),
-            *(each for each in self.tallies if each.test == test.name),
-        ]
         table = self.spec.as_in_file(test, table)
         if column := self.spec.epoch_column(path):
             table = table | {column: Coded([position.epoch], np.zeros(rows.count, np.int64))}
@@ -143,7 +147,7 @@ class _SubjectJob:
             csv_rows(leading, table, self.spec.columns[path]),
             {column: kind_of(cells) for column, cells in table.items()},
             dict(prepared.notices),
-            {tally.key: tallied(rows, tally) for tally in tallies},
+            {key: tallied(rows, tally) for key, tally in self.tallies[test.name].items()},
         )
 
     def _refuse_other_items(self, digests: dict[str, str]) -> None:

@@ -112,6 +112,11 @@ class Rows:
         assert self._keys is not None
         return self._keys()
 
+    @cached_property
+    def every(self) -> Flags:
+        """The mask of all rows."""
+        return np.ones(self.count, bool)
+
     def _cells(self, reference: Expression) -> Cells:
         """Returns the cells of a column, or of `lag(FORMULA, ROWS)`."""
         if not isinstance(reference, Call):
@@ -122,7 +127,7 @@ class Rows:
         rows = np.arange(self.count)
         for _ in range(int(str(steps))):
             rows = np.where(rows < 0, -1, self.keys.earlier[rows])
-        found = self._cells(formula) if references(formula) == [formula] else self.values(formula)
+        found = self._cells(formula) if _is_reference(formula) else self.values(formula)
         return emptied(found[rows], rows < 0)
 
     def mask(self, condition: Expression) -> Flags:
@@ -145,7 +150,7 @@ class Rows:
         return self._values[expression]
 
     def numbers(self, measure: Expression) -> Reals:
-        if references(measure) == [measure] and not isinstance(column := self._cells(measure), Coded):
+        if _is_reference(measure) and not isinstance(column := self._cells(measure), Coded):
             return column.astype(np.float64)
         found = self.values(measure)
         numbers = [math.nan if cell is None else as_number(cell) for cell in found.levels]
@@ -163,6 +168,10 @@ class Rows:
             row = {name: values[index] for name, values in read.items()}
             results.append(result(lambda name, row=row: row[str(name)]))  # type: ignore[misc]
         return Coded(results, codes)
+
+
+def _is_reference(expression: Expression) -> bool:
+    return isinstance(expression, Name) or references(expression) == [expression]
 
 
 def _equalities(comparison: Binary) -> list[Binary]:

@@ -49,10 +49,11 @@ class Lower(
         has none the item has no value.
         """
         measure, levels = numbers[:, 0], numbers[:, 1:].T == 1
-        example, pair = distinct([coded(keys().item), coded(keys().occasion)], len(numbers))
+        own = keys()
+        example, pair = distinct([coded(own.item), coded(own.occasion)], len(numbers))
         sums = []
         for level in levels:
-            trials = np.unique(keys().trial[level], return_index=True)[1]
+            trials = np.unique(own.trial[level], return_index=True)[1]
             count = np.bincount(pair[level][trials], minlength=len(example))
             sums.append(np.bincount(pair[level], measure[level], len(example)) / count)
         is_tie = np.isclose(sums[0], sums[1], rtol=1e-9, atol=0)
