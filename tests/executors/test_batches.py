@@ -44,7 +44,7 @@ def test_a_large_vocabulary(method, processor):
 
 @pytest.mark.parametrize("seed", [0, 1, *map(slow, range(2, 12))])
 def test_any_graph_if_all_of_it_counts_as_large(seed, monkeypatch):
-    for least in "_TICK_WORK", "_UPDATE_WORK", "_SHARED_WORK":
+    for least in "_TICK_WORK", "_WEIGHTS_READ", "_SHARED_WORK":
         monkeypatch.setattr(batch_learning, least, 0)
     monkeypatch.setattr(batch_kernel, "_LARGE_MATRIX", 20 * (seed % 2))
     monkeypatch.setattr(batch_kernel, "_WIDE_ROW", 9)

@@ -42,7 +42,7 @@ def test_random_graphs(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_graphs_with_a_batch_at_once(seed, monkeypatch):
     monkeypatch.setattr(batch_kernel, "_LARGE_MATRIX", 0)
-    for least in "_TICK_WORK", "_UPDATE_WORK":
+    for least in "_TICK_WORK", "_WEIGHTS_READ":
         monkeypatch.setattr(batch_learning, least, 0)
     rng = np.random.default_rng(seed)
     graph = graphs.random_graph(rng) if seed else networks.every_operation()

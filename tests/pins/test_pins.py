@@ -8,6 +8,7 @@ import pytest
 
 from connlang.executors import executor_for, same_bits_warning
 from connlang.executors.native import Processor
+from connlang.executors.native.batch_kernel import BatchKernel
 from connlang.ir.optimisers import Method
 from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.semantics.options import Options
@@ -114,3 +115,10 @@ def vector_bytes(request, monkeypatch):
 @pytest.mark.parametrize("name", [name if name == "base" else slow(name) for name in stored.read("bits")])
 def test_every_width_of_vector_gives_the_same_bits(name, vector_bytes):
     assert bits.measure(name) == stored.read("bits")[name], stored.how_to_renew("bits", name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["large", "settling"])
+def test_the_bits_of_a_batch_at_once_are_pinned(name):
+    network = bits.model().network(variant=name).train()
+    assert any(key[0] is BatchKernel for key in network._subject.executor._kernels)

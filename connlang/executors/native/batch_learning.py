@@ -14,7 +14,8 @@ from connlang.ir.graph import Graph
 from connlang.ir.optimisers import UpdateRule
 
 # Work is counted in multiplications of the large products, on the forward and backward pass.
-_TICK_WORK, _UPDATE_WORK = 25_000, 5_000_000  # for the batch kernel to be the faster
+_TICK_WORK = 25_000  # for the batch kernel to be the faster at all
+_WEIGHTS_READ = 1_500_000  # by an update that takes its trials one by one, for packing them to repay
 _SHARED_WORK = 20_000_000  # a round, to repay handing it to other threads
 # A round's tape stays near the processor, unless that would leave too few ticks to repay packing the weights.
 _CACHED_NUMBERS, _NUMBERS_A_WORK, _MOST_NUMBERS = 500_000, 8, 25_000_000
@@ -26,23 +27,29 @@ Caller = Callable[[Settings, int], None]  # calls the kernel, with its tape so m
 
 @dataclass(frozen=True)
 class BatchPlan:
-    """The work of a tick, and the most ticks in a round of several trials.
+    """The work of a tick, its part within the loops over ticks, and the most ticks in a round.
 
-    Both set the order of sums, so they follow from the graph alone, and not from the processor or threads.
+    All set the order of sums, so they follow from the graph alone, and not from the processor or threads.
     """
 
     work: int
+    looped_work: int
     round_ticks: int
 
     @staticmethod
     def of(graph: Graph, rule: UpdateRule) -> BatchPlan:
         program = batch_program(graph, rule)
         nodes = program.graph.nodes
-        products = [node for number, node in enumerate(nodes) if is_large_product(program.graph, number)]
-        work = sum(node.width * nodes[node.inputs[0]].width for node in products)
+        products = {
+            number: node.width * nodes[node.inputs[0]].width
+            for number, node in enumerate(nodes)
+            if is_large_product(program.graph, number)
+        }
+        work = sum(products.values())
+        looped = sum(products.get(step[0], 0) for step in (*program.forward.loop, *program.backward.loop))
         record = 1 + sum(nodes[number].width for number in program.stored - program.overwritten.keys())
         numbers = min(_MOST_NUMBERS, max(_CACHED_NUMBERS, _NUMBERS_A_WORK * work))
-        return BatchPlan(work, min(_MOST_TICKS, max(_FEWEST_TICKS, numbers // record)))
+        return BatchPlan(work, looped, min(_MOST_TICKS, max(_FEWEST_TICKS, numbers // record)))
 
     @property
     def is_large(self) -> bool:
@@ -50,7 +57,8 @@ class BatchPlan:
 
     def gains(self, trials: Indices, ticks: Indices) -> Flags:
         """Return whether each update, of so many trials and ticks, repays packing a large network."""
-        return (trials > 1) & (ticks * self.work >= _UPDATE_WORK)
+        read = trials * (self.work - self.looped_work) + ticks * self.looped_work
+        return (trials > 1) & (read >= _WEIGHTS_READ)
 
 
 class BatchLearner:
