@@ -8,6 +8,7 @@ import click
 import pytest
 
 import connlang
+from connlang.executors import same_bits_warning
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,12 +25,6 @@ def skip_without_extras(page):
 
 
 WITH_EXAMPLES = [page for page in PAGES if EXAMPLES["BLOCK"].search(text_of(page))]
-
-NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
-# A trained figure has an interval or three decimals. Counts and settings have neither.
-ESTIMATE = re.compile(
-    rf"(?<=\s)({NUMBER}(?= +\[{NUMBER}, )|-?\d+\.\d{{3}}(?!\d))(?: +\[({NUMBER}), ({NUMBER})\])?"
-)
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
@@ -58,49 +53,10 @@ def test_an_unsound_example_is_noticed(kind, text, error, here):
 def test_examples_run(page, here, monkeypatch):
     skip_without_extras(page)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    assert_agrees(EXAMPLES["with_outputs"](text_of(page)), text_of(page))
-
-
-def assert_agrees(found, shown):
-    """All words, counts and settings must be the same, and each estimate must be near the one that is shown.
-
-    Another processor rounds differently, and a long training can make as much of that as of another seed. So
-    an estimate may be off by half its interval, by 2% or by 0.02, whichever is most.
-    """
-    advice = "run docs/examples.py on this page"
-    assert ESTIMATE.sub("#", found).split() == ESTIMATE.sub("#", shown).split(), advice
-    for now, before in zip(ESTIMATE.finditer(found), ESTIMATE.finditer(shown), strict=True):
-        mean, low, high = (float(each.replace(",", "")) for each in before.groups(default="0"))
-        tolerance = max((high - low) / 2, 0.02 * abs(mean), 0.02)
-        assert float(now[1].replace(",", "")) == pytest.approx(mean, abs=tolerance), advice
-
-
-SHOWN = """4 subjects, rate 0.0001, AGENT=CAT:0.667
-  gap      0.839  [0.728, 0.949]
-  learned  1,500  [1,300, 1,700]
-fit is highest with rate=0.1: 0.930
-"""
-
-
-def test_an_estimate_may_differ_a_little():
-    assert_agrees(SHOWN.replace("0.839  [0.728", "0.900 [0.800").replace("0.930", "0.941"), SHOWN)
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("4 s", "5 s"),
-        ("0.0001", "0.0002"),
-        ("0.667", "0.668"),
-        ("0.839", "0.700"),
-        ("0.839", "-0.839"),
-        ("1,500", "1,800"),
-        ("0.930", "0.900"),
-    ],
-)
-def test_a_stale_figure_is_noticed(old, new):
-    with pytest.raises(AssertionError):
-        assert_agrees(SHOWN.replace(old, new), SHOWN)
+    found = EXAMPLES["with_outputs"](text_of(page))
+    if reason := same_bits_warning():
+        pytest.skip(reason)
+    assert found == text_of(page), "run docs/examples.py on this page"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
