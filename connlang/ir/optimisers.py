@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from decimal import Context, Decimal
 from functools import lru_cache
 from typing import Literal
 
+from connlang.base import same_bits
 from connlang.ir import ops
 from connlang.ir.builder import Builder, Operand, Value, expm1, sign, sqrt, where
 from connlang.ir.graph import Graph, Weights
@@ -122,8 +122,7 @@ def _adam(rule: UpdateRule, w: _Weight) -> Value:
 
 def _bias_correction(beta: float, n: Value) -> Operand:
     # 1 / (1 - βⁿ), in a form that loses no digits for β near 1
-    # `Decimal` gives the same logarithm on every system, which the C library does not.
-    return -1 / expm1(n * float(Decimal(beta).ln(Context(prec=30)))) if beta else 1
+    return -1 / expm1(n * same_bits.log(beta)) if beta else 1
 
 
 _METHODS: Mapping[Method, Callable[[UpdateRule, _Weight], Value]] = {
