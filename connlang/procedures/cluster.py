@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -34,6 +35,7 @@ from connlang.tables.table import Coded, Table, emptied
 from connlang.training.subject import Subject
 
 _LARGEST = 1e100  # beyond this, squared distances could overflow
+_TIED = 1e-7  # lengths that differ by a smaller share count as equal
 
 COMPONENTS = 3  # principal components in a cluster table
 
@@ -225,9 +227,21 @@ def _purity(groups: list[int], classes: list[str | None]) -> Reals:
 
 
 def principal_components(points: Reals, count: int) -> Reals:
-    """Returns [points, count], with each component's farthest point positive, and 0 beyond the rank."""
+    """Returns [points, count], with each component's farthest point positive, and 0 beyond the rank.
+
+    Where components have the same variance, any mixture of them would do, and LAPACK's choice depends on the
+    processor. Each then runs through the farthest point that is left, or the first of several.
+    """
     u, s, _ = np.linalg.svd(points - points.mean(0), full_matrices=False)
-    found = (u * s)[:, :count]
     scores = np.zeros((len(points), count))
-    scores[:, : found.shape[1]] = found * np.sign(found[np.abs(found).argmax(0), np.arange(found.shape[1])])
+    ends = [*(np.flatnonzero(s[:-1] - s[1:] > _TIED * s[0]) + 1), len(s)]
+    for first, last in pairwise([0, *ends]):
+        left = u[:, first:last] * s[first:last]
+        for component in range(first, min(last, count)):
+            lengths = np.linalg.norm(left, axis=1)
+            farthest = np.argmax(lengths >= lengths.max() * (1 - _TIED))
+            if lengths[farthest] > 0:
+                direction = left[farthest] / lengths[farthest]
+                scores[:, component] = left @ direction
+                left = left - np.outer(scores[:, component], direction)
     return scores

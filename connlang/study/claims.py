@@ -51,7 +51,9 @@ def results_of_variants(
     found, plain_model = list[Claim](), next(iter(by_variant))
     for variant, statements in by_variant.items():
         reported = [name for of, name in own if of == variant]
-        renamed = [str(statements.definitions["param"][name].value) for name in reported]
+        # A table with a cell for each variant is reported under variants that do not define it.
+        defined = statements.definitions["param"]
+        renamed = [str(defined[name].value) for name in reported if name in defined]
         for expect in by_variant[plain_model].expects:
             plain = own.get((plain_model, str(expect.claim)))
             if (

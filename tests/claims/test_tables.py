@@ -208,3 +208,17 @@ def test_a_published_value_with_no_cell_is_named():
 def test_mistakes(lines, message):
     with pytest.raises(connlang.Mistake, match=message):
         connlang.loads(f"{BASE}result a = mean(t.loss, by=position)\n{lines}")
+
+
+def test_a_variant_may_hold_a_table_of_all_variants():
+    variants = """
+        variant a { test u = predict(heard) }
+        variant b {
+          param rate = 0.01
+          test u = predict(heard)
+          result both = mean(u.surprisal, by=variant)
+        }"""
+    run = connlang.loads(BASE + variants).train(backend="numpy", jobs=1)
+    rows = run.tests["u"].query("epoch == 2")
+    expected = rows.groupby("variant", observed=True).surprisal.mean().to_dict()
+    assert dict(zip(run.results.variant, run.results.value, strict=True)) == pytest.approx(expected)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import connlang
+from connlang.procedures.cluster import principal_components
 from connlang.procedures.runner import PreparedTest
 from tests.support import SPEAKER, SRN, slow, weights_of
 
@@ -245,3 +246,17 @@ def test_words_that_are_replaced_by_one_share_their_true_probability():
     p = pd.Series(connlang.load_grammar("animals").language("english").next_words("the"))
     p = p.rename({"dog": "cat"}).groupby(level=0).sum()
     assert row.divergence == pytest.approx((p * np.log(p / q)).sum())
+
+
+@pytest.mark.parametrize(
+    "points", [np.eye(6), np.array([[0.1, 0.7, 0.3], [0.9, 0.2, 0.3]])], ids=["alike", "two"]
+)
+def test_rounding_does_not_choose_among_tied_components(points):
+    """Six one-hot points have five components of one variance, and two points are equally far out."""
+    scores, random = principal_components(points, 3), np.random.default_rng(1)
+    assert scores[0, 0] == pytest.approx(np.linalg.norm(points[0] - points.mean(0)))
+    variances = np.linalg.eigvalsh(np.cov(points.T))[::-1][:3]
+    assert_allclose(np.cov(scores.T), np.diag(variances), atol=1e-12)
+    for _ in range(20):
+        rounded = points + random.normal(0, 1e-14, points.shape)
+        assert_allclose(principal_components(rounded, 3), scores, atol=1e-9)

@@ -240,3 +240,25 @@ def test_divergence_names_the_layer_and_the_update_and_keeps_the_last_good_weigh
     assert weights_of(diverging) == weights_of(net(caught.value.last_good).train())
     with pytest.raises(connlang.RunFailure):
         net(caught.value.last_good + 1).train()
+
+
+@pytest.mark.parametrize("copied", ["hidden", "context"])
+def test_a_copied_target_goes_on_from_the_last_sentence(copied, backend):
+    """The error of `guess` is its bias less the target, which is the copied layer a tick before."""
+    model = connlang.loads(f"""
+        corpus heard = sentences("a b c .", "b c a .", "c a b .")
+        layer input   = previous_word()
+        layer hidden  = tanh(2)
+        layer context = copy(hidden)
+        layer guess   = linear(2)
+        layer output  = softmax(@words)
+        link input, context -> hidden -> output
+        target output = next_word()
+        target guess  = copy({copied})
+        train (on=heard, updates=1, batch=3, order=fixed, rate=0.1, restart=never)
+        test t = predict(heard, layer=output, record=[activation({copied})])""")
+    network = model.network(backend=backend, dtype="float64")
+    seen = network.test("t").filter(like="activation").to_numpy()
+    bias = network.weights["bias->guess"].copy()
+    errors = bias - np.vstack([[0.5, 0.5], seen[:-1]])
+    assert network.train().weights["bias->guess"] == pytest.approx(bias - 0.1 * errors.sum(0))

@@ -91,6 +91,7 @@ class NumpyExecutor:
                 values.backward()
                 if measured.any():
                     values.run_pass(values.program.measuring)
+                values.leave_stream(values.batch.length)
                 is_whole = at.stop in ends and (at.start == 0 or at.start in ends)
                 _learn_from_trials(values, optimiser, next(rates) if at.stop in ends else None, is_whole)
             if measured.any():
@@ -118,6 +119,7 @@ class NumpyExecutor:
             values.forward()
             values.backward()
             values.run_pass(program.measuring)
+            values.leave_stream(values.batch.length)
             places = done + values.batch.unpacked
             observation.losses[places] = self._losses(values)
             for name, kept in activations.items():

@@ -93,7 +93,10 @@ class Interpreter:
         return op.otherwise if draws is None else draws[self.batch.unpacked, op.place : op.place + width]
 
     def leave_stream(self, ticks: int) -> None:
-        """Store in the state what the trial after a continuous one will start from."""
+        """Store in the state what the trial after a continuous one will start from.
+
+        This comes after all passes, since any of them may read what this trial started from.
+        """
         if self.batch.trials.continuous:
             for delay in self.state.layout.carried:
                 for ahead, row in enumerate(self.state.next_seen(delay)):
@@ -109,7 +112,6 @@ class Interpreter:
                 self.forward_tick(t)
         else:
             self.run_pass(self.program.forward)
-        self.leave_stream(batch.length)
 
     def forward_tick(self, t: int) -> None:
         """Run one tick forward. A trial that produces then takes the output's largest unit as its word."""

@@ -19,7 +19,7 @@ from connlang.figures.drawing.tiles import strongest
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.ir.arrays import Reals
 from connlang.procedures.checking import Test
-from connlang.procedures.cluster import Cluster, Clustering
+from connlang.procedures.cluster import Cluster, Clustering, principal_components
 from connlang.procedures.test_network import TestNetwork
 from connlang.procedures.tracing import trace
 from connlang.study.simulation import Simulation, simulation_of
@@ -120,12 +120,11 @@ def components(chosen: Selection) -> Picture:
     found = _Words(chosen)
     items, key = chosen.items(found.subject, _SENTENCES, "cluster"), found.key()
     centre = found.means.mean(0)
-    _, sizes, directions = np.linalg.svd(found.means - centre, full_matrices=False)
-    basis = np.pad(directions[:2].T, ((0, 0), (0, 2 - len(directions[:2]))))
-    points = (found.means - centre) @ basis
-    turn = np.where(points[np.abs(points).argmax(0), [0, 1]] < 0, -1, 1)  # as in a `cluster` table
-    points, basis = points * turn, basis * turn
-    shares = np.pad(sizes**2 / (np.sum(sizes**2) or 1), (0, 1))
+    centred, points = found.means - centre, principal_components(found.means, 2)
+    # A component's direction is Xᵀ p / |p|², for its scores p. One beyond the rank has none.
+    variances = (points**2).sum(0)
+    shares = variances / (np.sum(centred**2) or 1)
+    basis = centred.T @ points / np.where(shares > 1e-20, variances, np.inf)
     note = f"{found.note} Sentences are drawn in the same components, each point at the word just heard."
     side = 3.8 if len(points) <= 30 else 5
     title, room = f"{chosen.name}: principal components", len(key) + 2 * len(items)
