@@ -242,8 +242,8 @@ def test_divergence_names_the_layer_and_the_update_and_keeps_the_last_good_weigh
         net(caught.value.last_good + 1).train()
 
 
-@pytest.mark.parametrize("copied", ["hidden", "context"])
-def test_a_copied_target_goes_on_from_the_last_sentence(copied, backend):
+@pytest.mark.parametrize(("copied", "reset"), [("hidden", 0), ("context", 0.5)])
+def test_a_copied_target_goes_on_from_the_last_sentence(copied, reset, backend):
     """The error of `guess` is its bias less the target, which is the copied layer a tick before."""
     model = connlang.loads(f"""
         corpus heard = sentences("a b c .", "b c a .", "c a b .")
@@ -260,5 +260,5 @@ def test_a_copied_target_goes_on_from_the_last_sentence(copied, backend):
     network = model.network(backend=backend, dtype="float64")
     seen = network.test("t").filter(like="activation").to_numpy()
     bias = network.weights["bias->guess"].copy()
-    errors = bias - np.vstack([[0.5, 0.5], seen[:-1]])
+    errors = bias - np.vstack([[reset, reset], seen[:-1]])
     assert network.train().weights["bias->guess"] == pytest.approx(bias - 0.1 * errors.sum(0))
