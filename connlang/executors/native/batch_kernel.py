@@ -62,7 +62,7 @@ class BatchKernel:
         # Weights with any other kind of term are left to one thread.
         others = {term.weights for term in self.graph.gradients if not self._is_product(term)}
         self._products = [term for term in self.graph.gradients if term.weights not in others]
-        self.room = batch_matrices.block_size(self.code)
+        self.room = batch_matrices.slab_size(self.code)
 
     def text(self) -> str:
         bodies = self._errors, self._gradients, self.optimiser.apply_stored
