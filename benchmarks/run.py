@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,17 +82,22 @@ CASES = {
 }
 
 
-def network_of(case, backend, updates, training, folder=HERE):
+def network_of(case, backend, updates, training, folder=HERE, seed=1):
     model = connlang.load(folder / f"{case.model}.conn", data=str(training), updates=updates, **case.params)
-    return model.network(seed=1, backend=backend)
+    return model.network(seed=seed, backend=backend)
 
 
 def rival(name, runner, updates, paths, peers):
     """Returns a function that trains once, and gives the CPU seconds and the loss."""
     if runner in OURS:
-        network = network_of(CASES[name], "native" if runner == "native" else "numpy", updates, paths[0])
-        timed = timer_of(network)
-        return lambda: timed() | {"loss": loss_of(network, rows_of(paths[1]))}
+        backend, seeds = "native" if runner == "native" else "numpy", count(1)
+
+        def turn():
+            # At a constant rate the loss jumps about, so one seed's last loss says little.
+            network = network_of(CASES[name], backend, updates, paths[0], seed=next(seeds))
+            return timer_of(network)() | {"loss": loss_of(network, rows_of(paths[1]))}
+
+        return turn
     commands = [("train.py", runner, name)]
     if (name, runner) == ("lstm", "pytorch"):  # the faster of gradients by hand and its own `nn.LSTM`
         commands.append(("torch_lstm.py",))
