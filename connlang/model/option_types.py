@@ -124,6 +124,8 @@ Rate = Schedule | RateSchedule  # the record, if it counts from the start of tra
 def rates_at(rate: Rate, updates: Indices, before: int) -> Reals:
     """Returns the rate at each of a stage's `updates`. The stage follows `before` updates of training."""
     points, start = (rate.points, before) if isinstance(rate, RateSchedule) else (rate, 0)
+    if len(points) == 1:
+        return np.full(len(updates), points[0][1], np.float64)
     # Not `np.interp`, which some builds compile with the product and the sum fused, and so to other bits.
     at, levels = np.array(points, np.float64).T
     slopes = np.append(np.diff(levels) / np.diff(at), 0)

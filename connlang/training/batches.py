@@ -215,7 +215,7 @@ class BatchSchedule:
             steps = min(self._block_batches, self.length - made)
             trial_at = np.searchsorted(sentence, starts[: steps + 1] - starts[0])
             updates = made + np.arange(steps + 1)
-        message, producing, measured = chances[:, sentence]
+        message, producing, measured = chances.take(sentence, axis=1)
         flags = message >= stage.no_message, producing < stage.producing
         trials = Trials(items[sentence], start, stop, *flags, stage.continuous).part(0, int(trial_at[-1]))
         return Block(stage, trials, measured < _measured_share(starts[0] + sentence), trial_at, updates)
