@@ -14,7 +14,7 @@ from connlang.base import resources
 from connlang.base.files import Files
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
-from connlang.language import CheckedGrammar, Request, draw, load_grammar
+from connlang.language import CheckedGrammar, CorpusRequest, draw, load_grammar
 from connlang.language.load import _parsed
 
 PAIRS = 50_000
@@ -70,7 +70,7 @@ def large(words: int, where: str) -> CheckedGrammar:
 
 
 def items(grammar: CheckedGrammar, count: int) -> tuple[Item, ...]:
-    return draw(grammar, Request((grammar.language(),), count), Seed(1)).items
+    return draw(grammar, CorpusRequest((grammar.language(),), count), Seed(1)).items
 
 
 def first_use(

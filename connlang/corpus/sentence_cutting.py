@@ -83,7 +83,7 @@ def _library_cuts(text: str, language: str) -> list[int]:
 
 def _opens_sentences_with_capitals(text: str) -> bool:
     """Says whether a fair share of the paragraph's sentences seem to start with a capital."""
-    opening = r"(?:^|\. )\W{0,6}"
+    opening, text = r"\. \W{0,6}", f". {text}"
     small = count(opening + r"\p{Ll}", text)
     return not small or count(opening + r"(?!I\b)\p{Lu}", text) >= small / 4
 

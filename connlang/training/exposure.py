@@ -88,7 +88,7 @@ def unknown_words_by_stage(subject: Subject) -> list[dict[str, float]]:
     for index, stage in enumerate(subject.simulation.stages):
         text, limits = _text_and_limits(subject, stage)
         texts = _carried_over(subject, index, texts)
-        texts[text] = np.maximum(texts.get(text, 0), limits)
+        texts[text] = np.maximum(texts.get(text, 0), limits, out=limits)
         counts = defaultdict[str, float](float)
         for read, written, times in type_counts(texts):
             if read == vocabulary.unknown or read not in vocabulary.numbers["words"]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,15 +30,18 @@ class NumberedText:
 
     @classmethod
     def of(cls, items: Sequence[Item]) -> NumberedText:
-        places: dict[tuple[str, str], int] = {}
-        pairs = (pair for item in items for pair in zip(item.words, item.written_words, strict=True))
-        tokens = np.fromiter((places.setdefault(pair, len(places)) for pair in pairs), np.int32)
+        places = defaultdict[tuple[str, str], int](itertools.count().__next__)
+        read = itertools.chain.from_iterable(item.words for item in items)
+        written = itertools.chain.from_iterable(item.written_words for item in items)
+        tokens = np.fromiter(map(places.__getitem__, zip(read, written, strict=True)), np.int32)
         return cls(list(places), tokens, np.cumsum([0, *(len(item.words) for item in items)]))
 
     @cached_property
     def digest(self) -> bytes:
-        content = json.dumps(self.types).encode() + self.tokens.tobytes() + self.starts.tobytes()
-        return hashlib.sha256(content).digest()
+        digest = hashlib.sha256(json.dumps(self.types).encode())
+        for numbers in (self.tokens, self.starts):
+            digest.update(np.ascontiguousarray(numbers).data)
+        return digest.digest()
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -51,5 +56,7 @@ CountedTexts = Mapping[NumberedText, Reals]  # how often each token of each text
 def type_counts(texts: CountedTexts) -> Iterator[tuple[str, str, float]]:
     """Yields each word of each text, as it was read and as it was written, with its summed count."""
     for text, counts in texts.items():
-        for (read, written), count in zip(text.types, np.bincount(text.tokens, counts), strict=True):
+        sums = np.zeros(len(text.types))
+        np.add.at(sums, text.tokens, counts)  # `bincount` would copy the tokens, at twice their size
+        for (read, written), count in zip(text.types, sums, strict=True):
             yield read, written, float(count)
