@@ -253,7 +253,12 @@ def default_of(option: Option, span: Span) -> Any:
     """The value of an option that is not given, and is not required."""
     if option.default is None:
         return None
-    return option.type.read(_default(option.default, span), Parameters({}))
+    return option.type.read(_default(option.default, span), _no_parameters())
+
+
+@cache
+def _no_parameters() -> Parameters:
+    return Parameters({})
 
 
 def _default(text: str, span: Span) -> Expression:

@@ -81,8 +81,9 @@ def saved_name(column: Column, others: Iterable[Column], header: Collection[str]
 def meanings(name: str, columns: Collection[Column], any_case: bool = False) -> list[Column]:
     """Returns the columns that a formula may mean by a name, which may have a prefix."""
     fold = str.casefold if any_case else str
-    spelt = [each for each in columns if fold(prefixed(each)) == fold(name)]
-    return spelt or [each for each in columns if fold(each.own_name) == fold(name)]
+    name = fold(name)
+    spelt = [each for each in columns if fold(prefixed(each)) == name] if "." in name else []
+    return spelt or [each for each in columns if fold(each.own_name) == name]
 
 
 def spellings(columns: Iterable[Column]) -> dict[str, Column]:
