@@ -82,7 +82,7 @@ def meanings(name: str, columns: Collection[Column], any_case: bool = False) -> 
     """Returns the columns that a formula may mean by a name, which may have a prefix."""
     fold = str.casefold if any_case else str
     name = fold(name)
-    spelt = [each for each in columns if fold(prefixed(each)) == name] if "." in name else []
+    spelt = [each for each in columns if ("." in name or each.renamed_from) and fold(prefixed(each)) == name]
     return spelt or [each for each in columns if fold(each.own_name) == name]
 
 
