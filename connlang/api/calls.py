@@ -61,6 +61,11 @@ def check_switch(name: str, value: object) -> None:
     check_type(name, value, bool | np.bool_, "True")
 
 
+def check_progress(progress: object) -> None:
+    if progress is not None and not callable(progress):
+        raise wrong_type("progress", progress, "print")
+
+
 def check_by_name(name: str, value: object, example: str) -> None:
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise wrong_type(name, value, example)

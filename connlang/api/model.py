@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from connlang.api.calls import check_by_name, check_switch, checked, wrong_type
+from connlang.api.calls import check_by_name, check_progress, check_switch, checked
 from connlang.api.common import Displayed, PathLike, ScratchFolder, as_path, names, path_text
 from connlang.api.display import model_text, network_facts
 from connlang.api.network import Network
@@ -127,8 +127,7 @@ class Model(Displayed, made_by="connlang.load"):
         check_switch("resume", resume)
         check_switch("extend", extend)
         check_switch("overwrite", overwrite)
-        if progress is not None and not callable(progress):
-            raise wrong_type("progress", progress, "print")
+        check_progress(progress)
         mode = mode_of(resume, extend, overwrite)
         if mode in ("resume", "extend") and out is None:
             done = "extended" if extend else "resumed"

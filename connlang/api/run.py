@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Never
 
-from connlang.api.calls import UnknownName, WrongCall, check_by_name, check_type, checked, wrong_type
+from connlang.api.calls import UnknownName, WrongCall, check_by_name, check_progress, check_type, checked
 from connlang.api.common import Displayed, PathLike, as_path, frame_of
 from connlang.api.display import run_text
 from connlang.api.grammar import Corpus
@@ -249,8 +249,7 @@ class Run(Displayed, made_by="Model.train"):
         from connlang.api.rerun import Rerun
         from connlang.runs.rerun.comparison import rerun
 
-        if progress is not None and not callable(progress):
-            raise wrong_type("progress", progress, "print")
+        check_progress(progress)
         saved, folder = SavedRun(self.path), None if out is None else as_path(out)
         return Rerun(rerun(saved, subjects, backend, folder, jobs=jobs, client=client, progress=progress))
 

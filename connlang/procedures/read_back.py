@@ -17,14 +17,14 @@ def nearest_rows(y: Reals, patterns: Reals) -> Indices:
     """Returns for each row the first pattern with the least Σ (y - pattern)²."""
     distinct, first = np.unique(patterns, axis=0, return_index=True)
     order = np.argsort(first)
+    distinct, squares = distinct[order], (distinct[order] ** 2).sum(1)
     parts = np.array_split(np.nan_to_num(y), 1 + len(y) * len(distinct) // _NUMBERS_AT_A_TIME)
-    found: Indices = first[order][np.concatenate([_nearest(part, distinct[order]) for part in parts])]
+    found: Indices = first[order][np.concatenate([_nearest(part, distinct, squares) for part in parts])]
     return found
 
 
-def _nearest(y: Reals, patterns: Reals) -> Indices:
+def _nearest(y: Reals, patterns: Reals, squares: Reals) -> Indices:
     # -Σ (y - p)² = 2 Σ y p - Σ p² - Σ y², whose last term is the same for every pattern
-    squares = (patterns**2).sum(1)
     return highest(
         2 * y @ patterns.T - squares,
         squares.max() + (y**2).sum(1),

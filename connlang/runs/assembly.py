@@ -107,7 +107,7 @@ class _Assembly:
         self.histories: dict[str, dict[int, History]] = defaultdict(dict)
         self.digests: dict[str, list[dict[str, str]]] = defaultdict(list)
         self.checks: dict[str, Check] = {}
-        self._usual = spec.manifest.versions | {"backend": spec.manifest.backend}
+        self._usual = spec.manifest.setup
         self._setups: dict[tuple[tuple[str, str], ...], dict[Job, None]] = defaultdict(dict)
         self.kinds = {path: self._known_kinds(path) for path in spec.columns}
 

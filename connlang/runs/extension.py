@@ -136,9 +136,8 @@ class _GroupPair:
     def earlier(self) -> EarlierGroup:
         start = as_written(origin.options) if (origin := self._comparison(1).old.origin) else None
         redoes_end = any(self._comparison(subject).redoes_end for subject in self._subjects)
-        manifest = self.run.manifest
-        setup = manifest.versions | {"backend": manifest.backend}
-        return EarlierGroup(self.old.folder, manifest.format, self.old.subjects, redoes_end, start, setup)
+        old, manifest = self.old, self.run.manifest
+        return EarlierGroup(old.folder, manifest.format, old.subjects, redoes_end, start, manifest.setup)
 
     def kept(self) -> tuple[KeptCheckpoint, ...]:
         """Returns the old checkpoints that the new model may lack. New subjects get those that all had."""

@@ -46,7 +46,7 @@ def _of_programs(run: SavedRun, rerun: SavedRun) -> Iterator[str]:
     if old.backend != new.backend:
         yield f"another back end: the run had `{old.backend}`, and the rerun has `{new.backend}`"
     for whose, each in ("run", run), ("rerun", rerun):
-        usual = each.manifest.versions | {"backend": each.manifest.backend}
+        usual = each.manifest.setup
         for other in each.outcome.other_setups:
             yield (
                 f"another set-up for {counted(len(other.subjects), 'subject')} of the {whose}, on a cluster "

@@ -200,6 +200,11 @@ class Manifest:
     is_rerun_of_older: bool = False  # so its sources were read by the rules of formats 1 and 2
 
     @property
+    def setup(self) -> dict[str, str]:
+        """The versions and the back end that its subjects have, unless `other_setups` says otherwise."""
+        return self.versions | {"backend": self.backend}
+
+    @property
     def has_first_rules(self) -> bool:
         """Whether its sources are read by the rules of connlang 1.0 and 1.1."""
         return self.format < 3 or self.is_rerun_of_older
