@@ -1,0 +1,1 @@
+"""Surprisal from a pretrained language model, through `transformers`. It knows text alone."""

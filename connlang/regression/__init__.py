@@ -1,0 +1,1 @@
+"""Fits of an outcome to predictors, by least squares or as a mixed model. It knows arrays alone."""
