@@ -1,0 +1,133 @@
+"""The mixed-model equations at given variance parameters (Bates, Mächler, Bolker & Walker 2015).
+
+The model is y = Xβ + Uu + e with U = ZΛ, where u and e are independent and N(0, σ²I). So the covariance of y
+is σ²V with V = I + UU'. Least squares is the case in which U has no columns.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.regression.problem import Problem, random_columns
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+    from scipy.sparse.linalg import SuperLU
+
+
+class Parameters(NamedTuple):
+    """The coefficients β and the residual variance σ², in a problem's units."""
+
+    coefficients: Reals
+    variance: float
+
+
+class Equations:
+    """A problem's equations, solved for the random effects given the `factors` of their covariances.
+
+    An effect is a sentence's own if all rows of its level lie in that sentence, and is crossing otherwise.
+    """
+
+    def __init__(self, problem: Problem, factors: Sequence[Reals]) -> None:
+        from scipy.sparse import csr_array
+
+        self.problem = problem
+        both = np.column_stack([problem.fixed.columns, problem.outcome])
+        self._random = random_columns(problem.blocks, factors) if factors else csr_array((len(both), 0))
+        self._homes, self._is_own = _homes(problem)
+        # B = (U'U + I)⁻¹ U' [X y], and V⁻¹ [X y] = [X y] - U B
+        self._effects, self._log_determinant = np.zeros((0, both.shape[1])), 0.0
+        if factors:
+            solver = _factorised(self._random)
+            self._effects = solver.solve(self._random.T @ both)
+            self._log_determinant = float(_log_pivots(solver).sum())
+        self.weighted = both - self._random @ self._effects
+        # [X y]' V⁻¹ [X y], as a sum of squares so that nothing cancels
+        self._products = self.weighted.T @ self.weighted + self._effects.T @ self._effects
+        self.information = self._products[:-1, :-1]
+
+    def best(self) -> Parameters:
+        """Returns the parameters of greatest likelihood."""
+        # β = (X'V⁻¹X)⁻¹ X'V⁻¹y, and σ² = (|e|² + |u|²) / n
+        coefficients = np.linalg.solve(self.information, self._products[:-1, -1])
+        return Parameters(coefficients, self._squares(coefficients) / len(self.weighted))
+
+    def residuals(self, coefficients: Reals) -> Reals:
+        """Returns e [rows], which is what the fixed and the random effects leave of the outcome."""
+        return self.weighted @ np.append(-coefficients, 1)
+
+    def loglik(self, at: Parameters) -> float:
+        """Returns the log-likelihood of the outcome in its given units."""
+        # -2ℓ = n log 2πσ² + log |U'U + I| + (|e|² + |u|²) / σ²
+        constant = len(self.weighted) * self._log_scale(at) + self._log_determinant
+        return -(constant + self._squares(at.coefficients) / at.variance) / 2
+
+    def logliks(self, at: Parameters) -> Reals:
+        """Returns each sentence's log density given the crossing effects, less its share of their penalty."""
+        # -2ℓ(s) = n(s) log 2πσ² + log |U'U + I| over its own effects + (|e(s)|² + its share of |u|²) / σ²
+        squares = self.residuals(at.coefficients) ** 2 + self._penalties(at.coefficients)
+        parts = self.problem.by_sentence(self._log_scale(at) + squares / at.variance)
+        if self._is_own.any():
+            pivots = _log_pivots(_factorised(self._random[:, self._is_own]))
+            parts += np.bincount(self._homes[self._is_own], pivots, len(parts))
+        return -parts / 2
+
+    def adjusted(self) -> Reals:
+        """Returns X [rows, terms] less what the crossing effects take up of it."""
+        taken: Reals = self._random @ (self._effects[:, :-1] * ~self._is_own[:, None])
+        return self.problem.fixed.columns - taken
+
+    def crossing_information(self) -> Reals:
+        """Returns the part of X'V⁻¹X that is no sentence's, and comes from the crossing effects' penalty."""
+        crossing = self._effects[~self._is_own, :-1]
+        return crossing.T @ crossing
+
+    def _log_scale(self, at: Parameters) -> float:
+        return math.log(2 * math.pi * at.variance) + 2 * math.log(self.problem.unit)
+
+    def _squares(self, coefficients: Reals) -> float:
+        e, u = self.residuals(coefficients), self._effects @ np.append(-coefficients, 1)
+        return float(e @ e + u @ u)
+
+    def _penalties(self, coefficients: Reals) -> Reals:
+        """Returns |u|², with each level's part shared equally among its rows."""
+        squares = (self._effects @ np.append(-coefficients, 1)) ** 2
+        shares, start = np.zeros(len(self.weighted)), 0
+        for block in self.problem.blocks:
+            end = start + block.level_count * block.width
+            of_levels = squares[start:end].reshape(-1, block.width).sum(axis=1)
+            shares += (of_levels / np.bincount(block.levels))[block.levels]
+            start = end
+        return shares
+
+
+def _homes(problem: Problem) -> tuple[Indices, Flags]:
+    """Returns for each effect a sentence in which its level occurs, and whether that is the only one."""
+    homes, is_own = [np.zeros(0, np.int64)], [np.zeros(0, bool)]
+    for block in problem.blocks:
+        home = np.empty(block.level_count, np.int64)
+        home[block.levels] = problem.sentences
+        away = np.bincount(block.levels, home[block.levels] != problem.sentences)
+        homes.append(home.repeat(block.width))
+        is_own.append((away == 0).repeat(block.width))
+    return np.concatenate(homes), np.concatenate(is_own)
+
+
+def _factorised(random: csr_array) -> SuperLU:
+    """Returns the factors of U'U + I, which is positive definite and so needs no pivoting."""
+    from scipy.sparse import eye_array
+    from scipy.sparse.linalg import splu
+
+    matrix = (random.T @ random + eye_array(random.shape[1])).tocsc()
+    return splu(matrix, permc_spec="NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+def _log_pivots(solver: SuperLU) -> Reals:
+    """Returns each column's term of the log determinant."""
+    pivots: Reals = np.log(np.abs(solver.U.diagonal()))[solver.perm_c]
+    return pivots
