@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from connlang.base.errors import counted, listing
-from connlang.ir.arrays import Indices, Reals
+from connlang.ir.arrays import Reals
 from connlang.regression.basis import standardised
-from connlang.regression.design import Design, Grouping, Unfittable
+from connlang.regression.design import Design, Grouping, Unfittable, is_nested
 
 _COLLINEAR = 1e-7  # of a column's SD: when no more is left of it, R's `lm` drops it too
 _ROUNDING = 1e-14  # of a column's size: what arithmetic may have added to it
@@ -39,9 +38,9 @@ def check(design: Design) -> None:
     ]
     for grouping in groupings:
         _check_levels(grouping)
-        _check_slopes(grouping)
+        _check_within(grouping, design.outcome)
     for one, other in combinations(groupings, 2):
-        if _are_alike(one.levels, other.levels):
+        if is_nested(one.levels, other.levels) and is_nested(other.levels, one.levels):
             raise Unfittable(
                 f"`{one.name}` and `{other.name}` group the rows in the same way, "
                 "so their effects cannot be told apart"
@@ -103,32 +102,28 @@ def _check_levels(grouping: Grouping) -> None:
         )
 
 
-def _check_slopes(grouping: Grouping) -> None:
-    example = np.unique(grouping.levels, return_index=True)[1][grouping.levels]
-    for name, given in grouping.slopes.items():
-        _check_varies(f"`{name}`, which has a random slope by `{grouping.name}`,", given)
+def _check_within(grouping: Grouping, outcome: Reals) -> None:
+    example = np.empty(int(grouping.levels.max()) + 1, np.int64)
+    example[grouping.levels] = np.arange(len(outcome))
+
+    def varies(given: Reals) -> bool:
         column = np.asarray(given, np.float64)
-        if np.abs(column - column[example]).max() <= _ROUNDING * np.abs(column).max():
+        return bool(
+            np.abs(column - column[example[grouping.levels]]).max() > _ROUNDING * np.abs(column).max()
+        )
+
+    if not varies(outcome):
+        raise Unfittable(f"the fit is perfect: the outcome never varies within a level of `{grouping.name}`")
+    for name, column in grouping.slopes.items():
+        _check_varies(f"`{name}`, which has a random slope by `{grouping.name}`,", column)
+        if not varies(column):
             raise Unfittable(
                 f"`{name}` never varies within a level of `{grouping.name}`, "
                 "so it can have no random slope there"
             )
-    _check_apart(grouping.name, grouping.slopes)
-
-
-def _check_apart(grouping: str, slopes: Mapping[str, Reals]) -> None:
-    if len(slopes) > 1 and (found := _dependency(list(slopes.values()))):
-        names = list(slopes)
+    names = list(grouping.slopes)
+    if len(names) > 1 and (found := _dependency(list(grouping.slopes.values()))):
         raise Unfittable(
-            f"the random slopes by `{grouping}` are collinear: "
+            f"the random slopes by `{grouping.name}` are collinear: "
             f"`{names[found.column]}` is {found.phrase(names)}"
         )
-
-
-def _are_alike(one: Indices, other: Indices) -> bool:
-    """Says whether two sets of codes without gaps make the same partition."""
-    if one.max() != other.max():
-        return False
-    partner = np.empty(one.max() + 1, other.dtype)
-    partner[one] = other
-    return bool((partner[one] == other).all())

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from connlang.ir.arrays import Flags, Indices, Reals
 
 INTERCEPT = "intercept"
@@ -41,3 +43,10 @@ class Design(NamedTuple):
 
 class Unfittable(Exception):
     """A design that has no one best fit. The message names the cause."""
+
+
+def is_nested(finer: Indices, coarser: Indices) -> bool:
+    """Says whether each finer level lies within one coarser level. The finer codes have no gaps."""
+    partner = np.empty(int(finer.max()) + 1, coarser.dtype)
+    partner[finer] = coarser
+    return bool((partner[finer] == coarser).all())

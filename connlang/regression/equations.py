@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from connlang.ir.arrays import Flags, Indices, Reals
-from connlang.regression.problem import Problem, random_columns
+from connlang.regression.elimination import Elimination, Products
+from connlang.regression.problem import Problem, random_columns, spans
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-    from scipy.sparse.linalg import SuperLU
 
 
 class Parameters(NamedTuple):
@@ -33,19 +33,16 @@ class Equations:
     An effect is a sentence's own if all rows of its level lie in that sentence, and is crossing otherwise.
     """
 
-    def __init__(self, problem: Problem, factors: Sequence[Reals]) -> None:
-        from scipy.sparse import csr_array
-
+    def __init__(self, problem: Problem, products: Products, factors: Sequence[Reals]) -> None:
         self.problem = problem
-        both = np.column_stack([problem.fixed.columns, problem.outcome])
-        self._random = random_columns(problem.blocks, factors) if factors else csr_array((len(both), 0))
+        both, left = np.column_stack([problem.fixed.columns, problem.outcome]), Elimination(products, factors)
+        self._random = random_columns(len(both), problem.blocks, factors)
         self._homes, self._is_own = _homes(problem)
-        # B = (U'U + I)⁻¹ U' [X y], and V⁻¹ [X y] = [X y] - U B
-        self._effects, self._log_determinant = np.zeros((0, both.shape[1])), 0.0
-        if factors:
-            solver = _factorised(self._random)
-            self._effects = solver.solve(self._random.T @ both)
-            self._log_determinant = float(_log_pivots(solver).sum())
+        # The effects that fit [X y] are B = U'V⁻¹ [X y], and V⁻¹ [X y] = [X y] - UB.
+        self._effects, self._log_determinant = np.empty_like(left.zw), left.log_determinant
+        for (block, own), factor in zip(spans(problem.blocks), factors, strict=True):
+            by_level = left.zw[own].reshape(block.level_count, block.width, -1)
+            self._effects[own] = (factor.T @ by_level).reshape(block.size, -1)
         self.weighted = both - self._random @ self._effects
         # [X y]' V⁻¹ [X y], as a sum of squares so that nothing cancels
         self._products = self.weighted.T @ self.weighted + self._effects.T @ self._effects
@@ -73,7 +70,7 @@ class Equations:
         squares = self.residuals(at.coefficients) ** 2 + self._penalties(at.coefficients)
         parts = self.problem.by_sentence(self._log_scale(at) + squares / at.variance)
         if self._is_own.any():
-            pivots = _log_pivots(_factorised(self._random[:, self._is_own]))
+            pivots = _log_pivots(self._random[:, self._is_own])
             parts += np.bincount(self._homes[self._is_own], pivots, len(parts))
         return -parts / 2
 
@@ -97,12 +94,10 @@ class Equations:
     def _penalties(self, coefficients: Reals) -> Reals:
         """Returns |u|², with each level's part shared equally among its rows."""
         squares = (self._effects @ np.append(-coefficients, 1)) ** 2
-        shares, start = np.zeros(len(self.weighted)), 0
-        for block in self.problem.blocks:
-            end = start + block.level_count * block.width
-            of_levels = squares[start:end].reshape(-1, block.width).sum(axis=1)
+        shares = np.zeros(len(self.weighted))
+        for block, own in spans(self.problem.blocks):
+            of_levels = squares[own].reshape(-1, block.width).sum(axis=1)
             shares += (of_levels / np.bincount(block.levels))[block.levels]
-            start = end
         return shares
 
 
@@ -118,16 +113,12 @@ def _homes(problem: Problem) -> tuple[Indices, Flags]:
     return np.concatenate(homes), np.concatenate(is_own)
 
 
-def _factorised(random: csr_array) -> SuperLU:
-    """Returns the factors of U'U + I, which is positive definite and so needs no pivoting."""
+def _log_pivots(random: csr_array) -> Reals:
+    """Returns each column's term of log |U'U + I|. The matrix is positive definite, so no rows are swapped."""
     from scipy.sparse import eye_array
     from scipy.sparse.linalg import splu
 
     matrix = (random.T @ random + eye_array(random.shape[1])).tocsc()
-    return splu(matrix, permc_spec="NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
-
-
-def _log_pivots(solver: SuperLU) -> Reals:
-    """Returns each column's term of the log determinant."""
+    solver = splu(matrix, permc_spec="NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
     pivots: Reals = np.log(np.abs(solver.U.diagonal()))[solver.perm_c]
     return pivots

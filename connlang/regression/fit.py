@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,10 +10,11 @@ from itertools import combinations
 
 import numpy as np
 
-from connlang.base.errors import MissingExtra, counted
+from connlang.base.errors import counted
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.regression.checks import check
 from connlang.regression.design import INTERCEPT, Design, Unfittable
+from connlang.regression.elimination import Products, products_of
 from connlang.regression.equations import Equations
 from connlang.regression.influence import shifts_of
 from connlang.regression.problem import Problem, problem_of
@@ -60,18 +60,13 @@ class HeldOut:
 
 
 def require_library() -> None:
-    """Raises `MissingExtra` unless mixed models can be fitted."""
-    if importlib.util.find_spec("mixedlm") is None:
-        raise MissingExtra(
-            'mixed models need the extra `regression`: in the connlang folder, pip install ".[regression]"'
-        )
+    """Does nothing, since mixed models need only SciPy, which every install has."""
 
 
 def fit(design: Design) -> Fit:
     """Returns the fit of greatest likelihood, which is by least squares if the design has no groupings."""
     with _fitting(design):
-        problem = problem_of(design)
-        return _fit_at(design, problem, variances_of(problem))
+        return _fit_of(design, problem_of(design))
 
 
 def held_out_logliks(design: Design, folds: int) -> HeldOut:
@@ -84,12 +79,12 @@ def held_out_logliks(design: Design, folds: int) -> HeldOut:
             raise Unfittable(
                 f"{folds:,} folds need as many sentences, and the rows have {counted(count, 'sentence')}"
             )
-        logliks, found = np.zeros(count), []
+        logliks, found, products = np.zeros(count), [], products_of(problem)
         for fold in range(folds):
             is_held = np.arange(count) % folds == fold
             try:
                 check(design.take(~is_held[problem.sentences]))
-                logliks[is_held], variances = _scored(problem, is_held)
+                logliks[is_held], variances = _scored(problem, products, is_held)
             except Unfittable as cause:
                 raise Unfittable(f"without the sentences of fold {fold + 1} of {folds}, {cause}") from None
             found.append(variances)
@@ -103,15 +98,15 @@ def _fitting(design: Design) -> Iterator[None]:
     import scipy.linalg  # noqa: F401  (its BLAS can be limited only once it is loaded)
     from threadpoolctl import threadpool_limits
 
-    if design.groupings:
-        require_library()
     with threadpool_limits(1):
         check(design)
         yield
 
 
-def _fit_at(design: Design, problem: Problem, variances: Variances) -> Fit:
-    equations = Equations(problem, variances.factors)
+def _fit_of(design: Design, problem: Problem) -> Fit:
+    products = products_of(problem)
+    variances = variances_of(problem, products)
+    equations = Equations(problem, products, variances.factors)
     best, to_terms = equations.best(), problem.fixed.to_terms
     rows, terms = problem.fixed.columns.shape
     # lme4 divides the squares by n, and `lm` by n - p.
@@ -137,11 +132,12 @@ def _fit_at(design: Design, problem: Problem, variances: Variances) -> Fit:
     )
 
 
-def _scored(problem: Problem, is_held: Flags) -> tuple[Reals, Variances]:
+def _scored(problem: Problem, products: Products, is_held: Flags) -> tuple[Reals, Variances]:
     """Returns the log-likelihoods of the held sentences given the others, and the others' variances."""
     training = problem.take(~is_held[problem.sentences])
-    variances = variances_of(training)
-    seen, whole = Equations(training, variances.factors), Equations(problem, variances.factors)
+    own = products_of(training)
+    variances = variances_of(training, own)
+    seen, whole = Equations(training, own, variances.factors), Equations(problem, products, variances.factors)
     best = seen.best()
     # log p(fold | training) = ℓ(training and fold) - ℓ(training)
     total = whole.loglik(best) - seen.loglik(best)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.regression.basis import Basis, basis_of, standardised
-from connlang.regression.design import Design
+from connlang.regression.design import Design, is_nested
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Block:
     """A grouping's random effects: codes without gaps, and the basis of its intercept and slopes.
 
     `place` is that of the grouping in the design.
@@ -25,7 +28,7 @@ class Block(NamedTuple):
     levels: Indices
     basis: Basis
 
-    @property
+    @cached_property
     def level_count(self) -> int:
         return int(self.levels.max()) + 1
 
@@ -33,17 +36,26 @@ class Block(NamedTuple):
     def width(self) -> int:
         return int(self.basis.columns.shape[1])
 
+    @property
+    def size(self) -> int:
+        return self.level_count * self.width
+
+    @cached_property
+    def squares(self) -> Reals:
+        return self.basis.columns.T @ self.basis.columns
+
 
 class Problem(NamedTuple):
     """A design whose outcome is what least squares leaves of the given one, in units of its SD.
 
     The given outcome is `fixed.columns @ removed + unit * outcome`. `sentences` has each row's place in the
-    sorted `keys`. The blocks with most effects come first, where they fill a Cholesky factor least.
+    sorted `keys`. Each of the first `nested` blocks is nested in the next of them.
     """
 
     outcome: Reals
     fixed: Basis
     blocks: Sequence[Block]
+    nested: int
     sentences: Indices
     keys: Indices
     removed: Reals
@@ -77,23 +89,45 @@ def problem_of(design: Design) -> Problem:
         Block(place, _coded(each.levels), basis_of(each.slopes.values(), rows))
         for place, each in enumerate(design.groupings)
     ]
-    blocks.sort(key=lambda each: -each.level_count * each.width)
+    chain = _longest_chain(blocks)
     keys, sentences = np.unique(design.sentences, return_inverse=True)
-    return Problem(left / left.std(), fixed, blocks, sentences, keys, removed, left.std() * scores.spreads[0])
+    ordered, spread = [*chain, *(each for each in blocks if each not in chain)], float(left.std())
+    unit = spread * float(scores.spreads[0])
+    return Problem(left / spread, fixed, ordered, len(chain), sentences, keys, removed, unit)
 
 
-def random_columns(blocks: Sequence[Block], factors: Sequence[Reals]) -> csr_array:
+def spans(blocks: Sequence[Block]) -> Iterator[tuple[Block, slice]]:
+    """Yields each block with the places of its effects, which go level by level."""
+    start = 0
+    for block in blocks:
+        yield block, slice(start, start + block.size)
+        start += block.size
+
+
+def random_columns(rows: int, blocks: Sequence[Block], factors: Sequence[Reals]) -> csr_array:
     """Returns ZΛ [rows, effects], where a block's Λ repeats its factor [width, width] for each level."""
     from scipy.sparse import csr_array
 
-    values, places, start = [], [], 0
-    for block, factor in zip(blocks, factors, strict=True):
+    values, places = [np.zeros((rows, 0))], [np.zeros((rows, 0), np.int64)]
+    for (block, own), factor in zip(spans(blocks), factors, strict=True):
         values.append(block.basis.columns @ factor)
-        places.append(start + block.levels[:, None] * block.width + np.arange(block.width))
-        start += block.level_count * block.width
-    rows, width = len(values[0]), sum(each.width for each in blocks)
-    starts = np.arange(rows + 1) * width
-    return csr_array((np.hstack(values).ravel(), np.hstack(places).ravel(), starts), shape=(rows, start))
+        places.append(own.start + block.levels[:, None] * block.width + np.arange(block.width))
+    starts = np.arange(rows + 1) * sum(each.width for each in blocks)
+    shape = rows, sum(each.size for each in blocks)
+    return csr_array((np.hstack(values).ravel(), np.hstack(places).ravel(), starts), shape=shape)
+
+
+def _longest_chain(blocks: Sequence[Block]) -> list[Block]:
+    """Returns the blocks, each nested in the next, that have most effects between them."""
+
+    def size(chain: list[Block]) -> int:
+        return sum(each.size for each in chain)
+
+    chains: list[list[Block]] = [[]]
+    for block in sorted(blocks, key=lambda each: -each.level_count):
+        fitting = (each for each in chains if not each or is_nested(each[-1].levels, block.levels))
+        chains.append([*max(fitting, key=size), block])
+    return max(chains, key=size)
 
 
 def _coded(levels: Indices) -> Indices:
