@@ -7,6 +7,7 @@ from pathlib import Path
 
 import huggingface_hub as hub
 from huggingface_hub import errors
+from huggingface_hub.utils import validate_repo_id
 
 from connlang.base.errors import ConnlangError, Mistake, RunFailure
 
@@ -77,7 +78,7 @@ def _digest(folder: Path) -> str:
 def _snapshot(name: str, revision: str | None) -> Path:
     """Returns the cache's folder for a revision. Where the hub gives no answer, the cache's copy serves."""
     try:
-        hub.utils.validate_repo_id(name)
+        validate_repo_id(name)
     except errors.HFValidationError:
         raise Mistake(
             f"`{name}` is not the name of a model on the hub",
@@ -89,7 +90,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
         Exception
     ) as error:  # The errors of the hub's HTTP library have no base class in common with its own.
         cached = hub.try_to_load_from_cache(name, "config.json", revision=revision)
-        if isinstance(cached, str):
+        if isinstance(cached, str) and any(Path(cached).parent.glob("*.safetensors")):
             return Path(cached).parent
         raise _refusal(name, revision, error) from None
     try:

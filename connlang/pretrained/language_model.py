@@ -21,10 +21,9 @@ class LanguageModel:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._name = checkpoint.name
         self._network = load_model(checkpoint)
-        self._original = load_tokenizer(checkpoint)
         size = len(self._network.get_input_embeddings().weight)
-        self._tokeniser = Tokeniser(self._name, self._original, size)
-        ends = end_tokens(self._original, self._network, self._tokeniser.special)
+        self._tokeniser = Tokeniser(self._name, load_tokenizer(checkpoint), size)
+        ends = end_tokens(self._tokeniser, self._network)
         self._classes = words.token_classes(self._tokeniser.spellings, ends, size)
 
     def surprisals(
@@ -57,7 +56,7 @@ class LanguageModel:
             self._tokeniser.check_space()
         if not conventions.start:
             return ()
-        return (start_token(self._name, self._original, self._network, self._tokeniser.special),)
+        return (start_token(self._tokeniser, self._network),)
 
     def _pieces(
         self, passage: Passage, tokens: Tokens, table: NDArray[np.float64], conventions: Conventions

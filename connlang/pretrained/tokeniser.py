@@ -29,7 +29,7 @@ class Tokeniser:
 
     def __init__(self, name: str, tokenizer: Any, size: int) -> None:
         """Takes a tokeniser of `transformers`, for a model that has embeddings for `size` tokens."""
-        self.name = name
+        self.name, self.original = name, tokenizer
         layout = json.loads(tokenizer.backend_tokenizer.to_str())
         self._model = layout["model"]
         self.special = {each["id"] for each in layout["added_tokens"] if each["special"]}
@@ -64,7 +64,7 @@ class Tokeniser:
         return Tokens(ids, encoding.offsets) if all(each in self.spellings for each in ids) else None
 
     @cached_property
-    def _word(self) -> str:
+    def word(self) -> str:
         """Some word that the tokeniser knows, to try its habits on."""
         words = (spelling.strip() for spelling in self.spellings.values())
         return next((word for word in words if word.isalpha() and self._known(word)), "a")
@@ -80,7 +80,7 @@ class Tokeniser:
         words = [spelling for spelling in self.spellings.values() if spelling.strip()]
         if sum(word.endswith(" ") for word in words) > sum(word.startswith(" ") for word in words):
             return False
-        pair = self._known(f"{self._word} {self._word}")
+        pair = self._known(f"{self.word} {self.word}")
         return pair is not None and any(self.spellings[each].startswith(" ") for each in pair.ids[1:])
 
     def check_corrected(self) -> None:
@@ -94,7 +94,7 @@ class Tokeniser:
     def check_space(self) -> None:
         if not self.marks_beginnings:
             cause = "does not mark the spaces before words"
-        elif self.spellings[self.encode(self._word).ids[0]].startswith(" "):
+        elif self.spellings[self.encode(self.word).ids[0]].startswith(" "):
             cause = "always marks the first word as if a space came before it"
         else:
             return

@@ -49,7 +49,7 @@ def correction(text: str, spellings: Sequence[str], surprisals: NDArray[np.float
     words = text.split() or [""]
     if not _SCRIPT_WITHOUT_SPACES.search(words[0]):
         change[0] -= surprisals[0, SPACE if spellings[0].startswith(" ") else UNSPACED]
-    if not _SCRIPT_WITHOUT_SPACES.search(words[-1]) and not text[-1].isspace():
+    if not _SCRIPT_WITHOUT_SPACES.search(words[-1]) and not spellings[-1][-1:].isspace():
         change[-1] += surprisals[-1, SPACE]
     return change
 
