@@ -29,6 +29,7 @@ __all__ = [
     "load_grammar",
     "loads",
     "open_run",
+    "surprisal",
 ]
 
 
@@ -43,6 +44,7 @@ if _TYPE_CHECKING:
     from connlang.api.network import Network, Trace, Weights
     from connlang.api.rerun import Rerun
     from connlang.api.run import Run, open_run
+    from connlang.api.surprisal import surprisal
     from connlang.base.errors import ConnlangError, ConnlangWarning, Mistake, RunFailure
     from connlang.language import Score
     from connlang.version import __version__
@@ -56,6 +58,7 @@ else:
         "api.network",
         "api.run",
         "api.rerun",
+        "api.surprisal",
         "language",
     )
 

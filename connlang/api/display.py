@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from connlang.api.results_text import judgement_lines, result_lines
+from connlang.api.results_text import fit_lines, judgement_lines, result_lines
 from connlang.api.text_layout import aligned, wrapped
 from connlang.base.errors import counted
 from connlang.claims.averages import Average
@@ -80,6 +80,8 @@ def model_text(study: Study, variant: str) -> str:
         f"{name}={value}" for name, value in _parameters(simulation).items() if len(value) < 30
     ]
     facts += [(what, ", ".join(found)) for what, found in listed.items() if found]
+    if network.is_absent:
+        return "\n".join([f"{study.name}, which has no network", "", *aligned(facts[1:])])
     title = f"{study.name}: {counted(len(graph.layers), 'layer')} and {counted(total, 'learned weight')}"
     return "\n".join(
         [f"{title}, in the order of computation", "", *aligned(rows, (0, 3, 4)), "", *aligned(facts)]
@@ -140,7 +142,9 @@ def _word_lists(lists: dict[str, Sequence[str]], most: int = 12) -> list[str]:
 
 def run_text(run: SavedRun) -> str:
     manifest, outcome = run.manifest, run.outcome
-    lines = [f"{manifest.name}, seed {manifest.seed}: means over subjects at the last checkpoint"]
+    has_network = not all(run.simulation(group).network.is_absent for group in manifest.groups)
+    of_networks = f", seed {manifest.seed}: means over subjects at the last checkpoint"
+    lines = [manifest.name + (of_networks if has_network else ", which has no network")]
     is_sweep = any(len(values) > 1 for values in manifest.sweep.values())
     if is_sweep:
         lines += _sweep_lines(run)
@@ -149,7 +153,10 @@ def run_text(run: SavedRun) -> str:
         if is_sweep and not (failures or group.folder in outcome.starts):
             continue
         missing = f", of whom {len(failures):,} diverged and are missing from the means" if failures else ""
-        lines += ["", f"{group.label} ({counted(group.subjects, 'subject')}{missing})"]
+        if has_network:
+            lines += ["", f"{group.label} ({counted(group.subjects, 'subject')}{missing})"]
+        else:
+            lines += [group.label] * (len(manifest.groups) > 1)
         if taken := outcome.starts.get(group.folder):
             lines.append(wrapped(taken_text(taken), "  ", "    "))
         lines += (
@@ -164,6 +171,10 @@ def run_text(run: SavedRun) -> str:
         each for each in outcome.results if each.cell or not (is_sweep and all(each.swept.values()))
     ]:
         lines += ["", "results", *result_lines(listed, manifest.has_variants)]
+    if fits := list(fit_lines(outcome.results, manifest.has_variants)):
+        lines += ["", "coefficients", *fits[1:]]
+    if outcome.pretrained:
+        lines += ["", *(wrapped(str(each), "", "  ") for each in outcome.pretrained)]
     if best := list(best_settings(outcome.results, manifest.has_variants)):
         lines += ["", *(wrapped(line, "", "  ") for line in best)]
     if outcome.expectations:

@@ -141,6 +141,8 @@ class Network(Displayed, made_by="Model.network"):
     """Made by `Model.network` or `Run.network`. Changing it changes no run folder."""
 
     def __init__(self, subject: Subject) -> None:
+        if subject.simulation.network.is_absent:
+            raise Mistake("this model has no network")
         self._subject = subject
         self._weights = Weights(subject)
 

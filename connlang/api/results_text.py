@@ -10,10 +10,11 @@ from connlang.base.errors import counted
 from connlang.claims.number_text import estimate_text, interval_text, mean_text, over_text
 from connlang.claims.verdicts import Verdict
 from connlang.corpus.items import Cell
+from connlang.figures.fit_tables import HEADER, fit_tables
 from connlang.figures.result_tables import ResultTable, place_in_table, tables_among
 from connlang.runs.store.manifest import Judgement, Result
 
-_MOST_ROWS, _MOST_MET = 60, 12
+_MOST_ROWS, _MOST_MET, _MOST_FITS = 60, 12, 4
 
 
 def _place(variant: str, swept: Mapping[str, str], cell: Mapping[str, Cell], has_variants: bool) -> str:
@@ -21,8 +22,12 @@ def _place(variant: str, swept: Mapping[str, str], cell: Mapping[str, Cell], has
 
 
 def _texts(result: Result) -> tuple[str, str, str]:
-    interval = f"{interval_text(result.estimate)} {over_text(result.over)}".strip()
-    return mean_text(result.estimate), interval, f"published: {result.published}" if result.published else ""
+    interval = f"{interval_text(result.estimate, result.is_fitted)} {over_text(result.over)}".strip()
+    return (
+        mean_text(result.estimate, result.is_fitted),
+        interval,
+        f"published: {result.published}" if result.published else "",
+    )
 
 
 def result_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str]:
@@ -74,8 +79,19 @@ def _table_lines(table: ResultTable, across: bool) -> list[str]:
     return lines + [wrapped(f"({number}) {note}", "    ", "        ") for note, number in notes.items()]
 
 
+def fit_lines(results: Sequence[Result], has_variants: bool) -> Iterator[str]:
+    """Yields the tables of coefficients, each after an empty line."""
+    tables = fit_tables(results, has_variants)
+    for table in tables[:_MOST_FITS]:
+        yield from ("", wrapped(f"{table.title}: {table.full.formula}", "  ", "      "))
+        yield from aligned([HEADER, *table.rows], right=(1, 2, 3), indent="    ")
+        yield from (wrapped(each, "    ", "      ") for each in table.facts)
+    if len(tables) > _MOST_FITS:
+        yield from ("", f"  coefficients.csv has these and {counted(len(tables) - _MOST_FITS, 'more table')}")
+
+
 def figures_text(verdict: Verdict) -> str:
-    return "; ".join(estimate_text(each.estimate, each.over) for each in verdict.figures)
+    return "; ".join(estimate_text(each.estimate, each.over, each.is_fitted) for each in verdict.figures)
 
 
 def judgement_lines(judgements: Sequence[Judgement], has_variants: bool, is_sweep: bool) -> Iterator[str]:

@@ -20,7 +20,7 @@ from connlang.base.whole_numbers import whole_number
 from connlang.corpus.writing import write_workbook
 from connlang.model.settings import as_text
 from connlang.runs.results import factor_columns, results_table
-from connlang.runs.store.folder import REPLACEMENT, SUMMARY, TRAINING, RunFolder
+from connlang.runs.store.folder import COEFFICIENTS, REPLACEMENT, SUMMARY, TRAINING, RunFolder
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.outputs import REPORT, WORKBOOK, make_way
 from connlang.runs.store.reader import SavedRun
@@ -103,6 +103,15 @@ class Run(Displayed, made_by="Model.train"):
 
         header, rows = results_table(self._saved.manifest.sweep, self._saved.outcome.results)
         return pd.DataFrame(rows, columns=header)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each term of each regression that `slope` or `delta_loglik` fitted."""
+        if COEFFICIENTS not in self._saved.outcome.tables:
+            raise Mistake(
+                "this run has no fitted regression", hint="write a `result` with `slope` or `delta_loglik`"
+            )
+        return self._saved.frame(COEFFICIENTS)
 
     @cached_property
     def expectations(self) -> pd.DataFrame:
@@ -221,6 +230,8 @@ class Run(Displayed, made_by="Model.train"):
     def export(self, path: PathLike | None = None) -> Path:
         """Writes all the tables to a workbook, by default `results.xlsx` in the run's folder."""
         frames = {name: getattr(self, name) for name in ("summary", "results", "expectations", "training")}
+        if COEFFICIENTS in self._saved.outcome.tables:
+            frames["coefficients"] = self.coefficients
         frames |= {name if name not in frames else f"test {name}": self.tests[name] for name in self.tests}
         sheets = {
             name: (list(frame.columns), frame.itertuples(index=False, name=None))

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from connlang.api.calls import wrong_type
-from connlang.api.common import as_path
-from connlang.api.grammar import Corpus
-from connlang.api.reading import read_options
+from connlang.api.reading import file_of, read_options
 from connlang.base.errors import warn
-from connlang.base.files import File, Files
 from connlang.corpus.reading import read_corpus
 from connlang.runs.retest import OwnItems, Retest, retest
 from connlang.runs.store.reader import SavedRun
@@ -28,7 +23,9 @@ def own_items(
     simulation, options = saved.simulation(saved.group()), read_options(reading)
     columns, forms = simulation.vocabulary.columns, simulation.network.graph.needs.forms
     known = simulation.vocabulary.numbers["words"]
-    items = read_corpus(_file_of(corpus), options, columns, simulation.tokeniser, forms, known)
+    items = read_corpus(
+        file_of(corpus, "corpus", options), options, columns, simulation.tokeniser, forms, known
+    )
     warn(items.warnings)
     return OwnItems(items, message, f"[{record}]", per)
 
@@ -42,19 +39,3 @@ def retest_variant(
     found = retest(saved, groups, subject, update, items)
     warn(found.warnings)
     return found
-
-
-def _file_of(corpus: object) -> File:
-    """Returns the file of that name, or else a table that holds the items in memory."""
-    if isinstance(corpus, str | os.PathLike):
-        return Files().open(str(as_path(corpus)))
-    import pandas as pd
-
-    table = corpus.frame if isinstance(corpus, Corpus) else corpus
-    if isinstance(table, Iterable) and not isinstance(table, pd.DataFrame | Mapping):
-        sentences = list(table)
-        if all(isinstance(each, str) for each in sentences):
-            table = pd.DataFrame({"sentence": sentences})
-    if not isinstance(table, pd.DataFrame):
-        raise wrong_type("corpus", corpus, '"stimuli.csv" or ["the cat eats ."]')
-    return Files().typed("items.tsv", table.to_csv(sep="\t", index=False))

@@ -10,6 +10,7 @@ from connlang.claims.claim import Query
 from connlang.claims.factors import TIMES
 from connlang.claims.spelling import Level, Speller, levels_of
 from connlang.claims.statistic import ITEMS, Statistic
+from connlang.claims.statistics.fitted import Fitted
 from connlang.claims.tally import Tally
 from connlang.claims.tested import Tested
 from connlang.procedures.checking import Test
@@ -28,7 +29,13 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
     test = tested.test_of(written[0])
     parameters = tested.scope.parameters.swept_to({name.name: each for name, each in options.swept.items()})
     scope, count = replace(tested.columns(test), parameters=parameters), options.measures
-    measures = [scope.measure(each) for each in (*written[:count], *options.further_measures)]
+    if isinstance(options, Fitted):
+        measures, regression = options.terms(written[:count], scope)
+    else:
+        measures, regression = (
+            [scope.measure(each) for each in (*written[:count], *options.further_measures)],
+            None,
+        )
     options.check(measures, test, tested.scope.diagnostics)
     factors = written[count : count + options.factors]
     own_levels = [scope.condition(each) for f in factors for each in levels_of(f, parameters)]
@@ -45,7 +52,10 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
         (*measures[1:], *own_levels),
         tuple(scope.condition(each.value) for each in call.arguments if isinstance(each, Level)),
         tuple(by.values()),
+        regression=regression,
     )
+    if regression:
+        _refuse_repeated_rows(tally, test)
     for formula in tally.expressions:
         tested.warn_of_values(test, formula)
     conditions = (part for each in (*tally.conditions, *tally.levels) for part in conjuncts(each))
@@ -63,6 +73,20 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
         bounds=options.bounds(measure_bounds(measures[0], test.columns)),
         swept_as=_swept_as_written(call),
     )
+
+
+def _refuse_repeated_rows(tally: Tally, test: Test) -> None:
+    """Raises a mistake if a fit would take the same human data as new in each of a test's repeats."""
+    picking = {str(part) for each in (*tally.conditions, *tally.levels, *tally.by) for part in walk(each)}
+    if (
+        test.options.repeats > 1
+        and is_of_items([tally.measure], test)
+        and test.measured["repeat"] not in picking
+    ):
+        message = (
+            f"each repeat of `{test.name}` has the same `{tally.measure}`, so a fit would count it often"
+        )
+        raise Mistake(message, tally.measure.span, "add `by=repeat`")
 
 
 def _swept_as_written(call: Call) -> tuple[tuple[str, str], ...]:

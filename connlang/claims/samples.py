@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connlang.claims.claim import Query
+from connlang.claims.fit_records import FitRecord, mean_fits
 from connlang.claims.intervals import Shifts, Variance, one_way, summed, two_way
 from connlang.claims.networks import Checkpoint, originals
 from connlang.claims.statistic import ITEMS, SUBJECTS
@@ -18,6 +20,8 @@ from connlang.claims.statistics.registry import OF_ROWS
 from connlang.claims.tally import TalliedCell
 from connlang.ir.arrays import Indices, Reals
 from connlang.tables.table import Coded
+
+_MOST_NOTES = 6
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,30 @@ class Sample:
     @property
     def empty(self) -> int:
         return sum(each.empty for own in self._cells.values() for each in own)
+
+    @property
+    def fits(self) -> tuple[FitRecord, ...]:
+        """The mean of the subjects' fits, if the statistic is of a regression."""
+        return mean_fits(fit for own in self._cells.values() for each in own for fit in each.fits)
+
+    @property
+    def fit_notes(self) -> list[str]:
+        """The notes of the fits, each with the number of subjects that it is about unless that is all."""
+        by_subject = (
+            dict.fromkeys(note for each in own for note in each.notes) for own in self._cells.values()
+        )
+        counts = Counter(note for own in by_subject for note in own)
+        total = len(self._cells)
+        notes = [
+            note if count == total else f"in {count:,} of {total:,} subjects, {note}"
+            for note, count in counts.items()
+        ]
+        notes.sort(key=lambda note: "left out" in note)  # these may differ in each subject, and matter least
+        return (
+            notes
+            if len(notes) <= _MOST_NOTES
+            else [*notes[:_MOST_NOTES], f"and {len(notes) - _MOST_NOTES:,} more such notes"]
+        )
 
     @property
     def unplaced(self) -> int:

@@ -11,7 +11,10 @@ from typing import Literal
 
 import numpy as np
 
+from connlang.claims.fit_records import FitRecord
+from connlang.claims.fitting import fitted
 from connlang.claims.statistic import Statistic
+from connlang.claims.statistics.fitted import DeltaLoglik, Regression
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.corpus.items import Cell
 from connlang.ir.arrays import Flags, Indices, Reals
@@ -27,6 +30,7 @@ class Tally:
     `others` are its further measures and the levels of its own factors. It has a cell for each combination of
     the values of `by`. A row in which a level or one of those values is empty is in no cell.
     With `items`, it also keeps what each item adds: `weighed` by its rows, or with all counting `equally`.
+    With a `regression`, the measure is the outcome and the `others` are the predictors.
     """
 
     test: str
@@ -37,17 +41,23 @@ class Tally:
     levels: tuple[Expression, ...] = ()
     by: tuple[Expression, ...] = ()
     items: Literal["weighed", "equally"] | None = None
+    regression: Regression | None = None
 
     @cached_property
     def key(self) -> str:
         """The text under which a subject's record holds it."""
         parts = (self.measure, *self.others), self.conditions, self.levels, self.by
         written = "; ".join(", ".join(map(str, part)) for part in parts)
+        written += f"; {self.regression}" if self.regression else ""
         return f"{self.statistic} of {self.test}: {written}; {self.items or ''}".rstrip("; ")
 
     @property
     def measures(self) -> tuple[Expression, ...]:
-        return self.measure, *self.others[: len(self.others) - len(self.own_levels)]
+        return self.measure, *self.others[: len(self.others) - len(self.own_levels)], *self._random
+
+    @property
+    def _random(self) -> tuple[Expression, ...]:
+        return self.regression.expressions if self.regression else ()
 
     @property
     def own_levels(self) -> tuple[Expression, ...]:
@@ -61,7 +71,7 @@ class Tally:
 
     @property
     def expressions(self) -> tuple[Expression, ...]:
-        return self.measure, *self.others, *self.conditions, *self.levels, *self.by
+        return self.measure, *self.others, *self._random, *self.conditions, *self.levels, *self.by
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ class TalliedCell:
     """A statistic's value in one cell, and the numbers of observations with a value and with none.
 
     `items` holds the keys of the items as int64. `shifts` holds as float64 how far each moves the value,
-    by the jackknife.
+    by the jackknife. A regression has its `fits`, and `notes` of what is wrong with them.
     """
 
     value: float | None
@@ -78,6 +88,8 @@ class TalliedCell:
     levels: tuple[Cell, ...] = ()
     items: bytes = b""
     shifts: bytes = b""
+    fits: tuple[FitRecord, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,13 +120,17 @@ def tallied(rows: Rows, tally: Tally) -> Tallied:
     is_placed = _all(rows, [~rows.values(each).is_empty for each in tally.placing])
     is_chosen = _all(rows, list(map(rows.mask, tally.conditions)))
     (kept,) = _all(rows, [is_chosen, is_placed, *map(rows.mask, tally.levels)]).nonzero()
-    numbers = np.column_stack([*map(rows.numbers, tally.measures), *map(rows.mask, tally.own_levels)])
-    numbers[np.isinf(numbers)] = np.nan
+    if tally.regression is None:
+        numbers = np.column_stack([*map(rows.numbers, tally.measures), *map(rows.mask, tally.own_levels)])
+        numbers[np.isinf(numbers)] = np.nan
     cells = {}
     for own in _rows_by_cell(kept, factors, tally):
         levels = tuple(each.levels[each.codes[own[0]]] for each in factors)
         key = cell_key(map(level_key, levels, tally.by))
-        cells[key] = _cell(statistic, tally, numbers[own], rows, own, levels)
+        if tally.regression is None:
+            cells[key] = _cell(statistic, tally, numbers[own], rows, own, levels)
+        else:
+            cells[key] = _fitted_cell(tally, tally.regression, rows, own, levels)
     return Tallied(cells, int(np.count_nonzero(is_chosen & ~is_placed)))
 
 
@@ -162,6 +178,20 @@ def _cell(
     shifts = (value - without) * (1 - 1 / len(items)) if len(items) > 1 else np.zeros(1)
     packed = items.astype("<i8").tobytes(), shifts.astype("<f8").tobytes()
     return TalliedCell(_known(value), filled, empty, levels, *packed)
+
+
+def _fitted_cell(
+    tally: Tally, regression: Regression, rows: Rows, own: Indices, levels: tuple[Cell, ...]
+) -> TalliedCell:
+    sentences = rows.keys.item if tally.items == "equally" else rows.keys.sentence
+    is_gain = OF_ROWS[tally.statistic] is DeltaLoglik
+    value, filled, shifts, fits, notes = fitted(
+        rows, own, (tally.measure, *tally.others), regression, sentences, is_gain
+    )
+    packed = (
+        (shifts.units.astype("<i8").tobytes(), shifts.sizes.astype("<f8").tobytes()) if shifts else (b"", b"")
+    )
+    return TalliedCell(value, filled, len(own) - filled if fits else 0, levels, *packed, fits, notes)
 
 
 def _known(value: float) -> float | None:

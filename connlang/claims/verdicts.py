@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from connlang.base.errors import counted, listing
 from connlang.claims.cells import cells_of
 from connlang.claims.claim import Claim
+from connlang.claims.fit_records import FitRecord
 from connlang.claims.intervals import Estimate
 from connlang.claims.networks import Networks
 from connlang.claims.reading import Reading
@@ -21,11 +22,12 @@ from connlang.syntax.value_nodes import COMPARISONS, Binary, Call, Expression, N
 
 
 class Figure(NamedTuple):
-    """One side of a comparison, as measured, and what its interval runs over."""
+    """One side of a comparison, as measured, what its interval runs over, and if it is of a regression."""
 
     text: str
     estimate: Estimate
     over: tuple[str, ...] = (SUBJECTS,)
+    is_fitted: bool = False
 
 
 class LeftOut(NamedTuple):
@@ -75,6 +77,7 @@ class Measurement(NamedTuple):
     over: tuple[str, ...]
     left_out: LeftOut
     notes: tuple[str, ...]
+    fits: tuple[FitRecord, ...] = ()
 
 
 def absent_group(claim: Claim, networks: Networks) -> str | None:
@@ -94,8 +97,9 @@ def measure(result: Claim, networks: Networks, at: Moment | None = None) -> Iter
     for cell in cells:
         reading = Reading(result.queries, networks, cell, at)
         estimate, over = reading.estimate(result.formula)
+        fits = tuple(fit for _, sample in reading.sampler.taken for fit in sample.fits)
         yield Measurement(
-            {**result.cell, **cell}, estimate, over, _left_out(reading), _notes(result, reading)
+            {**result.cell, **cell}, estimate, over, _left_out(reading), _notes(result, reading), fits
         )
 
 
@@ -134,7 +138,13 @@ def _verdict(claim: Claim, networks: Networks, cell: Mapping[str, Cell]) -> Verd
     reading = Reading(claim.queries, networks, cell)
     truth = reading.truth(claim.formula)
     sides = dict.fromkeys(_sides(claim.formula))
-    figures = tuple(Figure(claim.names.get(side, str(side)), *reading.estimate(side)) for side in sides)
+    fitted = {call for call, query in claim.queries.items() if query.tally.regression}
+    figures = tuple(
+        Figure(
+            claim.names.get(side, str(side)), *reading.estimate(side), not fitted.isdisjoint(references(side))
+        )
+        for side in sides
+    )
     status: Literal["met", "not met"] = "met" if truth else "not met"
     notes, whole_cell = _notes(claim, reading), {**claim.cell, **cell}
     return Verdict(
@@ -176,10 +186,11 @@ def _notes(claim: Claim, reading: Reading) -> tuple[str, ...]:
             notes.append(
                 f"{counted(sample.unplaced, 'row')} with no value of {columns}: left out of every level"
             )
+        notes += (of_fits := sample.fit_notes)
         if not sample.values:
-            notes.append(f"no subject has a value for `{call}`")
+            notes += [] if of_fits else [f"no subject has a value for `{call}`"]
             continue
-        if sample.empty:
+        if sample.empty and not of_fits:
             notes.append(f"{sample.empty:,} empty cells are left out of `{call}`")
         if missing := len(sample.checkpoints) - len(sample.values):
             notes.append(f"{missing:,} of the subjects have no value for `{call}`")

@@ -48,6 +48,7 @@ READING = together(
         "--item", metavar="COLUMN", multiple=True, help="With --format words: what groups the rows."
     ),
     click.option("--word", metavar="COLUMN", help="With --format words: the column of the words."),
+    click.option("--reader", metavar="COLUMN", help="With --format words: the column of the readers."),
     click.option("--sentence", metavar="COLUMN", help="The column of the sentences."),
     click.option(
         "--regions", metavar="MARK", multiple=True, help='A mark such as "|", or each column in turn.'

@@ -31,6 +31,7 @@ _COMMANDS = (
     "generate",
     "corpus",
     "test",
+    "surprisal",
     "say",
     "ask",
     "plot",

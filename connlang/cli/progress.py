@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from connlang.base.errors import counted
+from connlang.baselines.pretrained import scoring_reported
 from connlang.cli.terminal import tell
 
 SECONDS_A_LINE = 20.0  # where there is no terminal, as in a log file
@@ -24,6 +25,11 @@ class Display:
     def loss(self, loss: float) -> None:
         self._loss = f", loss {loss:.3g}"
 
+    def scoring(self, model: str, done: int, total: int) -> None:
+        """Shows how much of its text a pretrained model has scored."""
+        if total:
+            self._show(done, total, f"{done / total:.0%} of {counted(total, 'token')} scored by {model}")
+
     def progress(self, done: float, total: int) -> None:
         """Shows how many subjects are done. The pace counts from the first report, for resumed runs."""
         now, left = time.monotonic(), ""
@@ -37,15 +43,22 @@ class Display:
 def progress_display(title: str) -> Iterator[Display]:
     """Shows progress as a bar on a terminal, and elsewhere as a line now and then."""
     if not sys.stderr.isatty():
-        yield Display(_lines(title))
+        display = Display(_lines(title))
+        with scoring_reported(display.scoring):
+            yield display
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
-    label, news = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[news]}")
+    label, news = (
+        TextColumn("{task.description}", markup=False),
+        TextColumn("{task.fields[news]}", markup=False),
+    )
     with Progress(label, BarColumn(), news, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=None, news="")
-        yield Display(lambda done, total, text: bar.update(task, completed=done, total=total, news=text))
+        display = Display(lambda done, total, text: bar.update(task, completed=done, total=total, news=text))
+        with scoring_reported(display.scoring):
+            yield display
 
 
 def _lines(title: str) -> Callable[[float, int, str], None]:

@@ -12,6 +12,7 @@ from connlang.api.display import averages_text
 from connlang.api.scoring import own_items, retest_variant
 from connlang.base.errors import Mistake
 from connlang.cli import arguments
+from connlang.cli.progress import progress_display
 from connlang.cli.terminal import tell
 from connlang.corpus.items import Cell
 from connlang.corpus.writing import check_destination, write_rows, write_workbook
@@ -54,7 +55,8 @@ def command(
         refuse_to_replace(as_path(output), [as_path(corpus)] if corpus else [])
     saved = SavedRun(as_path(run))
     items = None if corpus is None else own_items(saved, corpus, message, record, per or "word", reading)
-    found = retest_variant(saved, items, subject, variant, update)
+    with progress_display(saved.manifest.name):
+        found = retest_variant(saved, items, subject, variant, update)
     if not found.tables:
         raise Mistake("there is nothing to test: the model has no tests, or no subject finished")
     if corpus is None:

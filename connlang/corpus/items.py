@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,6 +41,14 @@ class Region(NamedTuple):
     columns: Mapping[str, Cell]
 
 
+class Readings(NamedTuple):
+    """The readers' rows for one item: whose each is, the index of its region, and its cell in each column."""
+
+    readers: Sequence[Cell]
+    regions: Sequence[int]
+    columns: Mapping[str, Sequence[Cell]]
+
+
 class Place(NamedTuple):
     """What tells an item from all others: the file or corpus that it comes from, and its number there.
 
@@ -68,6 +76,8 @@ class Item:
     `before_unknown` are the words before the rare ones became the unknown word, if any did. If there are
     `regions`, they cover all the words. A sequence of patterns has the numbers of each of its `ticks`.
     It has a `place` only if its column `item` could be another item's too, or it is part of a story.
+    One that was read, and has no regions, has its `text` as it was written. `in_prose` is its number among
+    the sentences of a running text, from 1. `readings` are what each reader did at its regions.
     """
 
     words: tuple[str, ...]
@@ -80,10 +90,19 @@ class Item:
     regions: tuple[Region, ...] = ()
     ticks: tuple[Mapping[str, Cell], ...] = ()
     place: Place | None = field(default=None, compare=False, repr=False)
+    text: str | None = field(default=None, compare=False, repr=False)
+    in_prose: int = field(default=0, compare=False, repr=False)
+    readings: Readings | None = field(default=None, repr=False)
 
     @property
     def written_words(self) -> tuple[str, ...]:
         return self.before_unknown or self.words
+
+
+def whole_region(item: Item) -> Region:
+    """Returns a whole sentence as one region, which has no name."""
+    texts = [region.text for region in item.regions if region.text] or item.written_words
+    return Region(None, " ".join(texts), len(item.words), NO_CELLS)
 
 
 def column_key(heading: str) -> str:

@@ -26,9 +26,19 @@ from connlang.corpus.tables.to_items import ITEM_COLUMNS, corpus_of_table
 from connlang.corpus.text_options import TextOptions, TokeniserChoice, tokeniser_for
 from connlang.corpus.tokenising import Tokeniser
 from connlang.corpus.trimming import limit_vocabulary, with_held_out
-from connlang.semantics.options import SHARE, TEXT, keyword, list_of, option, whole_number
+from connlang.semantics.expressions import Parameters
+from connlang.semantics.options import SHARE, TEXT, Type, keyword, list_of, option, whole_number
+from connlang.syntax.value_nodes import Expression
 
 UNKNOWN = "<unk>"
+
+
+def _read_reader(expression: Expression, parameters: Parameters) -> str | None:
+    name = (keyword("none") | TEXT).read(expression, parameters)
+    return None if name == "none" else name
+
+
+_READER = Type("a column's name in quotes, or `none`", _read_reader, ("none",))
 
 
 class ReadOptions(TextOptions, name="read", doc="Reads items from a file."):
@@ -67,6 +77,11 @@ class ReadOptions(TextOptions, name="read", doc="Reads items from a file."):
         default=None,
         doc="with `format=words` or `ticks`, the columns that group the rows into items, if not `item`",
     )
+    reader: str | None = option(
+        _READER,
+        default=None,
+        doc="with `format=words`, the column of the readers, if each has their own rows",
+    )
     regions: tuple[str, ...] | None = option(
         list_of(TEXT, 'a mark such as "|", or a list of columns'),
         default=None,
@@ -91,6 +106,7 @@ _ONLY_FOR = {
     "sentence": "a table with a row for each sentence",
     "word": "`format=words`",
     "item": "`format=words` and `format=ticks`",
+    "reader": "`format=words`",
     "regions": "tables and plain sentences",
     "pair": "minimal pairs in a table or a .jsonl file",
     "weaken": "LENS and Bilingual Dual-path files",
@@ -225,7 +241,7 @@ def corpus_from_rows(
 def _headings(options: ReadOptions, expected: Sequence[str]) -> list[str]:
     """Returns the names of the columns that the model reads."""
     if options.format == "words":
-        return [options.word or "word", *(options.item or ["item"])]
+        return [options.word or "word", *(options.item or ["item"]), *filter(None, [options.reader])]
     regions = options.regions if len(options.regions or ()) > 1 else None
     pair = options.pair or [bad for _, bad in USUAL_NAMES]
     return [*ITEM_COLUMNS, *expected, *filter(None, [options.sentence]), *(regions or ()), *pair]

@@ -21,7 +21,7 @@ def item_in_regions(
     words, stops, critical = tokeniser.regions(texts, span, marks)
     shown = [" ".join(text.split()) for text in texts]
     if critical is not None:
-        shown = [text.replace("[", "").replace("]", "") for text in shown]
+        shown = list(map(_unmarked, shown))
     own = names or range(1, len(texts) + 1), shown, stops, cells or [NO_CELLS] * len(texts)
     return Item(words, critical=critical, span=span, regions=tuple(map(Region, *own)))
 
@@ -30,8 +30,12 @@ def marked_item(text: str, tokeniser: Tokeniser, mark: str | None, span: Span | 
     """A sentence, in regions if there is a `mark` that parts them."""
     if mark is None:
         words, critical = tokeniser.sentence(text, span)
-        return Item(words, critical=critical, span=span)
+        return Item(words, critical=critical, span=span, text=text if critical is None else _unmarked(text))
     return item_in_regions(region_texts(text, mark), tokeniser, span)
+
+
+def _unmarked(text: str) -> str:
+    return text.replace("[", "").replace("]", "")
 
 
 def region_texts(text: str, mark: str | None) -> list[str]:

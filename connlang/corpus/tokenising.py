@@ -105,14 +105,14 @@ class Tokeniser:
         """Returns the offsets at which the sentences of one paragraph start."""
         return sentence_starts(text, self.written_in)
 
-    def sentences(self, paragraph: str) -> Iterator[tuple[int, Words]]:
-        """Yields the offset and the words of each sentence of a paragraph."""
+    def sentences(self, paragraph: str) -> Iterator[tuple[int, str, Words]]:
+        """Yields the offset, the text and the words of each sentence of a paragraph."""
         for start, end in pairwise([*self.sentence_starts(paragraph), len(paragraph)]):
             text = paragraph[start:end]
             if self._is_raw([text]):
-                yield start, self._analysed([text])[0]
+                yield start, text, self._analysed([text])[0]
             elif words := self.words(text):
-                yield start, self._with_end_parted(words)
+                yield start, text, self._with_end_parted(words)
 
     def _is_raw(self, texts: Sequence[str]) -> bool:
         return self.analyser is not None and any(map(has_unspaced, texts))

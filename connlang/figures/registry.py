@@ -18,6 +18,7 @@ from connlang.figures.plots import (
     contrast,
     curves,
     meaning,
+    partial_effects,
     patterns,
     published,
     regions,
@@ -29,7 +30,7 @@ from connlang.figures.plots import (
     timecourse,
     weights,
 )
-from connlang.figures.selection import FigureOptions, Selection
+from connlang.figures.selection import DoesNotApply, FigureOptions, Selection
 from connlang.model.settings import as_text
 from connlang.runs.store.reader import SavedRun
 
@@ -64,8 +65,17 @@ KINDS: Mapping[str, Kind] = {
     "result": Kind(results.results, "result by update"),
     "regions": Kind(regions.regions, "test measure by where subject update"),
     "scatter": Kind(scatter.scatter, "test measure against where subject update"),
+    "partial_effects": Kind(partial_effects.partial_effects, "result"),
     "published": Kind(published.published, ""),
 }
+_OF_ROWS = (
+    "contrast",
+    "result",
+    "regions",
+    "scatter",
+    "partial_effects",
+    "published",
+)  # these need no network
 
 
 def plot(run: SavedRun, kind: str, **options: object) -> Picture:
@@ -80,6 +90,8 @@ def plot(run: SavedRun, kind: str, **options: object) -> Picture:
             raise Mistake(f"`{kind}` has no option `{option}`", hint=hint)
     finish = Finish.of({name: given.pop(name) for name in FINISHING if name in given})
     chosen = Selection(run, checked_options(given))
+    if kind not in _OF_ROWS and chosen.simulation(chosen.groups[0]).network.is_absent:
+        raise DoesNotApply(f"`{kind}` shows a network, and this run has none", hint=suggest("", _OF_ROWS))
     with styled(), single_threaded_blas():
         return finish.applied(KINDS[kind].draw(chosen))
 

@@ -98,17 +98,19 @@ def sweep_rows(
     manifest: Manifest, columns: Mapping[str, Mapping[Place, Estimate]]
 ) -> tuple[list[list[str]], str]:
     """The header and the rows, and a note of what they leave out."""
+    fitted = {each.name for each in manifest.outcome.results if each.is_fitted} if manifest.outcome else set()
     shown, start = list(columns)[:_MOST_COLUMNS], 0 if manifest.has_variants else 1
     has_intervals = len(shown) <= _MOST_WITH_INTERVALS
 
-    def cell(estimate: Estimate | None) -> str:
+    def cell(estimate: Estimate | None, is_fitted: bool) -> str:
         if estimate is None:
             return ""
-        return f"{mean_text(estimate)} {interval_text(estimate) if has_intervals else ''}".strip()
+        interval = interval_text(estimate, is_fitted) if has_intervals else ""
+        return f"{mean_text(estimate, is_fitted)} {interval}".strip()
 
     rows = [[*("variant", *manifest.sweep)[start:], *shown]]
     for place in map(_place, manifest.groups):
-        rows.append([*place[start:], *(cell(columns[name].get(place)) for name in shown)])
+        rows.append([*place[start:], *(cell(columns[name].get(place), name in fitted) for name in shown)])
     more = f" and {counted(len(columns) - len(shown), 'more column')}" if len(columns) > len(shown) else ""
     return rows, "" if has_intervals else f"The run's tables and report also have the intervals{more}."
 
@@ -126,4 +128,4 @@ def best_settings(results: Sequence[Result], has_variants: bool) -> Iterator[str
         close = sum((low or 0) <= (each.estimate.mean or 0) <= (high or 0) for each in own) - 1
         rivals = f"; as good, within its interval: {counted(close, 'other setting')}" if close else ""
         place = place_in_table(best.variant, best.swept, best.cell, has_variants)
-        yield f"{name} is {best.best} with {place}: {mean_text(best.estimate)}{rivals}"
+        yield f"{name} is {best.best} with {place}: {mean_text(best.estimate, best.is_fitted)}{rivals}"

@@ -121,6 +121,8 @@ class Selection:
 
     def averaging(self, marks: str, groups: Sequence[Group]) -> str:
         """Says what a mean is over. `marks` are what shows its interval."""
+        if all(self.simulation(group).network.is_absent for group in groups):
+            return ""
         if self.options.subject is not None:
             return f"Subject {self.options.subject}."
         most, lost = max(group.subjects for group in groups), sum(len(self.diverged(g)) for g in groups)

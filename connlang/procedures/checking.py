@@ -95,6 +95,10 @@ class ItemTestOptions(TestOptions):
         """Returns the user's columns of regions or ticks that the rows carry."""
         return ()
 
+    def copied_columns(self, corpus: CorpusSource) -> Collection[str]:
+        """Returns those of its `region_columns` that have the cells of the computed column of their name."""
+        return ()
+
 
 @dataclass(frozen=True, eq=False)
 class Test:
@@ -173,6 +177,8 @@ class TestChecker:
 
     def check(self, name: str, options: TestOptions) -> Test | None:
         """Returns the checked test, or None if its lesion went along with a dropped layer or link."""
+        if self.network.is_absent and options.kind != "predict":
+            raise Mistake(f"`{options.kind}` tests a network, and this file has no layers", options.span)
         lesions = [check_lesion(self.scope, lesion, self.network) for lesion in options.lesion]
         if None in lesions:
             return None
@@ -209,7 +215,9 @@ class TestChecker:
                 columns.append(column.but(values=languages))
             elif column.name != common.ITEM.name:
                 columns.append(column.but(spelling="cased") if column.name in cased else column)
-        columns += users_columns(options.region_columns(corpus, self), "region")
+        copies = options.copied_columns(corpus)
+        of_regions = users_columns(options.region_columns(corpus, self), "region")
+        columns += (each.but(is_copy=each.name in copies) for each in of_regions)
         if options.after:
             columns += _of_primes(self._corpus(options.after.corpus, heard=True)).values()
         return columns
@@ -295,9 +303,11 @@ def check_file_name(test: str, others: Iterable[str], span: Span | None) -> None
 
 
 def require_sentences(corpus: CorpusSource, network: LoweredNetwork, use: Name) -> None:
-    silent = next((item for item in corpus.written if not item.words), None) if network.hears_words else None
+    needs_words = network.hears_words or network.is_absent
+    silent = next((item for item in corpus.written if not item.words), None) if needs_words else None
     if silent:
-        message = f"this network hears sentences, but an item of `{corpus.name}` has none"
+        need = "a baseline scores" if network.is_absent else "this network hears"
+        message = f"{need} sentences, but an item of `{corpus.name}` has none"
         raise Mistake(
             message, silent.span or use.span, "a table holds its sentences in the column `sentence`"
         )

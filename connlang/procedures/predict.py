@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
 from connlang.base.errors import Mistake
@@ -31,13 +31,16 @@ from connlang.procedures.common_columns import (
     WORD_ROWS,
 )
 from connlang.procedures.predict_patterns import PatternPrediction
+from connlang.procedures.predict_text import TextPrediction
 from connlang.procedures.predict_words import WordPrediction
-from connlang.procedures.presenting import Prediction, Presenting
+from connlang.procedures.presenting import Presenting
+from connlang.procedures.procedure import Procedure
 from connlang.procedures.word_rows import WordRows
 from connlang.semantics import options as o
 from connlang.semantics.options import option
 from connlang.syntax.value_nodes import Name
 from connlang.tables.column import Column
+from connlang.tables.table import Table
 from connlang.training.subject import Subject
 
 _PREVIOUS = WORD.but(name="previous", meaning="The word before.", widest="word")
@@ -137,14 +140,18 @@ class Predict(
     def suits(cls, network: LoweredNetwork) -> bool:
         return True
 
-    def procedure(self, test: Test, subject: Subject) -> Prediction:
+    def procedure(self, test: Test, subject: Subject) -> Procedure[Table]:
         network = subject.simulation.network
+        if network.is_absent:
+            return TextPrediction(test, subject)
         if (target := self.scored(network)) and target.layer == network.output:
             return WordPrediction(test, subject)
         return WordRows(test, subject) if network.hears_words else PatternPrediction(test, subject)
 
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         network = checker.network
+        if network.is_absent:
+            return self._of_text(corpus, checker)
         asked = {
             "producing": self.producing,
             "threshold": self.threshold is not None,
@@ -169,9 +176,30 @@ class Predict(
 
     def region_columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[str]:
         target = self.scored(checker.network)
-        is_of_words = target and target.layer == checker.network.output
+        is_of_words = checker.network.is_absent or (target and target.layer == checker.network.output)
         has_them = self.per != "sentence" if is_of_words else checker.network.tick == "pattern"
         return corpus.region_columns or () if has_them else ()
+
+    def copied_columns(self, corpus: CorpusSource) -> Collection[str]:
+        regions = [each for item in corpus.written for each in enumerate(item.regions, 1)]
+        if self.per != "region" or not regions:
+            return ()
+        agreeing = {
+            "position": all(region.columns.get("position") == number for number, region in regions),
+            "length": all(region.columns.get("length") == len(region.text) for _, region in regions),
+        }
+        return [name for name, agrees in agreeing.items() if agrees]
+
+    def _of_text(self, corpus: CorpusSource, checker: TestChecker) -> list[Column]:
+        """Returns the columns of a test in a file that has no network."""
+        if name := next((each for each in self.given if each not in ("corpus", "record", "per")), None):
+            raise Mistake(f"`{name}` is for a network, and this file has no layers", self.span_of(name))
+        for record in self.record.values():
+            if not isinstance(record, BaselineOptions) or record.learns:
+                raise Mistake(f"`{record.kind}` needs a network, and this file has no layers", record.span)
+        recorded = self.recorded_columns(checker, has_ticks=True, has_output=True)
+        columns = self._of_rows([ITEM, SENTENCE, POSITION, _PREVIOUS, WORD, CRITICAL, *recorded], corpus)
+        return [each for each in columns if each is not _UNKNOWN]
 
     def _of_other_targets(self, target: Target, checker: TestChecker) -> Sequence[Column]:
         if not checker.network.hears_words:
@@ -199,17 +227,17 @@ class Predict(
         if learners and not checker.is_trained:
             message = f"`{learners[0].kind}` learns from the training corpus, but there is none"
             raise Mistake(message, self.span_of("record"))
+        self.compared_language(corpus)
+        return self._of_rows(columns, corpus)
+
+    def _of_rows(self, of_words: list[Column], corpus: CorpusSource) -> list[Column]:
+        """Returns the columns that a row has, given those of a word: it may be for a region or a sentence."""
         has_regions = corpus.region_columns is not None and self.per != "sentence"
         if self.per == "region" and not has_regions:
             hint = 'read it with `format=words` or `regions="|"`, or give its grammar `regions=[...]`'
             raise Mistake(f"`{corpus.name}` has no regions", self.span_of("per"), hint)
         if has_regions:
-            columns.insert(columns.index(WORD), _REGION)
-        self.compared_language(corpus)
-        return self._of_rows(columns)
-
-    def _of_rows(self, of_words: list[Column]) -> list[Column]:
-        """Returns the columns that a row has, if it is for a region or a sentence and not for a word."""
+            of_words.insert(of_words.index(WORD), _REGION)
         if self.per == "word":
             return of_words
         kept = (self.per, "sentence")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from connlang.base.errors import Diagnostic
-from connlang.baselines.baseline import BaselineOptions, surprisals_of
+from connlang.baselines.baseline import BaselineOptions
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
 from connlang.language.parse.next_word import Places
@@ -18,14 +18,14 @@ from connlang.model.data.fields import WORD
 from connlang.model.network.losses import SMALLEST
 from connlang.model.network.target_options import NextWordTarget
 from connlang.procedures.checking import Test
+from connlang.procedures.predict_text import TextPrediction
 from connlang.procedures.presenting import HAS_DIVERGED, Prediction
 from connlang.procedures.procedure import DIVERGED, NO_WORD
 from connlang.procedures.records import Mass
-from connlang.procedures.regions import Stretches
 from connlang.procedures.saturation import Output, word_distribution
 from connlang.procedures.test_network import ticks_of
-from connlang.tables.table import Coded, Table, emptied, joined
-from connlang.training.exposure import Exposure, ExposureCounter
+from connlang.tables.table import Coded, Table, coded, emptied, joined
+from connlang.training.exposure import ExposureCounter
 from connlang.training.subject import Subject
 
 if TYPE_CHECKING:
@@ -47,10 +47,6 @@ _IMPOSSIBLE_CHOICE = (
     "the network gives a probability of 0 to a word that the grammar allows, so `divergence` is infinite: "
     "the cell is empty and left out of means, which are therefore too low"
 )
-_PAST_UNKNOWN = (
-    "an older run did not record all that the network was presented with, so a baseline that learns from it "
-    "is empty. Train the model, and any that it starts from, again"
-)
 _LACKS_UNITS = (
     "the grammar allows words here that have no unit, and `divergence`, `cosine`, `city_block` and `gpe` "
     "leave them out. Add the words to `units @words`"
@@ -61,7 +57,7 @@ _WORSE_THAN_GUESSING = (
 )
 
 
-class WordPrediction(Prediction):
+class WordPrediction(Prediction, TextPrediction):
     """A test of the layer of words, which scores each word that comes and sets the baselines beside it."""
 
     options: Predict
@@ -79,9 +75,6 @@ class WordPrediction(Prediction):
         # The grammar's places for the item that comes next in the stream
         self._places: dict[tuple[CorpusLanguage, int], Places] = {}
 
-    def cells(self, items: Indices) -> int:
-        return int(self.dataset.lengths(items).sum()) * len(self.test.columns)
-
     def warnings(self) -> list[Diagnostic]:
         asks_grammar = self.options.message and "cosine" in self.test.measured
         return super().warnings() + (self.warnings_of_readings() if asks_grammar else [])
@@ -89,22 +82,6 @@ class WordPrediction(Prediction):
     @cached_property
     def _against(self) -> CorpusLanguage | None:
         return self.options.compared_language(self.test.corpus)
-
-    @cached_property
-    def _stretches(self) -> Stretches:
-        return Stretches(self.sample.items, list(self.test.of_regions), self.options.per == "sentence")
-
-    def _baselines(self, tokens: Indices) -> Table:
-        """Returns the baselines' columns for those tokens of the corpus, at the present checkpoint."""
-        baselines, columns = self.options.recorded(BaselineOptions), Table()
-        exposure = self._counter.exposure() if any(each.learns for each in baselines.values()) else None
-        for name, each in baselines.items():
-            if given := exposure if each.learns else Exposure():
-                columns[name] = surprisals_of(self.sample, each, given)[tokens]
-            else:
-                columns[name] = np.full(len(tokens), np.nan)
-                self.notice(_PAST_UNKNOWN, np.ones(len(tokens), bool))
-        return columns
 
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
         owner, position = ticks_of(self.dataset, items)
@@ -176,8 +153,8 @@ class WordPrediction(Prediction):
         return self._units[corpus_language]
 
     @cached_property
-    def _tokens(self) -> Table:
-        """The columns that no weights change, for each word of the corpus."""
+    def _of_vocabulary(self) -> Table:
+        """For each word of the corpus, its class and whether it is unknown."""
         pairs = list(zip(self.sample.items, self.sample.languages, strict=True))
         fallback = next(
             (each for source in self.subject.simulation.corpora.values() for each in source.languages),
@@ -189,29 +166,19 @@ class WordPrediction(Prediction):
                 if (corpus_language, word) not in classes:
                     judge = corpus_language or fallback
                     classes[corpus_language, word] = judge.class_of(word) if judge else None
-        words = Coded.of(word for item, _ in pairs for word in item.words)
-        known, has_regions = self.vocabulary.numbers["words"], "region" in self.test.measured
+        words, known = coded(self.tokens["word"]), self.vocabulary.numbers["words"]
+        is_unknown = [word not in known or word == self.vocabulary.unknown for word in words.levels]
         return {
-            "previous": Coded.of(word for item, _ in pairs for word in (None, *item.words[:-1])),
-            "word": words,
             "class": Coded.of(
                 classes[corpus_language, word] for item, corpus_language in pairs for word in item.words
             ),
-            "critical": np.array([n == item.critical for item, _ in pairs for n in range(len(item.words))]),
-            "unknown": np.array(
-                [word not in known or word == self.vocabulary.unknown for word in words.levels]
-            )[words.codes],
-            **(self._stretches.of_tokens() if self.options.per == "word" and has_regions else {}),
+            "unknown": np.array(is_unknown)[words.codes],
         }
 
     def table(self, parts: Sequence[Table], items: Indices) -> tuple[Table, Indices]:
-        owner, position = ticks_of(self.dataset, items)
-        token, table = self.dataset.tick_starts[items][owner] + position, self.measured(parts)
-        table |= {name: column[token] for name, column in self._tokens.items()}
-        table |= self._baselines(token)
-        if self.options.per != "word":
-            return self._stretches.gathered(table, items, self.test.columns.values())
-        return table | {"position": position + 1}, owner
+        learns = any(each.learns for each in self.options.recorded(BaselineOptions).values())
+        exposure = self._counter.exposure() if learns else None
+        return self.with_text(self.measured(parts), items, exposure, self._of_vocabulary)
 
     def measured(self, parts: Sequence[Table]) -> Table:
         """Returns the network's measures. A cell with no finite value is empty, and gets a notice."""
@@ -234,7 +201,7 @@ class WordPrediction(Prediction):
         # A random choice among n words has a surprisal of log2 n.
         if known.any() and bits[known].mean() > np.log2(self.network.words) + _BITS_PAST_GUESSING:
             self.notice(_WORSE_THAN_GUESSING, known)
-        if self.vocabulary.unknown and np.asarray(self._tokens["unknown"]).any():
+        if self.vocabulary.unknown and np.asarray(self._of_vocabulary["unknown"]).any():
             unknown = self._counter.unknown_words()
             more = unknown.surprisals(self.sample.items, self.vocabulary.units.words)[tokens]
             table |= {"surprisal": bits + more, "probability": np.asarray(table["probability"]) / 2**more}

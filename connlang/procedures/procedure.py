@@ -14,6 +14,7 @@ from connlang.corpus.items import Item
 from connlang.ir.arrays import Flags, Indices
 from connlang.language.messages.unflatten import MOST_READINGS
 from connlang.procedures.checking import Test
+from connlang.procedures.reader_rows import ReaderRows
 from connlang.procedures.test_network import TestNetwork
 from connlang.tables.table import Rows, Table
 from connlang.training.subject import Subject
@@ -53,6 +54,11 @@ class Procedure(Generic[Part]):
     def row_items(self) -> Sequence[Item]:
         """What the rows belong to, for a procedure whose rows do not each belong to a presented item."""
         raise NotImplementedError
+
+    @property
+    def reader_rows(self) -> ReaderRows | None:
+        """The rows that readers have for its words, if its table is to have one for each."""
+        return None
 
     def notice(self, text: str, rows: Flags) -> None:
         if count := int(np.count_nonzero(rows)):

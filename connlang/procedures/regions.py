@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from connlang.corpus.items import NO_CELLS, Item, Region
+from connlang.corpus.items import Item, whole_region
 from connlang.ir.arrays import Indices, Reals
 from connlang.tables.column import Column, Gathering
 from connlang.tables.table import Cells, Coded, Table, cells, emptied
+
+REGION_NUMBER = "region's number"  # a working column: the place of a row's region among all the corpus's
 
 
 def of_region(name: str) -> str:
@@ -24,15 +26,16 @@ class Stretches:
     """
 
     def __init__(self, items: Sequence[Item], own_columns: Sequence[str], whole: bool) -> None:
-        by_item = [item.regions if item.regions and not whole else [_as_one(item)] for item in items]
+        by_item = [item.regions if item.regions and not whole else [whole_region(item)] for item in items]
         regions = [region for each in by_item for region in each]
         self._counts = np.fromiter(map(len, by_item), np.int64, len(items))
         self._firsts = np.cumsum(self._counts) - self._counts
         position = np.arange(len(regions)) - np.repeat(self._firsts, self._counts)
         stops = np.fromiter((region.stop for region in regions), np.int64, len(regions))
         self.sizes = stops - np.where(position > 0, np.roll(stops, 1), 0)
-        self._of_tokens = ("region", *map(of_region, own_columns))
+        self._of_tokens = ("region", REGION_NUMBER, *map(of_region, own_columns))
         self.columns: Table = {
+            REGION_NUMBER: np.arange(len(regions)),
             "position": position + 1,
             "word": Coded.of(region.text or None for region in regions),
             "length": np.fromiter((len(region.text) for region in regions), np.int64, len(regions)),
@@ -46,6 +49,11 @@ class Stretches:
         rows = np.repeat(np.arange(len(self.sizes)), self.sizes)
         return {name: self.columns[name][rows] for name in self._of_tokens}
 
+    def of_items(self, counts: Indices, by_token: bool) -> Indices:
+        """Returns for each item the sum of a number that each region has, or that each of its tokens has."""
+        sums: Indices = np.add.reduceat(counts * self.sizes if by_token else counts, self._firsts)
+        return sums
+
     def gathered(self, tokens: Table, items: Indices, columns: Iterable[Column]) -> tuple[Table, Indices]:
         """Returns those `columns` for the items that `tokens` has, and each row's place among the items."""
         counts = self._counts[items]
@@ -56,11 +64,6 @@ class Stretches:
             name: _gathered(ways[name], tokens[name], self.sizes[rows]) for name in ways if name in tokens
         }
         return table | {name: column[rows] for name, column in self.columns.items()}, owner
-
-
-def _as_one(item: Item) -> Region:
-    texts = [region.text for region in item.regions if region.text] or item.written_words
-    return Region(None, " ".join(texts), len(item.words), NO_CELLS)
 
 
 def _gathered(way: Gathering, column: Cells, sizes: Indices) -> Cells:

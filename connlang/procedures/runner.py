@@ -17,7 +17,7 @@ from connlang.procedures.item_columns import item_columns, overlap
 from connlang.procedures.language_cues import uncued_warnings
 from connlang.procedures.prime import PrimedTrials
 from connlang.procedures.procedure import DIVERGED
-from connlang.procedures.regions import of_region
+from connlang.procedures.regions import REGION_NUMBER, of_region
 from connlang.procedures.row_keys import TrialKeys
 from connlang.procedures.test_network import TestNetwork
 from connlang.procedures.unknown_words import unknown_word_warnings
@@ -74,7 +74,11 @@ class PreparedTest:
         tables, trials = zip(*map(self._repeat, range(1, self.test.options.repeats + 1)), strict=True)
         table = joined(tables)
         keys = cache(lambda: self._trial_keys.of_rows(trials, self.procedure.units(table)))
-        return table, keys
+        if (readers := self.procedure.reader_rows) is None:
+            return table, keys
+        regions = np.asarray(table.pop(REGION_NUMBER))
+        repeated, whose = readers.repeated(table, regions, keys().trial)
+        return repeated, cache(lambda: keys().for_readers(whose))
 
     @cached_property
     def _trial_keys(self) -> TrialKeys:
@@ -122,7 +126,8 @@ class PreparedTest:
                     return table[of_region(column.own_name)]
             return table[column.own_name]
 
-        return {name: cells_of(column) for name, column in self.test.columns.items()}, trial
+        kept = {name: cells_of(column) for name, column in self.test.columns.items()}
+        return kept | ({REGION_NUMBER: table[REGION_NUMBER]} if self.procedure.reader_rows else {}), trial
 
     def warnings(self) -> list[Diagnostic]:
         found = [*self.procedure.sample.warnings, *self.procedure.warnings(), *self._of_presented()]

@@ -16,13 +16,24 @@ from connlang.corpus.items import Cell
 from connlang.executors.threads import single_threaded_blas
 from connlang.procedures.notices import Notices
 from connlang.runs.claims import add_record, new_history
+from connlang.runs.coefficients import KINDS_OF_COEFFICIENTS, coefficient_rows, owners_of_fits
 from connlang.runs.environment import PROMISED, SAME_BITS, setup_differences
 from connlang.runs.job import checkpoints_of
 from connlang.runs.results import KINDS_OF_RESULTS, judgements_of, results_of, results_table
+from connlang.runs.scoring import pretrained_uses
 from connlang.runs.spec import Job, RunSpec, keys
 from connlang.runs.store import manifest as m
 from connlang.runs.store.check_file import Check, packed_checks
-from connlang.runs.store.folder import CHECK, RESULTS, SUMMARY, TESTS, TRAINING, RunFolder, table_path
+from connlang.runs.store.folder import (
+    CHECK,
+    COEFFICIENTS,
+    RESULTS,
+    SUMMARY,
+    TESTS,
+    TRAINING,
+    RunFolder,
+    table_path,
+)
 from connlang.runs.store.items_file import DIGESTS
 from connlang.runs.store.records import Record, csv_line, kind_of, widest
 from connlang.runs.store.start_file import new_subject, read_taken
@@ -81,6 +92,7 @@ def assemble(spec: RunSpec, folder: RunFolder) -> m.Outcome:
         starts={g.folder: read_taken(folder.store, g.folder) for g in groups if spec.simulation(g).origin},
         same_bits=promises == [PROMISED],
         same_bits_warnings=tuple(each for each in promises if each and each != PROMISED),
+        pretrained=pretrained_uses(spec, folder.store),
     )
 
 
@@ -107,12 +119,17 @@ class _Assembly:
         self.histories: dict[str, dict[int, History]] = defaultdict(dict)
         self.digests: dict[str, list[dict[str, str]]] = defaultdict(list)
         self.checks: dict[str, Check] = {}
+        self._owners = {g.folder: owners_of_fits(spec.study(g), g.variant) for g in spec.manifest.groups}
         self._usual = spec.manifest.setup
         self._setups: dict[tuple[tuple[str, str], ...], dict[Job, None]] = defaultdict(dict)
         self.kinds = {path: self._known_kinds(path) for path in spec.columns}
 
     def _known_kinds(self, path: str) -> dict[str, m.CellKind]:
-        own = {SUMMARY: ["text", "text", "number"], TRAINING: ["text", "number", "number"]}.get(path, [])
+        own: list[str] = {
+            SUMMARY: ["text", "text", "number"],
+            TRAINING: ["text", "number", "number"],
+            COEFFICIENTS: [*map(str, KINDS_OF_COEFFICIENTS.values())],
+        }.get(path, [])
         known: list[Any] = [
             "text",
             "integer",
@@ -174,6 +191,8 @@ class _Assembly:
                 self._write_row(
                     SUMMARY, [*keys(group, subject, update), name, each, cell.value, *drawn], epoch
                 )
+            for own in coefficient_rows(test.tallied, self._owners[group.folder]):
+                self._write_row(COEFFICIENTS, [*keys(group, subject, update), *own, *drawn], epoch)
             kinds = self.kinds[table_path(name)]
             kinds |= {column: widest(kinds[column], kind) for column, kind in test.kinds.items()}
 

@@ -21,6 +21,7 @@ from connlang.runs.spec import Job, RunSpec, keys
 from connlang.runs.store.checkpoints import Checkpoints
 from connlang.runs.store.folder import EARLIER, table_path
 from connlang.runs.store.records import ItemsRecord, Record, TestRecord, csv_rows, kind_of
+from connlang.runs.store.scores_file import scores_paths
 from connlang.runs.store.start_file import new_subject
 from connlang.runs.store.storage import Store
 from connlang.runs.subject_items import save_items
@@ -38,7 +39,7 @@ def checkpoints_of(spec: RunSpec, job: Job, store: Store) -> Checkpoints:
 def files_needed(spec: RunSpec, job: Job, store: Store) -> dict[str, bytes]:
     """The files of the run folder that `run_subject` may read, for a worker that cannot reach the folder."""
     checkpoints = checkpoints_of(spec, job, store)
-    paths = checkpoints.paths()
+    paths = checkpoints.paths() + scores_paths(store)
     if earlier := earlier_group(store, checkpoints.group, job.subject):
         paths += [EARLIER, *earlier.checkpoints(store, job.subject).paths()]
     return {path: store.read(path) for path in paths}

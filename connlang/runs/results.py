@@ -69,7 +69,14 @@ def results_of(spec: RunSpec, histories: Histories) -> tuple[tuple[Result, ...],
                 swept, claim.shown_under, claim.text, found.estimate, found.notes, claim.label, text, value
             )
             results.append(
-                replace(result, best=claim.best, cell=cell, over=found.over, left_out=found.left_out)
+                replace(
+                    result,
+                    best=claim.best,
+                    cell=cell,
+                    over=found.over,
+                    left_out=found.left_out,
+                    fits=found.fits,
+                )
             )
     if not (spec.manifest.variants or spec.manifest.parameters):  # else only a part of a table may be meant
         for name, levels in filter(unshown.get, unshown):

@@ -24,6 +24,7 @@ from connlang.procedures.notices import Notices
 from connlang.procedures.registry import PROCEDURES
 from connlang.procedures.runner import PreparedTest
 from connlang.runs.environment import agree
+from connlang.runs.scoring import scores_of
 from connlang.runs.spec import keys, table_columns
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
@@ -54,7 +55,8 @@ class OwnItems:
             raise Mistake("there are no items to score")
         has_messages = any(item.message for item in self.corpus.items)
         message = has_messages if self.message is None else self.message
-        given = {"corpus": "items", "message": str(message).lower(), "record": self.record}
+        given = {"corpus": "items", "record": self.record}
+        given |= {} if simulation.network.is_absent else {"message": str(message).lower()}
         given |= {"per": self.per} if self.per != "word" else {}
         arguments = [Argument(span, name, parse_value(text, name)) for name, text in given.items()]
         corpus = in_case_of(self.corpus, simulation.vocabulary.units.words)
@@ -144,7 +146,7 @@ def retest(
     """
     shown: dict[str, list[_Tested]] = defaultdict(list)
     found: list[Average] = []
-    notices, warnings = Notices(), dict[Diagnostic, None]()
+    notices, warnings, scores = Notices(), dict[Diagnostic, None](), dict[str, bytes]()
     failed = {(failure.group, failure.subject) for failure in run.outcome.failures}
     for group in groups:
         index, by_model = run.manifest.groups.index(group), dict[int, Mapping[str, Test]]()
@@ -156,6 +158,9 @@ def retest(
             if (model := group.model_of(number)) not in by_model:
                 simulation = run.simulation(group, number)
                 by_model[model] = {"items": items.test(simulation)} if items else simulation.tests
+            if items:
+                scores = scores_of(by_model[model], subject, scores)
+                subject.kept_scores = scores.get
             own: dict[str, Tallied] = {}
             histories.setdefault(number, History()).add(
                 at, None, Checkpoint(own, fingerprint_of(subject.state.weights))

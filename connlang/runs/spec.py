@@ -21,9 +21,10 @@ from connlang.model.data.corpora import CorpusCache
 from connlang.model.data.sources import CorpusSource
 from connlang.model.includes import BASE, IncludeResolver
 from connlang.procedures.checking import DEVICE_NAME, Test
+from connlang.runs.coefficients import KINDS_OF_COEFFICIENTS
 from connlang.runs.environment import versions_here
 from connlang.runs.store.checked_sources import CheckedSources, sources_in
-from connlang.runs.store.folder import SUMMARY, TRAINING, sources_of, table_path
+from connlang.runs.store.folder import COEFFICIENTS, SUMMARY, TRAINING, sources_of, table_path
 from connlang.runs.store.manifest import Group, Manifest
 from connlang.study.check import Study, check_study
 from connlang.study.simulation import Simulation
@@ -169,6 +170,10 @@ class RunSpec(CheckedSources):
             path: [(groups[0], [*(Column(name, "condition") for name in names), *drawn])]
             for path, names in _OWN_COLUMNS.items()
         }
+        if any(tally.regression for group in groups for tally in self.tallies(group)):
+            parts[COEFFICIENTS] = [
+                (groups[0], [*(Column(name, "condition") for name in KINDS_OF_COEFFICIENTS), *drawn])
+            ]
         for group in groups:
             for name, test in self.simulation(group).tests.items():
                 parts.setdefault(table_path(name), []).append((group, list(test.columns.values())))

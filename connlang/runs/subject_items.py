@@ -50,7 +50,9 @@ def save_items(group: Group, runner: TestRunner, subject: Subject, store: Store)
             name: TrainingCorpus(items_file.write_summary(store, subject.summary(corpora[name])))
             for name in trained
         },
-        items_to_check(next(iter(samples.values())).items if samples else ()),
+        items_to_check(
+            next(iter(samples.values())).items if samples and not simulation.network.is_absent else ()
+        ),
         warnings,
         unknown_words_by_stage(subject) if simulation.vocabulary.unknown else None,
     )

@@ -28,6 +28,8 @@ class Column:
     source: Source = "computed"
     # The name that its source gives it, if the table has another.
     renamed_from: str | None = None
+    # It is the user's, and has the same cells as the computed column of its name, which is then no clash.
+    is_copy: bool = False
     # No network's weights change it.
     is_of_items: bool = False
     is_yes_or_no: bool = False

@@ -10,6 +10,26 @@ from connlang.ir.arrays import Indices
 
 
 @dataclass(frozen=True, eq=False)
+class ReaderKeys:
+    """A number for each row's `reader`, 0 for nobody, and for its `word`, which the readers' rows share.
+
+    `columns` are the table's that differ from reader to reader.
+    """
+
+    reader: Indices
+    word: Indices
+    columns: frozenset[str]
+
+    def own(self, rows: Indices) -> Indices:
+        """Returns for each row its reader's row for the word of one of the `rows`, or -1 if there is none."""
+        size = int(self.reader.max()) + 1
+        keys, sought = self.word * size + self.reader, self.word[rows] * size + self.reader
+        order = np.argsort(keys)
+        found = order[np.minimum(keys.searchsorted(sought, sorter=order), len(keys) - 1)]
+        return np.where((rows >= 0) & (keys[found] == sought), found, -1)
+
+
+@dataclass(frozen=True, eq=False)
 class RowKeys:
     """A number for each row, which is the same for rows that belong together.
 
@@ -17,6 +37,9 @@ class RowKeys:
     `sentence` is the item again, except that it parts a story's sentences. Both are the same in every table
     that has those items. `trial` is one presentation. `occasion` is a trial's repeat, lag and kind of prime.
     `earlier` is the row before in the same trial or story, or -1.
+
+    Where a word has a row for each of its `readers`, each reader has their own trials and occasions, and
+    `earlier` is any reader's row for the word before.
     """
 
     item: Indices
@@ -24,10 +47,21 @@ class RowKeys:
     trial: Indices
     occasion: Indices
     earlier: Indices
+    readers: ReaderKeys | None = None
 
     def of(self, rows: Indices) -> RowKeys:
-        """Returns the keys of some rows. `earlier` still counts the rows of the whole table."""
-        return RowKeys(*(each[rows] for each in vars(self).values()))
+        """Returns the keys of some rows, with no `readers`. `earlier` still counts the whole table's rows."""
+        return RowKeys(
+            self.item[rows], self.sentence[rows], self.trial[rows], self.occasion[rows], self.earlier[rows]
+        )
+
+    def for_readers(self, readers: ReaderKeys) -> RowKeys:
+        """Returns the keys of the table in which each of these rows is a word, and comes for each reader."""
+        own, size = self.of(readers.word), int(readers.reader.max()) + 1
+        first = np.unique(readers.word, return_index=True)[1]
+        trial, occasion = own.trial * size + readers.reader, own.occasion * size + readers.reader
+        earlier = np.where(own.earlier < 0, -1, first[own.earlier])
+        return RowKeys(own.item, own.sentence, trial, occasion, earlier, readers)
 
 
 def earlier_rows(passage: Indices, unit: Indices, sentence: Indices) -> Indices:

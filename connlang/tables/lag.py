@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from connlang.base import limits
 from connlang.semantics import options as o
-from connlang.semantics.expressions import Parameters
+from connlang.semantics.expressions import Parameters, rewrite
 from connlang.semantics.options import Options, Type, bind_options, option
 from connlang.syntax.value_nodes import Call, Expression, walk
 
@@ -31,3 +33,15 @@ def parts_of_lag(call: Call, parameters: Parameters) -> tuple[Expression, int]:
 
 def has_lag(formula: Expression) -> bool:
     return any(isinstance(part, Call) and part.name == "lag" for part in walk(formula))
+
+
+def as_typed(formula: Expression) -> str:
+    """Returns a checked formula as text, with `lag(x)` for `lag(x, 1)`."""
+
+    def shortened(part: Expression) -> Expression | None:
+        if not (isinstance(part, Call) and part.name == "lag" and str(part.arguments[1].value) == "1"):
+            return None
+        lagged = part.arguments[0]
+        return replace(part, arguments=(lagged.with_value(rewrite(lagged.value, shortened)),))
+
+    return str(rewrite(formula, shortened))

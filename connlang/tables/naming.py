@@ -47,13 +47,16 @@ def named(columns: Iterable[Column], agreeing: Collection[str] = ()) -> dict[Ide
     """Returns the columns of one table by their identities, each once and under the name that it has there.
 
     A parameter among the `agreeing` has the same values as the column of its name, which is no clash.
+    Nor is a user's column that `is_copy`: it alone takes its prefix.
     """
+    columns = list(columns)
+    own = {each.identity for each in columns if not each.is_copy}
     distinct = {each.identity: each.but(name=each.own_name, renamed_from=None) for each in columns}
-    counts = Counter(each.name for each in distinct.values())
+    counts = Counter(each.name for key, each in distinct.items() if key in own)
     clashing = {
         key: prefixed(each)
         for key, each in distinct.items()
-        if counts[each.name] > 1 and (each.source == "param" or each.name not in agreeing)
+        if key not in own or (counts[each.name] > 1 and (each.source == "param" or each.name not in agreeing))
     }
     taken = Counter(clashing.values())
     for key, each in distinct.items():
@@ -83,7 +86,7 @@ def meanings(name: str, columns: Collection[Column], any_case: bool = False) -> 
     fold = str.casefold if any_case else str
     name = fold(name)
     spelt = [each for each in columns if ("." in name or each.renamed_from) and fold(prefixed(each)) == name]
-    return spelt or [each for each in columns if fold(each.own_name) == name]
+    return spelt or [each for each in columns if fold(each.own_name) == name and not each.is_copy]
 
 
 def spellings(columns: Iterable[Column]) -> dict[str, Column]:

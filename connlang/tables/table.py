@@ -15,7 +15,7 @@ from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.semantics.expressions import Lookup, as_number, evaluate, holds, references
-from connlang.syntax.value_nodes import Binary, Call, Expression, List, Name, Unary
+from connlang.syntax.value_nodes import Binary, Call, Expression, List, Name, Unary, walk
 from connlang.tables.keys import RowKeys
 
 
@@ -124,9 +124,12 @@ class Rows:
         if self._keys is None:
             raise Mistake("`lag` can be used only in a `result` or an `expect`", reference.span)
         formula, steps = (each.value for each in reference.arguments)
-        rows = np.arange(self.count)
+        rows: Indices = np.arange(self.count)
         for _ in range(int(str(steps))):
             rows = np.where(rows < 0, -1, self.keys.earlier[rows])
+        readers = self.keys.readers
+        if readers and not readers.columns.isdisjoint(map(str, walk(formula))):
+            rows = readers.own(rows)
         found = self._cells(formula) if _is_reference(formula) else self.values(formula)
         return emptied(found[rows], rows < 0)
 

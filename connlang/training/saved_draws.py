@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,6 +10,8 @@ from connlang.corpus.items import Cell
 from connlang.ir.arrays import Indices
 from connlang.model.data.sources import CorpusSource
 from connlang.training.fingerprints import CorpusSummary
+
+KeptScores = Callable[[str], bytes | None]  # gives what a run keeps of a baseline, by its key
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from connlang.model.trainable import Trainable
 from connlang.training.fingerprints import CorpusSummary
 from connlang.training.head_start import HeadStart
 from connlang.training.position import Position
-from connlang.training.saved_draws import SavedDraws
+from connlang.training.saved_draws import KeptScores, SavedDraws
 from connlang.training.transfer import give
 
 
@@ -30,6 +30,7 @@ class Subject:
 
     A subject of a saved run has `saved` draws. `reached` has the stage that made its latest update, and that
     stage's count of updates; it is None where no training has begun. `position` is that of its weights.
+    `kept_scores` gives the numbers that its run keeps of a pretrained model.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Subject:
         self.executor = executor_for(simulation.network.ir, backend, dtype)
         self.state = self.executor.new_state()
         self.saved = saved
+        self.kept_scores: KeptScores = lambda key: None
         self.encoder = replace(simulation.encoder, seeds=code_seeds(seed, number, head_start))
         self.prior_corpora = head_start.corpora if head_start else ()
         self.prior_texts = head_start.texts if head_start else {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from connlang.claims.statistic import Statistic
-from connlang.claims.statistics import cor, effect, lower, mean, of_claims, throughout
+from connlang.claims.statistics import cor, effect, fitted, lower, mean, of_claims, throughout
 from connlang.semantics.options import Options, by_kind
 
 OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
@@ -13,6 +13,8 @@ OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
     mean.Count,
     throughout.Throughout,
     cor.Cor,
+    fitted.Slope,
+    fitted.DeltaLoglik,
     lower.Lower,
     effect.Effect,
     effect.Interaction,

@@ -54,7 +54,8 @@ def read_chat(source: Source, reading: ReadRequest) -> Corpus:
 
     def read(entry: tuple[_Utterance, str]) -> Item:
         (speaker, _, span), sentence = entry
-        return Item(by_spaces.sentence(sentence, span)[0], columns={"speaker": speaker}, span=span)
+        words = by_spaces.sentence(sentence, span)[0]
+        return Item(words, columns={"speaker": speaker}, span=span, text=sentence)
 
     notes = {
         "skipped for a bracket that does not close": [u for u in utterances if not _is_balanced(u.text)],

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, groupby, pairwise
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from connlang.base.errors import Mistake, listing
 from connlang.corpus.formats.decoding import read_each
@@ -15,9 +15,12 @@ from connlang.corpus.formats.row_order import BY_READER, check_row_order
 from connlang.corpus.items import Cell, Corpus, Item, Place
 from connlang.corpus.regions import item_in_regions
 from connlang.corpus.tables.delimited import heading_key
-from connlang.corpus.tables.numeric_columns import cells_with_numbers
+from connlang.corpus.tables.numeric_columns import cells_with_numbers, names_in
 from connlang.corpus.tables.table import TextTable
 from connlang.corpus.tokenising import Tokeniser
+
+if TYPE_CHECKING:
+    from connlang.corpus.reading import ReadOptions
 
 _Columns = dict[str, list[Cell]]
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
@@ -25,8 +28,7 @@ _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
 def read_word_rows(table: TextTable, reading: ReadRequest) -> Corpus:
     """Reads a table that has a row for each word or region, as reading times and ERPs come."""
-    options = reading.options
-    text = table.require(options.word or "word", options.span, 'name the column of the words: word="..."')
+    text = words_column(table, reading.options)
     tokeniser = reading.choice.for_word_rows(row.cells[text] for row in table.rows)
     table, groups, cells = _grouped(table, reading, "word", [text])
     labels = cells.pop("region", None)
@@ -83,25 +85,28 @@ def _grouped(
     table: TextTable, reading: ReadRequest, noun: Literal["word", "tick"], presented: Collection[int | None]
 ) -> tuple[TextTable, list[slice], _Columns]:
     """Returns the table, the rows of each item, and the cells of the columns that are not `presented`."""
-    whole = "sentence" if noun == "word" else "sequence"
-    advice = f'name the column that tells one {whole} from the next: item="..."'
-    keys = [table.require(name, reading.options.span, advice) for name in reading.options.item or ["item"]]
+    keys = item_keys(table, reading.options, noun)
     if reading.checks_rows:  # the item `１` is the item `1`
         table = table.respelt({key: _plain_digits(table, key) for key in keys})
     groups, cells = _row_groups(table, keys), side_cells(table, presented)
     if reading.checks_rows:
         check_row_order(table, groups, cells, noun)
-    names = {heading_key(table.columns[key]): _names_of_items(table, key) for key in keys}
+    names = {heading_key(table.columns[key]): names_in(table, key) for key in keys}
     cells |= {name: own for name, own in names.items() if name in cells}
     if len(keys) == 1 and "item" not in (*cells, *reading.expected):
         cells = {"item": next(iter(names.values())), **cells}
     return table, groups, cells
 
 
-def _names_of_items(table: TextTable, column: int) -> list[Cell]:
-    """Returns the column's cells, which stay text if two would be one number, as `1.1` and `1.10` would."""
-    cells, texts = cells_with_numbers(table, column), list[Cell](row.cells[column] for row in table.rows)
-    return cells if len(set(cells)) == len(set(texts)) else texts
+def words_column(table: TextTable, options: ReadOptions) -> int:
+    return table.require(options.word or "word", options.span, 'name the column of the words: word="..."')
+
+
+def item_keys(table: TextTable, options: ReadOptions, noun: Literal["word", "tick"]) -> list[int]:
+    """Returns the columns that tell one item from the next."""
+    whole = "sentence" if noun == "word" else "sequence"
+    advice = f'name the column that tells one {whole} from the next: item="..."'
+    return [table.require(name, options.span, advice) for name in options.item or ["item"]]
 
 
 def side_cells(table: TextTable, presented: Collection[int | None]) -> _Columns:

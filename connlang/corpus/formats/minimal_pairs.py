@@ -89,7 +89,7 @@ def _pairs(rows: list[_Row], reading: ReadRequest) -> Corpus:
             if not isinstance(text, str) or not (words := tokeniser.regions([text], span, marks=False)[0]):
                 raise Mistake(f"this pair has no `{name}`", span)
             columns = {**shared, "acceptable": name == names[0]}
-            items.append(Item(words, None, columns, span=span, place=Place("", f"pair {number}")))
+            items.append(Item(words, None, columns, span=span, place=Place("", f"pair {number}"), text=text))
         return items
 
     items = tuple(chain.from_iterable(read_each(enumerate(rows, 1), read)))

@@ -64,7 +64,7 @@ def _pair(
     message = parse_message(bindings, " ".join(features), span)
     words, critical = tokeniser.sentence(sentence, span)
     columns: dict[str, Cell] = {"language": ",".join(languages).lower()} if languages else {}
-    return Item(words, message, columns, critical, span)
+    return Item(words, message, columns, critical, span, text=sentence if critical is None else None)
 
 
 def _features(written: Sequence[str], span: Span, weakening: Weakening) -> list[str]:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from connlang.base.errors import Source
 from connlang.corpus.formats.chat import read_chat
 from connlang.corpus.formats.decoding import filled_lines, suffix_of
-from connlang.corpus.formats.grouped_rows import read_tick_rows, read_word_rows
+from connlang.corpus.formats.grouped_rows import read_tick_rows
 from connlang.corpus.formats.lens.reading import read_lens
 from connlang.corpus.formats.minimal_pairs import pairs_of_table, read_blimp
 from connlang.corpus.formats.pairs import read_pairs
 from connlang.corpus.formats.prose import read_prose
 from connlang.corpus.formats.reader import ReadRequest
+from connlang.corpus.formats.reader_rows import read_words
 from connlang.corpus.formats.sentences import read_sentences
 from connlang.corpus.formats.suites import read_syntaxgym
 from connlang.corpus.items import Corpus
@@ -51,7 +52,7 @@ FORMATS = {
     "pairs": FileFormat(read_pairs, None, ("weaken",), (), _PAIRS_LINE, has_item_a_line=True),
     "chat": FileFormat(read_chat, None, ("speakers",), (".cha",), _CHAT_LINE),
     "prose": FileFormat(read_prose, is_prose=True, has_long_lines=True),
-    "words": FileFormat(None, read_word_rows, ("word", "item"), is_prose=True),
+    "words": FileFormat(None, read_words, ("word", "item", "reader"), is_prose=True),
     "ticks": FileFormat(None, read_tick_rows, ("item",), has_text=False),
     "syntaxgym": FileFormat(read_syntaxgym, suffixes=(".json",), is_prose=True, has_long_lines=True),
     "blimp": FileFormat(read_blimp, pairs_of_table, ("pair",), (".jsonl",), is_prose=True),

@@ -14,7 +14,7 @@ from connlang.base.errors import Mistake
 from connlang.corpus.items import Cell
 from connlang.corpus.tables.table import TextTable
 
-BY_READER = "if there is a row for each reader too, average them first, or add the readers' column to `item`"
+BY_READER = 'if there is a row for each reader too, name their column: reader="..."'
 
 # Names are matched without their spaces and punctuation, so `Word Number` is `wordnumber`.
 _POSITION = re.compile("position|zone|word(number|position|pos|index)|regionnumber|tick")
@@ -27,6 +27,8 @@ _TIME = re.compile("t|time(ms|s)?")
 _NUMBERED = re.compile(r"[^\W\d]*_?(\d{1,9})")  # `01`, `w1`, or a full-width `１`
 _FEWEST_ROWS, _FEWEST_IN_AN_ITEM, _LEAST_DENSITY = 4, 3, 0.6  # below these, numbers may count up by chance
 _LATEST_START = 3  # in a column of an unknown name, a later start is that of an identifier, such as 101
+
+Places = dict[str, Sequence[float | None]]  # each row's number, by column
 
 
 class _Numbering(NamedTuple):
@@ -69,6 +71,20 @@ def check_row_order(
         found = firsts[0].diagnostics[0]
         hint = f"{found.hint}. If `{guessed[0].name}` is no position, number the rows in a column `position`"
         raise Mistake(found.message, found.span, hint)
+
+
+def possible_numberings(cells: Mapping[str, Sequence[Cell]]) -> tuple[Places, Places]:
+    """Returns the columns that may number the words: those whose names say so, and then all the others."""
+
+    def matching(names: re.Pattern[str]) -> Places:
+        found = _numberings([name for name in cells if names.fullmatch(_bare(name))], cells)
+        return {each.name: each.places for each in found}
+
+    if named := matching(_POSITION):
+        return named | matching(_LIKELY_POSITION), {}
+    whole = (name for name, own in cells.items() if all(type(cell) is int for cell in own))
+    others = _numberings(["region"] * ("region" in cells) + list(whole), cells)
+    return {}, matching(_LIKELY_POSITION) | {each.name: each.places for each in others}
 
 
 def _bare(name: str) -> str:

@@ -40,6 +40,12 @@ def cells_with_numbers(table: TextTable, column: int) -> list[Cell]:
     return [text or None for text in texts]
 
 
+def names_in(table: TextTable, column: int) -> list[Cell]:
+    """Returns a column of names, which stay text if two would be one number, as `1.1` and `1.10` would."""
+    cells, texts = cells_with_numbers(table, column), list[Cell](row.cells[column] for row in table.rows)
+    return cells if len(set(cells)) == len(set(texts)) else texts
+
+
 def _numbers(cells: Iterable[Cell]) -> dict[Cell, Cell]:
     """The number for each cell; nothing unless all are plain numbers and no two become the same."""
     distinct = set(cells) - {None}

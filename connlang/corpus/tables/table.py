@@ -30,6 +30,7 @@ class TextTable:
     """A table of text cells.
 
     `columns` are as written, without padding; every row has a cell for each. `span` is the header's.
+    `marks` has the decimal mark of each column for which that has been settled.
     """
 
     columns: tuple[str, ...]
@@ -37,7 +38,7 @@ class TextTable:
     span: Span
     delimiter: str = "\t"
     warnings: tuple[Diagnostic, ...] = ()
-    _marks: dict[int, str | None] = field(default_factory=dict, compare=False, repr=False)
+    marks: dict[int, str | None] = field(default_factory=dict, compare=False, repr=False)
 
     def find(self, name: str) -> int | None:
         """The index of a column, whatever its case and padding."""
@@ -67,12 +68,12 @@ class TextTable:
         text = row.cells[column]
         if not text:
             return None
-        if column not in self._marks:
+        if column not in self.marks:
             cells = [each.cells[column] for each in self.rows]
             # Semicolons are the habit of countries in which 1.234 is over a thousand.
             is_open = self.delimiter == ";" or any("," in cell for cell in cells)
-            self._marks[column] = decimal_mark(cells, None if is_open else ".")
-        return parse_number(text, self._marks[column], self.columns[column], self.at(row, column))
+            self.marks[column] = decimal_mark(cells, None if is_open else ".")
+        return parse_number(text, self.marks[column], self.columns[column], self.at(row, column))
 
     def at(self, row: Row, column: int) -> Span:
         """Where a cell stands, or else its row."""
@@ -185,7 +186,7 @@ def _with_plain_numbers(table: TextTable, expected: Sequence[str], is_saved: boo
             if not is_saved:
                 raise
             spellings[column] = {}  # its cells stay as they are, and a point in them is a decimal point
-    return replace(table.respelt(spellings), _marks=dict.fromkeys(spellings, ".")) if spellings else table
+    return replace(table.respelt(spellings), marks=dict.fromkeys(spellings, ".")) if spellings else table
 
 
 def _plain_spellings(table: TextTable, column: int) -> dict[str, str]:
@@ -201,7 +202,7 @@ def _plain_spellings(table: TextTable, column: int) -> dict[str, str]:
                 return {}
             first_rows[text] = row
     numbers = {text: table.number(row, column) for text, row in first_rows.items()}
-    if table._marks.get(column) == "." and not any("," in text for text in numbers):
+    if table.marks.get(column) == "." and not any("," in text for text in numbers):
         return {}
     # Cells such as 1,1 and 1,10 are labels, since as numbers they would be the same.
     are_labels = len(set(numbers.values())) < len(numbers) and not any(map(is_ambiguous, numbers))

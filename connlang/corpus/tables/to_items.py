@@ -77,7 +77,7 @@ def corpus_of_table(
         columns: dict[str, Cell] = {name: cells[index] or None for index, name in names.items()}
         for index in numeric:
             columns[names[index]] = _number(table, row, index)
-        return Item(item.words, meant, columns, item.critical, span, regions=item.regions)
+        return Item(item.words, meant, columns, item.critical, span, regions=item.regions, text=item.text)
 
     warnings = table.warnings + _near_misses(table, list(names.values()))
     return Corpus(tuple(read_each(table.rows, read)), tuple(names.values()), warnings, tokeniser=tokeniser)

@@ -14,7 +14,7 @@ from matplotlib.patches import FancyBboxPatch, Patch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.patheffects import Normal, Stroke
 
-from connlang.base.errors import counted
+from connlang.base.errors import Mistake, counted
 from connlang.figures.diagram.layout import BOX_HEIGHT, Point, arrange
 from connlang.figures.diagram.pathways import MEANING, SEQUENCING, depths, pathways
 from connlang.figures.drawing.style import (
@@ -121,6 +121,8 @@ def _labels(graph: LayerGraph) -> dict[str, tuple[str, str]]:
 
 
 def diagram(network: LoweredNetwork, title: str) -> Picture:
+    if network.is_absent:
+        raise Mistake("this model has no network to draw")
     with styled():
         return _diagram(network, title)
 

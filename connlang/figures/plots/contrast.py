@@ -1,4 +1,4 @@
-"""`contrast`: a measure by up to three factors, with intervals over subjects."""
+"""`contrast`: a measure by up to three factors, with intervals over subjects or items."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from connlang.semantics.expressions import references
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, List, Literal, Name, Unary
 from connlang.tables.bounds import measure_bounds
 from connlang.tables.lag import has_lag
-from connlang.tables.table import Rows
+from connlang.tables.table import Rows, as_compared
 
 _MOST_LEVELS, _FEW_LEVELS, _LISTED_CELLS = 5000, 12, 8
 
@@ -142,7 +142,9 @@ def contrast(chosen: Selection) -> Picture:
     group, test = _test(chosen)
     question = _question(chosen, group, test)
     candidates = [] if question.by else _candidates(test)
-    rows = SavedRows(chosen, test, (question.measure, *question.by, *question.where), candidates)
+    rows = SavedRows(
+        chosen, test, (question.measure, *question.by, *question.where), [*candidates, *items_column(test)]
+    )
     picked = rows.meeting(question.where)
     for factor in question.by:
         if question.cases:
@@ -154,7 +156,8 @@ def contrast(chosen: Selection) -> Picture:
     question = replace(question, by=by)
     kept, left_out = in_cells(rows, question, picked)
     design = design_of(chosen, test, rows, question, kept)
-    return draw_contrast(chosen, question, design, rows.note(question.where) + left_out)
+    note = f"{rows.note(question.where)}{left_out} {averaging_note(chosen, design)}"
+    return draw_design(design, title_of(chosen, [question.measure], by), note)
 
 
 def in_cells(rows: SavedRows, question: Question, picked: Flags) -> tuple[Flags, str]:
@@ -200,10 +203,13 @@ def first_varied(rows: SavedRows, columns: Sequence[str], kept: Flags) -> tuple[
 def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags) -> Design:
     """Returns the means of the cells.
 
-    Groups that no factor tells apart are the series or, if a factor is, the panels.
+    Groups that no factor tells apart are the series or, if a factor is, the panels. A measure that no network
+    changes has its intervals over items.
     """
     by, keys = question.by, chosen.keys_of(table_path(test.name))
     frame = rows.frame.loc[kept, [GROUP, "subject"]].assign(value=rows.numbers(question.measure)[kept])
+    if is_by_items := is_over_items(question.measure, test):
+        frame["subject"] = as_compared(rows.values(Name(NOWHERE, test.measured["item"]))).codes[kept]
     levels, codes = zip(*(places_of(rows.values(each)[kept], each, _MOST_LEVELS) for each in by), strict=True)
     shown = {keys.get(str(name), "") for each in by for name in references(each)}
     rest = np.array([chosen.rest_of(group, shown) for group in chosen.groups], object)[frame[GROUP]]
@@ -227,8 +233,8 @@ def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question
     means = values.groupby(cell)[CELL].first().join(found, how="inner")
     is_drawn, label = str(by[0]) in test.drawn, measure_label(question.measure, test.columns)
     return Design(
-        means,
-        values,
+        means.assign(subjects=None) if is_by_items else means,
+        None if is_by_items else values,
         levels[0],
         series,
         [Panel(title, label, _is_share(question.measure, test)) for title in titles],
@@ -239,19 +245,35 @@ def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question
     )
 
 
+def items_column(test: Test) -> list[str]:
+    return [test.measured["item"]] if "item" in test.measured else []
+
+
+def is_over_items(measure: Expression, test: Test) -> bool:
+    """Returns whether no network changes the measure, and the rows have items to average over."""
+    columns = [test.columns.get(str(each)) for each in references(measure)]
+    return "item" in test.measured and all(each and each.is_of_items for each in columns)
+
+
 def _is_share(measure: Expression, test: Test) -> bool:
     if column := test.columns.get(str(measure)):
         return column.unit == "share"
     return isinstance(measure, Binary) and measure.operator in COMPARISONS
 
 
-def draw_contrast(chosen: Selection, question: Question, design: Design, note: str) -> Picture:
-    assert design.values is not None
+def averaging_note(chosen: Selection, design: Design) -> str:
+    """Returns what the means and the intervals of a design run over."""
+    if design.values is None:
+        return "Means over items; bars or bands are 95% intervals."
     groups = [chosen.groups[place] for place in design.values[GROUP].unique()]
-    note += " " + chosen.averaging("bars or bands", groups)
+    note = chosen.averaging("bars or bands", groups)
     if (fewest := int(design.means["subjects"].fillna(0).min() if len(design.means) else 0)) < min(
         len(chosen.subjects(each)) for each in groups
     ):
         note += f" A subject with no row in a cell is left out of it; the fewest are {fewest}."
-    factors = " and ".join(short(each, 50) for each in question.by)
-    return draw_design(design, f"{chosen.name}: {short(question.measure, 70)} by {factors}", note)
+    return note
+
+
+def title_of(chosen: Selection, measures: Sequence[Expression], by: Sequence[Expression]) -> str:
+    factors = " and ".join(short(each, 50) for each in by)
+    return f"{chosen.name}: {short(', '.join(map(str, measures)), 70)} by {factors}"

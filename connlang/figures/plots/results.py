@@ -215,7 +215,7 @@ def _worked_out(
                 cell |= {unit: at[1]} if unit and at else {}
                 for each in measure(claim, own, at):
                     if not (unit and each.estimate.mean is None):
-                        yield _Value(claim.text, each.cell | cell, *each[1:])
+                        yield _Value(claim.text, each.cell | cell, *each[1:5])
 
 
 def _subjects_by(group: Group, factors: Sequence[str]) -> dict[tuple[Cell, ...], set[int]]:

@@ -40,6 +40,8 @@ def what_ran(chosen: Selection) -> dict[str, str]:
             _parameters(simulation, {*manifest.sweep, *manifest.parameters, *simulation.drawn})
         ),
     }
+    if simulation.network.is_absent:
+        facts |= {"Subjects": "", "Training": ""}
     if len(manifest.groups) > 1:
         first = chosen.label(chosen.groups[0])
         facts |= {f"{name} ({first})": facts.pop(name) for name in ("Training", "Parameters")}

@@ -22,6 +22,7 @@ from connlang.claims.number_text import interval_text, mean_text, over_text
 from connlang.executors.threads import single_threaded_blas
 from connlang.figures.diagram.diagram import Arrow, arrows_of
 from connlang.figures.drawing.style import japanese_font
+from connlang.figures.fit_tables import HEADER, fit_tables
 from connlang.figures.plots.contrast import claimed
 from connlang.figures.plots.regions import has_regions
 from connlang.figures.registry import plot
@@ -38,7 +39,7 @@ from connlang.runs.store.start_file import taken_text
 from connlang.runs.store.stored_corpus import CorpusLost
 from connlang.syntax.highlighting import ConnLexer, LangLexer
 
-_MOST_DIAGRAMS, _MOST_CONTRASTS = 4, 6
+_MOST_DIAGRAMS, _MOST_CONTRASTS, _MOST_FITS = 4, 6, 24
 
 
 class Shown(NamedTuple):
@@ -94,6 +95,8 @@ def _if_possible(part: str) -> Iterator[None]:
 
 
 def _stepper(chosen: Selection, extent: StepperExtent) -> dict[str, Any] | None:
+    if chosen.simulation(chosen.groups[0]).network.is_absent:
+        return None
     with single_threaded_blas(), _if_possible("stepper"):
         return stepper(chosen, extent)
     return None
@@ -107,6 +110,7 @@ def _facts(chosen: Selection) -> dict[str, Any]:
     )
     sources = {key: decode(key, contents[key]).text for key in texts}
     grids, listed = tables.results(chosen)
+    fits = fit_tables(chosen.outcome.results, run.manifest.has_variants)
     return {
         "manifest": run.manifest,
         "outcome": chosen.outcome,
@@ -118,6 +122,9 @@ def _facts(chosen: Selection) -> dict[str, Any]:
         "labels": {each.name: each.label for each in chosen.outcome.results if each.label},
         "result_grids": grids,
         "results": listed,
+        "fits": fits[:_MOST_FITS],
+        "more_fits": max(0, len(fits) - _MOST_FITS),
+        "fit_header": HEADER,
         "best": list(best_settings(chosen.outcome.results, run.manifest.has_variants)),
         "means": list(tables.means(chosen)),
         "meanings": tables.meanings(chosen),
@@ -157,6 +164,8 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
         yield from _shown(chosen, "result", result=name)
     if set(chosen.varied) - {"variant"} and not tabled:
         yield from _shown(chosen, "result")
+    for name in islice(_differently_fitted(chosen), _MOST_CONTRASTS):
+        yield from _shown(chosen, "partial_effects", result=name)
     yield from _shown(chosen, "learning")
     pairs = [(group, test) for group in chosen.groups for test in chosen.simulation(group).tests]
     contrasted = list(dict.fromkeys(test for group, test in pairs if claimed(chosen, group, test)))
@@ -174,6 +183,22 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
     own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
     for kind in (*own, "activations", "weights", "weight_change"):
         yield from _shown(chosen, kind)
+
+
+def _differently_fitted(chosen: Selection) -> Iterator[str]:
+    """Yields the name of each result that is the first to have some set of predictors."""
+    seen = set[frozenset[str]]()
+    for name in dict.fromkeys(each.name for each in chosen.outcome.results):
+        fits = [
+            fit
+            for each in chosen.outcome.results
+            if each.name == name
+            for fit in each.fits
+            if fit.role == "full"
+        ]
+        if own := {frozenset([fit.outcome, *(c.term for c in fit.coefficients)]) for fit in fits} - seen:
+            seen |= own
+            yield name
 
 
 def _highlighted(name: str, text: str) -> Markup:

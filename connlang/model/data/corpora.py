@@ -12,10 +12,14 @@ from typing import Any, TypeVar, cast
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, counted, listing, suggest
+from connlang.base.files import File
+from connlang.base.gc_tuning import collector_paused
 from connlang.corpus.english import monosyllables, nonwords
 from connlang.corpus.items import Cell, Corpus, column_key
+from connlang.corpus.joining import JoinRequest, joined
 from connlang.corpus.notation import fold_words
 from connlang.corpus.reading import PRESENT_RULES, ReadingRules, corpus_from_rows, read_corpus
+from connlang.corpus.tables.table import read_table
 from connlang.corpus.tokenising import Tokeniser
 from connlang.language import CheckedGrammar, CorpusRequest, check_request, load_grammar
 from connlang.model.data.corpus_language import CorpusLanguage, Reorderings
@@ -29,6 +33,7 @@ from connlang.model.data.source_options import (
     SOURCES,
     Generate,
     HeldOut,
+    Join,
     Mix,
     Monosyllables,
     Read,
@@ -41,6 +46,7 @@ from connlang.model.data.sources import (
     Cued,
     FileCorpus,
     Generated,
+    Joined,
     Mixed,
     Paired,
     Reworded,
@@ -171,7 +177,7 @@ class _Maker:
         self._check_extent(name, options)
         uses = grammar_uses(options)
         grammar = self._grammar(uses[0]) if uses else None
-        file = self.scope.open(options.file).key if isinstance(options, Read) else None
+        file = self.scope.open(options.file).key if isinstance(options, Read | Join) else None
         cells = [row for row, _ in self._rows(options)]
         located = options, options.span, options.given  # a record's repr leaves out where it stands
         definition = name, located, file, cells, self.needs, [id(each) for each in (grammar, *used)]
@@ -258,6 +264,8 @@ class _Maker:
                 hint = "read it with `hold_out=0.1`, or draw new items with `disjoint_from`"
                 raise Mistake(f"`{options.corpus}` holds nothing out", options.corpus.span, hint)
             return rest
+        if isinstance(options, Join):
+            return _joined(name, options, used[0], self.scope.open(options.file))
         if isinstance(options, Generate):
             return self._varied(name, options, used) if options.each else self._generated(name, options, used)
         assert isinstance(options, Written)
@@ -398,6 +406,22 @@ def _mixed(name: str, options: Mix, parts: list[CorpusSource]) -> Mixed:
     if shares is not None and not math.isclose(sum(shares), 1, abs_tol=0.011):
         raise Mistake(f"these shares sum to {sum(shares):g}, not to 1", options.span_of("shares"))
     return Mixed(name, options.place, parts, shares, options.items, options.order)
+
+
+def _joined(name: str, options: Join, text: CorpusSource, file: File) -> Joined:
+    if not isinstance(text.with_inner()[-1], FileCorpus | Joined) or not text.inventories.words:
+        hint = "write a generated one to a file with `connlang generate`, and join before you mix"
+        raise Mistake("`join` needs sentences that are read from a file, or typed", options.corpus.span, hint)
+    if not options.on:
+        raise Mistake("`on` needs a column", options.span_of("on"))
+    on = {ours.name: theirs for ours, theirs in options.on.items()}
+    expected = [*on.values(), *filter(None, [options.reader, options.word or "word"])]
+    with collector_paused():
+        table = read_table(
+            file, expected=expected, encoding=options.encoding, sheet=options.sheet, repeats=True
+        )
+        request = JoinRequest(on, options.reader, options.word, options.span)
+        return Joined(name, options.place, text, partial(joined, table=table, request=request))
 
 
 def _reworded(source: CorpusSource, options: SourceOptions) -> CorpusSource:

@@ -8,8 +8,9 @@ from connlang.corpus.reading import ReadOptions
 from connlang.corpus.text_options import TextOptions
 from connlang.model import option_types as t
 from connlang.semantics import options as o
+from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, by_kind, option
-from connlang.syntax.value_nodes import Expression, List, Literal, Name
+from connlang.syntax.value_nodes import Expression, List, Literal, Name, Settings
 
 _CORPORA = o.list_of(t.CORPUS, "names of corpora")
 
@@ -179,6 +180,42 @@ class HeldOut(
         return (self.corpus,)
 
 
+def _read_join_columns(expression: Expression, parameters: Parameters) -> dict[Name, str]:
+    held = parameters.resolve(expression)
+    if not isinstance(held, Settings):
+        return {Name(held.span, name): name for name in o.list_of(o.TEXT, "").read(expression, parameters)}
+    headings = [o.TEXT.read(each.value, parameters) for each in held.entries]
+    return {
+        Name(each.span, each.name or name): name for each, name in zip(held.entries, headings, strict=True)
+    }
+
+
+class Join(
+    SourceOptions,
+    name="join",
+    doc="A corpus that was read, with the columns of a table, such as reading times or norms.",
+    positional=2,
+):
+    corpus: Name = option(t.CORPUS, doc="the text")
+    file: Literal = option(t.PATH, doc="the table")
+    on: Mapping[Name, str] = option(
+        o.Type('columns in quotes, such as `["item", "position"]`', _read_join_columns),
+        doc='the columns by which a row finds its partner; `position="zone"` if the table has another name',
+    )
+    reader: str | None = option(
+        o.TEXT, default=None, doc="the column of the readers, if each has their own rows"
+    )
+    word: str | None = option(
+        o.TEXT, default=None, doc="the column of the words to check, if it is not `word`"
+    )
+    encoding: str | None = option(o.TEXT, default=None, doc="that of the table, if it is not UTF-8")
+    sheet: str | None = option(o.TEXT, default=None, doc="the sheet of a workbook")
+
+    @property
+    def used(self) -> tuple[Name, ...]:
+        return (self.corpus,)
+
+
 class Monosyllables(
     SourceOptions,
     name="monosyllables",
@@ -192,4 +229,4 @@ class Monosyllables(
 
 
 Written = Read | Sentences | TypedTable
-SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut, Monosyllables)
+SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut, Join, Monosyllables)

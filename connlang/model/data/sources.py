@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby
@@ -16,6 +16,7 @@ from connlang.base.seeds import Seed
 from connlang.corpus.items import Cell, Corpus, Inventories, Item, column_key, place_of_item
 from connlang.corpus.tables.numeric_columns import with_numbers
 from connlang.corpus.tokenising import Tokeniser
+from connlang.corpus.written_text import with_text_exchanged
 from connlang.language import CorpusRequest, draw
 from connlang.model.data.corpus_language import CorpusLanguage
 
@@ -216,11 +217,9 @@ class Reworded(Derived):
         return Reworded(rest, self._words) if rest else None
 
     def _reworded(self, item: Item) -> Item:
-        regions = tuple(
-            each._replace(text=" ".join(self._exchanged(each.text.split()))) for each in item.regions
-        )
         before = None if item.before_unknown is None else self._exchanged(item.before_unknown)
-        return replace(item, words=self._exchanged(item.words), before_unknown=before, regions=regions)
+        item = with_text_exchanged(item, self._words)
+        return replace(item, words=self._exchanged(item.words), before_unknown=before)
 
     def _exchanged(self, words: Sequence[str]) -> tuple[str, ...]:
         return tuple(self._words.get(word, word) for word in words)
@@ -229,6 +228,24 @@ class Reworded(Derived):
         sample = self._inner.sample(seed, subject)
         languages = [each and self._languages[each] for each in sample.languages]
         return CorpusSample([self._reworded(item) for item in sample.items], languages, sample.warnings)
+
+
+class Joined(Derived):
+    """A source that was read, with the columns that `join` adds to its items."""
+
+    def __init__(self, name: str, span: Span, inner: CorpusSource, join: Callable[[Corpus], Corpus]) -> None:
+        super().__init__(inner)
+        self.name, self.span, sample = name, span, inner.sample(1, 1)
+        corpus = join(Corpus(tuple(sample.items), inner.columns, region_columns=inner.region_columns))
+        self.written, self.warnings = corpus.items, corpus.warnings
+        self.columns, self.region_columns = corpus.columns, corpus.region_columns
+        self._sample = CorpusSample(corpus.items, sample.languages)
+
+    def with_inner(self) -> list[CorpusSource]:
+        return [self]
+
+    def _draw(self, own: Seed, seed: int, subject: int) -> CorpusSample:
+        return self._sample
 
 
 class Cued(Derived):

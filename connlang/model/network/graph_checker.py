@@ -80,7 +80,8 @@ class GraphChecker:
         for name, call in self._target_calls.items():
             with gather():
                 targets[name] = self._target(Name(declared["target"][name].span, name), call)
-        if not declared["layer"] and not self.scope.may_be_lost("layer"):
+        needs_layers = self.scope.statements.stages or not declared["test"]
+        if needs_layers and not declared["layer"] and not self.scope.may_be_lost("layer"):
             hint = "`connlang new NAME --from xor` gives a small model to start from"
             self.scope.diagnostics.error("this model has no layers", start, hint)
         layers = {name: self.layers[name] for name in self._schedule(links)}

@@ -78,6 +78,11 @@ class LoweredNetwork:
         return tuple(weights for weights in self.ir.weights if weights.name not in self.word_codes)
 
     @property
+    def is_absent(self) -> bool:
+        """Whether the file has no layers, and only sets baselines beside its data."""
+        return not self.graph.layers
+
+    @property
     def encoder(self) -> Encoder:
         return Encoder(self.vocabulary, self.ir.field, self.codings, self.graph.settle)
 

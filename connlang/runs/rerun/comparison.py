@@ -113,6 +113,8 @@ def _left_out(run: SavedRun, subjects: int | None, newer: Sequence[str]) -> Iter
         yield f"subjects after number {subjects:,}; and so {RESULTS}, means and verdicts, which need them all"
     if origins := dict.fromkeys(each.run for each in run.outcome.starts.values()):
         yield f"the training of {listing(origins)}, whose weights this run began with: rerun that folder too"
+    if models := dict.fromkeys(each.model for each in run.outcome.pretrained):
+        yield f"the scoring by {listing(models)}, whose numbers were taken from the run's folder"
     if run.manifest.format < FORMAT:
         yield f"the notes and the means' intervals in {MANIFEST}, which an older release wrote"
     if newer:

@@ -4,15 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from connlang.runs.coefficients import KINDS_OF_COEFFICIENTS
 from connlang.runs.rerun.findings import Finding, agreement, difference, shown
 from connlang.runs.rerun.rows import RowComparison, TableFile
 from connlang.runs.spec import RunSpec
-from connlang.runs.store.folder import RESULTS, SUMMARY, TESTS, TRAINING, is_whole_table, table_path
+from connlang.runs.store.folder import (
+    COEFFICIENTS,
+    RESULTS,
+    SUMMARY,
+    TESTS,
+    TRAINING,
+    is_whole_table,
+    table_path,
+)
 from connlang.runs.store.manifest import FORMAT
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.storage import reading
 
-_MEASURES = {SUMMARY: ("value",), TRAINING: ("loss", "weight_change"), RESULTS: ("value", "low", "high")}
+_MEASURES = {
+    COEFFICIENTS: tuple(name for name, kind in KINDS_OF_COEFFICIENTS.items() if kind == "number"),
+    SUMMARY: ("value",),
+    TRAINING: ("loss", "weight_change"),
+    RESULTS: ("value", "low", "high"),
+}
 
 
 class TableComparison:
@@ -31,7 +45,9 @@ class TableComparison:
         found = [f"{TESTS}/{name}" for name in sorted(self._run.folder.store.names(TESTS))]
         added = [path for path in found if path.endswith(".csv") and not path.startswith(f"{TESTS}/.")]
         paths = dict.fromkeys([*self._rerun.outcome.tables, *self._run.outcome.tables, *added])
-        for path in sorted(paths, key=lambda each: {TRAINING: 0, SUMMARY: 2, RESULTS: 3}.get(each, 1)):
+        for path in sorted(
+            paths, key=lambda each: {TRAINING: 0, SUMMARY: 2, COEFFICIENTS: 2, RESULTS: 3}.get(each, 1)
+        ):
             if finding := self._table(path):
                 yield finding
 

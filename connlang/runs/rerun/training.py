@@ -13,6 +13,7 @@ from connlang.runs.store.checked_sources import reading_rules
 from connlang.runs.store.checkpoints import Checkpoints
 from connlang.runs.store.folder import MANIFEST, SOURCES, RunFolder, as_recorded
 from connlang.runs.store.reader import SavedRun
+from connlang.runs.store.scores_file import scores_paths
 from connlang.runs.store.start_file import read_start, read_taken, taken_path, write_start
 from connlang.runs.store.storage import MemoryStore, damaged, to_json
 
@@ -53,6 +54,8 @@ def train_again(spec: RunSpec, run: SavedRun, folder: RunFolder, **launch_option
     """Makes the run in an empty folder. It is laid out as a run that has just begun, and then resumed."""
     starts = _starts(spec, run)
     folder.write_manifest(spec.manifest)
+    for path in scores_paths(run.folder.store):
+        folder.store.write(path, run.folder.store.read(path))
     for path in list(starts.files):
         folder.store.write(path, starts.files.pop(path))
     launch(spec, folder, "resume", **launch_options)

@@ -15,10 +15,10 @@ from connlang.runs.store.lock import IN_USE, LOCK
 from connlang.runs.store.manifest import FORMAT, Manifest, Sources
 from connlang.runs.store.storage import FolderStore, damaged, from_json, reading, to_json
 
-FILES = "run.json", "summary.csv", "training.csv", "results.csv", "check.npz"
-MANIFEST, SUMMARY, TRAINING, RESULTS, CHECK = FILES
-FOLDERS = "tests", "sources", "model", "items", "weights", "records", "start", "partial"
-TESTS, SOURCES, MODEL, ITEMS, WEIGHTS, RECORDS, START, PARTIAL = FOLDERS
+FILES = "run.json", "summary.csv", "training.csv", "results.csv", "coefficients.csv", "check.npz"
+MANIFEST, SUMMARY, TRAINING, RESULTS, COEFFICIENTS, CHECK = FILES
+FOLDERS = "tests", "sources", "model", "items", "weights", "records", "start", "pretrained", "partial"
+TESTS, SOURCES, MODEL, ITEMS, WEIGHTS, RECORDS, START, PRETRAINED, PARTIAL = FOLDERS
 REPLACEMENT = ".replacement"  # the run that is to take this one's place, while it is being made
 EARLIER = "earlier.json"  # in the replacement that an extension makes: what each group goes on from
 SUPERSEDED = "superseded"  # the files that extensions have changed or removed, as they were

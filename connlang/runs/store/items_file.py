@@ -8,12 +8,13 @@ import hashlib
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from connlang.corpus.items import Binding, Item, Message, Region
+from connlang.corpus.items import Binding, Item, Message, Place, Readings, Region
 from connlang.corpus.notation import format_cell, format_event, format_message, format_sentence
 from connlang.model.data.sources import CorpusSample, CorpusSource
 from connlang.runs.store.folder import ITEMS
@@ -106,7 +107,31 @@ def _exact_cells(corpus: CorpusSource, sample: CorpusSample) -> Iterator[str]:
         meaning = None
         if corpus_language and isinstance(item.meaning, tuple):
             meaning = shapes_of(corpus_language.grammar).stored(item.meaning)
-        yield msgspec.json.encode([item_data(item), number, meaning]).decode()
+        yield msgspec.json.encode([item_data(item), number, meaning, *_written_data(item)]).decode()
+
+
+def _written_data(item: Item) -> list[Any]:
+    """Returns what a baseline and the readers' rows need of an item that was read, if it has any of it."""
+    data = [
+        item.text,
+        item.in_prose,
+        item.place if item.place and item.place.sentence else None,
+        item.readings,
+    ]
+    return data if any(data) else []
+
+
+def _with_written(item: Item, data: Sequence[Any]) -> Item:
+    if not data:
+        return item
+    text, in_prose, place, readings = data
+    return replace(
+        item,
+        text=text,
+        in_prose=in_prose,
+        place=place and Place(*place),
+        readings=readings and Readings(*readings),
+    )
 
 
 def unpacked_items(data: bytes, corpus: CorpusSource) -> CorpusSample:
@@ -114,8 +139,8 @@ def unpacked_items(data: bytes, corpus: CorpusSource) -> CorpusSample:
     rows = csv.reader(io.StringIO(gzip.decompress(data).decode(), newline=""), delimiter="\t")
     exact = [msgspec.json.decode(row[-1]) for row in list(rows)[1:]]
     return CorpusSample(
-        [item_from(item, meaning) for item, _, meaning in exact],
-        [None if number is None else corpus.languages[number] for _, number, _ in exact],
+        [_with_written(item_from(item, meaning), written) for item, _, meaning, *written in exact],
+        [None if number is None else corpus.languages[number] for _, number, *_ in exact],
     )
 
 

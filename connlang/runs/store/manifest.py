@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from connlang.claims.averages import Average
+from connlang.claims.fit_records import FitRecord
 from connlang.claims.intervals import Estimate
 from connlang.claims.statistic import SUBJECTS
 from connlang.claims.verdicts import LeftOut, Verdict
@@ -100,6 +101,7 @@ class Result:
 
     A swept value is empty if the result compares that parameter's values. `best` is `highest` or `lowest`.
     A result that is a table has a record for each `cell`. A run of format 1 or 2 has no count of `left_out`.
+    `fits` are those of its regressions, each the mean over the subjects.
     """
 
     swept: dict[str, str]
@@ -114,6 +116,11 @@ class Result:
     cell: dict[str, Cell] = field(default_factory=dict)
     over: tuple[str, ...] = (SUBJECTS,)
     left_out: LeftOut | None = None
+    fits: tuple[FitRecord, ...] = ()
+
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self.fits)
 
 
 @dataclass(frozen=True)
@@ -145,6 +152,20 @@ class TakenWeights:
 
 
 @dataclass(frozen=True)
+class PretrainedUse:
+    """A test's column that a pretrained model filled. `account` says in words how it was made."""
+
+    test: str
+    column: str
+    model: str
+    revision: str
+    account: str
+
+    def __str__(self) -> str:
+        return f"{self.test}.{self.column} is {self.account}"
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What a finished run found.
 
@@ -170,6 +191,7 @@ class Outcome:
     starts: dict[str, TakenWeights] = field(default_factory=dict)
     same_bits: bool | None = None
     same_bits_warnings: tuple[str, ...] = ()
+    pretrained: tuple[PretrainedUse, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from connlang.runs.store.folder import (
     MANIFEST,
     MODEL,
     PARTIAL,
+    PRETRAINED,
     RECORDS,
     SOURCES,
     START,
@@ -83,6 +84,7 @@ class Ownership:
                 rf"{MODEL}/{group}/subject-\d+\.json",
                 rf"{START}/{group}/subject-\d+\.npz",
                 rf"{ITEMS}/training/[0-9a-f]{{16}}\.npz",
+                rf"{PRETRAINED}/[0-9a-f]{{16}}\.json",
                 rf"{RECORDS}/{group}/subject-\d+\.zip",
                 rf"{ITEMS}/({group}/subject-\d+\.json|{stem}(-\d+)?\.tsv)\.gz",
             ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from connlang.corpus.items import Inventories
 from connlang.runs.store.checkpoints import Checkpoints
 from connlang.runs.store.folder import START
 from connlang.runs.store.manifest import Manifest, TakenWeights
+from connlang.runs.store.scores_file import kept_scores
 from connlang.runs.store.storage import Store, from_json, from_npz, reading, to_json, to_npz
 from connlang.study.simulation import Simulation
 from connlang.training.fingerprints import CorpusSummary
@@ -99,4 +101,6 @@ def new_subject(
 ) -> Subject:
     """Returns a subject of the run before training, with whatever it took from another run."""
     start = read_start(checkpoints) if simulation.origin else None
-    return Subject(simulation, manifest.seed, checkpoints.subject, backend, manifest.dtype, start, saved)
+    subject = Subject(simulation, manifest.seed, checkpoints.subject, backend, manifest.dtype, start, saved)
+    subject.kept_scores = partial(kept_scores, checkpoints.store)
+    return subject

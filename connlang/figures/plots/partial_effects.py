@@ -1,0 +1,77 @@
+"""`partial_effects`: what each predictor of a regression does to the outcome, with the others held still."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from connlang.base.errors import Mistake, counted, suggest
+from connlang.claims.fit_records import Coefficient
+from connlang.figures.drawing.style import Picture, Point, look, panels, short, wrapped
+from connlang.figures.fit_tables import FitTable, fit_tables
+from connlang.figures.plots.results import is_chosen
+from connlang.figures.selection import DoesNotApply, Selection
+
+_MOST_PANELS, _ACROSS = 24, 3
+
+
+def partial_effects(chosen: Selection) -> Picture:
+    tables = _tables(chosen)
+    terms = [(table, each) for table in tables for each in table.full.coefficients[1:]]
+    note = (
+        "Each line is the fit's, with the other predictors at their means, and the band is the 95% interval "
+        "of its slope. A dot is the mean of a tenth of the rows, or of one value, less the others' parts."
+    )
+    if (networks := max(each.full.networks for each in tables)) > 1:
+        note += f" Lines, bands and dots are the means of up to {networks:,} fits."
+    if len(terms) > _MOST_PANELS:
+        note += f" Left out: {counted(len(terms) - _MOST_PANELS, 'more panel')}."
+    title = f"{chosen.name}: partial effects on {short(tables[0].full.outcome, 50)}"
+    picture, all_axes = panels(len(terms[:_MOST_PANELS]), title, note, (2.6, 2.2), _ACROSS)
+    for axes, (table, each) in zip(all_axes, terms, strict=False):
+        picture.points += _draw(axes, table, each)
+        axes.set(xlabel=wrapped(each.term, 2.0), ylabel=wrapped(table.full.outcome, 1.7))
+        if len(tables) > 1:
+            axes.set_title(wrapped(table.title, 2.0, 8.5))
+    if len({each.full.outcome for each in tables}) == 1:
+        low, high = min(axes.get_ylim()[0] for axes in all_axes), max(axes.get_ylim()[1] for axes in all_axes)
+        for axes in all_axes:
+            axes.set_ylim(low, high)
+    return picture
+
+
+def _tables(chosen: Selection) -> list[FitTable]:
+    """Returns the fits of the result that was asked for, or else of the first that has any."""
+    results = [
+        each for each in chosen.outcome.results if each.fits and is_chosen(chosen, each.variant, each.swept)
+    ]
+    if not results:
+        raise DoesNotApply(
+            "this run has no fitted regression", hint="write a `result` with `slope` or `delta_loglik`"
+        )
+    names = list(dict.fromkeys(each.name for each in results))
+    if (name := chosen.options.result or names[0]) not in names:
+        raise Mistake(f"no result `{name}` has a fit", hint=suggest(name, names))
+    return fit_tables([each for each in results if each.name == name], chosen.run.manifest.has_variants)
+
+
+def _draw(axes: Axes, table: FitTable, each: Coefficient) -> list[Point]:
+    colour, (x, y) = look(0)["color"], np.array(each.bins).T
+    at = np.array([x[0], each.middle, x[-1]])
+    # y = mean y + β (x - mean x)
+    line, *ends = (
+        table.full.mean + slope * (at - each.middle)
+        for slope in (each.estimate, each.low, each.high)
+        if slope is not None
+    )
+    axes.plot(at, line, color=colour)
+    axes.plot(x, y, "o", color=look(1)["color"], markersize=4, markeredgecolor="white", markeredgewidth=0.5)
+    band: list[tuple[float | None, float | None]] = [(None, None)] * len(at)
+    if ends:
+        axes.fill_between(at, *ends, color=colour, alpha=0.16, lw=0)
+        band = list(zip(np.minimum(*ends).tolist(), np.maximum(*ends).tolist(), strict=True))
+    panel = f"{table.title}: {each.term}"
+    fitted = [
+        Point(panel, "fit", a, b, *own) for a, b, own in zip(at.tolist(), line.tolist(), band, strict=True)
+    ]
+    return fitted + [Point(panel, "rows", a, b) for a, b in each.bins]
