@@ -40,10 +40,8 @@ def products_of(problem: Problem) -> Products:
     nested, others = problem.blocks[: problem.nested], problem.blocks[problem.nested :]
     z1, z2 = (random_columns(len(w), own, [np.eye(b.width) for b in own]) for own in (nested, others))
     z1t = z1.T.tocsr()
-    z1z2 = z1t @ z2
-    if z1z2.nnz >= _DENSE * z1.shape[1] * z2.shape[1]:
-        z1z2 = z1z2.toarray()
-    return Products(nested, others, z1t @ z1, z1z2, z1t @ w, (z2.T @ z2).toarray(), z2.T @ w, w.T @ w)
+    z1z2, z2z2 = _as_suits(z1t @ z2), _dense(z2.T @ z2)
+    return Products(nested, others, z1t @ z1, z1z2, z1t @ w, z2z2, z2.T @ w, w.T @ w)
 
 
 class Elimination:
@@ -93,7 +91,7 @@ def _squares_of_product(rows: Matrix, right: Reals, width: int) -> Reals:
     """Returns `level_squares` of a product, which is never held whole."""
     step, total = width * (1 + _NUMBERS // (1 + width * len(right))), np.zeros((width, width))
     for start in range(0, rows.shape[0], step):
-        total += level_squares(rows[start : start + step] @ right, width)
+        total += level_squares(_as_suits(rows[start : start + step]) @ right, width)
     return total
 
 
@@ -148,6 +146,11 @@ def _block_diagonal(blocks: Reals) -> Matrix:
     from scipy.sparse import bsr_array
 
     return bsr_array((blocks, np.arange(len(blocks)), np.arange(len(blocks) + 1))).tocsr()
+
+
+def _as_suits(matrix: Matrix) -> Matrix:
+    """Returns the matrix as a dense one, if so many of its cells are filled that this is faster."""
+    return _dense(matrix) if matrix.size >= _DENSE * matrix.shape[0] * matrix.shape[1] else matrix
 
 
 def _dense(matrix: Matrix) -> Reals:

@@ -43,41 +43,40 @@ class Equations:
         for (block, own), factor in zip(spans(problem.blocks), factors, strict=True):
             by_level = left.zw[own].reshape(block.level_count, block.width, -1)
             self._effects[own] = (factor.T @ by_level).reshape(block.size, -1)
-        self.weighted = both - self._random @ self._effects
+        self._weighted = both - self._random @ self._effects
         # [X y]' V⁻¹ [X y], as a sum of squares so that nothing cancels
-        self._products = self.weighted.T @ self.weighted + self._effects.T @ self._effects
+        self._products = self._weighted.T @ self._weighted + self._effects.T @ self._effects
         self.information = self._products[:-1, :-1]
 
     def best(self) -> Parameters:
         """Returns the parameters of greatest likelihood."""
         # β = (X'V⁻¹X)⁻¹ X'V⁻¹y, and σ² = (|e|² + |u|²) / n
         coefficients = np.linalg.solve(self.information, self._products[:-1, -1])
-        return Parameters(coefficients, self._squares(coefficients) / len(self.weighted))
-
-    def residuals(self, coefficients: Reals) -> Reals:
-        """Returns e [rows], which is what the fixed and the random effects leave of the outcome."""
-        return self.weighted @ np.append(-coefficients, 1)
+        return Parameters(coefficients, self._squares(coefficients) / len(self._weighted))
 
     def loglik(self, at: Parameters) -> float:
         """Returns the log-likelihood of the outcome in its given units."""
         # -2ℓ = n log 2πσ² + log |U'U + I| + (|e|² + |u|²) / σ²
-        constant = len(self.weighted) * self._log_scale(at) + self._log_determinant
+        constant = len(self._weighted) * self._log_scale(at) + self._log_determinant
         return -(constant + self._squares(at.coefficients) / at.variance) / 2
 
     def logliks(self, at: Parameters) -> Reals:
         """Returns each sentence's log density given the crossing effects, less its share of their penalty."""
         # -2ℓ(s) = n(s) log 2πσ² + log |U'U + I| over its own effects + (|e(s)|² + its share of |u|²) / σ²
-        squares = self.residuals(at.coefficients) ** 2 + self._penalties(at.coefficients)
+        squares = (self._weighted @ np.append(-at.coefficients, 1)) ** 2 + self._penalties(at.coefficients)
         parts = self.problem.by_sentence(self._log_scale(at) + squares / at.variance)
         if self._is_own.any():
             pivots = _log_pivots(self._random[:, self._is_own])
             parts += np.bincount(self._homes[self._is_own], pivots, len(parts))
         return -parts / 2
 
-    def adjusted(self) -> Reals:
-        """Returns X [rows, terms] less what the crossing effects take up of it."""
-        taken: Reals = self._random @ (self._effects[:, :-1] * ~self._is_own[:, None])
-        return self.problem.fixed.columns - taken
+    def own_rows(self) -> tuple[Reals, Indices]:
+        """Returns the rows of [X y] that belong to a sentence, and the sentence of each.
+
+        The fit is that of least squares to the rows V⁻¹ [X y], with a row B for each effect's penalty.
+        """
+        rows = np.vstack([self._weighted, self._effects[self._is_own]])
+        return rows, np.append(self.problem.sentences, self._homes[self._is_own])
 
     def crossing_information(self) -> Reals:
         """Returns the part of X'V⁻¹X that is no sentence's, and comes from the crossing effects' penalty."""
@@ -88,13 +87,13 @@ class Equations:
         return math.log(2 * math.pi * at.variance) + 2 * math.log(self.problem.unit)
 
     def _squares(self, coefficients: Reals) -> float:
-        e, u = self.residuals(coefficients), self._effects @ np.append(-coefficients, 1)
+        e, u = (each @ np.append(-coefficients, 1) for each in (self._weighted, self._effects))
         return float(e @ e + u @ u)
 
     def _penalties(self, coefficients: Reals) -> Reals:
         """Returns |u|², with each level's part shared equally among its rows."""
         squares = (self._effects @ np.append(-coefficients, 1)) ** 2
-        shares = np.zeros(len(self.weighted))
+        shares = np.zeros(len(self._weighted))
         for block, own in spans(self.problem.blocks):
             of_levels = squares[own].reshape(-1, block.width).sum(axis=1)
             shares += (of_levels / np.bincount(block.levels))[block.levels]
@@ -114,7 +113,7 @@ def _homes(problem: Problem) -> tuple[Indices, Flags]:
 
 
 def _log_pivots(random: csr_array) -> Reals:
-    """Returns each column's term of log |U'U + I|. The matrix is positive definite, so no rows are swapped."""
+    """Returns each column's term of log |U'U + I|. It is positive definite, so no rows are swapped."""
     from scipy.sparse import eye_array
     from scipy.sparse.linalg import splu
 

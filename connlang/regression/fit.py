@@ -6,11 +6,13 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from connlang.base.errors import counted
+from connlang.base.errors import counted, listing
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.regression.checks import check
 from connlang.regression.design import INTERCEPT, Design, Unfittable
@@ -20,6 +22,8 @@ from connlang.regression.influence import shifts_of
 from connlang.regression.problem import Problem, problem_of
 from connlang.regression.variances import Variances, variances_of
 
+_Loadings = list[tuple[str, list[tuple[str, Reals]]]]
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -28,7 +32,8 @@ class Fit:
     `errors` are the model's own standard errors, as those of lme4 and `lm`. `crossing_errors` are the part of
     them that comes from drawing the levels that cross sentences, such as readers, which `shifts` hold fixed.
     `spreads` has (grouping, term, SD) for each random effect and then ("residual", "", SD), and
-    `correlations` has (grouping, term, term, r). `sentences` are the sorted keys, by which `shifts`
+    `correlations` has (grouping, term, term, r), with NaN where an SD is zero.
+    `sentences` are the sorted keys, by which `shifts`
     [sentences, terms] and `logliks` [sentences] go.
     """
 
@@ -95,12 +100,24 @@ def held_out_logliks(design: Design, folds: int) -> HeldOut:
 @contextmanager
 def _fitting(design: Design) -> Iterator[None]:
     """Checks the design, and holds the block to one thread."""
-    import scipy.linalg  # noqa: F401  (its BLAS can be limited only once it is loaded)
-    from threadpoolctl import threadpool_limits
+    try:
+        with _thread_pools().limit(limits=1):
+            check(design)
+            yield
+    except MemoryError:
+        names = listing(each.name for each in design.groupings)
+        cause = f"for the levels of {names}" if names else "for so many rows and predictors"
+        raise Unfittable(f"there is not enough memory {cause}") from None
+    except np.linalg.LinAlgError:
+        raise Unfittable("the predictors are too nearly collinear, or the fit too nearly perfect") from None
 
-    with threadpool_limits(1):
-        check(design)
-        yield
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  (its BLAS can be limited only once it is loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _fit_of(design: Design, problem: Problem) -> Fit:
@@ -114,15 +131,15 @@ def _fit_of(design: Design, problem: Problem) -> Fit:
     # cov β = σ² (X'V⁻¹X)⁻¹
     inverse = np.linalg.inv(equations.information)
     crossing = inverse @ equations.crossing_information() @ inverse
-    covariances = _covariances(design, problem, variances)
+    loadings = _loadings(design, problem, variances)
     loglik = equations.loglik(best)
     return Fit(
         terms=(INTERCEPT, *design.predictors),
         estimates=to_terms @ (problem.removed + problem.unit * best.coefficients),
         errors=sigma * _roots(to_terms, inverse),
         loglik=loglik,
-        spreads=(*_spreads(covariances, sigma), ("residual", "", float(sigma))),
-        correlations=tuple(_correlations(covariances)),
+        spreads=(*_spreads(loadings, sigma), ("residual", "", float(sigma))),
+        correlations=tuple(_correlations(loadings)),
         is_singular=variances.is_singular,
         has_converged=variances.has_converged,
         sentences=problem.keys,
@@ -159,26 +176,26 @@ def _roots(to_terms: Reals, covariance: Reals) -> Reals:
     return roots
 
 
-_Loadings = list[tuple[str, dict[str, Reals]]]
-
-
-def _covariances(design: Design, problem: Problem, variances: Variances) -> _Loadings:
+def _loadings(design: Design, problem: Problem, variances: Variances) -> _Loadings:
     """Returns for each grouping, in the design's order, each term's row of Λ in the given units."""
     found = {b.place: b.basis.to_terms @ f for b, f in zip(problem.blocks, variances.factors, strict=True)}
     return [
-        (each.name, dict(zip((INTERCEPT, *each.slopes), found[place], strict=True)))
+        (each.name, list(zip((INTERCEPT, *each.slopes), found[place], strict=True)))
         for place, each in enumerate(design.groupings)
     ]
 
 
 def _spreads(loadings: _Loadings, sigma: float) -> Iterator[tuple[str, str, float]]:
     for name, rows in loadings:
-        for term, row in rows.items():
+        for term, row in rows:
             yield name, term, float(sigma * math.hypot(*row))
 
 
 def _correlations(loadings: _Loadings) -> Iterator[tuple[str, str, str, float]]:
     for name, rows in loadings:
-        for (first, one), (second, other) in combinations(rows.items(), 2):
-            size = math.hypot(*one) * math.hypot(*other)
-            yield name, first, second, float(np.clip(one @ other / size, -1, 1)) if size else math.nan
+        for (first, one), (second, other) in combinations(rows, 2):
+            if one.any() and other.any():
+                cosine = (one / math.hypot(*one)) @ (other / math.hypot(*other))
+                yield name, first, second, float(np.clip(cosine, -1, 1))
+            else:
+                yield name, first, second, math.nan
