@@ -150,6 +150,8 @@ class PreparedTest:
         corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
         meant = [self.test.corpus] if self.procedure.gives_message else []
         meant += corpora[1:2] if priming and priming.options.produced else []
+        if simulation.network.is_absent:
+            return
         for corpus in dict.fromkeys(corpora):
             items, owner = self.subject.sample(corpus).items, f"`{corpus.name}`"
             yield from unknown_word_warnings(items, simulation.vocabulary, owner, corpus.span)

@@ -4,6 +4,7 @@ import pytest
 
 import connlang
 from connlang.base import resources
+from tests.pretrained.support import needs_model
 from tests.support import command
 
 pytestmark = pytest.mark.slow
@@ -12,7 +13,10 @@ MODELS = [path.stem for path in resources.bundled("models").values() if path.par
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.filterwarnings("ignore:.*reading_times.*the network takes")
 def test_a_model_meets_its_expectations(name):
+    if "pretrained(" in resources.bundled("models")[f"{name}.conn"].read_text(encoding="utf-8"):
+        needs_model("openai-community/gpt2")
     verdicts = connlang.load(name).train(jobs=1).expectations
     assert len(verdicts)
     assert verdicts.met.all(), verdicts

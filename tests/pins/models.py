@@ -30,6 +30,7 @@ def shortened(text):
     updates = WORD_UPDATES if re.search(r"batch\s*=\s*word", text) else UPDATES
     text, stages = _LENGTH.subn(rf"\1updates={updates}", text)
     assert stages == len(re.findall(r"\btrain\s*\(", text)), "a stage's length was not found"
+    text = re.sub(r"pretrained\([^()]*\)", "ngram(2)", text)  # which has no part in training
     return _CHECKPOINTS.sub("at=end", text), updates
 
 

@@ -55,9 +55,18 @@ def read_words(table: TextTable, reading: ReadRequest) -> Corpus:
         table.warnings + readers.warnings(),
         {new: table.marks[old] for new, old in enumerate(kept) if old in table.marks},
     )
-    corpus = read_word_rows(once, reading)
+    corpus = read_word_rows(
+        once.respelt({kept.index(key): _one_spelling(table, key) for key in keys}), reading
+    )
     items = with_readings(corpus.items, by_word, readers, theirs)
     return replace(corpus, items=items, region_columns=(*(corpus.region_columns or ()), *theirs))
+
+
+def _one_spelling(table: TextTable, column: int) -> dict[str, str]:
+    """Returns the spelling to use in place of each other one of the same name, as `1` for `01`."""
+    written = sorted({row.cells[column] for row in table.rows})
+    usual = {key_of(text): text for text in written}
+    return {text: usual[key_of(text)] for text in written if usual[key_of(text)] != text}
 
 
 class _Placer:
