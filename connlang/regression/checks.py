@@ -69,7 +69,7 @@ def _check_varies(subject: str, column: Reals) -> None:
         raise Unfittable(f"{subject} is not finite in every row")
     least, most = float(column.min()), float(column.max())
     if most - least <= _ROUNDING * max(-least, most):
-        raise Unfittable(f"{subject} is constant: it is {most:g} in every row")
+        raise Unfittable(f"{subject} is constant: it is {most + 0.0:g} in every row")
 
 
 def _dependency(given: list[Reals]) -> _Dependency | None:

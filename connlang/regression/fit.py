@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from connlang.base.errors import counted, listing
+from connlang.base.errors import listing
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.regression.checks import check
 from connlang.regression.design import INTERCEPT, Design, Unfittable
@@ -81,9 +81,7 @@ def held_out_logliks(design: Design, folds: int) -> HeldOut:
     with _fitting(design):
         problem = problem_of(design)
         if (count := len(problem.keys)) < folds:
-            raise Unfittable(
-                f"{folds:,} folds need as many sentences, and the rows have {counted(count, 'sentence')}"
-            )
+            raise Unfittable(f"{folds:,} folds need as many sentences, and the rows have {count:,}")
         logliks, found, products = np.zeros(count), [], products_of(problem)
         for fold in range(folds):
             is_held = np.arange(count) % folds == fold

@@ -78,17 +78,23 @@ def _minimum(deviance: Deviance, start: Reals) -> Point:
 
 
 def _descent(deviance: Deviance, start: Reals) -> Point:
-    """Returns where BFGS ends. Its last steps go by the gradient alone, which rounding blurs far less."""
+    """Returns the lowest point that BFGS reaches from the start."""
     from scipy.optimize import minimize
 
+    seen: list[Point] = []
+
     def objective(place: Reals) -> tuple[float, Reals]:
-        point = deviance.at(place)
-        return point.value, point.gradient
+        seen.append(deviance.at(place.copy()))
+        return seen[-1].value, seen[-1].gradient
 
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", RuntimeWarning)  # of line searches that fail
         found = minimize(objective, start, jac=True, method="BFGS", options={"gtol": _NEAR, "maxiter": 500})
-    point, inverse = deviance.at(found.x), found.hess_inv
+    return _polished(deviance, min(seen, key=lambda each: each.value), found.hess_inv)
+
+
+def _polished(deviance: Deviance, point: Point, inverse: Reals) -> Point:
+    """Returns where more steps of BFGS end. They go by the gradient, which rounding blurs far less."""
     for _ in range(30):
         if _steepness(point) < _EXACT:
             break
