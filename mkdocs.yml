@@ -28,13 +28,14 @@ nav:
       - how-priming.md
       - how-language.md
       - text.md
+      - regression.md
       - how-japanese.md
       - how-r.md
       - how-revision.md
       - how-not-learning.md
       - clusters.md
   - Coming from: [lens.md, bilingual-dual-path.md]
-  - Reference: [conn.md, options.md, columns.md, lang.md, files.md, runs.md, commands.md, python.md]
+  - Reference: [conn.md, options.md, columns.md, lang.md, files.md, pretrained.md, runs.md, commands.md, python.md]
   - Evidence: [replications.md, speed.md, citing.md]
   - Studies:
       - brouwer2017: studies/brouwer2017.md

@@ -9,6 +9,7 @@ import pytest
 
 import connlang
 from connlang.executors import same_bits_warning
+from tests.pretrained.support import needs_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -52,6 +53,8 @@ def test_an_unsound_example_is_noticed(kind, text, error, here):
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, here, monkeypatch):
     skip_without_extras(page)
+    if page.name == "text.md":
+        needs_model("openai-community/gpt2")
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     found = EXAMPLES["with_outputs"](text_of(page))
     if reason := same_bits_warning():

@@ -45,7 +45,8 @@ def command(
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    timecourse, meaning, clusters, components, surprisal, contrast, result, regions, scatter or published.
+    timecourse, meaning, clusters, components, surprisal, contrast, result, regions, scatter,
+    partial_effects or published.
     """
     from connlang.figures.drawing.style import format_of, save
     from connlang.figures.finish import check_numbers_path, write_numbers

@@ -92,7 +92,7 @@ def _level(corpus: Corpus, on: Sequence[str], has_readers: bool, span: Span | No
     of_readers = {name for item in corpus.items if item.readings for name in item.readings.columns}
     known = ["item", *corpus.columns, *_OF_WORDS, *(corpus.region_columns or ())]
     if unknown := [name for name in on if name not in known]:
-        hint = f'{suggest(unknown[0], known)}; if the files name it differently, write on=[position="zone"]'
+        hint = f'{suggest(unknown[0], known)}; if the names differ, write on=[position="zone", ...]'
         raise Mistake(f"the corpus has no column `{unknown[0]}`", span, hint)
     if has_readers and of_readers:
         raise Mistake(

@@ -180,14 +180,11 @@ class HeldOut(
         return (self.corpus,)
 
 
-def _read_join_columns(expression: Expression, parameters: Parameters) -> dict[Name, str]:
+def _read_join_columns(expression: Expression, parameters: Parameters) -> Mapping[Name, str]:
     held = parameters.resolve(expression)
-    if not isinstance(held, Settings):
-        return {Name(held.span, name): name for name in o.list_of(o.TEXT, "").read(expression, parameters)}
-    headings = [o.TEXT.read(each.value, parameters) for each in held.entries]
-    return {
-        Name(each.span, each.name or name): name for each, name in zip(held.entries, headings, strict=True)
-    }
+    if isinstance(held, Settings):
+        return o.settings(o.TEXT, "").read(expression, parameters)
+    return {Name(held.span, name): name for name in o.list_of(o.TEXT, "").read(expression, parameters)}
 
 
 class Join(
@@ -200,7 +197,7 @@ class Join(
     file: Literal = option(t.PATH, doc="the table")
     on: Mapping[Name, str] = option(
         o.Type('columns in quotes, such as `["item", "position"]`', _read_join_columns),
-        doc='the columns by which a row finds its partner; `position="zone"` if the table has another name',
+        doc='the columns by which a row finds its partner; `[position="zone", ...]` if the names differ',
     )
     reader: str | None = option(
         o.TEXT, default=None, doc="the column of the readers, if each has their own rows"
