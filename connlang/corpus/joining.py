@@ -209,13 +209,13 @@ class _Join:
         if lost := [row for row, key in enumerate(self._keys) if key not in known or "" in key]:
             message = (
                 f"{len(lost):,} of the {counted(len(table.rows), 'row')} of this table found no partner in "
-                f"the corpus, and are left out. In the first, {self._named(self._keys[lost[0]])}"
+                f"the corpus, and had to be left out. In the first, {self._named(self._keys[lost[0]])}"
             )
             yield Diagnostic(message, table.rows[lost[0]].span, severity="warning")
         if bare := [key for key, rows in zip(self._theirs, self.rows, strict=True) if not rows]:
             message = (
                 f"{len(bare):,} of the corpus's {counted(len(self.rows), self._noun)} found no row in this "
-                f"table, and get empty cells. For the first, {self._named(bare[0])}"
+                f"table, and got empty cells. For the first, {self._named(bare[0])}"
             )
             yield Diagnostic(message, table.span, severity="warning")
 
