@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from connlang.api.calls import check_progress, check_switch, check_type, checked
 from connlang.api.common import PathLike, frame_of, path_text
 from connlang.api.reading import bound_options, file_of, read_options
-from connlang.base.errors import Mistake, suggest, warn
-from connlang.baselines.pretrained import Pretrained, PretrainedModel, scoring_reported
+from connlang.base.errors import Diagnostic, Mistake, suggest, warn
+from connlang.baselines.pretrained import STORIES, Pretrained, PretrainedModel, scoring_reported
 from connlang.corpus.reading import read_corpus
 from connlang.corpus.tables.numeric_columns import with_numbers
 from connlang.corpus.tokenising import Tokeniser
@@ -76,6 +76,8 @@ def scored(
     corpus = with_numbers(
         read_corpus(file_of(stimuli, "stimuli", as_read), as_read, like=Tokeniser(prose=True))
     )
+    if model.context == "item" and len(model.passages(corpus.items)) == len(corpus.items) > 1:
+        warn([Diagnostic("no item has several sentences, so each is scored alone", None, STORIES, "warning")])
     warn([*corpus.warnings, *model.warnings(corpus.items)])
     baseline = PretrainedModel(model)
     table = surprisal_table(corpus, baseline, per)

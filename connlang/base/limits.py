@@ -31,6 +31,7 @@ FILLERS = 50_000_000  # fillers in one test, over all its trials
 CLUSTERED_WORDS = 10_000  # words that one test clusters
 LISTED_CELLS = 1_000  # combinations of the entries of named lists in one result
 PREDICTORS = 100  # predictors in a regression, or values of one that is text
+CROSSED_EFFECTS = 5_000  # random effects in a regression, besides those of its largest grouping
 RECURSION_DEPTH = 30  # the `depth` of a grammar
 GRAMMAR_CASES = 300_000  # cases that the messages and rules of one language unfold into
 MESSAGE_PARTS = 300  # clauses and phrases in one message

@@ -32,6 +32,7 @@ from connlang.training.exposure import Exposure
 
 ScoringProgress = Callable[[str, int, int], None]  # a model's name, and its tokens that are done, of how many
 
+STORIES = "a story has a row for each word (format=words), or is running text (format=prose)"
 _PROGRESS: ContextVar[ScoringProgress] = ContextVar("progress", default=lambda model, done, total: None)
 _LIKE_A_PATH = re.compile(r"[.~/\\]|[A-Za-z]:|.*\\|.*/.*/")
 _ODDITIES = (
@@ -115,7 +116,9 @@ class Pretrained(
     def account(self, revision: str) -> str:
         """Returns the end of a sentence that says how its numbers were made."""
         conventions = [
-            "each story in one piece" if self.context == "item" else "each sentence alone",
+            "each sentence after its item's earlier ones"
+            if self.context == "item"
+            else "each sentence alone",
             "after a start token" if self.start else "with no start token",
             "a space before the first word" if self.space else "no space before the first word",
             "corrected for word ends" if self.corrected else "not corrected for word ends",
@@ -174,14 +177,21 @@ class Pretrained(
                 message = f"`{self.model_name}` sees the text as it is written, with {what} in "
                 message += f"{counted(len(odd), 'passage')}: `{found[0]}`"
                 yield Diagnostic(message, self.span, hint, "warning")
-        if self.context == "item" and len(passages) == len(items):
-            names = Counter(item.columns.get("item") for item in items)
-            if any(count > 1 for name, count in names.items() if name is not None):
-                message = (
-                    "the sentences that share an `item` here are its conditions, and each is scored alone"
-                )
-                hint = "a story has a row for each word (format=words), or is running text (format=prose)"
-                yield Diagnostic(message, self.span, hint, "warning")
+        if self.context == "item":
+            yield from self._of_stories(items, len(passages))
+
+    def _of_stories(self, items: Sequence[Item], passages: int) -> Iterator[Diagnostic]:
+        """Yields a warning if sentences that may be meant as one story are not read as one."""
+        names = Counter(item.columns.get("item") for item in items)
+        if passages == len(items) and any(count > 1 for name, count in names.items() if name is not None):
+            message = "the sentences that share an `item` here are its conditions, and each is scored alone"
+            yield Diagnostic(message, self.span, STORIES, "warning")
+        numbers = {item.in_prose for item in items}
+        if gaps := sum(number > 1 and number - 1 not in numbers for number in numbers):
+            message = (
+                f"this running text lacks some sentences, so its context begins anew {counted(gaps, 'time')}"
+            )
+            yield Diagnostic(message, self.span, "read the whole text, with no `hold_out`", "warning")
 
 
 @dataclass

@@ -13,7 +13,7 @@ class Coefficient:
     """One term of a fit. `error` is the model's own, and the interval is the one that `slope` would have.
 
     `middle` is the predictor's mean. `bins` has, for some stretches of the predictor, its mean and that of
-    the outcome once the other predictors' parts are taken out.
+    the outcome once the parts of the other predictors and of the readers are taken out.
     """
 
     term: str

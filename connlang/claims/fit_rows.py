@@ -13,11 +13,12 @@ from connlang.claims.statistics.fitted import Regression
 from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_cell
 from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.procedures.common_columns import ITEM
 from connlang.regression.design import Design, Grouping, Unfittable
 from connlang.semantics.expressions import as_number, references
 from connlang.syntax.value_nodes import Expression, Name
 from connlang.tables.lag import as_typed
-from connlang.tables.table import Coded, Rows, as_compared
+from connlang.tables.table import Coded, Rows
 
 
 class RowDesign(NamedTuple):
@@ -45,7 +46,7 @@ def design_of(
     groupings = [
         Grouping(
             as_typed(each.grouping),
-            as_compared(rows.values(each.grouping)).codes[kept],
+            _levels(rows, kept, each.grouping),
             {as_typed(slope): _numbers(rows, kept, slope) for slope in each.slopes},
         )
         for each in regression.random
@@ -56,6 +57,14 @@ def design_of(
     design = Design(_numbers(rows, kept, terms[0]), predictors, groupings, np.argsort(order)[sentence])
     notes += _of_readers(rows, kept, groupings, [each.grouping for each in regression.random])
     return RowDesign(design, kept, sum(map(len, columns[: regression.added])), keys[order], notes)
+
+
+def _levels(rows: Rows, kept: Indices, grouping: Expression) -> Indices:
+    """Returns a number for each row's level. `The` and `the` differ, and so do the items of two files."""
+    if isinstance(grouping, Name) and grouping.name == ITEM.name:
+        return np.unique(rows.keys.item[kept], return_inverse=True)[1]
+    codes: Indices = rows.values(grouping).codes[kept]
+    return codes
 
 
 def _is_empty(rows: Rows, formula: Expression) -> Flags:

@@ -11,7 +11,8 @@ import numpy as np
 
 from connlang.claims.fit_records import Coefficient, FitRecord, Spread
 from connlang.claims.fit_rows import RowDesign, design_of
-from connlang.claims.intervals import Shifts, Variance, one_way
+from connlang.claims.fit_shifts import gain_shifts, slope_shifts, variance_over_sentences
+from connlang.claims.intervals import Shifts
 from connlang.claims.statistics.fitted import Regression
 from connlang.ir.arrays import Indices, Reals
 from connlang.regression.design import Design, Unfittable
@@ -55,13 +56,13 @@ def fitted(
         fits = [_fit_of(each, regression.folds) for each in designs]
     except Unfittable as cause:
         return FittedCell(None, 0, None, (), (f"no fit: {cause}",))
-    shifts: Reals
     if is_gain:
         # ΔLL = Σ over sentences of (log p(y | full) - log p(y | baseline))
         full, baseline = ((held_out or whole).logliks for whole, held_out in fits)
-        value, shifts = float((full - baseline).sum()), full - baseline
+        value = float((full - baseline).sum())
+        shifts = gain_shifts(full - baseline, fits[0][0].loglik - fits[1][0].loglik, found.added)
     else:
-        value, shifts = float(fits[0][0].estimates[1]), _shifts(found.design, fits[0][0], 1)
+        value, shifts = float(fits[0][0].estimates[1]), slope_shifts(found.design, fits[0][0], 1)
     roles: tuple[Literal["full", "baseline"], ...] = ("full", "baseline")
     records = tuple(
         _record(role, as_typed(terms[0]), regression, design, *each)
@@ -89,29 +90,6 @@ def _fit_of(design: Design, folds: int | None) -> tuple[Fit, HeldOut | None]:
     return _KEPT[key]
 
 
-def _variance(shifts: Reals) -> Variance | None:
-    return one_way([Shifts(np.arange(len(shifts)), shifts)])
-
-
-def _shifts(design: Design, found: Fit, term: int) -> Reals:
-    """Returns how far each sentence moves a coefficient, scaled up if the model's own interval is wider."""
-    shifts = found.shifts[:, term]
-    if not (design.groupings and (by_sentence := _variance(shifts)) and by_sentence.size):
-        return shifts
-    own = Variance(float(found.errors[term]) ** 2, _freedom(design, found.terms[term]))
-    return shifts * max(1.0, own.reach() / by_sentence.reach())
-
-
-def _freedom(design: Design, term: str) -> int:
-    """Returns the degrees of freedom of a mixed model's error, by the fewest levels that it rests on."""
-    x, counts = design.predictors.get(term, np.ones(len(design.outcome))), [len(design.outcome)]
-    for each in design.groupings:
-        _, first, level = np.unique(each.levels, return_index=True, return_inverse=True)
-        if term in each.slopes or (x == x[first][level]).all():
-            counts.append(len(first) - (term not in each.slopes and term in design.predictors))
-    return max(1, min(counts) - 1)
-
-
 def _record(
     role: Literal["full", "baseline"],
     outcome: str,
@@ -121,13 +99,12 @@ def _record(
     held_out: HeldOut | None,
 ) -> FitRecord:
     x = np.column_stack([np.ones(len(design.outcome)), *design.predictors.values()])
-    residuals = design.outcome - x @ found.estimates
-    left = residuals - residuals.mean() + design.outcome.mean()
+    left = found.residuals - found.residuals.mean() + design.outcome.mean()
     coefficients = []
     for n, (term, estimate, error) in enumerate(
         zip(found.terms, found.estimates.tolist(), found.errors.tolist(), strict=True)
     ):
-        variance, middle = _variance(_shifts(design, found, n)), float(x[:, n].mean())
+        variance, middle = variance_over_sentences(slope_shifts(design, found, n)), float(x[:, n].mean())
         low, high = (estimate - variance.reach(), estimate + variance.reach()) if variance else (None, None)
         # partial residual = mean y + β (x - mean x) + residual
         bins = _binned(x[:, n], left + estimate * (x[:, n] - middle)) if n and role == "full" else ()
@@ -169,7 +146,7 @@ def _notes(records: Sequence[FitRecord], found: RowDesign, shifts: Reals) -> lis
             )
         if not each.has_converged:
             notes.append(f"{whose} has not converged, so its numbers may be off; try fewer random slopes")
-    if _variance(shifts) is None:
+    if variance_over_sentences(shifts) is None:
         cause = (
             "the rows are of one sentence"
             if len(found.keys) < 2

@@ -8,6 +8,7 @@ from dataclasses import replace
 from connlang.base.errors import Mistake, listing, suggest
 from connlang.claims.claim import Query
 from connlang.claims.factors import TIMES
+from connlang.claims.missing_marks import refuse_missing_marks
 from connlang.claims.spelling import Level, Speller, levels_of
 from connlang.claims.statistic import ITEMS, Statistic
 from connlang.claims.statistics.fitted import Fitted
@@ -56,6 +57,8 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
     )
     if regression:
         _refuse_repeated_rows(tally, test)
+    if not tested.scope.is_saved:
+        refuse_missing_marks(tally, test)
     for formula in tally.expressions:
         tested.warn_of_values(test, formula)
     conditions = (part for each in (*tally.conditions, *tally.levels) for part in conjuncts(each))

@@ -51,7 +51,10 @@ class Tested:
 
     def columns(self, test: Test) -> ColumnScope:
         scope, keys = self.scope, (*KEYS, EPOCH) if self.counts_epochs else KEYS
-        return ColumnScope(test.name, test.columns, scope.parameters, self.vocabulary, keys, scope.is_saved)
+        of_regions = test.corpus.region_columns or ()
+        return ColumnScope(
+            test.name, test.columns, scope.parameters, self.vocabulary, keys, scope.is_saved, of_regions
+        )
 
     def warn_of_values(self, test: Test, formula: Expression) -> None:
         """Warns of a value that its column never has, since a share of 0 looks like a finding."""

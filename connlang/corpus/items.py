@@ -76,7 +76,7 @@ class Item:
     `before_unknown` are the words before the rare ones became the unknown word, if any did. If there are
     `regions`, they cover all the words. A sequence of patterns has the numbers of each of its `ticks`.
     It has a `place` only if its column `item` could be another item's too, or it is part of a story.
-    One that was read, and has no regions, has its `text` as it was written. `in_prose` is its number among
+    `text` is the sentence as it was written, if it was in one piece. `in_prose` is its number among
     the sentences of a running text, from 1. `readings` are what each reader did at its regions.
     """
 
@@ -101,8 +101,8 @@ class Item:
 
 def whole_region(item: Item) -> Region:
     """Returns a whole sentence as one region, which has no name."""
-    texts = [region.text for region in item.regions if region.text] or item.written_words
-    return Region(None, " ".join(texts), len(item.words), NO_CELLS)
+    texts = item.text.split() if item.text else [region.text for region in item.regions if region.text]
+    return Region(None, " ".join(texts or item.written_words), len(item.words), NO_CELLS)
 
 
 def column_key(heading: str) -> str:

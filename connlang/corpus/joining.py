@@ -17,7 +17,7 @@ from connlang.corpus.readings import Readers, key_of, with_readings
 from connlang.corpus.tables.delimited import heading_key
 from connlang.corpus.tables.numeric_columns import names_in
 from connlang.corpus.tables.table import TextTable
-from connlang.corpus.written_text import in_written_words
+from connlang.corpus.written_text import in_written_words, text_of
 
 _Level = Literal["item", "region", "reading"]
 _NOUNS = {"item": "item", "region": "word", "reading": "reader's word"}
@@ -62,13 +62,11 @@ def joined(corpus: Corpus, table: TextTable, request: JoinRequest) -> Corpus:
     readers = Readers.of(table, request.reader, request.span) if request.reader else None
     word = table.require(request.word, request.span) if request.word else table.find("word")
     level = _level(corpus, list(on), readers is not None, request.span)
-    if level == "region" and corpus.region_columns is None:
-        is_by_word = not on.keys().isdisjoint(set(_OF_WORDS) - set(corpus.columns))
-        items = (
-            in_written_words(i) if is_by_word else replace(i, regions=(whole_region(i),))
-            for i in corpus.items
-        )
-        corpus, word = replace(corpus, items=tuple(items), region_columns=()), word if is_by_word else None
+    if level == "region" and not set(on) - {"item", *corpus.columns}:  # the readers' rows are for sentences
+        items = (replace(each, text=text_of(each), regions=(whole_region(each),)) for each in corpus.items)
+        corpus, word = replace(corpus, items=tuple(items), region_columns=()), None
+    elif level == "region" and corpus.region_columns is None:
+        corpus = replace(corpus, items=tuple(map(in_written_words, corpus.items)), region_columns=())
     partners = list(_partners(corpus.items, level))
     join = _Join(table, on, partners, readers, _NOUNS[level])
     word = None if level == "item" else word
@@ -142,6 +140,8 @@ class _Join:
         self._refuse_no_partner()
         for key in dict.fromkeys(self._theirs):
             self._refuse_repeats(key, by_key.get(key, ()), readers)
+        if readers:
+            self._refuse_several_partners()
 
     def _named(self, key: _Key) -> str:
         return " and ".join(
@@ -177,6 +177,18 @@ class _Join:
                 hint = "add the column that tells them apart to `on`"
                 hint += "" if readers else ', or name the readers\' column: reader="..."'
                 raise Mistake(message, self._table.rows[row].span, hint)
+
+    def _refuse_several_partners(self) -> None:
+        """Raises a mistake if a reader's row fits several partners, and so would count several times."""
+        firsts: dict[_Key, _Partner] = {}
+        for key, partner, rows in zip(self._theirs, self._partners, self.rows, strict=True):
+            if rows and (first := firsts.setdefault(key, partner)) is not partner:
+                ours, theirs = first.item.columns, partner.item.columns
+                differing = [name for name in ours if ours[name] != theirs.get(name)]
+                hint = "add a column that tells them apart to `on`"
+                hint += f", such as `{differing[0]}`" if differing else ""
+                message = f"this reader's row fits several parts of the corpus, in which {self._named(key)}"
+                raise Mistake(message, self._table.rows[rows[0]].span, hint)
 
     def _pairs(self) -> Iterator[tuple[_Partner, int]]:
         return (

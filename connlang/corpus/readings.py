@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,12 +17,13 @@ from connlang.corpus.tables.numeric_columns import names_in
 from connlang.corpus.tables.table import TextTable
 
 READER = "reader"
+_WHOLE = re.compile(r"0*([0-9]+)(\.0+)?")
 
 
 def key_of(cell: Cell) -> str:
-    """Returns the same text for names that are spelt in several ways, as `07` and `7`, or `P1` and `p1`."""
+    """Returns one text for all spellings of a name, such as `07`, `7.0` and `7`, or `P1` and `p1`."""
     text = " ".join(unicodedata.normalize("NFKC", format_cell(cell)).casefold().split())
-    return text.lstrip("0") or "0" if text.isdecimal() else text
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def natural_order(key: str) -> tuple[int, int, str]:

@@ -17,13 +17,15 @@ _CLINGS = re.compile(r"[.,;:!?)](?!\w)|(['’]s|n['’]t)\b")
 def pieces_of(item: Item) -> list[str]:
     """Returns the text of each token, with any space before it. Together they are the sentence."""
     words = item.written_words
-    if item.regions:
+    if item.text:
+        parts = [(item.text, words)]
+    elif item.regions:
         bounds = pairwise([0, *(each.stop for each in item.regions)])
         parts = [
             (each.text, words[start:stop]) for each, (start, stop) in zip(item.regions, bounds, strict=True)
         ]
     else:
-        parts = [(item.text, words)] if item.text else [(word, (word,)) for word in words]
+        parts = [(word, (word,)) for word in words]
     pieces: list[str] = []
     for text, tokens in parts:
         own = _aligned(text, tokens)
@@ -75,7 +77,7 @@ def in_written_words(item: Item) -> Item:
             name = region.name if item.regions else len(words) + 1
             words.append(Region(name, "".join(pieces[start:stop]).strip(), stop, region.columns))
         first = region.stop
-    return replace(item, regions=tuple(words))
+    return replace(item, text="".join(pieces), regions=tuple(words))
 
 
 def with_text_exchanged(item: Item, words: Mapping[str, str]) -> Item:

@@ -47,7 +47,8 @@ class ColumnScope:
 
     It turns each mention of a column into its plain `Name`, and each parameter and set into its value.
     `of_networks` are further things that a bare name could mean. A formula that `is_saved` with a run keeps
-    the meaning that it had, though a name in it is ambiguous.
+    the meaning that it had, though a name in it is ambiguous. `left_out` are the columns of regions, if the
+    rows may be whole sentences.
     """
 
     owner: str
@@ -56,6 +57,7 @@ class ColumnScope:
     vocabulary: Vocabulary
     of_networks: Collection[Column] = KEYS
     is_saved: bool = False
+    left_out: Collection[str] = ()
 
     def condition(self, expression: Expression) -> Expression:
         resolved = self.value(expression)
@@ -173,10 +175,17 @@ class ColumnScope:
     def _with_networks(self, name: str, found: list[Column]) -> list[Column]:
         return list({each.identity: each for each in [*meanings(name, self.of_networks), *found]}.values())
 
+    def _unwrapped(self, name: str) -> str:
+        """Returns the name that `column("NAME")` or `column(PARAMETER)` gives, or else the name itself."""
+        if quoted := re.fullmatch(r'column\("(.*)"\)', name):
+            return quoted[1]
+        if (held := re.fullmatch(r"column\((\w+)\)", name)) and held[1] in self.parameters.names:
+            return str(self.parameters.held(held[1])).strip('"')
+        return name
+
     def _find(self, name: str) -> list[Column]:
         """Returns the columns that a name may mean. Letter case counts only where it tells them apart."""
-        if quoted := re.fullmatch(r'column\("(.*)"\)', name):
-            name = quoted[1]
+        name = self._unwrapped(name)
         name, columns = re.sub(r', "(.*)"\)$', r", \1)", name), self.columns.values()
         if found := meanings(name, columns):
             return found
@@ -199,7 +208,12 @@ class ColumnScope:
         if units := [each[len(recorded) + 1 : -1] for each in self.columns if each.startswith(recorded)]:
             unit = name.partition(",")[2].strip(' ")')
             raise Mistake(f"the layer has no unit `{unit}`", part.span, suggest(unit, units))
-        if "(" in name and not name.startswith("column("):
+        if name != self._unwrapped(name):
+            name = self._unwrapped(name)
+            hint = suggest(name, self.columns) or ""
+        elif name in self.left_out:
+            hint = "that belongs to a region, so give the test `per=region`"
+        elif "(" in name and not name.startswith("column("):
             asked = name.partition(",")[0].rstrip(")")
             hint = f"if it is something to record, ask the test for it: `record=[{asked})]`"
         elif advice and nearest(name, self.columns) is None:

@@ -70,6 +70,12 @@ class Equations:
             parts += np.bincount(self._homes[self._is_own], pivots, len(parts))
         return -parts / 2
 
+    def residuals(self, coefficients: Reals) -> Reals:
+        """Returns what the predictors and the crossing effects leave of the outcome."""
+        signs = np.append(-coefficients, 1)
+        left: Reals = self._weighted @ signs + self._random @ (self._is_own * (self._effects @ signs))
+        return left
+
     def own_rows(self) -> tuple[Reals, Indices]:
         """Returns the rows of [X y] that belong to a sentence, and the sentence of each.
 

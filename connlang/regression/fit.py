@@ -33,8 +33,8 @@ class Fit:
     them that comes from drawing the levels that cross sentences, such as readers, which `shifts` hold fixed.
     `spreads` has (grouping, term, SD) for each random effect and then ("residual", "", SD), and
     `correlations` has (grouping, term, term, r), with NaN where an SD is zero.
-    `sentences` are the sorted keys, by which `shifts`
-    [sentences, terms] and `logliks` [sentences] go.
+    `sentences` are the sorted keys, by which `shifts` [sentences, terms] and `logliks` [sentences] go.
+    `residuals` [rows] are what the predictors and the effects that cross sentences leave of the outcome.
     """
 
     terms: tuple[str, ...]
@@ -49,6 +49,7 @@ class Fit:
     shifts: Reals
     logliks: Reals
     crossing_errors: Reals
+    residuals: Reals
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,6 @@ class HeldOut:
     logliks: Reals
     is_singular: bool
     has_converged: bool
-
-
-def require_library() -> None:
-    """Does nothing, since mixed models need only SciPy, which every install has."""
 
 
 def fit(design: Design) -> Fit:
@@ -144,6 +141,7 @@ def _fit_of(design: Design, problem: Problem) -> Fit:
         shifts=problem.unit * shifts_of(equations, best.coefficients),
         logliks=_summing_to(loglik, equations.logliks(best), np.bincount(problem.sentences)),
         crossing_errors=sigma * _roots(to_terms, crossing),
+        residuals=problem.unit * equations.residuals(best.coefficients),
     )
 
 

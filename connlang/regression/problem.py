@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from connlang.base import limits
+from connlang.base.errors import listing
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.regression.basis import Basis, basis_of, standardised
-from connlang.regression.design import Design, is_nested
+from connlang.regression.design import Design, Unfittable, is_nested
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -90,10 +92,21 @@ def problem_of(design: Design) -> Problem:
         for place, each in enumerate(design.groupings)
     ]
     chain = _longest_chain(blocks)
+    _refuse_many_crossed(design, [each for each in blocks if each not in chain])
     keys, sentences = np.unique(design.sentences, return_inverse=True)
     ordered, spread = [*chain, *(each for each in blocks if each not in chain)], float(left.std())
     unit = spread * float(scores.spreads[0])
     return Problem(left / spread, fixed, ordered, len(chain), sentences, keys, removed, unit)
+
+
+def _refuse_many_crossed(design: Design, crossed: Sequence[Block]) -> None:
+    """Refuses a design with too many effects outside its longest chain, since their cost is cubic."""
+    if (count := sum(each.size for each in crossed)) > limits.CROSSED_EFFECTS:
+        names = listing(design.groupings[each.place].name for each in crossed)
+        raise Unfittable(
+            f"{count:,} random effects, of {names}, cross the largest grouping; the limit is "
+            f"{limits.CROSSED_EFFECTS:,}"
+        )
 
 
 def spans(blocks: Sequence[Block]) -> Iterator[tuple[Block, slice]]:

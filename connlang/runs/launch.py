@@ -12,7 +12,6 @@ from typing import Any, Literal
 from connlang.base.errors import Mistake, listing, warn
 from connlang.base.files import File, Files
 from connlang.base.whole_numbers import whole_number
-from connlang.regression.fit import require_library
 from connlang.runs.assembly import assemble, assembled_files
 from connlang.runs.cluster import connected, run_on_cluster
 from connlang.runs.earlier import EarlierGroup, earlier_groups
@@ -171,8 +170,6 @@ class _Work:
             models = [model_path(group.folder, k) for group in spec.manifest.groups for k in group.models]
             replacement.refuse_losses(folder, [*assembled_files(spec), *models], spec.manifest.sources)
         starts = Starts(spec, folder, self.earlier, place.store if self.is_resumed else None)
-        if any(t.regression and t.regression.random for g in spec.manifest.groups for t in spec.tallies(g)):
-            require_library()
         scores = scored_files(spec, [place.store] * self.is_resumed + [folder.store] * bool(self.earlier))
         try:
             self._begin()

@@ -1,6 +1,7 @@
 """Tables with a row for each reader, and tables that are joined to a text."""
 
 import random
+import re
 import warnings
 from pathlib import Path
 
@@ -128,6 +129,11 @@ def test_positions_of_any_name_or_the_order_of_whole_sentences_place_the_words()
     assert sentences(read("a.csv", unnumbered, **OPTIONS)) == ["owls nap"]
 
 
+def test_items_whose_numbers_have_a_point_come_in_the_same_order():
+    pointed = [re.sub(r"^(\w+,\d+)", r"\1.0", row) for row in ROWS]
+    pd.testing.assert_frame_equal(by_reader(pointed).tests["t"], by_reader(ROWS).tests["t"])
+
+
 def test_a_reader_is_one_however_the_name_is_spelt():
     (item,) = read("a.csv", "who,item,position,word\nP1,1,1,a\np1 ,01,2,b\n", **OPTIONS).items
     assert len(set(item.readings.readers)) == 1
@@ -226,6 +232,36 @@ def test_norms_join_by_word_facts_of_readers_by_reader_and_ratings_by_item():
 def test_a_join_that_would_mislead_is_refused(times, options, cause):
     with pytest.raises(connlang.Mistake, match=cause):
         joined(times, options, text="item,kind,sentence\n1,a,The owl hoots.\n")
+
+
+def test_a_readers_row_is_never_copied_to_each_condition():
+    text, ratings = (
+        "item,kind,sentence\n1,a,Owls | hoot.\n1,b,Owls | nap.\n",
+        "who,item,type,rating\nann,1,a,7\nbo,1,b,2\n",
+    )
+    with pytest.raises(connlang.Mistake, match=r"(?s)fits several parts of the corpus.*such as `kind`"):
+        joined(ratings, 'on="item", reader="who"', text=text)
+    corpora = """
+        corpus text = read("text.csv", regions="|")
+        corpus c = join(text, "times.csv", on=[item="item", kind="type"], reader="who")
+    """
+    assert run_of(corpora).tests["t"][["word", "rating"]].values.tolist() == [
+        ["Owls hoot.", 7],
+        ["Owls nap.", 2],
+    ]
+    with pytest.raises(connlang.Mistake, match="give the test `per=region`"):
+        run_of(corpora, "result r = mean(t.rating)", per="sentence")
+
+
+def test_a_sentence_has_the_length_that_it_was_written_with():
+    table = run_of('corpus c = read("text.csv")', per="sentence", text=TEXT).tests["t"]
+    assert list(table.length) == [len("The owl hoots."), len("Crows caw."), len("Owls nap.")]
+
+
+def test_a_parameter_can_name_a_column():
+    assert values(by_reader(ROWS, 'param time = "rt"\nresult r = count(t.column(time))')) == {"r": 14}
+    with pytest.raises(connlang.Mistake, match=r"(?s)no column `rtt`.*did you mean `rt`"):
+        by_reader(ROWS, 'param time = "rtt"\nresult r = count(t.column(time))')
 
 
 def test_a_saved_run_keeps_its_readers_rows():

@@ -55,6 +55,12 @@ def test_written_words_keep_their_punctuation_and_their_regions_names():
     assert [(each.name, each.text) for each in item.regions] == [(1, "The"), (1, "owl,"), (2, "hoots.")]
 
 
+@pytest.mark.parametrize("text", ["It was .5 of it.", "Qui est là ?", "The ball ... fell ."])
+def test_cutting_a_sentence_into_its_written_words_changes_no_space(text):
+    (item,) = read("a.txt", text, format="prose").items
+    assert text_of(in_written_words(item)) == text
+
+
 def test_a_replaced_word_is_replaced_in_the_text_however_it_is_written():
     (item,) = read("a.txt", "Owls | nap.", regions=("|",)).items
     changed = with_text_exchanged(item, {"owls": "birds", "nap": "sleep"})

@@ -118,6 +118,19 @@ def test_text_that_the_model_takes_otherwise_than_it_is_meant_is_warned_of(
         table_of(content, "", options, "sentence")
 
 
+def test_a_context_that_is_lacking_is_warned_of(counting):
+    with pytest.warns(connlang.ConnlangWarning, match="context begins anew 1 time"):
+        table_of(
+            "Owls hoot. Hens nap. Cats purr. Dogs bark. Bees hum.",
+            ", format=prose, hold_out=0.2",
+            ", context=item",
+            "word",
+            "a.txt",
+        )
+    with pytest.warns(connlang.ConnlangWarning, match="no item has several sentences"):
+        connlang.surprisal(["Owls hoot.", "Hens nap."], context="item")
+
+
 def test_it_is_loaded_once_for_all_subjects_and_never_again_for_that_run(counting):
     run = connlang.loads(NETWORK).train(jobs=1, backend="numpy", out="run")
     assert (counting.opened, len(counting.seen)) == (["some/model"], len(set(counting.seen)))

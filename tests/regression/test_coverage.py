@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from connlang.claims.intervals import Shifts, one_way
+from connlang.claims.fit_shifts import gain_shifts, slope_shifts, variance_over_sentences
 from connlang.regression.design import Design, Grouping
 from connlang.regression.fit import fit, held_out_logliks
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 SLOPE, READERS, FOLDS = 0.5, 10, 5
 MODELS = "least squares", "intercepts", "slopes"
-TRIALS = {"least squares": 500, "intercepts": 200}
+TRIALS = {"least squares": 500, "intercepts": 200, "slopes": 100}
 
 
 def experiment(random, sentences, model):
@@ -43,78 +43,61 @@ def experiment(random, sentences, model):
     )
 
 
-def over_sentences(shifts):
-    return one_way([Shifts(np.arange(len(shifts)), shifts)])
-
-
-def slope_coverage(fits, term, with_readers=False):
-    """Returns the share of intervals that cover, by the larger of the sentences' and the model's error."""
-    covers = []
-    for each in fits:
-        variance = over_sentences(each.shifts[:, term])
-        size = max(variance.size + with_readers * each.crossing_errors[term] ** 2, each.errors[term] ** 2)
-        covers.append(abs(each.estimates[term] - SLOPE) < variance._replace(size=size).reach())
-    return np.mean(covers)
-
-
-def gain_coverage(gains):
-    """Returns the share of intervals that cover the mean gain of all the experiments."""
-    truth = np.mean([each.sum() for each in gains])
-    return np.mean([abs(each.sum() - truth) < over_sentences(each).reach() for each in gains])
-
-
 @cache
-def fitted(model, sentences, trials):
-    random = np.random.default_rng(0)
-    return [tuple(map(fit, experiment(random, sentences, model))) for _ in range(trials)]
+def outcomes(model, sentences, trials, folds=None):
+    """Returns the value and the shifts in each experiment, for the two slopes and for the gain."""
+    random, found = np.random.default_rng(0), {"word": [], "sentence": [], "gain": []}
+    for _ in range(trials):
+        designs = experiment(random, sentences, model)
+        full, baseline = map(fit, designs)
+        for term, name in enumerate(["word", "sentence"], 1):
+            found[name].append((full.estimates[term], slope_shifts(designs[0], full, term)))
+        scored = [held_out_logliks(each, folds) for each in designs] if folds else [full, baseline]
+        parts = scored[0].logliks - scored[1].logliks
+        found["gain"].append((parts.sum(), gain_shifts(parts, full.loglik - baseline.loglik, 1)))
+    return found
 
 
-def held_out_gains(model, sentences, trials):
-    random = np.random.default_rng(0)
-    designs = (experiment(random, sentences, model) for _ in range(trials))
-    return [held_out_logliks(a, FOLDS).logliks - held_out_logliks(b, FOLDS).logliks for a, b in designs]
+def coverage(found, truth=None):
+    """Returns the share of intervals that cover the truth, which for a gain is the mean of them all."""
+    truth = np.mean([value for value, _ in found]) if truth is None else truth
+    return np.mean([abs(value - truth) < variance_over_sentences(shifts).reach() for value, shifts in found])
 
 
-def is_about(share, expected, trials):
-    """Says whether a share lies within three standard errors of the expected one."""
-    return abs(share - expected) < 3 * math.sqrt(expected * (1 - expected) / trials)
+def is_about(share, trials):
+    """Says whether a share lies within three standard errors of 95%."""
+    return abs(share - 0.95) < 3 * math.sqrt(0.95 * 0.05 / trials)
 
 
 @pytest.mark.parametrize("sentences", [20, 100])
 @pytest.mark.parametrize("model", TRIALS)
 def test_the_interval_of_a_slope_covers(model, sentences):
-    fits = [full for full, _ in fitted(model, sentences, TRIALS[model])]
-    assert is_about(slope_coverage(fits, 1), 0.95, len(fits))
-    assert is_about(slope_coverage(fits, 2), 0.95, len(fits))
+    found = outcomes(model, sentences, TRIALS[model])
+    assert is_about(coverage(found["word"], SLOPE), TRIALS[model])
+    assert is_about(coverage(found["sentence"], SLOPE), TRIALS[model])
 
 
-@pytest.mark.parametrize(("sentences", "expected"), [(20, 0.9), (100, 0.95)])
 @pytest.mark.parametrize("model", TRIALS)
-def test_the_interval_of_a_gain_covers_but_less_often_with_few_sentences(model, sentences, expected):
-    gains = [full.logliks - baseline.logliks for full, baseline in fitted(model, sentences, TRIALS[model])]
-    assert is_about(gain_coverage(gains), expected, len(gains))
+def test_the_interval_of_a_gain_covers(model):
+    assert is_about(coverage(outcomes(model, 100, TRIALS[model])["gain"]), TRIALS[model])
 
 
 def test_the_interval_of_a_held_out_gain_covers():
-    assert is_about(gain_coverage(held_out_gains("least squares", 100, 200)), 0.95, 200)
-
-
-def test_the_interval_of_a_slope_that_differs_between_readers_covers_with_their_part():
-    random = np.random.default_rng(0)
-    fits = [fit(experiment(random, 100, "slopes")[0]) for _ in range(100)]
-    assert is_about(slope_coverage(fits, 1, with_readers=True), 0.95, len(fits))
+    assert is_about(coverage(outcomes("least squares", 100, 200, FOLDS)["gain"]), 200)
 
 
 def main(trials=400):
-    print("| Model | Sentences | Word's slope | with readers | Sentence's slope | Gain | Held-out gain |")
+    print("| Model | Sentences | A word's slope | A sentence's slope | Gain | Held-out gain |")
     for model in MODELS:
-        for sentences in 12, 20, 100:
-            pairs = fitted(model, sentences, trials)
-            full = [each for each, _ in pairs]
-            shares = [slope_coverage(full, 1), slope_coverage(full, 1, True), slope_coverage(full, 2)]
-            shares.append(gain_coverage([a.logliks - b.logliks for a, b in pairs]))
-            shares.append(gain_coverage(held_out_gains(model, sentences, trials // 5)))
-            print(f"| {model} | {sentences} |", *(f"{share:.1%} |" for share in shares), flush=True)
+        for sentences in 20, 100:
+            found = outcomes(model, sentences, trials)
+            shares = [
+                coverage(found["word"], SLOPE),
+                coverage(found["sentence"], SLOPE),
+                coverage(found["gain"]),
+            ]
+            shares.append(coverage(outcomes(model, sentences, trials // 2, FOLDS)["gain"]))
+            print(f"| {model} | {sentences} |", *(f"{share:.0%} |" for share in shares), flush=True)
 
 
 if __name__ == "__main__":

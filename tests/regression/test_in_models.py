@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import connlang
+from connlang.base import limits
 from tests.support import command
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -163,6 +164,62 @@ def test_a_reader_with_one_row_is_named():
         (found,) = run_of("result cost = slope(t.rt, t.x, random=reader)", rows).results.itertuples()
     assert found.notes == "the fit has only one row of 1 reader: `4`"
     assert found.low < 0.5 < found.high
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['slope(t.rt, kind == "verb"%s)', "slope(t.rt, t.x%s, given=kind)", 'effect(t.rt, kind == "verb"%s)'],
+)
+def test_rs_mark_for_a_missing_text_is_refused_until_it_is_left_out(line):
+    marked, emptied = (simulated().replace({"kind": {"other": each}}) for each in ("NA", None))
+    with pytest.raises(connlang.Mistake, match="could be a value, or R's mark for none"):
+        run_of(f"result r = {line % ''}", marked)
+    found = run_of("result r = " + line % ', kind != "NA"', marked).results.value[0]
+    assert found == pytest.approx(run_of(f"result r = {line % ''}", emptied).results.value[0])
+
+
+def test_among_truth_values_rs_mark_is_an_empty_cell():
+    rows = simulated().replace({"kind": {"other": "NA", "verb": "TRUE", "Noun": "FALSE"}})
+    kept = rows[rows.kind != "NA"]
+    found = run_of("result r = slope(t.rt, t.kind)", rows).results.value[0]
+    assert found == pytest.approx(least_squares(kept.rt, kept.kind == "TRUE")[0][0])
+
+
+def test_levels_of_a_grouping_differ_by_letter_case_and_by_file():
+    rows = simulated()
+    rows["word"] = rows.word.where(rows.position > 1, rows.word.str.upper())
+    rows["kind"] = pd.factorize(rows.word)[0]
+    by_text, by_number = run_of(
+        "result a = slope(t.rt, t.x, random=word)\nresult b = slope(t.rt, t.x, random=kind)", rows
+    ).results.value
+    assert by_text == pytest.approx(by_number)
+    rows["rt"] += 3 * np.sin(rows.item)
+    rows[rows.item <= 7].to_csv("a.csv", index=False)
+    rows[rows.item > 7].assign(item=rows.item - 7).to_csv("b.csv", index=False)
+    mixed = """
+        corpus a = read("a.csv", format=words, reader="reader")
+        corpus b = read("b.csv", format=words, reader="reader")
+        corpus both = mix([a, b])
+        test u = predict(both, per=region)
+        result one = slope(t.rt, t.x, random=item)
+        result two = slope(u.rt, u.x, random=item)
+    """
+    one, two = run_of(mixed, rows).results.value
+    assert one == pytest.approx(two)
+
+
+def test_the_dots_of_a_partial_effect_leave_out_the_readers_own_levels():
+    rows = simulated()
+    rows = rows.assign(z=rows.z + rows.reader, rt=rows.rt - 0.2 * rows.z + 5 * rows.reader)
+    run = run_of("result r = slope(t.rt, t.z, given=t.x, random=reader)", rows)
+    (_, first), *_, (_, last) = run._saved.outcome.results[0].fits[0].coefficients[1].bins
+    assert abs(last - first) < 1  # the readers' own levels differ by 25
+
+
+def test_too_many_crossed_effects_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "CROSSED_EFFECTS", 5)
+    run = run_of("result cost = slope(t.rt, t.x, random=[reader, item])")
+    assert "6 random effects, of `reader`, cross the largest grouping; the limit is 5" in run.results.notes[0]
 
 
 def test_a_singular_fit_says_so_in_its_row():

@@ -111,9 +111,12 @@ class Fitted(Statistic):
                         column.span,
                         "give the test `per=region`",
                     )
-        known = set(map(str, measures[1:]))
+        plain = (each for each in measures[1:] if len(_multiplied(each)) == 1)
+        known = {str(column) for each in plain for column in references(each)}
         for each in measures[1:]:
-            if lacking := [part for part in _multiplied(each) if part is not each and str(part) not in known]:
+            if lacking := [
+                part for part in _multiplied(each) if not known >= set(map(str, references(part)))
+            ]:
                 message = f"`{as_typed(each)}` is the product alone, without `{as_typed(lacking[0])}`"
                 diagnostics.warn(message, each.span, "list both of its parts too, as R's `*` would")
 

@@ -65,7 +65,10 @@ def read_words(table: TextTable, reading: ReadRequest) -> Corpus:
 def _one_spelling(table: TextTable, column: int) -> dict[str, str]:
     """Returns the spelling to use in place of each other one of the same name, as `1` for `01`."""
     written = sorted({row.cells[column] for row in table.rows})
-    usual = {key_of(text): text for text in written}
+    usual = {
+        key_of(text): key_of(text) if text.removesuffix(".0").isdecimal() and "." in text else text
+        for text in written
+    }
     return {text: usual[key_of(text)] for text in written if usual[key_of(text)] != text}
 
 

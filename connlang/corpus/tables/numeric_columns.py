@@ -29,7 +29,7 @@ def with_numbers(corpus: Corpus) -> Corpus:
 
 
 def cells_with_numbers(table: TextTable, column: int) -> list[Cell]:
-    """A column of measurements as numbers, with R's `NA` and the like empty; any other as text."""
+    """Returns a column's cells. Among numbers or truth values, R's `NA` and the like are empty."""
     texts = [row.cells[column] for row in table.rows]
     present = {text for text in texts if not is_missing(text)}
     may_have_thousands = table.delimiter == ";" and any(map(is_ambiguous, present))
@@ -37,6 +37,8 @@ def cells_with_numbers(table: TextTable, column: int) -> list[Cell]:
         return [plain.get(text) for text in texts]
     if all(map(is_number, present)) and not all(map(str.isdecimal, present)):
         return [table.number(row, column) if row.cells[column] in present else None for row in table.rows]
+    if present and {text.casefold() for text in present} <= {"true", "false"}:
+        return [text if text in present else None for text in texts]
     return [text or None for text in texts]
 
 

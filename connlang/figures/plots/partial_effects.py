@@ -20,7 +20,8 @@ def partial_effects(chosen: Selection) -> Picture:
     terms = [(table, each) for table in tables for each in table.full.coefficients[1:]]
     note = (
         "Each line is the fit's, with the other predictors at their means, and the band is the 95% interval "
-        "of its slope. A dot is the mean of a tenth of the rows, or of one value, less the others' parts."
+        "of its slope. A dot is the mean of a tenth of the rows, or of one value, less the parts of the "
+        "other predictors and of any random effects that cross sentences, such as the readers'."
     )
     if (networks := max(each.full.networks for each in tables)) > 1:
         note += f" Lines, bands and dots are the means of up to {networks:,} fits."
