@@ -5,9 +5,11 @@
 The rows are simulated, unless a tab-separated FILE has the columns `reader`, `sentence_number`, `word_id`,
 `log_freq`, `position`, `gpt2` and `first_pass`. Its copies then get noise of their own. With RSCRIPT, lme4
 fits the same rows in turn. Seconds are the processor's, and megabytes the most that a fit allocates.
+A second table times the whole command on the same rows, and needs Linux for its memory.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -31,6 +33,22 @@ given <- commandArgs(TRUE)
 rows <- read.csv(given[1])
 times <- system.time(fit <- lmer(as.formula(given[2]), rows, REML = FALSE))
 cat(sprintf('{"seconds": %f, "loglik": %f}', times[[1]] + times[[2]], logLik(fit)))
+"""
+MODEL = """
+corpus eye = read("rows.csv", format=words, reader="reader")
+test t = predict(eye, per=region)
+result gain = delta_loglik(t.y, t.gpt2, given=[t.log_freq, t.position], random=[reader, word_id])
+"""
+MEASURED = """
+import contextlib, io, json, sys, time
+from connlang.cli.main import main
+try:
+    with contextlib.redirect_stdout(io.StringIO()):
+        main()
+except SystemExit as ending:
+    assert not ending.code
+peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(json.dumps({"seconds": time.process_time(), "megabytes": peak / 1000}))
 """
 
 
@@ -102,6 +120,40 @@ def cells(rows, slopes, options, folder):
     return figure(ours["seconds"]), figure(memory), *theirs
 
 
+def whole_command(rows, folder):
+    """Returns what gives the seconds and the peak megabytes of `connlang train`, from file to tables."""
+    words = rows.groupby("sentence_number").word_id.rank(method="dense").astype(int)
+    rows.assign(item=rows.sentence_number, position=words, word="owl").to_csv(
+        folder / "rows.csv", index=False
+    )
+    (folder / "fit.conn").write_text(MODEL, encoding="utf-8")
+    command = [
+        sys.executable,
+        "-c",
+        MEASURED,
+        "train",
+        folder / "fit.conn",
+        "--out",
+        folder / "run",
+        "--overwrite",
+    ]
+    return partial(answer_of, *command)
+
+
+def print_commands(options, folder):
+    print_heading("The whole command", "Rows", "Seconds", "Megabytes")
+    sizes = {
+        size: copied(options.data, *times) if options.data else simulated(*times)
+        for size, times in SIZES.items()
+    }
+    rivals = {}
+    for number, (size, rows) in enumerate(sizes.items()):
+        (own := folder / str(number)).mkdir()
+        rivals[size] = whole_command(rows, own)
+    for size, found in in_turns(rivals, options.turns).items():
+        print(row(size, f"{len(sizes[size]):,}", figure(found["seconds"]), figure(found["megabytes"])))
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -120,6 +172,8 @@ def main():
                     row(model, size, f"{len(rows):,}", *cells(rows, slopes, options, Path(folder))),
                     flush=True,
                 )
+        print()
+        print_commands(options, Path(folder))
 
 
 if __name__ == "__main__":

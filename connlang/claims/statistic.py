@@ -13,7 +13,7 @@ from connlang.model import option_types as t
 from connlang.procedures.checking import Test
 from connlang.semantics import options as o
 from connlang.semantics.options import Options, option
-from connlang.syntax.value_nodes import Expression, Name
+from connlang.syntax.value_nodes import Expression, Name, walk
 from connlang.tables.bounds import Bounds
 from connlang.tables.keys import RowKeys
 
@@ -100,3 +100,16 @@ class Statistic(Options):
     def value(count: Reals, sums: Reals) -> Reals:
         """Returns the value for each of several samples, from its count [samples] and its sums of terms."""
         return sums[:, 0] / count
+
+
+def repeated_columns(measures: Sequence[Expression], test: Test) -> list[Expression]:
+    """Returns the columns of regions that the measures read, if the test repeats them for each token."""
+    if "tokens" in test.measured or "word" not in test.measured:
+        return []
+    return [part for each in measures for part in walk(each) if str(part) in test.of_regions.values()]
+
+
+def warn_of_repeated_regions(measures: Sequence[Expression], test: Test, diagnostics: Diagnostics) -> None:
+    for column in repeated_columns(measures, test):
+        message = f"`{column}` belongs to a region, but `{test.name}` repeats it for each of its tokens"
+        diagnostics.warn(message, column.span, "give the test `per=region`")

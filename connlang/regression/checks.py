@@ -10,7 +10,7 @@ import numpy as np
 from connlang.base.errors import counted, listing
 from connlang.ir.arrays import Reals
 from connlang.regression.basis import standardised
-from connlang.regression.design import Design, Grouping, Unfittable, is_nested
+from connlang.regression.design import Design, Grouping, Unfittable, is_nested, ranked
 
 _COLLINEAR = 1e-7  # of a column's SD: when no more is left of it, R's `lm` drops it too
 _ROUNDING = 1e-14  # of a column's size: what arithmetic may have added to it
@@ -33,9 +33,7 @@ class _Dependency(NamedTuple):
 def check(design: Design) -> None:
     """Raises `Unfittable` unless the design has one best fit."""
     _check_fixed(design)
-    groupings = [
-        each._replace(levels=np.unique(each.levels, return_inverse=True)[1]) for each in design.groupings
-    ]
+    groupings = [each._replace(levels=ranked(each.levels)[1]) for each in design.groupings]
     for grouping in groupings:
         _check_levels(grouping)
         _check_within(grouping, design.outcome)

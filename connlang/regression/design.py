@@ -50,3 +50,11 @@ def is_nested(finer: Indices, coarser: Indices) -> bool:
     partner = np.empty(int(finer.max()) + 1, coarser.dtype)
     partner[finer] = coarser
     return bool((partner[finer] == coarser).all())
+
+
+def ranked(codes: Indices) -> tuple[Indices, Indices]:
+    """Returns the different codes in order, and each row's place among them. Small codes need no sorting."""
+    if not (len(codes) and codes.min() >= 0 and codes.max() <= 10 * len(codes)):
+        return np.unique(codes, return_inverse=True)
+    is_used = np.bincount(codes) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]

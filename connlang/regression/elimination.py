@@ -89,6 +89,9 @@ def level_squares(rows: Matrix, width: int) -> Reals:
 
 def _squares_of_product(rows: Matrix, right: Reals, width: int) -> Reals:
     """Returns `level_squares` of a product, which is never held whole."""
+    if width == 1 and isinstance(rows, np.ndarray) and len(rows) > len(right):
+        # |YK|² = tr K'(Y'Y)K, and Y'Y takes half the work of YK.
+        return np.array([[(rows.T @ rows @ right * right).sum()]])
     step, total = width * (1 + _NUMBERS // (1 + width * len(right))), np.zeros((width, width))
     for start in range(0, rows.shape[0], step):
         total += level_squares(_as_suits(rows[start : start + step]) @ right, width)

@@ -13,7 +13,7 @@ from connlang.base import limits
 from connlang.base.errors import listing
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.regression.basis import Basis, basis_of, standardised
-from connlang.regression.design import Design, Unfittable, is_nested
+from connlang.regression.design import Design, Unfittable, is_nested, ranked
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,7 +69,7 @@ class Problem(NamedTuple):
         def of(basis: Basis) -> Basis:
             return basis._replace(columns=basis.columns[rows])
 
-        blocks = [Block(each.place, _coded(each.levels[rows]), of(each.basis)) for each in self.blocks]
+        blocks = [Block(each.place, ranked(each.levels[rows])[1], of(each.basis)) for each in self.blocks]
         return self._replace(
             outcome=self.outcome[rows], fixed=of(self.fixed), blocks=blocks, sentences=self.sentences[rows]
         )
@@ -88,12 +88,12 @@ def problem_of(design: Design) -> Problem:
     removed = explained * scores.spreads[0]
     removed[0] += scores.means[0]
     blocks = [
-        Block(place, _coded(each.levels), basis_of(each.slopes.values(), rows))
+        Block(place, ranked(each.levels)[1], basis_of(each.slopes.values(), rows))
         for place, each in enumerate(design.groupings)
     ]
     chain = _longest_chain(blocks)
     _refuse_many_crossed(design, [each for each in blocks if each not in chain])
-    keys, sentences = np.unique(design.sentences, return_inverse=True)
+    keys, sentences = ranked(design.sentences)
     ordered, spread = [*chain, *(each for each in blocks if each not in chain)], float(left.std())
     unit = spread * float(scores.spreads[0])
     return Problem(left / spread, fixed, ordered, len(chain), sentences, keys, removed, unit)
@@ -141,7 +141,3 @@ def _longest_chain(blocks: Sequence[Block]) -> list[Block]:
         fitting = (each for each in chains if not each or is_nested(each[-1].levels, block.levels))
         chains.append([*max(fitting, key=size), block])
     return max(chains, key=size)
-
-
-def _coded(levels: Indices) -> Indices:
-    return np.unique(levels, return_inverse=True)[1]

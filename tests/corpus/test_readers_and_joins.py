@@ -104,6 +104,11 @@ def test_tokens_repeat_their_readers_rows_and_sentences_have_none():
     assert len(by_reader(ROWS, per="sentence").tests["t"]) == 3
 
 
+def test_a_mean_of_times_over_tokens_is_warned_of():
+    with pytest.warns(connlang.ConnlangWarning, match="repeats it for each of its tokens"):
+        by_reader(ROWS, "result r = mean(t.rt)", per="word")
+
+
 def test_lower_compares_within_each_reader():
     rows = (
         "who,item,kind,position,word,rt\n"

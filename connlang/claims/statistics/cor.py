@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from connlang.base.errors import Diagnostics, Mistake
-from connlang.claims.statistic import ITEMS, SUBJECTS, Observations, Statistic
+from connlang.claims.statistic import ITEMS, SUBJECTS, Observations, Statistic, warn_of_repeated_regions
 from connlang.ir.arrays import Reals
 from connlang.model import option_types as t
 from connlang.procedures.checking import Test
 from connlang.semantics import options as o
 from connlang.semantics.expressions import references
 from connlang.semantics.options import option
-from connlang.syntax.value_nodes import Expression, walk
+from connlang.syntax.value_nodes import Expression
 from connlang.tables.bounds import Bounds
 from connlang.tables.keys import RowKeys
 
@@ -51,14 +51,7 @@ class Cor(
                 raise Mistake(
                     f"`cor` works within each subject, where `{each}` does not vary", each.span, hint
                 )
-        if "tokens" in test.measured:
-            return
-        for column in (part for each in measures for part in walk(each)):
-            if str(column) in test.of_regions.values():
-                message = (
-                    f"`{column}` belongs to a region, but `{test.name}` repeats it for each of its tokens"
-                )
-                diagnostics.warn(message, column.span, "give the test `per=region`")
+        warn_of_repeated_regions(measures, test, diagnostics)
 
     @staticmethod
     def bounds(of_measure: Bounds) -> Bounds:

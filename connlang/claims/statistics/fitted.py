@@ -9,14 +9,14 @@ from typing import ClassVar
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostics, Mistake, suggest
-from connlang.claims.statistic import ITEMS, SUBJECTS, Statistic
+from connlang.claims.statistic import ITEMS, SUBJECTS, Statistic, repeated_columns
 from connlang.model import option_types as t
 from connlang.model.column_scope import ColumnScope
 from connlang.procedures.checking import Test
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters, references
 from connlang.semantics.options import option
-from connlang.syntax.value_nodes import Binary, Expression, List, Name, walk
+from connlang.syntax.value_nodes import Binary, Expression, List, Name
 from connlang.tables.bounds import Bounds
 from connlang.tables.lag import as_typed
 
@@ -98,19 +98,11 @@ class Fitted(Statistic):
 
     @classmethod
     def check(cls, measures: Sequence[Expression], test: Test, diagnostics: Diagnostics) -> None:
-        if (
-            "tokens" not in test.measured
-            and test.corpus.region_columns is not None
-            and "word" in test.measured
-        ):
-            for column in walk(measures[0]):
-                if str(column) in test.of_regions.values():
-                    message = f"`{test.name}` repeats a region's `{column}` for each of its tokens"
-                    raise Mistake(
-                        f"{message}, so a fit would count it too often",
-                        column.span,
-                        "give the test `per=region`",
-                    )
+        if columns := repeated_columns(measures[:1], test):
+            message = f"`{test.name}` repeats a region's `{columns[0]}` for each of its tokens"
+            raise Mistake(
+                f"{message}, so a fit would count it too often", columns[0].span, "give the test `per=region`"
+            )
         plain = (each for each in measures[1:] if len(_multiplied(each)) == 1)
         known = {str(column) for each in plain for column in references(each)}
         for each in measures[1:]:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
-from connlang.claims.statistic import SUBJECTS, Statistic
+from connlang.base.errors import Diagnostics
+from connlang.claims.statistic import SUBJECTS, Statistic, warn_of_repeated_regions
 from connlang.ir.arrays import Reals
+from connlang.procedures.checking import Test
+from connlang.syntax.value_nodes import Expression
 from connlang.tables.bounds import Bounds
 
 
@@ -16,7 +20,9 @@ class Mean(
     positional=1,
     repeated=True,
 ):
-    pass
+    @classmethod
+    def check(cls, measures: Sequence[Expression], test: Test, diagnostics: Diagnostics) -> None:
+        warn_of_repeated_regions(measures[:1], test, diagnostics)
 
 
 class Count(
