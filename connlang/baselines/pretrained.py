@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 from collections import Counter
@@ -71,7 +72,8 @@ class Scores:
 
 
 def digest_of(passage: Passage) -> str:
-    return hashlib.sha256(repr(passage).encode(errors="replace")).hexdigest()[:24]
+    """Returns the name under which a run keeps a passage's bits, which is the same in every release."""
+    return hashlib.sha256(json.dumps(passage).encode()).hexdigest()[:24]
 
 
 class Pretrained(

@@ -185,8 +185,7 @@ class ColumnScope:
 
     def _find(self, name: str) -> list[Column]:
         """Returns the columns that a name may mean. Letter case counts only where it tells them apart."""
-        name = self._unwrapped(name)
-        name, columns = re.sub(r', "(.*)"\)$', r", \1)", name), self.columns.values()
+        name, columns = re.sub(r', "(.*)"\)$', r", \1)", self._unwrapped(name)), self.columns.values()
         if found := meanings(name, columns):
             return found
         record, _, unit = name.removesuffix(")").partition(", ")  # a word's unit may be spelt otherwise
