@@ -68,7 +68,6 @@ def mean_fits(fits: Iterable[FitRecord]) -> tuple[FitRecord, ...]:
 def _mean_fit(fits: Sequence[FitRecord]) -> FitRecord:
     if len(fits) == 1:
         return fits[0]
-    spreads = zip(*(each.spreads for each in fits), strict=True)
     return replace(
         fits[0],
         rows=min(each.rows for each in fits),
@@ -76,11 +75,19 @@ def _mean_fit(fits: Sequence[FitRecord]) -> FitRecord:
         loglik=statistics.fmean(each.loglik for each in fits),
         held_out_loglik=_mean([each.held_out_loglik for each in fits]),
         coefficients=tuple(map(_mean_coefficient, zip(*(each.coefficients for each in fits), strict=True))),
-        spreads=tuple(replace(own[0], estimate=statistics.fmean(s.estimate for s in own)) for own in spreads),
+        spreads=_mean_spreads(spread for each in fits for spread in each.spreads),
         is_singular=any(each.is_singular for each in fits),
         has_converged=all(each.has_converged for each in fits),
         networks=len(fits),
     )
+
+
+def _mean_spreads(spreads: Iterable[Spread]) -> tuple[Spread, ...]:
+    """Returns the mean of each over the fits that have it. An effect with no variance has no correlation."""
+    alike: dict[Spread, list[float]] = {}
+    for each in spreads:
+        alike.setdefault(replace(each, estimate=0.0), []).append(each.estimate)
+    return tuple(replace(each, estimate=statistics.fmean(own)) for each, own in alike.items())
 
 
 def _mean_coefficient(own: Sequence[Coefficient]) -> Coefficient:
