@@ -26,7 +26,7 @@ class Coefficient:
 
 
 @dataclass(frozen=True)
-class Spread:
+class RandomTerm:
     """The standard deviation of a random effect or of the residual, or the correlation of two effects."""
 
     kind: Literal["sd", "correlation"]
@@ -51,7 +51,7 @@ class FitRecord:
     loglik: float
     held_out_loglik: float | None
     coefficients: tuple[Coefficient, ...]
-    spreads: tuple[Spread, ...]
+    spreads: tuple[RandomTerm, ...]
     is_singular: bool
     has_converged: bool
     networks: int = 1
@@ -82,9 +82,9 @@ def _mean_fit(fits: Sequence[FitRecord]) -> FitRecord:
     )
 
 
-def _mean_spreads(spreads: Iterable[Spread]) -> tuple[Spread, ...]:
+def _mean_spreads(spreads: Iterable[RandomTerm]) -> tuple[RandomTerm, ...]:
     """Returns the mean of each over the fits that have it. An effect with no variance has no correlation."""
-    alike: dict[Spread, list[float]] = {}
+    alike: dict[RandomTerm, list[float]] = {}
     for each in spreads:
         alike.setdefault(replace(each, estimate=0.0), []).append(each.estimate)
     return tuple(replace(each, estimate=statistics.fmean(own)) for each, own in alike.items())

@@ -12,7 +12,7 @@ from connlang.base.errors import Mistake, counted, listing
 from connlang.claims.statistics.fitted import Regression
 from connlang.corpus.items import Cell
 from connlang.corpus.notation import format_cell
-from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.arrays import Array, Flags, Indices, Reals
 from connlang.procedures.common_columns import ITEM
 from connlang.regression.design import Design, Grouping, Unfittable
 from connlang.semantics.expressions import as_number, references
@@ -34,7 +34,7 @@ class RowDesign(NamedTuple):
     notes: list[str]
 
 
-def design_of(
+def row_design(
     rows: Rows, own: Indices, terms: Sequence[Expression], regression: Regression, sentences: Indices
 ) -> RowDesign:
     """Returns the design of the `own` rows that have no empty cell. The first term is the outcome."""
@@ -67,8 +67,15 @@ def _levels(rows: Rows, kept: Indices, grouping: Expression) -> Indices:
     return codes
 
 
-def _is_empty(rows: Rows, formula: Expression) -> Flags:
+def _plain_numbers(rows: Rows, formula: Expression) -> Array | None:
+    """Returns the column that the formula names, if it is kept as numbers and so needs no converting."""
     if isinstance(formula, Name) and not isinstance(column := rows.column(formula.name), Coded):
+        return column
+    return None
+
+
+def _is_empty(rows: Rows, formula: Expression) -> Flags:
+    if (column := _plain_numbers(rows, formula)) is not None:
         return ~np.isfinite(column)
     return rows.values(formula).is_empty
 
@@ -100,7 +107,7 @@ def _present(rows: Rows, kept: Indices, formula: Expression) -> list[Cell]:
 
 
 def _numbers(rows: Rows, kept: Indices, formula: Expression) -> Reals:
-    if isinstance(formula, Name) and not isinstance(column := rows.column(formula.name), Coded):
+    if (column := _plain_numbers(rows, formula)) is not None:
         return column[kept].astype(np.float64)
     if texts := [each for each in _present(rows, kept, formula) if as_number(each) is None]:
         raise Unfittable(f'`{as_typed(formula)}` must hold numbers, but has the text "{texts[0]}"')
@@ -111,7 +118,7 @@ def _numbers(rows: Rows, kept: Indices, formula: Expression) -> Reals:
 def _predictors(rows: Rows, kept: Indices, formula: Expression) -> dict[str, Reals]:
     """Returns a predictor's numbers or, if it is text, a column of 1 and 0 for each level but the first."""
     name = as_typed(formula)
-    is_numeric = isinstance(formula, Name) and not isinstance(rows.column(formula.name), Coded)
+    is_numeric = _plain_numbers(rows, formula) is not None
     if is_numeric or any(as_number(each) is not None for each in _present(rows, kept, formula)):
         return {name: _numbers(rows, kept, formula)}
     found = rows.values(formula)[kept]

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from connlang.claims.fit_records import Coefficient, FitRecord, Spread
-from connlang.claims.fit_rows import RowDesign, design_of
+from connlang.claims.fit_records import Coefficient, FitRecord, RandomTerm
+from connlang.claims.fit_rows import RowDesign, row_design
 from connlang.claims.fit_shifts import gain_shifts, slope_shifts, variance_over_sentences
 from connlang.claims.intervals import Shifts
 from connlang.claims.statistics.fitted import Regression
@@ -42,11 +42,11 @@ def fitted(
     terms: Sequence[Expression],
     regression: Regression,
     sentences: Indices,
-    is_gain: bool,
 ) -> FittedCell:
-    """Returns the first predictor's slope in the `own` rows or, if `is_gain`, what the added ones gain."""
+    """Returns the first predictor's slope in the `own` rows, or what the added ones gain."""
+    is_gain = regression.is_gain
     try:
-        found = design_of(rows, own, terms, regression, sentences)
+        found = row_design(rows, own, terms, regression, sentences)
         if found.added > 1 and not is_gain:
             raise Unfittable(f"`{as_typed(terms[1])}` is text with over two values, so it has no one slope")
         designs = [found.design]
@@ -109,8 +109,8 @@ def _record(
         # partial residual = mean y + β (x - mean x) + residual
         bins = _binned(x[:, n], left + estimate * (x[:, n] - middle)) if n and role == "full" else ()
         coefficients.append(Coefficient(term, estimate, error, low, high, middle, bins))
-    spreads = [Spread("sd", *each) for each in found.spreads]
-    spreads += [Spread("correlation", name, f"{a} and {b}", r) for name, a, b, r in found.correlations]
+    spreads = [RandomTerm("sd", *each) for each in found.spreads]
+    spreads += [RandomTerm("correlation", name, f"{a} and {b}", r) for name, a, b, r in found.correlations]
     return FitRecord(
         role,
         outcome,

@@ -14,7 +14,7 @@ import numpy as np
 from connlang.claims.fit_records import FitRecord
 from connlang.claims.fitting import fitted
 from connlang.claims.statistic import Statistic
-from connlang.claims.statistics.fitted import DeltaLoglik, Regression
+from connlang.claims.statistics.fitted import Regression
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.corpus.items import Cell
 from connlang.ir.arrays import Flags, Indices, Reals
@@ -176,22 +176,22 @@ def _cell(
     # u = (θ - θ without the item) (n - 1) / n, which for a plain mean is (x - mean) / n
     without = statistic.value(counts.sum() - counts, sums.sum(0) - sums)
     shifts = (value - without) * (1 - 1 / len(items)) if len(items) > 1 else np.zeros(1)
-    packed = items.astype("<i8").tobytes(), shifts.astype("<f8").tobytes()
-    return TalliedCell(_known(value), filled, empty, levels, *packed)
+    return TalliedCell(_known(value), filled, empty, levels, *_packed(items, shifts))
 
 
 def _fitted_cell(
     tally: Tally, regression: Regression, rows: Rows, own: Indices, levels: tuple[Cell, ...]
 ) -> TalliedCell:
     sentences = rows.keys.item if tally.items == "equally" else rows.keys.sentence
-    is_gain = OF_ROWS[tally.statistic] is DeltaLoglik
     value, filled, shifts, fits, notes = fitted(
-        rows, own, (tally.measure, *tally.others), regression, sentences, is_gain
+        rows, own, (tally.measure, *tally.others), regression, sentences
     )
-    packed = (
-        (shifts.units.astype("<i8").tobytes(), shifts.sizes.astype("<f8").tobytes()) if shifts else (b"", b"")
-    )
+    packed = _packed(shifts.units, shifts.sizes) if shifts else (b"", b"")
     return TalliedCell(value, filled, len(own) - filled if fits else 0, levels, *packed, fits, notes)
+
+
+def _packed(items: Indices, shifts: Reals) -> tuple[bytes, bytes]:
+    return items.astype("<i8").tobytes(), shifts.astype("<f8").tobytes()
 
 
 def _known(value: float) -> float | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 from connlang.base.errors import counted
@@ -42,11 +42,14 @@ class Display:
 @contextmanager
 def progress_display(title: str) -> Iterator[Display]:
     """Shows progress as a bar on a terminal, and elsewhere as a line now and then."""
-    if not sys.stderr.isatty():
-        display = Display(_lines(title))
+    with _bar(title) if sys.stderr.isatty() else nullcontext(_lines(title)) as show:
+        display = Display(show)
         with scoring_reported(display.scoring):
             yield display
-        return
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Callable[[float, int, str], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
@@ -56,9 +59,7 @@ def progress_display(title: str) -> Iterator[Display]:
     )
     with Progress(label, BarColumn(), news, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=None, news="")
-        display = Display(lambda done, total, text: bar.update(task, completed=done, total=total, news=text))
-        with scoring_reported(display.scoring):
-            yield display
+        yield lambda done, total, text: bar.update(task, completed=done, total=total, news=text)
 
 
 def _lines(title: str) -> Callable[[float, int, str], None]:

@@ -13,7 +13,7 @@ from connlang.base.errors import Diagnostic, Mistake, Span, counted, suggest
 from connlang.corpus.formats.grouped_rows import side_cells
 from connlang.corpus.items import Cell, Corpus, Item, whole_region
 from connlang.corpus.notation import format_cell
-from connlang.corpus.readings import Readers, key_of, with_readings
+from connlang.corpus.readings import Readers, name_key, with_readings
 from connlang.corpus.tables.delimited import heading_key
 from connlang.corpus.tables.numeric_columns import names_in
 from connlang.corpus.tables.table import TextTable
@@ -208,7 +208,7 @@ class _Join:
     def refuse_other_cells(self, name: str, cells: Sequence[Cell]) -> None:
         """Raises a mistake if a column that both sides have differs between a row and its partner."""
         for partner, row in self._pairs():
-            if cells[row] != (theirs := partner.cell(name)) and key_of(cells[row]) != key_of(theirs):
+            if cells[row] != (theirs := partner.cell(name)) and name_key(cells[row]) != name_key(theirs):
                 here, there = (
                     f"`{format_cell(each)}`" if each is not None else "empty" for each in (cells[row], theirs)
                 )
@@ -233,14 +233,14 @@ class _Join:
 
 
 def _keys(columns: Sequence[Sequence[Cell]]) -> list[_Key]:
-    spelt = [{cell: key_of(cell) for cell in set(column)} for column in columns]
+    spelt = [{cell: name_key(cell) for cell in set(column)} for column in columns]
     return list(
         zip(*(map(own.__getitem__, column) for own, column in zip(spelt, columns, strict=True)), strict=True)
     )
 
 
 def _letters(word: str) -> str:
-    return "".join(filter(str.isalnum, key_of(word)))
+    return "".join(filter(str.isalnum, name_key(word)))
 
 
 def _with_cells(

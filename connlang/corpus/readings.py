@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,9 +19,9 @@ READER = "reader"
 _WHOLE = re.compile(r"0*([0-9]+)(\.0+)?")
 
 
-def key_of(cell: Cell) -> str:
+def name_key(cell: Cell) -> str:
     """Returns one text for all spellings of a name, such as `07`, `7.0` and `7`, or `P1` and `p1`."""
-    text = " ".join(unicodedata.normalize("NFKC", format_cell(cell)).casefold().split())
+    text = heading_key(format_cell(cell))
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
@@ -44,7 +43,7 @@ class Readers:
     def of(cls, table: TextTable, heading: str, asked: Span | None) -> Readers:
         column = table.require(heading, asked)
         written = names_in(table, column)
-        keys = {name: key_of(name) for name in set(written)}
+        keys = {name: name_key(name) for name in set(written)}
         if nameless := next(
             (row for row, name in zip(table.rows, written, strict=True) if not keys[name]), None
         ):

@@ -1,4 +1,4 @@
-"""Names for the types of arrays."""
+"""Names for the types of arrays, and the indices of rows that lie end to end."""
 
 from typing import Any
 
@@ -9,3 +9,9 @@ Array = NDArray[Any]
 Reals = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def owners_and_positions(lengths: Indices) -> tuple[Indices, Indices]:
+    """Returns for each entry of rows of these lengths its row, and its position there, from 0."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]

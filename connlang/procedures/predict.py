@@ -181,9 +181,9 @@ class Predict(
         return corpus.region_columns or () if has_them else ()
 
     def copied_columns(self, corpus: CorpusSource) -> Collection[str]:
-        regions = [each for item in corpus.written for each in enumerate(item.regions, 1)]
-        if self.per != "region" or not regions:
+        if self.per != "region" or not any(item.regions for item in corpus.written):
             return ()
+        regions = [each for item in corpus.written for each in enumerate(item.regions, 1)]
         agreeing = {
             "position": all(region.columns.get("position") == number for number, region in regions),
             "length": all(region.columns.get("length") == len(region.text) for _, region in regions),

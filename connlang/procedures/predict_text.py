@@ -11,7 +11,7 @@ import numpy as np
 from connlang.base.errors import Diagnostic
 from connlang.base.seeds import Seed
 from connlang.baselines.baseline import BaselineOptions, surprisals_of
-from connlang.ir.arrays import Indices
+from connlang.ir.arrays import Indices, owners_and_positions
 from connlang.procedures.procedure import Procedure
 from connlang.procedures.reader_rows import ReaderRows
 from connlang.procedures.regions import Stretches
@@ -81,9 +81,7 @@ class TextPrediction(Procedure[Table]):
         `exposure` is what the baselines may learn from, or None if that is not known. `of_tokens` are further
         columns for all the tokens of the corpus.
         """
-        lengths = self._lengths[items]
-        owner = np.repeat(np.arange(len(items)), lengths)
-        position = np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+        owner, position = owners_and_positions(self._lengths[items])
         token = (np.cumsum(self._lengths) - self._lengths)[items][owner] + position
         table = measures | {name: column[token] for name, column in (self.tokens | (of_tokens or {})).items()}
         for name, each in self.options.recorded(BaselineOptions).items():

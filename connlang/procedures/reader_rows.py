@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from connlang.corpus.items import Cell, Item
-from connlang.ir.arrays import Indices
+from connlang.ir.arrays import Indices, owners_and_positions
 from connlang.tables.keys import ReaderKeys
 from connlang.tables.table import Coded, Table
 
@@ -41,9 +41,8 @@ class ReaderRows:
 
         `regions` has each row's place among the regions of all the items.
         """
-        counts, firsts = self.counts[regions], np.cumsum(self.counts) - self.counts
-        words = np.repeat(np.arange(len(regions)), counts)
-        within = np.arange(len(words)) - (np.cumsum(counts) - counts)[words]
+        words, within = owners_and_positions(self.counts[regions])
+        firsts = np.cumsum(self.counts) - self.counts
         readings = self._by_region[firsts[regions][words] + within]
         order = np.lexsort((words, readings, trials[words]))
         words, readings = words[order], readings[order]

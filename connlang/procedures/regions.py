@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from connlang.corpus.items import Item, whole_region
-from connlang.ir.arrays import Indices, Reals
+from connlang.ir.arrays import Indices, Reals, owners_and_positions
 from connlang.tables.column import Column, Gathering
 from connlang.tables.table import Cells, Coded, Table, cells, emptied
 
@@ -56,9 +56,8 @@ class Stretches:
 
     def gathered(self, tokens: Table, items: Indices, columns: Iterable[Column]) -> tuple[Table, Indices]:
         """Returns those `columns` for the items that `tokens` has, and each row's place among the items."""
-        counts = self._counts[items]
-        owner = np.repeat(np.arange(len(items)), counts)
-        rows = self._firsts[items][owner] + np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+        owner, position = owners_and_positions(self._counts[items])
+        rows = self._firsts[items][owner] + position
         ways = {each.own_name: each.gathers for each in columns if each.source == "computed"}
         table = {
             name: _gathered(ways[name], tokens[name], self.sizes[rows]) for name in ways if name in tokens

@@ -146,12 +146,12 @@ class PreparedTest:
     def _of_presented(self) -> Iterator[Diagnostic]:
         """Yields warnings of items that the network does not take as they are meant."""
         simulation, priming = self.subject.simulation, self.test.priming
+        if simulation.network.is_absent:
+            return
         names = (priming.options.corpus, priming.options.fillers) if priming else ()
         corpora = [self.test.corpus, *(simulation.corpora[name.name] for name in names if name)]
         meant = [self.test.corpus] if self.procedure.gives_message else []
         meant += corpora[1:2] if priming and priming.options.produced else []
-        if simulation.network.is_absent:
-            return
         for corpus in dict.fromkeys(corpora):
             items, owner = self.subject.sample(corpus).items, f"`{corpus.name}`"
             yield from unknown_word_warnings(items, simulation.vocabulary, owner, corpus.span)

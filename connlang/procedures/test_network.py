@@ -11,7 +11,7 @@ import numpy as np
 
 from connlang.base.seeds import Seed
 from connlang.executors import executor_for
-from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.arrays import Flags, Indices, Reals, owners_and_positions
 from connlang.ir.dataset import Dataset
 from connlang.ir.optimisers import UpdateRule
 from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
@@ -173,6 +173,4 @@ def in_parts(items: Indices, lengths: Indices, width: int) -> list[Indices]:
 
 def ticks_of(dataset: Dataset, items: Indices) -> tuple[Indices, Indices]:
     """Returns for each tick of the items which of them it belongs to, and its position there, from 0."""
-    lengths = dataset.lengths(items)
-    owner = np.repeat(np.arange(len(items)), lengths)
-    return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+    return owners_and_positions(dataset.lengths(items))

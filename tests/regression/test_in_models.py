@@ -9,7 +9,7 @@ import pytest
 
 import connlang
 from connlang.base import limits
-from connlang.claims.fit_records import FitRecord, Spread, mean_fits
+from connlang.claims.fit_records import FitRecord, RandomTerm, mean_fits
 from tests.support import command
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -332,8 +332,8 @@ def test_real_reading_times_give_what_lme4_gives(shared):
 
 def test_a_correlation_that_some_networks_lack_is_the_mean_of_the_others():
     def fitted(sd, *correlation):
-        spreads = [Spread("sd", "reader", "x", sd)]
-        spreads += [Spread("correlation", "reader", "intercept and x", r) for r in correlation]
+        spreads = [RandomTerm("sd", "reader", "x", sd)]
+        spreads += [RandomTerm("correlation", "reader", "intercept and x", r) for r in correlation]
         return FitRecord("full", "rt", "rt ~ x", 9, 3, 0.0, -sd, None, (), tuple(spreads), not sd, True)
 
     (mean,) = mean_fits([fitted(0.0), fitted(1.0, 0.25), fitted(2.0, 0.75)])

@@ -34,9 +34,13 @@ class RandomEffects:
 
 @dataclass(frozen=True)
 class Regression:
-    """What a tally fits: the first so many of its predictors are `added`, and the others are given."""
+    """What a tally fits: the first so many of its predictors are `added`, and the others are given.
+
+    Its value is the first predictor's slope or, if `is_gain`, the likelihood that the added ones gain.
+    """
 
     added: int
+    is_gain: bool
     random: tuple[RandomEffects, ...] = ()
     folds: int | None = None
 
@@ -94,7 +98,7 @@ class Fitted(Statistic):
             slopes[grouping] = tuple(map(scope.measure, _listed(listed, scope.parameters)))
             _refuse_repeats([outcome, *slopes[grouping]])
         effects = tuple(RandomEffects(each, slopes[str(each)]) for each in random)
-        return [outcome, *added, *given], Regression(len(added), effects, self.fold_count)
+        return [outcome, *added, *given], Regression(len(added), self.is_gain, effects, self.fold_count)
 
     @classmethod
     def check(cls, measures: Sequence[Expression], test: Test, diagnostics: Diagnostics) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,7 +12,7 @@ from connlang.corpus.formats.grouped_rows import item_keys, read_word_rows, side
 from connlang.corpus.formats.reader import ReadRequest
 from connlang.corpus.formats.row_order import Places, possible_numberings
 from connlang.corpus.items import Corpus
-from connlang.corpus.readings import Readers, key_of, natural_order, with_readings
+from connlang.corpus.readings import Readers, name_key, natural_order, with_readings
 from connlang.corpus.tables.delimited import Row, heading_key
 from connlang.corpus.tables.table import TextTable
 
@@ -66,10 +66,10 @@ def _one_spelling(table: TextTable, column: int) -> dict[str, str]:
     """Returns the spelling to use in place of each other one of the same name, as `1` for `01`."""
     written = sorted({row.cells[column] for row in table.rows})
     usual = {
-        key_of(text): key_of(text) if text.removesuffix(".0").isdecimal() and "." in text else text
+        name_key(text): name_key(text) if text.removesuffix(".0").isdecimal() and "." in text else text
         for text in written
     }
-    return {text: usual[key_of(text)] for text in written if usual[key_of(text)] != text}
+    return {text: usual[name_key(text)] for text in written if usual[name_key(text)] != text}
 
 
 class _Placer:
@@ -86,7 +86,7 @@ class _Placer:
                     raise Mistake(
                         f"this row has nothing in `{table.columns[keys[written.index('')]]}`", row.span
                     )
-                known[written] = tuple(map(key_of, written))
+                known[written] = tuple(map(name_key, written))
             self._items.append(known[written])
 
     def rows_by_word(self, named: Places, others: Places) -> list[list[int]]:
@@ -161,5 +161,4 @@ def _in_order(words: _Words) -> list[list[int]]:
 
 def _counts_up(words: _Words) -> bool:
     """Returns whether the places rise by one in every item, and so are no measure that happens to fit."""
-    steps = (now - before for (a, before), (b, now) in pairwise(_sorted(words)) if a == b)
-    return Counter(steps).keys() == {1}
+    return {now - before for (a, before), (b, now) in pairwise(_sorted(words)) if a == b} == {1}
