@@ -32,9 +32,9 @@ class Seed:
         return np.random.Generator(np.random.PCG64(self.number()))
 
 
-def normal_draws(seed: Seed, shape: tuple[int, ...]) -> NDArray[np.float64]:
+def normal_draws(stream: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.float64]:
     """Returns standard normal draws, rounded to single precision.
 
     NumPy's tails come from the C library's logarithm, whose last bit differs between Linux and Windows.
     """
-    return seed.stream().standard_normal(shape).astype(np.float32).astype(np.float64)
+    return stream.standard_normal(shape).astype(np.float32).astype(np.float64)

@@ -9,6 +9,7 @@ from itertools import product
 from connlang.base import limits
 from connlang.base.errors import Mistake, listing, suggest
 from connlang.claims.factors import TIMES, Factors
+from connlang.claims.statistics.distance import Distance
 from connlang.claims.statistics.effect import Difference
 from connlang.claims.statistics.registry import OF_CLAIMS, OF_ROWS, STATISTICS
 from connlang.semantics.expressions import FUNCTIONS, Parameters, rewrite
@@ -127,6 +128,10 @@ class Speller(Factors):
         arguments = [
             replace(each, value=self.filled(each.value, within)) if each.name in TIMES else each
             for each in call.arguments
+        ]
+        arguments = [
+            each.with_value(self.parameters.resolve(each.value)) if each.name == "from" else each
+            for each in arguments
         ]
         first = OF_ROWS[call.name].measures
         for place in range(first, min(first + OF_ROWS[call.name].factors, len(arguments))):
@@ -298,13 +303,13 @@ class Speller(Factors):
         return formula
 
     def as_means(self, formula: Expression) -> Expression:
-        """Returns the filled formula with each `effect` and `interaction` as a difference of means."""
+        """Returns the filled formula with each `effect`, `interaction` and `distance` in terms of means."""
 
         def change(part: Expression) -> Expression | None:
             if not (isinstance(part, Call) and part.name in OF_ROWS):
                 return None
             statistic = OF_ROWS[part.name]
-            bind_options(STATISTICS[part.name], part.arguments, self.parameters, part.span)
+            options = bind_options(STATISTICS[part.name], part.arguments, self.parameters, part.span)
             unnamed = [each for each in part.arguments if each.name is None and not isinstance(each, Level)]
             if unnamed and len(unnamed) < statistic.measures + statistic.factors:
                 hint = f"as in `{part.name}({statistic.example})`"
@@ -317,6 +322,8 @@ class Speller(Factors):
                 for each in part.arguments
                 if not any(each is factor for factor in factors)
             )
+            if isinstance(options, Distance):
+                return options.as_means(Call(part.span, part.name, rest))
             return self._difference(Call(part.span, "mean" if factors else part.name, rest), factors)
 
         return rewrite(formula, change)

@@ -1,7 +1,7 @@
-"""English words of one syllable, with their spellings, sounds and frequencies, and nonwords like them.
+"""English words with their frequencies: those of some length, those of one syllable, and nonwords like those.
 
 The sounds are those of the CMU dictionary, as pocketsphinx has it, and the frequencies are wordfreq's. Both
-come with the extra `english`. The cells suit the codes in models/parts/monosyllable_codes.conn.
+come with the extra `english`. Monosyllables suit the codes in models/parts/monosyllable_codes.conn.
 """
 
 from __future__ import annotations
@@ -65,17 +65,48 @@ def _dictionary() -> dict[str, Sounds]:
 
 
 @cache
-def _words(is_inflected: InflectionTest) -> list[_Word]:
-    """Returns the words of one syllable, the most frequent first."""
+def _frequencies() -> dict[str, float]:
+    """The frequency per million of each word with a pronunciation: the commonest first, then by spelling."""
     dictionary = _dictionary()
     from wordfreq import get_frequency_dict
 
-    shares, words = get_frequency_dict("en"), []
-    known = {word: sounds for word, sounds in dictionary.items() if word in shares}
-    for word in sorted(filter(_PARTS.fullmatch, known), key=lambda word: (-shares[word], word)):
+    shares = get_frequency_dict("en")
+    known = sorted(dictionary.keys() & shares, key=lambda word: (-shares[word], word))
+    return {word: float(f"{shares[word] * 1e6:.4g}") for word in known}
+
+
+def english_words(count: int, letters: int | None, span: Span | None) -> Corpus:
+    """Returns the commonest words, of so many letters if that is given.
+
+    A word's neighbours are those others among them that differ from it in just one position.
+    """
+    words = [word for word in _frequencies() if letters in (None, len(word))]
+    if count > len(words):
+        raise Mistake(f"there are only {len(words):,} such words", span)
+    frequencies = {word: _frequencies()[word] for word in words[:count]}
+    frames = {word: [f"{word[:at]}_{word[at + 1 :]}" for at in range(len(word))] for word in frequencies}
+    sharing = defaultdict[str, list[str]](list)
+    for word, own in frames.items():
+        for frame in own:
+            sharing[frame].append(word)
+
+    def cells(word: str) -> dict[str, Cell]:
+        near = [frequencies[other] for frame in frames[word] for other in sharing[frame] if other != word]
+        commoner = sum(each > frequencies[word] for each in near)
+        return {"word": word, "frequency": frequencies[word], "neighbours": len(near), "commoner": commoner}
+
+    return _corpus(list(map(cells, frequencies)))
+
+
+@cache
+def _words(is_inflected: InflectionTest) -> list[_Word]:
+    """Returns the words of one syllable, the most frequent first."""
+    frequencies, words = _frequencies(), []
+    known = {word: _dictionary()[word] for word in frequencies}
+    for word in filter(_PARTS.fullmatch, known):
         letters, sounds = _letters(word), _syllable(known[word])
         if letters and sounds and not is_inflected(word, known):
-            words.append(_Word(letters, sounds, float(f"{shares[word] * 1e6:.4g}")))
+            words.append(_Word(letters, sounds, frequencies[word]))
     return words
 
 

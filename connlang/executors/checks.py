@@ -5,6 +5,7 @@ A failure is a fault in the calling code, not in a user's file, so it is a plain
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, get_args
 from weakref import WeakSet
@@ -18,7 +19,7 @@ from connlang.ir.graph import Graph
 from connlang.ir.optimisers import Method, UpdateRule
 from connlang.ir.program import producing_program
 from connlang.ir.state import LAST_WORD, NO_WORD, State, StateLayout
-from connlang.ir.trials import Recording, TrainingChunk, Trials
+from connlang.ir.trials import Recording, Tap, TrainingChunk, Trials
 from connlang.ir.verify import is_whole, require, verify
 
 _MOST_TICKS = 2**24
@@ -94,6 +95,18 @@ class Checks:
             "a recording of the graph's names",
         )
         require(is_whole(recording.through_time, 0, np.inf), "`through_time` of 0 or more")
+
+    def tapping(self, state: State, dataset: Dataset, trials: Trials, taps: Sequence[Tap]) -> None:
+        self._presenting(state, dataset, trials)
+        require(not (trials.continuous or self.graph.feedback), "no stream and no feedback to tap")
+        shortest = trials.ticks.min(initial=_MOST_TICKS)
+        for tap in taps:
+            require(tap.name in self.graph.named, "taps of the graph's names")
+            is_within = is_whole(tap.last, 1, shortest) and is_whole(tap.first, 0, tap.last - 1)
+            require(is_within, "a tap's ticks within every trial")
+            if tap.units is not None:
+                _array(tap.units, "units", _WHOLE, len(trials), tap.units.shape[-1])
+                _below(tap.units.ravel(), "units", self.graph.width(tap.name))
 
     def producing(
         self, state: State, dataset: Dataset, trials: Trials, ends: tuple[int, ...], choices: Reals | None

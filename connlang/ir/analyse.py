@@ -56,4 +56,6 @@ def _is_sparse(graph: Graph, number: int, sparse: set[int]) -> bool:
 def work_per_tick(graph: Graph) -> int:
     """Return roughly the most multiplications of a tick: forward, backward and with an update."""
     weights = sum((1, *each.shape)[-2] * (each.shape[-1] + 16) for each in graph.weights)
+    spreads = (node.op.connections for node in graph.nodes if isinstance(node.op, ops.Spread))
+    weights += sum(len(each) * each.receiving.copies for each in spreads)
     return 4 * weights + 4 * sum(node.width + 16 for node in graph.nodes)

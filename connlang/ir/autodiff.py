@@ -159,6 +159,8 @@ class _Backward:
                     self._send(inputs[0], g.apply(ops.MatMul(name, not transposed), xs[0].width))
             case ops.Bind(field, scale, transposed):
                 self._send(inputs[0], g.apply(ops.Bind(field, scale, not transposed), xs[0].width))
+            case ops.Spread(connections):
+                self._send(inputs[0], g.spread(connections.transposed()))
             case ops.Reduce("sum") | ops.Named() | ops.Sparse():
                 self._send(inputs[0], g)
             case ops.Reduce("max"):

@@ -13,6 +13,7 @@ import numpy as np
 
 from connlang.ir import ops
 from connlang.ir.arithmetic import FUNCTIONS
+from connlang.ir.connections import Connections
 from connlang.ir.dataset import Field
 from connlang.ir.graph import Feedback, Gradient, Graph, Weights
 
@@ -60,6 +61,12 @@ class Value:
 
     def at_least(self, bound: float) -> Value:
         return self.builder.map("at_least", self, bound)
+
+    def at_most(self, bound: float) -> Value:
+        return -(-self).at_least(-bound)
+
+    def spread(self, connections: Connections) -> Value:
+        return self.apply(ops.Spread(connections), connections.receiving.width)
 
     def sum(self) -> Value:
         return self.apply(ops.Reduce("sum"), 1)
@@ -163,6 +170,12 @@ class Builder:
     def const(self, value: float, width: int = 1) -> Value:
         return self.add(ops.Const(float(value)), [], width)
 
+    def table(self, values: Sequence[float]) -> Value:
+        """Return a number for each unit. If they are all alike, it is a constant."""
+        if len(set(values)) == 1:
+            return self.const(values[0], len(values))
+        return self.add(ops.Table(tuple(map(float, values))), [], len(values))
+
     def map(self, function: ops.Function, *operands: Operand) -> Value:
         inputs = [self.value(each) for each in operands]
         return self.add(ops.Map(function), inputs, max(each.width for each in inputs))
@@ -227,7 +240,7 @@ class Builder:
         match op, constants:
             case ops.Map(function), _ if function != "copy":
                 return self._simplified_map(function, inputs)
-            case ops.MatMul() | ops.Bind() | ops.ScatterAdd(), [0]:
+            case ops.MatMul() | ops.Bind() | ops.Spread() | ops.ScatterAdd(), [0]:
                 return self.const(0)
             case ops.Slice() | ops.Gather() | ops.Reduce("max"), [float(value)]:
                 return self.const(value)

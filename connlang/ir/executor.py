@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from connlang.ir.arrays import Reals
@@ -9,7 +10,7 @@ from connlang.ir.dataset import Dataset
 from connlang.ir.graph import Graph
 from connlang.ir.optimisers import UpdateRule
 from connlang.ir.state import State
-from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
+from connlang.ir.trials import Observation, Recording, Speech, Tap, TrainingChunk, Trials
 
 
 class Executor(Protocol):
@@ -31,6 +32,13 @@ class Executor(Protocol):
     def observe(
         self, state: State, dataset: Dataset, trials: Trials, recording: Recording
     ) -> Observation: ...
+
+    def tap(self, state: State, dataset: Dataset, trials: Trials, taps: Sequence[Tap]) -> list[Reals]:
+        """Run trials that are not continuous and hear no words. Return [trials, ticks, units] for each tap.
+
+        Unlike `observe`, it need not keep every value of every tick.
+        """
+        ...
 
     def produce(
         self,

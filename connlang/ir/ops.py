@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from connlang.ir.connections import Connections
+
 Function = Literal[
     "copy",
     "add",
@@ -130,6 +132,13 @@ class Bind:
     transposed: bool = False
 
 
+@dataclass(frozen=True)
+class Spread:
+    """x W, where W is fixed and is given by its connections."""
+
+    connections: Connections
+
+
 # Arithmetic
 
 
@@ -229,6 +238,7 @@ Op = (
     | MatMul
     | Lookup
     | Bind
+    | Spread
     | Map
     | Reduce
     | ArgMax

@@ -105,3 +105,21 @@ class Speech:
 
     words: Indices
     strengths: Reals
+
+
+@dataclass(frozen=True, eq=False)
+class Tap:
+    """Some units of a named value, to be read at the ticks from `first` to before `last` of each trial.
+
+    `units` is int64 [trials, units read], or None for them all.
+    """
+
+    name: str
+    first: int
+    last: int
+    units: Indices | None = None
+
+    def zeros(self, trials: int, width: int, dtype: str) -> Reals:
+        """Return an array for what it reads of a value of that width: [trials, ticks, units]."""
+        units = width if self.units is None else self.units.shape[1]
+        return np.zeros((trials, self.last - self.first, units), dtype)

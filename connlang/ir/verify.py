@@ -98,6 +98,14 @@ def _fits(graph: Graph, op: ops.Op, inputs: list[ops.GraphNode], width: int) -> 
             return _shape(graph, name) == ((width, x) if transposed else (x, width))
         case ops.Bind(name, _, transposed), [x] if field := graph.field.get(name):
             return field.kind == "pairs" and field.shape == ((width, x) if transposed else (x, width))
+        case ops.Spread(connections), [x]:
+            return (x, width) == (connections.sending.width, connections.receiving.width) and all(
+                _are_below(units.tolist(), side.units)
+                for units, side in (
+                    (connections.sender, connections.sending),
+                    (connections.receiver, connections.receiving),
+                )
+            )
         case ops.Map(function), [_, *_] if function in get_args(ops.Function):
             is_broadcast = max(widths) == width or function == "copy"
             return (

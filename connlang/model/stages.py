@@ -12,7 +12,7 @@ from connlang.ir import ops
 from connlang.ir.autodiff import reached_by_error
 from connlang.ir.graph import ALL_TICKS, Graph
 from connlang.ir.optimisers import UpdateRule
-from connlang.model.column_scope import ColumnScope
+from connlang.model.data.lexicons import item_scope
 from connlang.model.data.sources import CorpusSource
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.lowering import Clamps, LoweredNetwork
@@ -21,7 +21,6 @@ from connlang.model.scope import Scope
 from connlang.model.training_options import Epochs, Every, Time, Train
 from connlang.semantics.expressions import references
 from connlang.syntax.value_nodes import Dotted, Expression, LinkName, Name
-from connlang.tables.column import by_name, users_columns
 
 _RATE = {
     "descent": 0.1,
@@ -143,6 +142,9 @@ def check_length(updates: float, test_every: float | None, span: Span | None) ->
 
 def check_stage(scope: Scope, options: Train, network: LoweredNetwork, corpus: CorpusSource) -> Stage:
     method = options.method
+    if network.graph.wired:
+        message = f"`{next(iter(network.graph.wired))}` is hand-wired, so this network is not trained"
+        raise Mistake(message, options.span, "delete `train`: its tests run without it")
     if options.producing and network.output is None:
         raise Mistake("this network has no words of its own to hear", options.span_of("producing"), NO_OUTPUT)
     if not network.losses:
@@ -158,14 +160,7 @@ def check_stage(scope: Scope, options: Train, network: LoweredNetwork, corpus: C
     clamp = tuple(_clamp(scope, layer, other, network.graph) for layer, other in options.clamp.items())
     frozen |= _cut_off(network, clamp, through_time)
     learning = tuple(each.name for each in network.weights if each.learned and each.name not in frozen)
-    columns = ColumnScope(
-        corpus.name,
-        by_name(users_columns(corpus.columns)),
-        scope.parameters,
-        network.vocabulary,
-        (),
-        scope.is_saved,
-    )
+    columns = item_scope(corpus, scope.parameters, network.vocabulary, scope.is_saved)
     formulas = (each and columns.measure(each) for each in (options.weight, options.repeat, options.chance))
     weight, repeat, chance = formulas
     rule = UpdateRule(

@@ -56,7 +56,7 @@ class TestOptions(Options):
         o.list_of(LESION, "`cut(...)` or `silence(...)`"), default="[]", doc="damage", last=True
     )
     repeats: int = option(
-        o.whole_number(1, 10_000),
+        o.whole_number(1, limits.TRIALS),
         default="1",
         doc="times to run it, each with its own lesions and draws",
         last=True,
@@ -76,6 +76,18 @@ class TestOptions(Options):
     def suits(cls, network: LoweredNetwork) -> bool:
         """Whether it tests what the network was made to do, and so scores items that a user brings later."""
         return False
+
+    def like(self, others: Iterable[TestOptions]) -> TestOptions:
+        """Returns these options with whatever the model's own tests say about how its answer is read."""
+        return self
+
+    def unused_names(self, network: LoweredNetwork) -> set[str]:
+        """Returns the names in the `catalogue` that a record may take, since this network lacks them."""
+        return set()
+
+    def resolved(self, corpus: CorpusSource, checker: TestChecker) -> TestOptions:
+        """Returns these options with the parameters put into any formulas of the items' columns."""
+        return self
 
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         """Checks the procedure's own options, and returns the columns that it will compute."""
@@ -179,6 +191,10 @@ class TestChecker:
         """Returns the checked test, or None if its lesion went along with a dropped layer or link."""
         if self.network.is_absent and options.kind != "predict":
             raise Mistake(f"`{options.kind}` tests a network, and this file has no layers", options.span)
+        if self.network.graph.wired and options.kind != "respond":
+            raise Mistake(
+                f"a hand-wired network is tested by `respond`, and not `{options.kind}`", options.span
+            )
         lesions = [check_lesion(self.scope, lesion, self.network) for lesion in options.lesion]
         if None in lesions:
             return None
@@ -187,10 +203,15 @@ class TestChecker:
                 "this test would never run", options.span_of("at"), "list some updates, or `at=end`"
             )
         corpus = self._corpus(options.corpus, heard=options.hears_items)
+        options = options.resolved(corpus, self)
         columns = [common.REPEAT] if options.repeats > 1 else []
         columns += map(self._with_words, options.columns(corpus, self))
         if isinstance(options, ItemTestOptions):
             columns += self._of_items(options, corpus)
+        if self.vocabulary.keeps_case:
+            columns = [
+                each.but(spelling="cased") if each.role in ("text", "condition") else each for each in columns
+            ]
         columns += map(parameter_column, self.scope.drawn)
         own = list(named([*KEYS, *columns]).values())[len(KEYS) :]
         test = Test(name, options, corpus, by_name(own), tuple(filter(None, lesions)))

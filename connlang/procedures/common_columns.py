@@ -22,6 +22,7 @@ CRITICAL = Column(
 )
 LAST = Column("last", "number", "Whether it is the item's last word.", is_of_items=True, is_yes_or_no=True)
 PREDICTED = Column("predicted", "text", "The network's best answer.", spelling="units", widest="word")
+RESPONSE = Column("response", "text", "The network's answer.")
 CORRECT = Column(
     "correct",
     "measure",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from connlang.base.errors import counted
+from connlang.base.errors import Mistake, counted
 from connlang.model import option_types as t
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.scope import Scope
@@ -47,6 +47,13 @@ def check_lesion(scope: Scope, options: Cut | Silence, network: LoweredNetwork) 
         place = weights_of(scope, options.link, network)
         if place is None:
             return None
+        if 0 < options.share < 1 and any(
+            each.name == place and each.strengths for each in network.graph.links
+        ):
+            message = (
+                "all the weights of a hand-wired link are its `match` and `mismatch`, so it is cut whole"
+            )
+            raise Mistake(message, options.span_of("share"), "to weaken it, lower those in a variant")
         size, noun = math.prod(network.ir.weights_named[place].shape), "weight"
     else:
         place = options.layer.name

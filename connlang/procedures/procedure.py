@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -32,8 +32,11 @@ class Procedure(Generic[Part]):
     """One test of one subject. It lasts through all checkpoints, and so keeps what they have in common.
 
     `notices` counts, for each thing that the user must be told, the rows that it is about. A subclass
-    narrows `options` to its own record.
+    narrows `options` to its own record. One that `takes_repeats_at_once` carries nothing from one
+    trial to the next, so the items of all repeats can be presented together.
     """
+
+    takes_repeats_at_once: ClassVar[bool] = False
 
     def __init__(self, test: Test, subject: Subject) -> None:
         self.test, self.options, self.subject = test, test.options, subject

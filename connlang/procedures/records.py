@@ -19,7 +19,7 @@ from connlang.procedures.priming import Prime
 from connlang.procedures.switching import Languages
 from connlang.semantics import options as o
 from connlang.semantics.options import option
-from connlang.syntax.value_nodes import Name, SetName
+from connlang.syntax.value_nodes import Expression, Literal, Name, SetName
 from connlang.tables.column import Column
 from connlang.tables.naming import EPOCH, KEYS, PREFIXES
 from connlang.tables.record import RecordOptions
@@ -44,14 +44,43 @@ class LayerRecord(RecordOptions):
         raise NotImplementedError
 
 
-class Activation(
-    LayerRecord, name="activation", doc="The layer's value: a column for each unit.", positional=1
-):
+class ReadOut(LayerRecord):
+    """A record that, in a hand-wired network, can be of one slot or slice and of one cycle."""
+
+    at: Expression | None = option(
+        t.ON_COLUMNS,
+        default=None,
+        doc="hand-wired: the slot or slice, or a formula of the columns",
+        last=True,
+    )
+    cycle: int | None = option(
+        t.WORDS, default=None, doc="hand-wired: by default the last, or with `per=cycle` the row's", last=True
+    )
+
+
+class OfUnit(ReadOut):
+    """A record that can be of one unit, which may differ from item to item."""
+
+    unit: Expression | None = option(
+        t.ON_COLUMNS,
+        default=None,
+        doc="hand-wired: one unit, by its name in quotes or the column that has it",
+    )
+
+    @property
+    def column_name(self) -> str:
+        unit = self.unit.value if isinstance(self.unit, Literal) else self.unit
+        return super().column_name if unit is None else f"{self.kind}({self.layer}, {unit})"
+
+
+class Activation(OfUnit, name="activation", doc="The layer's value: a column for each unit.", positional=2):
     column = Column("activation(L, UNIT)", "number", "The value of that unit.", widest="region")
 
     def columns(self, name: str, graph: LayerGraph) -> list[Column]:
         """Returns a column for each unit. If the record is named `h`, they are `h.1`, `h.2` and so on."""
         column, labels = self.column_called(name), graph.labels(self.layer.name)
+        if self.unit is not None:
+            return [column.but(role="measure", prominence=1)]
         if name == self.column_name:
             return [column.but(name=f"{self.kind}({self.layer}, {label})") for label in labels]
         return [column.but(name=f"{name}.{label}") for label in labels]
@@ -153,6 +182,7 @@ def check_records(records: Mapping[Name, RecordOptions], options: TestOptions, c
     """Raises a mistake if a record is of no layer or set, or is given a name that is connlang's own."""
     computed = [each for part in options.catalogue.values() for each in part]
     taken = {each.name.partition(".")[0] for each in (*computed, *OF_ANY_TEST, *KEYS, EPOCH)}
+    taken -= options.unused_names(checker.network)
     for name, record in records.items():
         if name.name in taken or name.name in (*PREFIXES.values(), Prime.signature.name):
             raise Mistake(
@@ -160,5 +190,9 @@ def check_records(records: Mapping[Name, RecordOptions], options: TestOptions, c
             )
         if isinstance(record, LayerRecord):
             checker.recordable(record.layer)
+            stated = [each for each in ("unit", "at", "cycle") if each in record.given]
+            if stated and not checker.network.graph.wired:
+                hint = f"record `{record.kind}({record.layer})`, which has a column for each unit"
+                raise Mistake(f"`{stated[0]}` is for a hand-wired network", record.given[stated[0]], hint)
         elif isinstance(record, SetRecord):
             checker.vocabulary.word_numbers(record.words)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import ClassVar
@@ -14,6 +14,7 @@ from connlang.corpus.items import Item, column_key
 from connlang.corpus.notation import format_cell
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.trials import Observation
+from connlang.model import option_types as t
 from connlang.model.data.codes import MarkCode, RandomCode
 from connlang.model.data.fields import PATTERN
 from connlang.model.data.forms import Form, FormReader, form_text
@@ -24,20 +25,26 @@ from connlang.model.network.target_options import (
     ColumnsTarget,
     FormTarget,
 )
-from connlang.procedures.checking import Test, TestChecker
+from connlang.procedures.checking import Test, TestChecker, TestOptions
 from connlang.procedures.common_columns import (
     CORRECT,
     ITEM,
     LOSS,
+    RESPONSE,
 )
 from connlang.procedures.presenting import HAS_DIVERGED, Prediction, Presenting
 from connlang.procedures.read_back import symbols_in
+from connlang.procedures.read_outs import OF_CYCLES, OMITTED
+from connlang.procedures.records import OF_HEARING
+from connlang.procedures.respond_wired import CYCLE, RESPONSE_CLASS, WiredResponding, resolved, wired_columns
 from connlang.procedures.saturation import Output
 from connlang.procedures.targets import observed_target, target_names
 from connlang.procedures.test_network import TestNetwork
 from connlang.semantics import options as o
 from connlang.semantics.options import option
+from connlang.syntax.value_nodes import Literal, Name
 from connlang.tables.column import Column
+from connlang.tables.record import RecordOptions, records_of
 from connlang.tables.table import Coded, Table, cells, joined
 from connlang.training.subject import Subject
 
@@ -46,9 +53,10 @@ _STILL_MOVING = (
     "which are therefore too low. Give the test more `time`"
 )
 
+_OF_WIRED = ("per", "from", "omit", "answer", "class")
 _FORMS = (
     Column("target", "text", "The right answers.", is_of_items=True),
-    Column("response", "text", "The network's answer."),
+    RESPONSE,
 )
 _SLOT = Column("response.N", "text", "The answer in that slot of a form.")
 _SLOT_CORRECT = Column("correct.N", "number", "Whether that slot is right.", is_yes_or_no=True)
@@ -62,16 +70,34 @@ class Respond(
     catalogue: ClassVar = {
         "a row for each form or pattern": (ITEM, *_FORMS, CORRECT, LOSS, _SLOT, _SLOT_CORRECT),
         "if the network settles": (_RT,),
+        "in a hand-wired network, beside `item`, `response` and `correct`": (CYCLE, RESPONSE_CLASS),
     }
 
+    record: Mapping[Name, RecordOptions] = option(
+        records_of(*OF_HEARING, *OF_CYCLES), default="[]", doc="more columns; `NAME=` names one"
+    )
     time: float | None = option(
-        o.POSITIVE, default=None, doc="how long it may settle; by default as in training"
+        o.POSITIVE, default=None, doc="how long it may settle; by default as `settle` says"
     )
     step: float | None = option(TIME_STEP, default=None, doc="a finer step gives finer reaction times")
     settled: float = option(
         o.POSITIVE,
         default="0.1",
         doc="it has settled once no unit changes by more than this in a unit of time",
+    )
+
+    per: str = option(o.keyword("item", "cycle"), default="item", doc="hand-wired: what has a row")
+    from_: tuple[Name, ...] = option(
+        o.list_of(t.LAYER, "a layer or a list"),
+        default="[]",
+        doc="hand-wired: the layers whose most active units are the response; by default the last of `rows`",
+    )
+    omit: tuple[Literal, ...] = option(
+        OMITTED, default="[]", doc="hand-wired: units that are never the response"
+    )
+    answer: str | None = option(o.TEXT, default=None, doc="hand-wired: the items' column of right answers")
+    class_: str | None = option(
+        o.TEXT, default=None, doc="hand-wired: the lexicon's column that says what kind of response a row is"
     )
 
     def timing(self, settle: Settle) -> Settle:
@@ -83,11 +109,28 @@ class Respond(
         has_forms = any(isinstance(each.options, FormTarget) for each in network.graph.targets.values())
         return network.tick == "moment" or (network.tick == "item" and has_forms)
 
-    def procedure(self, test: Test, subject: Subject) -> Responding:
-        return Responding(test, subject)
+    def like(self, others: Iterable[TestOptions]) -> Respond:
+        first = next((each for each in others if isinstance(each, Respond)), self)
+        return replace(self, from_=first.from_, omit=first.omit, class_=first.class_)
+
+    def unused_names(self, network: LoweredNetwork) -> set[str]:
+        unused = (*_FORMS[:1], LOSS, _RT) if network.graph.wired else (CYCLE, RESPONSE_CLASS)
+        return {each.name for each in unused}
+
+    def resolved(self, corpus: CorpusSource, checker: TestChecker) -> Respond:
+        return resolved(self, corpus, checker) if checker.network.graph.wired else self
+
+    def procedure(self, test: Test, subject: Subject) -> Responding | WiredResponding:
+        return (WiredResponding if subject.simulation.network.graph.wired else Responding)(test, subject)
 
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         network = checker.network
+        if network.graph.wired:
+            return wired_columns(self, corpus, checker)
+        stated = {name: self.given[name] for name in _OF_WIRED if name in self.given}
+        stated |= {each.kind: each.place for each in self.record.values() if isinstance(each, OF_CYCLES)}
+        if stated:
+            raise Mistake(f"`{next(iter(stated))}` is for a hand-wired network", next(iter(stated.values())))
         target = self.checked_target(checker, "give a layer the target `form(...)` or `columns(...)`")
         if network.tick in ("word", "pattern"):
             raise Mistake(
@@ -159,8 +202,8 @@ class Responding(Prediction):
         if self._codes:
             measures = self._scored(self._forms_in(y), [self._answers[item] for item in items])
         else:
-            t = observed_target(seen, self._layer.name)[self._read :: self._ticks]
-            measures = self._scored(self._units_on(y), [[form] for form in self._units_on(t)])
+            wanted = observed_target(seen, self._layer.name)[self._read :: self._ticks]
+            measures = self._scored(self._units_on(y), [[form] for form in self._units_on(wanted)])
         total = losses.reshape(len(items), -1)[:, : self._read + 1].sum(1)
         measures["loss"] = np.where([cell is None for cell in cells(measures["correct"])], np.nan, total)
         if self.network.graph.settle:

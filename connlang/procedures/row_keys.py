@@ -28,9 +28,10 @@ class TrialKeys:
         items: Sequence[Item],
         presented: Indices,
         primings: Indices | None,
+        keeps_case: bool = False,
     ) -> None:
         places = [place_of_item(item, corpus, number) for number, item in enumerate(items, 1)]
-        self._items = _digests(owner, places)[presented]
+        self._items = _digests(owner, places, keeps_case)[presented]
         sentences, stories = np.array([each[2:] for each in places], np.int64).reshape(-1, 2)[presented].T
         self._sentences, self._in_story = self._items + sentences, sentences
         self._primings = np.zeros(len(presented), np.int64) if primings is None else primings
@@ -69,10 +70,14 @@ def _passages(items: Indices, stories: Indices, sentences: Indices) -> Indices:
     return passages
 
 
-def _digests(owner: int | None, places: Iterable[Place]) -> Indices:
-    """Returns a number for each place. As in a condition, `1` and `1.0`, or `a` and `A`, are one item."""
+def _digests(owner: int | None, places: Iterable[Place], keeps_case: bool = False) -> Indices:
+    """Returns a number for each place.
+
+    As in a condition, `1` and `1.0` are one item, and so are `a` and `A` unless the network `keeps_case`.
+    """
+    fold = str if keeps_case else str.casefold
     names = (
-        f"{owner} {corpus} {float(number) if isinstance(number, int) else str(number).casefold()}"
+        f"{owner} {corpus} {float(number) if isinstance(number, int) else fold(str(number))}"
         for corpus, number, *_ in places
     )
     digests = (hashlib.blake2b(name.encode(errors="replace"), digest_size=7).digest() for name in names)

@@ -71,9 +71,18 @@ class PreparedTest:
     def run_with_keys(self) -> tuple[Table, Callable[[], RowKeys]]:
         """Returns the table, and what works out its rows' keys if they are needed."""
         self.notices = self.procedure.notices = Counter()
-        tables, trials = zip(*map(self._repeat, range(1, self.test.options.repeats + 1)), strict=True)
+        count = self.test.options.repeats
+        is_alike = all(each.share in (0, 1) for each in self.test.lesions)
+        step = count if self.procedure.takes_repeats_at_once and is_alike else 1
+        tables, trials = zip(
+            *(self._repeats(first, step) for first in range(1, count + 1, step)), strict=True
+        )
         table = joined(tables)
-        keys = cache(lambda: self._trial_keys.of_rows(trials, self.procedure.units(table)))
+        keys = cache(
+            lambda: self._trial_keys.of_rows(
+                [own for each in trials for own in np.split(each, step)], self.procedure.units(table)
+            )
+        )
         if (readers := self.procedure.reader_rows) is None:
             return table, keys
         regions = np.asarray(table.pop(REGION_NUMBER))
@@ -87,13 +96,15 @@ class PreparedTest:
         if not self.of_items:
             items = self.procedure.row_items
             return TrialKeys("", None, items, np.arange(len(items)), None)
-        return TrialKeys(corpus.numbering, owner, self.procedure.sample.items, self._presented, primings)
+        items, keeps_case = self.procedure.sample.items, self.procedure.vocabulary.keeps_case
+        return TrialKeys(corpus.numbering, owner, items, self._presented, primings, keeps_case)
 
-    def _repeat(self, number: int) -> tuple[Table, Indices]:
-        seed = self.subject.seed.at("test", self.test.name, number)
+    def _repeats(self, first: int, count: int) -> tuple[Table, Indices]:
+        """Returns the rows of so many repeats, and each row's place among the trials of its repeat."""
+        seed = self.subject.seed.at("test", self.test.name, first)
         test_network, items, of_trials = (
             TestNetwork(self.subject, self.test.lesions, seed, self.procedure.is_guided),
-            self._presented,
+            np.tile(self._presented, count),
             {},
         )
         if self.primed:
@@ -108,11 +119,12 @@ class PreparedTest:
         else:
             records = self.procedure.present(test_network, items, seed)
         table, trial = self.procedure.table(records, items)
+        later, trial = np.divmod(trial, len(self._presented)) if count > 1 else (np.zeros_like(trial), trial)
         item = items[trial] if self.of_items else trial
         table |= {name: column[trial] for name, column in of_trials.items()}
         table |= {name: column[item] for name, column in self.seen.items()}
         table |= {name: self.of_items[name][item] for name in ("item", "sentence") if self.of_items}
-        table["repeat"] = np.full(len(trial), number)
+        table["repeat"] = first + later
         if "trained" in self.test.measured:
             table["trained"] = item < items_in_use(self.subject, self.test.corpus.name)
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
-from connlang.base.seeds import Seed
+from connlang.base.seeds import Seed, normal_draws
 from connlang.executors import executor_for
 from connlang.ir.arrays import Flags, Indices, Reals, owners_and_positions
 from connlang.ir.dataset import Dataset
 from connlang.ir.optimisers import UpdateRule
-from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
+from connlang.ir.trials import Observation, Recording, Speech, Tap, TrainingChunk, Trials
 from connlang.model.network.wiring import net_name
 from connlang.procedures.lesions import Lesion
 from connlang.training.subject import Subject
@@ -47,6 +47,8 @@ class TestNetwork:
         self.executor = executor_for(self._network.ir, subject.backend, subject.dtype)
         self.layers = network.graph.layers
         self._draws: Reals | None = None
+        self._noise_seed = (seed or subject.seed).at("intrinsic noise")
+        self._noisy = [each for each in self._network.noise_specs if each.kind == "intrinsic"]
         for lesion in lesions:
             self._damage(lesion, (seed or subject.seed).at(lesion.kind, lesion.place).stream())
 
@@ -79,9 +81,27 @@ class TestNetwork:
 
     def _trials(self, items: Indices, stop: Indices, message: bool, producing: bool) -> Trials:
         count = len(items)
-        draws = None if self._draws is None else np.tile(self._draws, (int(stop.sum()), 1))
-        flags = np.full(count, message), np.full(count, producing)
+        flags, draws = (np.full(count, message), np.full(count, producing)), self._drawn(int(stop.sum()))
         return Trials(items, np.zeros(count, np.int64), stop, *flags, self.continuous, draws)
+
+    @cached_property
+    def _noise(self) -> np.random.Generator:
+        return self._noise_seed.stream()
+
+    def _drawn(self, ticks: int) -> Reals | None:
+        """Returns the draws of so many more ticks: any lesion's, and fresh noise for layers that have it."""
+        if not self._noisy:
+            return None if self._draws is None else np.tile(self._draws, (ticks, 1))
+        noise = normal_draws(self._noise, (ticks, sum(each.size for each in self._noisy)))
+        if noise.shape[1] == self._network.ir.draws:
+            return noise
+        draws = np.tile(self._harmless_draws() if self._draws is None else self._draws, (ticks, 1))
+        draws[:, np.concatenate([each.place + np.arange(each.size) for each in self._noisy])] = noise
+        return draws
+
+    def tap(self, dataset: Dataset, items: Indices, taps: Sequence[Tap]) -> list[Reals]:
+        trials = self._trials(items, dataset.lengths(items), message=True, producing=False)
+        return self.executor.tap(self.state, dataset, trials, taps)
 
     def observe(
         self,

@@ -63,9 +63,11 @@ class VariantChecker:
         self.corpora = check_corpora(scope, corpus_cache, graphs.needs, [name.name for name in trained])
         self.vocabulary = vocabulary = self._vocabulary(trained, graphs.needs, corpus_cache)
         may_stop = any(each.stop for each in stage_calls)
-        self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls), may_stop)
         before = diagnostics.failures
-        self.graph = graph = graphs.check(vocabulary, start)
+        self.graph = graph = graphs.check(vocabulary, self.corpora, start)
+        if any(pool.has_twins_in_case for pool in graph.wired.values()):
+            self.vocabulary = vocabulary = replace(vocabulary, keeps_case=True)
+        self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls), may_stop)
         if not (sound and vocabulary.complete and diagnostics.failures == before):
             self._check_names(test_calls, graph)
             return

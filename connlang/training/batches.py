@@ -273,7 +273,7 @@ class BatchSchedule:
         for kind, place, size, amount in self.network.noise_specs:
             own, shape = seed.at(place), (len(draws), size)
             if kind == "noise":
-                values = normal_draws(own, shape) * amount
+                values = normal_draws(own.stream(), shape) * amount
             else:
                 # A unit that survives dropout is scaled by 1 / (1 - share), so tests need no correction
                 # (Srivastava et al. 2014).

@@ -101,7 +101,7 @@ def _initial(weights: Weights, start: Initialiser, seed: Seed) -> Reals:
     if start.distribution == "uniform":
         values = seed.stream().random(weights.shape) * (2 * start.spread) - start.spread
     elif start.distribution == "normal":
-        values = normal_draws(seed, weights.shape) * start.spread
+        values = normal_draws(seed.stream(), weights.shape) * start.spread
     else:
         values = np.full(weights.shape, start.spread, float)
     values += start.added

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from connlang.claims.statistic import Statistic
-from connlang.claims.statistics import cor, effect, fitted, lower, mean, of_claims, throughout
+from connlang.claims.statistics import cor, distance, effect, fitted, lower, mean, of_claims, throughout
 from connlang.semantics.options import Options, by_kind
 
 OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
@@ -18,6 +18,7 @@ OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
     lower.Lower,
     effect.Effect,
     effect.Interaction,
+    distance.Distance,
 )
 OF_CLAIMS = by_kind(of_claims.Reliable, of_claims.Share, of_claims.First)
 STATISTICS: Mapping[str, type[Options]] = {**OF_ROWS, **OF_CLAIMS}

@@ -39,6 +39,7 @@ _ARRAYS: dict[str, LlvmType | None] = {
     "room": _REAL,
     "records": I64,
     # Observing: `columns` has the offset, stride and size of each column to copy out, and an address.
+    # Tapping: it has each tap's offset, first and last tick, size, and the addresses of its units and result.
     "columns": I64,
     # Producing: `final` has a flag for each word.
     "final": I8,

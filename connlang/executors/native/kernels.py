@@ -1,4 +1,4 @@
-"""The three kernels: learning, observing and producing, each a loop over trials."""
+"""The kernels: learning, observing, tapping and producing, each a loop over trials."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from connlang.executors.native import maths, passes
 from connlang.executors.native.frame import KernelFrame
 from connlang.executors.native.steps import run_steps
-from connlang.executors.native.tape import Tape
+from connlang.executors.native.tape import RollingTape, Tape
 from connlang.executors.native.updates import NativeOptimiser
 from connlang.executors.native.values import I64, Index, LlvmValue, MemoryRows, Pointer, Variable
 from connlang.ir.optimisers import UpdateRule
@@ -83,6 +83,29 @@ def observe(frame: KernelFrame, trial: Index, errors: tuple[str, ...], through_t
             for unit in code.range(0, size):
                 kept[unit] = row[unit]
     passes.leave_stream(tape)
+    return tape
+
+
+def tap(frame: KernelFrame, trial: Index, names: tuple[str, ...]) -> Tape:
+    """Write the code that runs one trial tick by tick, and copies out the units that the taps ask for."""
+    code, call, tape = frame.code, frame.call, RollingTape(frame, observing_program(frame.graph, names))
+    run_steps(tape, tape.program.forward.once, 0)
+    for t in code.range(0, call["ticks"]):
+        passes.run_tick(tape, tape.program.forward, t)
+        for index in code.range(0, call["column_count"]):
+            offset, first, last, size, units, address = (
+                call.array("columns")[6 * index + i] for i in range(6)
+            )
+            with code.when((first <= t) & (last > t)):
+                kept = call.at(address, code.real) + (trial * (last - first) + t - first) * size
+                row = call.array("tape") + offset
+                with code.when(units.equals(0)):
+                    for unit in code.range(0, size):
+                        kept[unit] = row[unit]
+                with code.when(units.differs(0)):
+                    for place in code.range(0, size):
+                        kept[place] = row[call.at(units, I64)[trial * size + place]]
+        code.call((tape, "move on"), tape.move_on)
     return tape
 
 

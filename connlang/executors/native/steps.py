@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from connlang.executors.native import maths, matrices
+from connlang.executors.native import maths, matrices, spreading
 from connlang.executors.native.code import TickRange
 from connlang.executors.native.elementwise import run_fused
 from connlang.executors.native.tape import Tape
@@ -67,6 +67,9 @@ def _operation(tape: Tape, number: int, t: Index) -> None:
             for pair, strength in tape.frame.entries(graph.field[field], t):
                 source, unit = reversed(pair) if transposed else pair
                 y[unit] = xs[0][t][source].times_plus(scale * strength, y[unit])
+        case ops.Spread(connections):
+            room = tape.column(("room", number), spreading.room_needed(code, connections), is_steady=False)
+            spreading.spread(y, xs[0][t], connections, room[t])
         case ops.ArgMax():
             y[VectorSlice(code, 0, 1)] = maths.winner(code, xs[0][t], xs[0].size)
         case ops.Pick():

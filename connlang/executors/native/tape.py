@@ -37,8 +37,8 @@ class Tape:
             return self.rows(inputs[0])
         if number in self.program.overwritten:
             return self.rows(self.program.overwritten[number])
-        # The last part of a join may begin anywhere, and is written as whole vectors.
-        room = self.code.lanes if isinstance(op, ops.Join) else 0
+        # A join's last part, or the last unit's copies, may begin anywhere, and is written as whole vectors.
+        room = self.code.lanes if isinstance(op, ops.Join | ops.Spread) else 0
         return self.column(number, width, number in self.program.steady, room)
 
     def named(self, name: str) -> MemoryRows:
@@ -55,3 +55,23 @@ class Tape:
         earlier, start = self.named(delay.source)[t - delay.ticks], self.frame.starts[delay][t]
         address = (self.code.cast(t, I64) >= delay.ticks).where(earlier.address, start.address)
         return Pointer(self.code, self.code.real, address.name)
+
+
+class RollingTape(Tape):
+    """A tape that holds one tick, and so stays in the cache however long a trial is.
+
+    What the delays will give lies in the frame's `starts`, and `move_on` brings that up to date.
+    """
+
+    def column(self, key: Hashable, size: int, is_steady: bool, room: int = 0) -> MemoryRows:
+        return super().column(key, size, True, room)
+
+    def delayed(self, delay: ops.Delay, t: Index) -> Pointer:
+        return self.frame.starts[delay][0]
+
+    def move_on(self) -> None:
+        """Write the end of a tick."""
+        for delay, rows in self.frame.starts.items():
+            for ahead in self.code.range(0, delay.ticks - 1):
+                rows[ahead].copy_from(rows[ahead + 1], rows.size)
+            rows[delay.ticks - 1].copy_from(self.named(delay.source)[0], rows.size)

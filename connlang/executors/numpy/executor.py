@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -22,7 +22,7 @@ from connlang.ir.graph import Graph
 from connlang.ir.optimisers import UpdateRule
 from connlang.ir.program import learning_program, observing_program, producing_program
 from connlang.ir.state import NO_WORD, State
-from connlang.ir.trials import Observation, Recording, Speech, TrainingChunk, Trials
+from connlang.ir.trials import Observation, Recording, Speech, Tap, TrainingChunk, Trials
 
 _BATCH_NUMBERS = 4_000_000  # the values of the trials that run side by side; more trials take several turns
 
@@ -128,6 +128,24 @@ class NumpyExecutor:
                 kept[places] = values.named(error_name(name))
             done += len(places)
         return observation
+
+    @np.errstate(all="ignore")
+    def tap(self, state: State, dataset: Dataset, trials: Trials, taps: Sequence[Tap]) -> list[Reals]:
+        self._checks.tapping(state, dataset, trials, taps)
+        found = [tap.zeros(len(trials), self.graph.width(tap.name), self.dtype) for tap in taps]
+        program = observing_program(self.graph, tuple(sorted({tap.name for tap in taps})))
+        parts, capacity = self._parts(trials, [len(trials)])
+        values = Interpreter(program, state, capacity)
+        for at, part in parts:
+            values.load(batch := Batch(dataset, part))
+            values.forward()
+            for tap, kept in zip(taps, found, strict=True):
+                rows = batch.rows(tap.first, tap.last)
+                trial, read = batch.trial[rows], values.named(tap.name)[rows]
+                if tap.units is not None:
+                    read = np.take_along_axis(read, tap.units[at][trial], 1)
+                kept[at][trial, batch.tick[rows] - tap.first] = read
+        return found
 
     @np.errstate(all="ignore")
     def produce(

@@ -7,7 +7,8 @@ rows at hand that writes in place, and instructions are kept for the next batch 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from connlang.executors.numpy.batch import Batch
 from connlang.ir import ops
 from connlang.ir.arithmetic import FUNCTIONS
 from connlang.ir.arrays import Array
+from connlang.ir.connections import Connections
 from connlang.ir.program import Program
 from connlang.ir.schedule import Stages, Step
 from connlang.ir.state import LAST_WORD, NO_WORD, State
@@ -192,6 +194,9 @@ class Interpreter:
                 return partial(xs[0].dot, weights.T if transposed else weights, y)
             case ops.Lookup(name):
                 return partial(_look_up, self.state.view(name), xs[0][:, 0], y)
+            case ops.Spread(connections):
+                matrix = _sparse_matrix(connections, self.dtype)
+                return lambda: np.copyto(y, (matrix @ xs[0].T).T)
             case ops.Reduce(function):
                 return partial(_REDUCTIONS[function], xs[0], 1, None, y, True)
             case ops.ArgMax():
@@ -258,6 +263,16 @@ class Interpreter:
             (matrices @ x[:, :, None])[..., 0] if op.transposed else (x[:, None] @ matrices)[:, 0]
         )
         return op.scale * product
+
+
+@lru_cache(maxsize=64)
+def _sparse_matrix(connections: Connections, dtype: np.dtype[Any]) -> Any:
+    """Return Wᵀ, for y = x W."""
+    from scipy.sparse import csr_array
+
+    rows, columns, weights = connections.flat()
+    shape = connections.receiving.width, connections.sending.width
+    return csr_array((weights.astype(dtype), (columns, rows)), shape)
 
 
 def _look_up(weights: Array, indices: Array, y: Array) -> None:

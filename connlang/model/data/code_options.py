@@ -35,11 +35,25 @@ class Features(CodeOptions, name="features", doc="A unit for each feature that i
     own: bool = option(o.BOOLEAN, default="false", doc="each symbol also has a unit of its own")
 
 
-class Vectors(CodeOptions, name="vectors", doc="A vector for each symbol, from a file.", positional=1):
+class FromFile(CodeOptions):
+    """The options of a code that is read from a file."""
+
+    file: Literal = option(t.PATH, doc="the file")
+    encoding: str | None = option(o.TEXT, default=None, doc="the encoding, if it is not UTF-8")
+
+
+class Vectors(FromFile, name="vectors", doc="A vector for each symbol, from a file.", positional=1):
     file: Literal = option(
         t.PATH, doc="a table whose first column has the symbols, or word2vec or GloVe text"
     )
-    encoding: str | None = option(o.TEXT, default=None, doc="the encoding, if it is not UTF-8")
+
+
+class Dimensions(
+    FromFile, name="dimensions", doc="A unit for each level of each column of a table.", positional=1
+):
+    file: Literal = option(
+        t.PATH, doc="a table whose first column has the symbols, and whose other cells list levels: `8 7:0.2`"
+    )
 
 
 class Marks(
@@ -58,4 +72,4 @@ class Marks(
     )
 
 
-CODES = by_kind(Random, Features, Vectors, Marks)
+CODES = by_kind(Random, Features, Vectors, Dimensions, Marks)

@@ -13,9 +13,18 @@ import numpy as np
 from connlang.base.errors import Mistake, Span, counted, did_you_mean, listing, nearest
 from connlang.base.files import File
 from connlang.base.seeds import Seed
+from connlang.corpus.formats.dimensions import read_dimensions
 from connlang.corpus.formats.vectors import read_vectors
 from connlang.ir.arrays import Reals
-from connlang.model.data.code_options import CodeOptions, Features, Marks, Random, Vectors
+from connlang.model.data.code_options import (
+    CodeOptions,
+    Dimensions,
+    Features,
+    FromFile,
+    Marks,
+    Random,
+    Vectors,
+)
 from connlang.model.data.random_bits import DistinctBits, capacity
 from connlang.syntax.value_nodes import SetName
 
@@ -35,6 +44,7 @@ class Code:
     """A code, checked. `labels` are those of its units, and `symbols` those that it lists, if it does.
 
     `a+b` has the larger of a's and b's value in each unit. `file` holds its vectors, if one does.
+    `groups` has each unit's dimension, if it has dimensions.
 
     `apart` are the symbols that a random code gives different vectors, in the order in which they are drawn.
     It is None for any code of a run saved by 1.1, whose weights were trained under that release's rules:
@@ -44,6 +54,7 @@ class Code:
     labels: tuple[str, ...]
     symbols: Collection[str] = ()
     file: File | None = None
+    groups: tuple[int, ...] = ()
 
     def __init__(self, name: str, options: CodeOptions, apart: tuple[str, ...] | None) -> None:
         self.name, self.options, self.apart = name, options, apart
@@ -52,6 +63,11 @@ class Code:
     def is_from_1_1(self) -> bool:
         return self.apart is None
 
+    @property
+    def listed(self) -> tuple[str, ...]:
+        """Its symbols, and its blanks."""
+        return (*self.symbols, *self.options.blank)
+
     def _vector(self, symbol: str, seeds: Seeds) -> Reals:
         raise NotImplementedError
 
@@ -59,7 +75,7 @@ class Code:
     def _by_folded(self) -> dict[str, str | None]:
         """The symbols by their folded form; None where several share it, and none is spelt so."""
         found: dict[str, str | None] = {}
-        for symbol in (*self.symbols, *self.options.blank):
+        for symbol in self.listed:
             found[symbol.casefold()] = None if symbol.casefold() in found else symbol
         return found | {folded: folded for folded in found if folded in self.symbols}
 
@@ -73,7 +89,7 @@ class Code:
     @cached_property
     def cases(self) -> frozenset[str]:
         """The letter cases that occur in the listed symbols."""
-        return letter_cases([*self.symbols, *self.options.blank])
+        return letter_cases(self.listed)
 
     @cached_property
     def has_twins_in_case(self) -> bool:
@@ -261,6 +277,19 @@ class VectorCode(Code):
         return found
 
 
+class DimensionCode(Code):
+    def __init__(self, name: str, options: Dimensions, apart: tuple[str, ...] | None, file: File) -> None:
+        super().__init__(name, options, apart)
+        self.file, self._table = file, read_dimensions(file, options.encoding)
+        self.symbols, features = self._table.symbols, self._table.features
+        self.labels = tuple(f"{dimension}.{level}" for dimension, level in features)
+        dimensions = list(dict.fromkeys(dimension for dimension, _ in features))
+        self.groups = tuple(dimensions.index(dimension) for dimension, _ in features)
+
+    def _vector(self, symbol: str, seeds: Seeds) -> Reals:
+        return np.array([self._table.symbols[symbol].get(each, 0.0) for each in self._table.features])
+
+
 class MarkCode(Code):
     """A code with a unit for each symbol. A response has at most one unit of each stretch in `rivals`."""
 
@@ -294,7 +323,7 @@ def make_code(
     name: str,
     options: CodeOptions,
     members: Callable[[SetName], Sequence[str]],
-    open_file: Callable[[Vectors], File],
+    open_file: Callable[[FromFile], File],
     apart: tuple[str, ...] | None = None,
 ) -> Code:
     """Make the code of these options. `members` gives those of a set, and `apart` is as `Code` has it."""
@@ -305,6 +334,8 @@ def make_code(
         code = FeatureCode(name, options, apart)
     elif isinstance(options, Vectors):
         code = VectorCode(name, options, apart, open_file(options))
+    elif isinstance(options, Dimensions):
+        code = DimensionCode(name, options, apart, open_file(options))
     else:
         assert isinstance(options, Marks)
         code = MarkCode(name, options, apart, members)

@@ -43,7 +43,7 @@ class Coding:
         raise NotImplementedError
 
 
-def _check_size(rows: int, units: int, span: Span | None) -> None:
+def check_coded_size(rows: int, units: int, span: Span | None) -> None:
     if rows * units > limits.CODED_NUMBERS:
         message = (
             f"this corpus makes {rows * units:,} numbers for one layer; the limit is {limits.CODED_NUMBERS:,}"
@@ -52,7 +52,7 @@ def _check_size(rows: int, units: int, span: Span | None) -> None:
 
 
 def _zeros(rows: int, units: int, span: Span | None) -> Reals:
-    _check_size(rows, units, span)
+    check_coded_size(rows, units, span)
     return np.zeros((rows, units))
 
 
@@ -150,7 +150,7 @@ def _fillers(roles: Sequence[str], code: str | None, material: Material) -> tupl
     An unfilled role has the filler 0.
     """
     size = len(filler_labels(code, material.vocabulary))
-    _check_size(len(material.items), len(roles) * size, material.span)
+    check_coded_size(len(material.items), len(roles) * size, material.span)
     fillers: dict[tuple[tuple[str, float], ...], int] = {(): 0}
     numbers = []
     for item in material.items:

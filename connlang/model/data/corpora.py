@@ -14,7 +14,7 @@ from connlang.base import limits
 from connlang.base.errors import Mistake, Span, counted, listing, suggest
 from connlang.base.files import File
 from connlang.base.gc_tuning import collector_paused
-from connlang.corpus.english import monosyllables, nonwords
+from connlang.corpus.english import english_words, monosyllables, nonwords
 from connlang.corpus.items import Cell, Corpus, column_key
 from connlang.corpus.joining import JoinRequest, joined
 from connlang.corpus.notation import fold_words
@@ -31,6 +31,7 @@ from connlang.model.data.letter_case import (
 )
 from connlang.model.data.source_options import (
     SOURCES,
+    EnglishWords,
     Generate,
     HeldOut,
     Join,
@@ -259,6 +260,10 @@ class _Maker:
             if options.nonwords:
                 return FileCorpus(name, span, nonwords(options.nonwords, words, span, is_inflected))
             return FileCorpus(name, span, monosyllables(words, span, is_inflected))
+        if isinstance(options, EnglishWords):
+            return FileCorpus(
+                name, options.place, english_words(options.words, options.letters, options.span)
+            )
         if isinstance(options, HeldOut):
             if (rest := used[0].held_out(name, options.place)) is None:
                 hint = "read it with `hold_out=0.1`, or draw new items with `disjoint_from`"
@@ -324,14 +329,15 @@ class _Maker:
         like = _tokeniser_like(options, other) if other else None
         known = frozenset(other.inventories.words if other else ())
         needs, rules = self.needs, self.corpus_cache.rules
+        forms = tuple(dict.fromkeys(needs.forms + needs.lexicon))
         if isinstance(options, Read):
             file = self.scope.open(options.file)
             exchanges = partial(_exchanges, options) if options.replace else None
-            return read_corpus(file, options, needs.columns, like, needs.forms, known, rules, exchanges)
+            return read_corpus(file, options, needs.columns, like, forms, known, rules, exchanges)
         tokeniser = rules.tokeniser(options, like, False)
         if isinstance(options, TypedTable):
             rows = self._rows(options)
-            return corpus_from_rows(options.columns, rows, tokeniser, needs.columns, needs.forms, known)
+            return corpus_from_rows(options.columns, rows, tokeniser, needs.columns, forms, known)
         sentences = [([sentence.value], sentence.span) for sentence in options.sentences]
         return corpus_from_rows(["sentence"], sentences, tokeniser, known=known)
 

@@ -18,7 +18,7 @@ from connlang.ir.dataset import Dataset, FieldData
 from connlang.model.data.codes import Seeds
 from connlang.model.data.codings import Coding, Material
 from connlang.model.data.fields import BINDINGS, EVENTS, PATTERN, WORD
-from connlang.model.data.settling import Settle, ticks_in, time_fields
+from connlang.model.data.settling import SCORED, STEP, Settle, ticks_in, time_fields
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.semantics.expressions import as_number
 
@@ -59,7 +59,8 @@ class Encoder:
         fields = {PATTERN: FieldData(values=self._patterns(items))}
         if self.settle:
             tick_starts = tick_starts * ticks_in(self.settle.time, self.settle.step, span=None)
-            fields |= time_fields(self.settle, len(items))
+            if STEP.name in self.fields or SCORED.name in self.fields:
+                fields |= time_fields(self.settle, len(items))
         elif self.vocabulary.has_sequences:
             tick_starts = _starts([item.ticks or [item.columns] for item in items])
         if WORD in self.fields:

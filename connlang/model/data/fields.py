@@ -36,6 +36,8 @@ class Needs(NamedTuple):
     """What a network's layers and targets ask of its corpora.
 
     `columns` hold numbers, and `forms` symbols. If it `codes_all_words`, no layer has a unit for each word.
+    `stimuli` are those of the forms that hand-wired layers are shown, and `lexicon` the columns that name
+    such layers' units.
     """
 
     columns: tuple[str, ...] = ()
@@ -44,10 +46,18 @@ class Needs(NamedTuple):
     codes_all_words: bool = False
     events: bool = False
     code_uses: tuple[CodeUse, ...] = ()
+    stimuli: tuple[str, ...] = ()
+    lexicon: tuple[str, ...] = ()
+
+    @classmethod
+    def of_stimuli(cls, columns: Sequence[str]) -> Needs:
+        keys = tuple(map(column_key, columns))
+        return cls(forms=keys, stimuli=keys)
 
     def __or__(self, other: Needs) -> Needs:
-        columns, forms = (
-            tuple(dict.fromkeys(each)) for each in (self.columns + other.columns, self.forms + other.forms)
+        columns, forms, stimuli, lexicon = (
+            tuple(dict.fromkeys(getattr(self, name) + getattr(other, name)))
+            for name in ("columns", "forms", "stimuli", "lexicon")
         )
         return Needs(
             columns,
@@ -56,6 +66,8 @@ class Needs(NamedTuple):
             self.codes_all_words or other.codes_all_words,
             self.events or other.events,
             self.code_uses + other.code_uses,
+            stimuli,
+            lexicon,
         )
 
 

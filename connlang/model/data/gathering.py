@@ -11,7 +11,7 @@ from operator import or_
 from connlang.base.errors import Mistake, suggest
 from connlang.corpus.items import END_LABEL, Inventories
 from connlang.corpus.notation import END_MARKS, fold_words
-from connlang.model.data.code_options import CODES, CodeOptions, Random, Vectors
+from connlang.model.data.code_options import CODES, CodeOptions, FromFile, Random
 from connlang.model.data.coded_symbols import symbols_to_draw
 from connlang.model.data.codes import Code, RandomCode, make_code
 from connlang.model.data.codings import labels_of
@@ -54,7 +54,16 @@ def gather_vocabulary(
     labels = _labels(training, ends) if needs.labels else ()
     has_sequences = any(item.ticks for source in every for item in source.written[:1])
     vocabulary = Vocabulary(
-        units, needs.columns, sets, ends, unknown, complete, labels, has_sequences, written_in=written_in
+        units,
+        needs.columns,
+        sets,
+        ends,
+        unknown,
+        complete,
+        labels,
+        has_sequences,
+        written_in=written_in,
+        stimuli=needs.stimuli,
     )
     return _with_codes(scope, vocabulary, [*training, *every], needs, cache)
 
@@ -93,7 +102,7 @@ def _with_codes(
     codes, failures = {}, scope.diagnostics.failures
     for name, definition in scope.statements.definitions["code"].items():
         with scope.diagnostics.gather():
-            if isinstance(options := scope.call(definition, CODES), Vectors):  # its file is slow to read
+            if isinstance(options := scope.call(definition, CODES), FromFile):  # its file is slow to read
                 key = name, options, scope.open(options.file).key
                 codes[name] = cache.get(key, partial(make, name, options))
             else:

@@ -17,9 +17,9 @@ SCORED = Field("scored time", "dense", (1,), "tick")  # h once the grace is over
 TIME_STEP = o.number("a number above 0, and at most 1", math.ulp(0), 1)
 
 
-class Settle(Options, name="settle", doc="An item lasts for some time, in which its input is held."):
-    time: float = option(o.POSITIVE, doc="how long")
-    step: float = option(TIME_STEP, doc="the time from one tick to the next")
+class Settle(Options, name="settle", doc="An item lasts for some time, in which the network settles."):
+    time: float = option(o.POSITIVE, doc="how long; in a hand-wired network, how many cycles")
+    step: float = option(TIME_STEP, default="1", doc="the time from one tick to the next")
     grace: float = option(o.NOT_NEGATIVE, default="0", doc="until then there is no error")
 
 

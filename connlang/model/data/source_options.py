@@ -225,5 +225,15 @@ class Monosyllables(
     )
 
 
+class EnglishWords(
+    SourceOptions,
+    name="english_words",
+    doc="The commonest English words, with frequency and neighbours. It needs the extra `english`.",
+    positional=1,
+):
+    words: int = option(t.ITEMS, doc="how many")
+    letters: int | None = option(t.WORDS, default=None, doc="only words of this length")
+
+
 Written = Read | Sentences | TypedTable
-SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut, Join, Monosyllables)
+SOURCES = by_kind(Generate, Read, Sentences, TypedTable, Mix, HeldOut, Join, Monosyllables, EnglishWords)

@@ -21,6 +21,8 @@ class Vocabulary:
 
     `columns` are the numeric columns that the network reads, and `unknown` stands for words with no unit.
     `labels` are those that words can have. With `has_sequences`, patterns last for several ticks.
+    `stimuli` are the columns that a hand-wired network is shown. If such a network tells `S` from `s`, it
+    `keeps_case` in every column.
 
     Unless it is `complete`, a corpus was mistaken: the labels are stand-ins, and no more is said of them.
     """
@@ -35,6 +37,8 @@ class Vocabulary:
     has_sequences: bool = False
     codes: Mapping[str, Code] = field(default_factory=dict)
     written_in: str = "en"  # the language of the training text, by whose rules words are folded
+    stimuli: tuple[str, ...] = ()
+    keeps_case: bool = False
 
     @cached_property
     def numbers(self) -> dict[str, dict[str, int]]:

@@ -18,6 +18,8 @@ from connlang.model.network.input_kinds import Probe
 from connlang.model.network.layer_options import Computing, LayerOptions, UnitLabels, numbered_units
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import ColumnsTarget, CopyTarget, TargetOptions
+from connlang.model.network.wired.pool import Matches, Pool
+from connlang.model.network.wired.rules import Interactive
 from connlang.model.option_types import Rate
 
 
@@ -49,6 +51,11 @@ class Layer:
         return not self.options.computes and not self.sources
 
     @property
+    def is_wired(self) -> bool:
+        """Whether it is a hand-wired layer, and not the input to one."""
+        return isinstance(self.options, Interactive)
+
+    @property
     def integrates(self) -> bool:
         return isinstance(self.options, Computing) and self.options.integrate != "none"
 
@@ -69,12 +76,13 @@ class Layer:
 
 @dataclass(frozen=True)
 class Link:
-    """A link or a bind. `omitted` are numbers of source units."""
+    """A link or a bind. `omitted` are numbers of source units. One that is hand-wired has `matches`."""
 
     source: str
     target: str
     options: LinkOptions | BindOptions
     omitted: tuple[int, ...] = ()
+    matches: Matches | None = None
 
     @property
     def name(self) -> str:
@@ -95,6 +103,16 @@ class Link:
     @property
     def is_fixed(self) -> bool:
         return isinstance(self.options, LinkOptions) and self.options.fixed is not None
+
+    @property
+    def strengths(self) -> dict[str, float]:
+        """Its `match` and `mismatch`, if it is wired by those."""
+        return self.options.strengths if isinstance(self.options, LinkOptions) else {}
+
+    @property
+    def whole(self) -> str:
+        """The layer whose units have the other's as their parts."""
+        return self.source if self.matches and self.matches.is_downward else self.target
 
     @property
     def rate(self) -> Rate | None:
@@ -141,6 +159,12 @@ class LayerGraph:
             flow.add_edges_from((source, name) for source in layer.sources if layer.options.same_tick)
         return flow
 
+    @cached_property
+    def wired(self) -> dict[str, Pool]:
+        """The pool of each hand-wired layer."""
+        pools = {name: layer.units.pool for name, layer in self.layers.items() if layer.is_wired}
+        return {name: pool for name, pool in pools.items() if pool}
+
     @property
     def needs(self) -> Needs:
         parts: tuple[Layer | Target, ...] = (*self.layers.values(), *self.targets.values())
@@ -182,6 +206,8 @@ class LayerGraph:
 
     def weight_labels(self, weights: Weights) -> list[tuple[str, ...]]:
         """Return the labels along each axis of the weights. An axis that is no layer's has numbers."""
+        if wired := [link for link in self.links if link.name == weights.name and link.strengths]:
+            return [tuple(wired[0].strengths)]
         own, sender = self.net_labels(weights.layer), self.sender(weights)
         if sender and len(weights.shape) == 2:
             return [self.labels(sender), own]

@@ -14,7 +14,9 @@ from connlang.base.errors import Mistake, Span, already_reported, counted, listi
 from connlang.corpus.notation import fold_words
 from connlang.model.data.codes import Code
 from connlang.model.data.fields import Needs
+from connlang.model.data.lexicons import Lexicon
 from connlang.model.data.settling import Settle, check_settle
+from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
 from connlang.model.network.layer_kinds import LAYER_KINDS
@@ -28,6 +30,7 @@ from connlang.model.network.layer_options import (
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import TARGETS, ColumnsTarget, CopyTarget, TargetOptions
 from connlang.model.network.timing import check_timing
+from connlang.model.network.wired.matching import refuse_wiring, wired_link
 from connlang.model.scope import Record, Scope
 from connlang.semantics.options import bind_options
 from connlang.syntax.conn import Connection
@@ -41,7 +44,8 @@ class GraphChecker:
     """
 
     def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+        self.scope, self.parameters = scope, scope.parameters
+        self._lexicons: dict[str, Lexicon] = {}
         self.layers: dict[str, Layer] = {}
         self._sizing: list[str] = []
         self._units = 0
@@ -66,8 +70,8 @@ class GraphChecker:
                 calls[name] = self.scope.call(definition, kinds)
         return calls
 
-    def check(self, vocabulary: Vocabulary, start: Span) -> LayerGraph:
-        self.vocabulary, gather = vocabulary, self.scope.diagnostics.gather
+    def check(self, vocabulary: Vocabulary, corpora: Mapping[str, CorpusSource], start: Span) -> LayerGraph:
+        self.vocabulary, self._corpora, gather = vocabulary, corpora, self.scope.diagnostics.gather
         declared = self.scope.statements.definitions
         links, targets, failures = [], {}, self.scope.diagnostics.failures
         for name in self._layer_calls:
@@ -96,6 +100,14 @@ class GraphChecker:
                 check_settle(settle)
                 return settle
         return None
+
+    def defines(self, keyword: str, name: Name) -> bool:
+        return name.name in self.scope.statements.definitions[keyword]
+
+    def lexicon(self, corpus: Name) -> Lexicon:
+        if corpus.name not in self._lexicons:
+            self._lexicons[corpus.name] = Lexicon(self.scope.find(corpus, "corpus", self._corpora), corpus)
+        return self._lexicons[corpus.name]
 
     def code(self, name: Name) -> Code:
         return self.scope.find(name, "code", self.vocabulary.codes)
@@ -159,6 +171,13 @@ class GraphChecker:
         options = bind_options(record, connection.options, self.scope.parameters, connection.span)
         if diagnostics.failures > failures:
             raise already_reported()
+        if target.is_wired:
+            link = wired_link(source, target, options, self)
+            if not link.is_fixed:
+                return link
+            options = link.options
+        else:
+            refuse_wiring(options, target)
         if target.options.gates:
             options = _into_gates(options, source, target)
         if source.integrates and target.integrates and isinstance(options, LinkOptions):
@@ -217,6 +236,9 @@ class GraphChecker:
 
     def _target(self, name: Name, options: TargetOptions) -> Target:
         layer = self._computing(name, "a target cannot train")
+        if layer.is_wired:
+            message = f"`{name}` is hand-wired, so it has nothing to learn from a target"
+            raise Mistake(message, name.span, 'to score its answers, write `respond(..., answer="COLUMN")`')
         labels = None
         if isinstance(options, CopyTarget):
             self._same_size(self._layer(options.layer), layer.name, layer.size, options.span_of("layer"))

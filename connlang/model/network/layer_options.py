@@ -11,9 +11,11 @@ from connlang.base.errors import Mistake, Span
 from connlang.ir.builder import Value
 from connlang.model.data.codes import Code
 from connlang.model.data.fields import Needs
+from connlang.model.data.lexicons import Lexicon
 from connlang.model.data.settling import STEP
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
 from connlang.model.network.activations import ActivationFunction
+from connlang.model.network.wired.pool import Pool
 from connlang.model.network.wiring import Wiring, output_name
 from connlang.model.option_types import BELOW_ONE, BIAS, INIT, LAYER, RESET, Init
 from connlang.semantics import options as o
@@ -24,16 +26,23 @@ from connlang.syntax.value_nodes import Expression, Name, SetName
 
 @dataclass(frozen=True)
 class UnitLabels:
-    """A layer's labels, and the inventory that they are, if any."""
+    """A layer's labels, and the inventory that they are or the hand-wired `pool` that they name, if any."""
 
     labels: tuple[str, ...]
     inventory: str | None = None
+    pool: Pool | None = None
 
 
 class Surroundings(Protocol):
     """What a kind may ask of the network around its layer."""
 
     vocabulary: Vocabulary
+    parameters: Parameters
+
+    def defines(self, keyword: str, name: Name) -> bool:
+        """Return whether the model has a `code`, `corpus` or `layer` of that name."""
+
+    def lexicon(self, corpus: Name) -> Lexicon: ...
 
     def units_of(self, layer: Name) -> UnitLabels: ...
 

@@ -28,6 +28,28 @@ class LinkOptions(Options, name="link", doc="Weights from every unit of one laye
     omit: tuple[Literal, ...] = option(
         o.list_of(t.LOCATED_TEXT, "units in quotes"), default="[]", doc="source units whose weights stay 0"
     )
+    match: float | None = option(
+        o.NUMBER, default=None, doc="into a hand-wired layer: the weight between units that match"
+    )
+    mismatch: float | None = option(o.NUMBER, default=None, doc="the weight between units that do not")
+    by: str | None = option(
+        o.TEXT, default=None, doc="the column in which one layer's rows list the other's units"
+    )
+    kernel: tuple[float, ...] = option(
+        o.list_of(o.NUMBER, "a list of numbers"),
+        default="[1]",
+        doc="with slices: the factor on the weights at each distance in time, from earliest to latest",
+    )
+    squared: bool = option(o.BOOLEAN, default="false", doc="each unit sends the square of its activation")
+
+    @property
+    def strengths(self) -> dict[str, float]:
+        """Those of `match` and `mismatch` that are given. They are a hand-wired link's only weights."""
+        stated = {"match": self.match, "mismatch": self.mismatch}
+        return {name: value for name, value in stated.items() if value is not None}
+
+
+OF_WIRING = ("match", "mismatch", "by", "kernel", "squared")
 
 
 class BindOptions(

@@ -24,9 +24,13 @@ from connlang.model.network.graph import Layer, LayerGraph, Link, Target
 from connlang.model.network.guidance import SAID, Guidance
 from connlang.model.network.input_kinds import ColumnsLayer
 from connlang.model.network.layer_options import Computing
-from connlang.model.network.link_options import BindOptions
+from connlang.model.network.link_options import BindOptions, LinkOptions
 from connlang.model.network.losses import Loss, loss_value
 from connlang.model.network.target_options import AnswerTarget, NextWordTarget
+from connlang.model.network.wired.matching import symbol_counts
+from connlang.model.network.wired.pool import Pool
+from connlang.model.network.wired.rules import Interactive
+from connlang.model.network.wired.weighing import across_layers, within_layer
 from connlang.model.network.wiring import (
     Initialiser,
     Inputs,
@@ -40,13 +44,17 @@ from connlang.model.network.wiring import (
 )
 from connlang.model.option_types import Init, Normal, Rate, Uniform
 
+NoiseKind = Literal["noise", "dropout", "intrinsic"]
 Clamps = tuple[tuple[str, str], ...]  # each a layer, and the one whose value it takes
 
 
 class NoiseSpec(NamedTuple):
-    """A stretch of a tick's random draws: noise of this deviation, or dropout of this share."""
+    """A stretch of a tick's random draws: noise of this deviation, or dropout of this share.
 
-    kind: Literal["noise", "dropout"]
+    Those act in training. `intrinsic` noise is part of a layer's rule, and so acts in tests.
+    """
+
+    kind: NoiseKind
     place: int
     size: int
     amount: float
@@ -188,6 +196,7 @@ class _Lowering:
         self.noise_specs: list[NoiseSpec] = []
         self.masks: dict[str, slice] = {}
         self._mask_values: dict[str, Value] = {}
+        self._last_values: dict[str, Value] = {}
 
     def network(self) -> LoweredNetwork:
         graph, inputs = self.graph, self.inputs
@@ -229,7 +238,22 @@ class _Lowering:
             partial(self._net, layer),
             partial(self._recurrence, layer),
             self.starts,
+            partial(self._last, layer),
+            lambda: self.builder.value(self._drawn("intrinsic", 1, layer.size)),
+            self._pool,
         )
+
+    def _pool(self, name: str) -> Pool:
+        pool = self.graph.layers[name].units.pool
+        assert pool is not None
+        return pool
+
+    def _last(self, layer: Layer) -> Value:
+        """Return the activations from which a hand-wired layer starts the cycle."""
+        assert isinstance(layer.options, Interactive)
+        if layer.name not in self._last_values:
+            self._last_values[layer.name] = layer.options.before_cycle(self._wiring(layer), self._mask(layer))
+        return self._last_values[layer.name]
 
     def _check_weight_count(self, all_weights: tuple[Weights, ...]) -> None:
         if (count := sum(math.prod(weights.shape) for weights in all_weights)) > limits.WEIGHTS:
@@ -253,8 +277,8 @@ class _Lowering:
         else:
             builder.name(name, winner(y) if computing and computing.winner else y)
 
-    def _drawn(self, kind: Literal["noise", "dropout"], amount: float, size: int) -> Value | float:
-        harmless = 0.0 if kind == "noise" else 1.0
+    def _drawn(self, kind: NoiseKind, amount: float, size: int) -> Value | float:
+        harmless = 1.0 if kind == "dropout" else 0.0
         if not amount:
             return harmless
         self.noise_specs.append(NoiseSpec(kind, self.builder.draw_count, size, amount))
@@ -271,8 +295,9 @@ class _Lowering:
     def _net(self, layer: Layer) -> Value:
         # net = bias + Σ terms
         links = [each for each in self._links_into(layer) if not self.graph.is_recurrence(each)]
-        terms = [self._term(link, self._read(link.source, link.delay)) for link in links]
-        net, name = sum(terms, self._bias(layer)), net_name(self._name(layer.name))
+        terms = [self._term(link, self._sent(link)) for link in links]
+        bias = self.builder.const(0, layer.size) if layer.is_wired else self._bias(layer)
+        net, name = sum(terms, bias), net_name(self._name(layer.name))
         if isinstance(layer.options, Computing) and layer.options.integrate == "input":
             # x(k) = (1 - h) x(k-1) + h net, and x(0) = 0
             h = self.builder.input(STEP)
@@ -287,6 +312,13 @@ class _Lowering:
     def _links_into(self, layer: Layer) -> list[Link]:
         return [link for link in self.graph.links if link.target == layer.name]
 
+    def _sent(self, link: Link) -> Value:
+        """Return what a link's source sends. Among hand-wired layers, that is the last cycle's max(a, 0)."""
+        source = self.graph.layers[link.source]
+        if source.is_wired and self.graph.layers[link.target].is_wired:
+            return self._last(source).at_least(0)
+        return self._read(link.source, link.delay)
+
     def _read(self, name: str, delay: int) -> Value:
         layer = self.graph.layers[name]
         if not delay:
@@ -299,6 +331,8 @@ class _Lowering:
             # weight × x B from roles to concepts, or weight × x Bᵀ the other way, where B is the message
             from_concepts = source.units.inventory != "roles"
             return self.builder.bind(x, self.fields.bindings, options.weight, transposed=from_concepts)
+        if options.strengths:
+            return self._wired_term(link, options, x * x if options.squared else x)
         shape = (target.size,) if options.one_to_one else (source.size, target.net_size)
         learned = options.fixed is None
         weights = Weights(link.name, target.name, shape, learned, link.omitted)
@@ -306,6 +340,21 @@ class _Lowering:
         self.starts[link.name] = fixed or self._start(target, options.init)
         # x ∘ w, or x W
         return x * self.builder.param(weights) if options.one_to_one else self.builder.matmul(x, weights)
+
+    def _wired_term(self, link: Link, options: LinkOptions, x: Value) -> Value:
+        # The strengths are weights, so that models which differ only in them share their compiled code.
+        stated, target = options.strengths, self.graph.layers[link.target]
+        self.starts[link.name] = Initialiser("fixed", 0, tuple(stated.values()))
+        weights = self.builder.param(Weights(link.name, link.target, (len(stated),), learned=False))
+        strengths = dict(zip(stated, weights.split(len(stated)), strict=True))
+        if link.matches is None:
+            return within_layer(
+                x, self._pool(target.name), symbol_counts(target, self.graph.links), strengths
+            )
+        part = link.target if link.matches.is_downward else link.source
+        return across_layers(
+            x, self._pool(part), self._pool(link.whole), link.matches, options.kernel, strengths
+        )
 
     def _bias(self, layer: Layer) -> Value:
         assert isinstance(layer.options, Computing)
@@ -370,12 +419,20 @@ def warn_of_idle_layers(
     read = {link.source for link in graph.links if link.source != link.target}
     read |= {source for name, layer in graph.layers.items() for source in layer.sources if source != name}
     read |= {target.source for target in graph.targets.values() if target.source}
+    fed = {link.target for link in graph.links if link.source != link.target}
     recorded = {name.partition(".")[0] for name in recorded}
     learning = {weights.layer for weights in network.weights if weights.learned}
     nodes = reached_by_error(network.ir, through_time)
     reached = {name for name in graph.layers if network.ir.named[network.error_site(name)] in nodes}
     for name, layer in graph.layers.items():
-        if not (name in read or name in graph.targets or name in recorded):
+        if layer.is_wired:
+            if not (isinstance(layer.options, Interactive) and layer.options.pulse) and name not in fed:
+                found.warn(
+                    f"nothing reaches the layer `{name}`, so it stays at rest",
+                    layer.span,
+                    "link another to it",
+                )
+        elif not (name in read or name in graph.targets or name in recorded):
             found.warn(f"nothing reads the layer `{name}`", layer.span, "link it onward, or give it a target")
         elif name in learning and name not in reached and network.losses:
             hint = (

@@ -6,15 +6,23 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from connlang.base.errors import Diagnostic, Diagnostics
+from connlang.base.errors import Diagnostic, Diagnostics, suggest
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.input_kinds import HeardWord, Probe, ThisLabel, ThisWord, WordOptions
 from connlang.model.network.target_options import AnswerTarget, LabelTarget, NextWordTarget
+from connlang.model.network.wired.pulses import Cue
+from connlang.model.network.wired.rules import Interactive
+from connlang.model.network.wired.stimuli import Display, SpeechLayer
 
 
 def check_timing(graph: LayerGraph, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
-    for mistake in (*_of_ticks(graph, vocabulary), *_of_questions(graph), *_of_words(graph)):
+    for mistake in (
+        *_of_ticks(graph, vocabulary),
+        *_of_cycles(graph),
+        *_of_questions(graph),
+        *_of_words(graph),
+    ):
         diagnostics.error(mistake.message, mistake.span, mistake.hint)
 
 
@@ -41,8 +49,32 @@ def _of_ticks(graph: LayerGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]
     if graph.settle and (hearing or vocabulary.has_sequences):
         message = "a network that settles has one input an item, so it cannot take words or sequences"
         yield Diagnostic(message, graph.settle.span, "give it a `form(...)` or `columns(...)`")
-    elif graph.settle and not integrating:
+    elif graph.settle and not (integrating or graph.wired):
         yield Diagnostic("no layer settles", graph.settle.span, "give some `integrate=input`")
+
+
+def _of_cycles(graph: LayerGraph) -> Iterator[Diagnostic]:
+    """Yield the mistakes of a hand-wired network's time, which passes in whole cycles."""
+    for name, layer in graph.layers.items():
+        if isinstance(layer.options, Display | SpeechLayer) and not graph.wired:
+            message = f"a `{layer.kind}` is the input to hand-wired layers, and this network has none"
+            yield Diagnostic(message, layer.span, "add a `bounded` or `spreading` layer, or use `form(...)`")
+        if layer.is_wired and graph.settle is None:
+            yield Diagnostic(
+                f"`{name}` changes in cycles, but no time passes", layer.span, "add `settle (time=40)`"
+            )
+            return
+        for pulse in layer.options.pulse if isinstance(layer.options, Interactive) else ():
+            if isinstance(pulse, Cue) and pulse.via and pulse.via.name not in graph.wired:
+                message = f"there is no hand-wired layer `{pulse.via}`"
+                yield Diagnostic(message, pulse.via.span, suggest(pulse.via.name, graph.wired))
+            if graph.settle and pulse.after >= graph.settle.time:
+                message = f"a trial ends with cycle {graph.settle.time:g}, so this pulse never comes"
+                yield Diagnostic(message, pulse.span_of("after"), "give `settle` more `time`")
+    if graph.wired and graph.settle and graph.settle.step != 1:
+        yield Diagnostic(
+            "a hand-wired network goes in whole cycles, so its `step` is 1", graph.settle.span_of("step")
+        )
 
 
 def _of_questions(graph: LayerGraph) -> Iterator[Diagnostic]:

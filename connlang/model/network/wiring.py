@@ -17,7 +17,10 @@ from connlang.model.data.codings import Coding, LabelCoding, TickCoding
 from connlang.model.data.fields import StandardFields
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.guidance import Guidance
+from connlang.model.network.wired.pool import Pool
 from connlang.syntax.value_nodes import Name
+
+_CYCLE = "this cycle"
 
 
 def net_name(layer: str) -> str:
@@ -83,6 +86,15 @@ class Inputs:
         self.codings[coding] = None
         return list(map(self.builder.input, coding.fields(self.vocabulary)))
 
+    def cycle(self) -> Value:
+        """Return the number of the tick, from 1."""
+        if _CYCLE not in self.builder.names:
+            self.builder.name(_CYCLE, self.builder.delay(_CYCLE, 1) + 1)
+        return self.builder.named(_CYCLE)
+
+    def is_cycle(self, number: Value | int) -> Value:
+        return abs(self.cycle() - number) < 0.5
+
     def word(self) -> Value:
         return self.builder.input(self.fields.word)
 
@@ -119,6 +131,9 @@ class Wiring:
     For a gated layer, that leaves out its link to itself: `recurrence()` gives its last state h', and h' U.
     `read` gives another layer's value so many ticks ago, and `question` is the probe's, counted from 0.
     `starts` gathers how each of the network's weights begins.
+
+    For a hand-wired layer, `last()` gives the activations from which the cycle starts, and `normal_draws()` a
+    standard normal number for each unit. `pool` gives such a layer's pool, by its name.
     """
 
     name: str
@@ -131,6 +146,9 @@ class Wiring:
     net: Callable[[], Value]
     recurrence: Callable[[], tuple[Value, Value]]
     starts: dict[str, Initialiser]
+    last: Callable[[], Value]
+    normal_draws: Callable[[], Value]
+    pool: Callable[[str], Pool]
 
     def weights(self, part: str, start: Initialiser, size: int | None = None) -> Value:
         """Return a learned vector that the layer owns, by default with a weight for each of its units.
