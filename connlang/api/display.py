@@ -83,9 +83,10 @@ def model_text(study: Study, variant: str) -> str:
     if network.is_absent:
         return "\n".join([f"{study.name}, which has no network", "", *aligned(facts[1:])])
     title = f"{study.name}: {counted(len(graph.layers), 'layer')} and {counted(total, 'learned weight')}"
-    return "\n".join(
-        [f"{title}, in the order of computation", "", *aligned(rows, (0, 3, 4)), "", *aligned(facts)]
-    )
+    order = "in the order of computation"
+    if graph.wired:
+        title, order = f"{study.name}: {counted(len(graph.layers), 'layer')}", "wired by hand"
+    return "\n".join([f"{title}, {order}", "", *aligned(rows, (0, 3, 4)), "", *aligned(facts)])
 
 
 def _parameters(simulation: Simulation) -> dict[str, str]:
@@ -95,6 +96,8 @@ def _parameters(simulation: Simulation) -> dict[str, str]:
 
 
 def _source_text(link: Link) -> str:
+    if link.strengths:
+        return f"{link.source} ({', '.join(f'{name} {value:.3g}' for name, value in link.strengths.items())})"
     bind = " (bind)" if link.is_bind else ""
     delay = " (last tick)" if link.delay else ""
     return f"{link.source}{bind}{delay}"

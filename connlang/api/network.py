@@ -109,6 +109,7 @@ class Trace(Displayed):
     def __init__(self, subject: Subject, ticks: tracing.TracedItem) -> None:
         graph = subject.simulation.network.graph
         self._output = subject.executor.graph.output
+        self._has_cycles = bool(graph.wired)
         self.words: tuple[str, ...] = ticks.item.words
         self.activations: Mapping[str, Reals] = ByName(ticks.activations)
         self.errors: Mapping[str, Reals] = ByName(ticks.errors)
@@ -119,21 +120,30 @@ class Trace(Displayed):
         )
 
     def frame(self, layer: str) -> pd.DataFrame:
-        """A layer's activations, with a row for each word and a labelled column for each unit."""
+        """A layer's activations, with a row for each word or cycle and a labelled column for each unit."""
         import pandas as pd
 
         check_type("layer", layer, str, '"hidden"')
-        return pd.DataFrame(self.activations[layer], list(self.words) or None, list(self.labels[layer]))
+        values = self.activations[layer]
+        cycles = pd.RangeIndex(1, len(values) + 1, name="cycle") if self._has_cycles else None
+        return pd.DataFrame(values, list(self.words) or cycles, list(self.labels[layer]))
+
+    def _most_active(self, layer: str, y: Reals) -> str:
+        return ", ".join(
+            f"{self.labels[layer][unit]} {y[unit]:.2f}" for unit in np.argsort(-y, kind="stable")[:3]
+        )
 
     def __str__(self) -> str:
+        if self._has_cycles:
+            last = [(name, self._most_active(name, y[-1])) for name, y in self.activations.items()]
+            return "\n".join(aligned([("layer", "most active at the end"), *last], indent=""))
         if self._output is None:
             rows = [
                 (name, np.array2string(y[-1], precision=3, threshold=12))
                 for name, y in self.activations.items()
             ]
             return "\n".join(aligned(rows, indent=""))
-        labels, outputs = self.labels[self._output], self.activations[self._output]
-        best = [", ".join(f"{labels[unit]} {y[unit]:.2f}" for unit in np.argsort(-y)[:3]) for y in outputs]
+        best = [self._most_active(self._output, y) for y in self.activations[self._output]]
         return "\n".join(aligned([("word", "most expected"), *zip(self.words, best, strict=True)], indent=""))
 
 

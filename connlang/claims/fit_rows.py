@@ -17,6 +17,7 @@ from connlang.procedures.common_columns import ITEM
 from connlang.regression.design import Design, Grouping, Unfittable
 from connlang.semantics.expressions import as_number, references
 from connlang.syntax.value_nodes import Expression, Name
+from connlang.tables.column import keeps_case
 from connlang.tables.lag import as_typed
 from connlang.tables.table import Coded, Rows
 
@@ -122,14 +123,15 @@ def _predictors(rows: Rows, kept: Indices, formula: Expression) -> dict[str, Rea
     if is_numeric or any(as_number(each) is not None for each in _present(rows, kept, formula)):
         return {name: _numbers(rows, kept, formula)}
     found = rows.values(formula)[kept]
-    levels = sorted({str(each).casefold() for each in _present(rows, kept, formula)})
+    fold = str if keeps_case(formula) else str.casefold
+    levels = sorted({fold(str(each)) for each in _present(rows, kept, formula)})
     if len(levels) == 1:
         raise Unfittable(f'`{name}` is "{levels[0]}" in every row')
     if len(levels) > limits.PREDICTORS:
         raise Unfittable(
             f"`{name}` is text with {len(levels):,} values, which are too many; put it in `random`"
         )
-    folded = np.array([str(each).casefold() for each in found.levels], object)
+    folded = np.array([fold(str(each)) for each in found.levels], object)
     return {f'{name} == "{level}"': (folded == level)[found.codes].astype(np.float64) for level in levels[1:]}
 
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from connlang.base.seeds import Seed
 from connlang.claims.tally import Tallied
-from connlang.ir.arrays import Reals
 from connlang.semantics.expressions import Value, evaluate, holds
 from connlang.syntax.value_nodes import Expression
 from connlang.tables.naming import parameter_of
+from connlang.training.subject import Subject
 
 _SUMS = 13  # a prime, so that a layer's size seldom lines up with it
 _ROUNDING = 1e-4  # of the weights' length; adding up a batch in another order moves them by far less
@@ -72,10 +73,18 @@ def checkpoints_in(networks: Networks, unit: str) -> list[float]:
     return sorted({when for each in histories for when in each.checkpoints[unit]})
 
 
-def fingerprint_of(weights: Reals) -> tuple[float, ...]:
-    """Returns the weights' length and some sums of them. Two lie about as far apart as their weights do."""
+def fingerprint_of(subject: Subject) -> tuple[float, ...]:
+    """Returns the weights' length and some sums of them. Two lie about as far apart as their weights do.
+
+    A hand-wired network is more than its weights. It also differs by what it drew, and by its own noise.
+    """
+    weights, network = subject.state.weights, subject.simulation.network
     length = math.sqrt(np.einsum("i,i->", weights, weights, dtype=np.float64))
-    return length, *(float(weights[start::_SUMS].sum(dtype=np.float64)) for start in range(_SUMS))
+    sums = [float(weights[start::_SUMS].sum(dtype=np.float64)) for start in range(_SUMS)]
+    if network.graph.wired:
+        identity = Seed(subject.number if network.noise_specs else 0).at(repr(dict(subject.simulation.drawn)))
+        sums += ((1 + length) * identity.stream().random(_SUMS)).tolist()
+    return length, *sums
 
 
 def originals(fingerprints: Mapping[int, Sequence[float]]) -> dict[int, int]:

@@ -16,8 +16,9 @@ from connlang.claims.tally import Tally
 from connlang.claims.tested import Tested
 from connlang.procedures.checking import Test
 from connlang.semantics.expressions import conjuncts, references
-from connlang.syntax.value_nodes import KEEP_CASE, Call, Expression, Name, Settings, Unary, walk
+from connlang.syntax.value_nodes import Call, Expression, Name, Settings, walk
 from connlang.tables.bounds import measure_bounds
+from connlang.tables.column import marked_if_cased
 
 
 def query_of(call: Call, options: Statistic, variant: str, tested: Tested, speller: Speller) -> Query:
@@ -31,7 +32,8 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
     parameters = tested.scope.parameters.swept_to({name.name: each for name, each in options.swept.items()})
     scope, count = replace(tested.columns(test), parameters=parameters), options.measures
     if isinstance(options, Fitted):
-        measures, regression = options.terms(written[:count], scope)
+        (outcome, *predictors), regression = options.terms(written[:count], scope)
+        measures = [outcome, *(marked_if_cased(each, test.columns) for each in predictors)]
     else:
         measures, regression = (
             [scope.measure(each) for each in (*written[:count], *options.further_measures)],
@@ -41,7 +43,7 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
     factors = written[count : count + options.factors]
     own_levels = [scope.condition(each) for f in factors for each in levels_of(f, parameters)]
     by = {
-        speller.factor_name(each): _factor(scope.value(each), test)
+        speller.factor_name(each): marked_if_cased(scope.value(each), test.columns)
         for each in options.by
         if speller.kind_of(each) is None
     }
@@ -96,12 +98,6 @@ def _swept_as_written(call: Call) -> tuple[tuple[str, str], ...]:
     given = (each.value for each in call.arguments if each.name == "swept")
     entries = (entry for each in given if isinstance(each, Settings) for entry in each.entries)
     return tuple((str(each.name), str(each.value)) for each in entries)
-
-
-def _factor(formula: Expression, test: Test) -> Expression:
-    """Returns the factor's formula, marked if letter case tells its levels apart."""
-    is_cased = str(formula) in test.columns and test.columns[str(formula)].spelling == "cased"
-    return Unary(formula.span, KEEP_CASE, formula) if is_cased else formula
 
 
 def _is_drawn(formula: Expression, test: Test) -> bool:

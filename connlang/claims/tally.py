@@ -19,7 +19,8 @@ from connlang.claims.statistics.registry import OF_ROWS
 from connlang.corpus.items import Cell
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.semantics.expressions import Value, as_number
-from connlang.syntax.value_nodes import KEEP_CASE, Expression, Unary
+from connlang.syntax.value_nodes import Expression
+from connlang.tables.column import keeps_case
 from connlang.tables.table import Coded, Rows, distinct
 
 
@@ -104,8 +105,7 @@ def level_key(level: Value, factor: Expression) -> str:
     """Returns the same text for the values that a condition takes as equal: `u` and `U`, or 1 and 1.0."""
     if (number := as_number(level)) is not None and not isinstance(level, str):
         return repr(float(number) + 0.0)
-    keeps_case = isinstance(factor, Unary) and factor.operator == KEEP_CASE
-    return str(level) if keeps_case else str(level).casefold()
+    return str(level) if keeps_case(factor) else str(level).casefold()
 
 
 def cell_key(level_keys: Iterator[str]) -> str:

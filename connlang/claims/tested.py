@@ -65,13 +65,14 @@ class Tested:
 
     def _check_value(self, test: Test, column: str, other: Expression) -> None:
         values = test.columns[column].values if column in test.columns else ()
-        known = set(map(str.casefold, values))
+        fold = str if values and test.columns[column].spelling == "cased" else str.casefold
+        known = set(map(fold, values))
         for each in other.items if isinstance(other, List) else (other,):
             is_from_set = each is not other and each.span == other.span
             if column == "word_language" and " " in str(each):  # a word of several languages
                 continue
             is_text = isinstance(each, Literal) and isinstance(each.value, str) and not is_from_set
-            if values and is_text and (text := str(each)[1:-1]).casefold() not in known:
+            if values and is_text and fold(text := str(each)[1:-1]) not in known:
                 self.scope.diagnostics.warn(f"`{column}` is never {each}", each.span, suggest(text, values))
             if column in test.columns and test.columns[column].spelling in ("units", "written"):
                 self.scope.diagnostics.add(*merged_by_condition(each, self.vocabulary.units.words))

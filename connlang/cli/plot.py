@@ -29,6 +29,7 @@ from connlang.runs.store.outputs import refuse_to_replace
 @click.option("--sentence", metavar="S", multiple=True, help="A sentence or a pattern; may be repeated.")
 @click.option("--message", metavar="M", multiple=True, help='Such as "ACTION=EATS AGENT=CAT".')
 @arguments.EVENT
+@click.option("--cycle", metavar="N,...", help="Which cycles of a hand-wired network.")
 @click.option("--weights", metavar="A,B", help='Such as "input->hidden[a,1],bias->hidden[1]".')
 @click.option("--result", metavar="R,...", help="Which of the model's results.")
 @click.option("--by", metavar="A,B,C", help="Factors for the axis, the series and the panels.")
@@ -45,7 +46,7 @@ def command(
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    timecourse, meaning, clusters, components, surprisal, contrast, result, regions, scatter,
+    timecourse, slices, meaning, clusters, components, surprisal, contrast, result, regions, scatter,
     partial_effects or published.
     """
     from connlang.figures.drawing.style import format_of, save

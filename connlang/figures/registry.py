@@ -15,6 +15,7 @@ from connlang.figures.drawing.style import Picture, styled
 from connlang.figures.finish import FINISHING, Finish
 from connlang.figures.plots import (
     activations,
+    competitors,
     contrast,
     curves,
     meaning,
@@ -53,6 +54,7 @@ KINDS: Mapping[str, Kind] = {
     "weight_change": Kind(curves.weight_change, "layer subject"),
     "activations": Kind(activations.activations, "sentence message event test layer subject update"),
     "timecourse": Kind(timecourse.timecourse, "sentence message event test layer subject update"),
+    "slices": Kind(competitors.slices, "sentence test layer cycle subject"),
     "meaning": Kind(meaning.meaning, "sentence message test subject update"),
     "weights": Kind(weights.weights, "layer subject update"),
     "error_surface": Kind(surface.error_surface, "weights subject update"),
@@ -114,6 +116,8 @@ def _read(option: str, value: object) -> Any:
             raise Mistake('`swept` gives a value for each name, such as {"hidden_size": 10}')
         return {str(name): as_text(each) for name, each in value.items()}
     parts = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if option == "cycle":
+        parts = [str(part) if isinstance(part, int) else part for part in parts]
     if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
         raise Mistake(f"`{option}` needs text, not {value!r}")
     texts = [unicodedata.normalize("NFC", str(part).strip()) for part in parts]

@@ -18,7 +18,7 @@ from connlang.runs.store.manifest import Group
 from connlang.semantics.expressions import references
 from connlang.syntax.parser import parse_value
 from connlang.syntax.value_nodes import Expression, Name
-from connlang.tables.column import by_name, headlines
+from connlang.tables.column import by_name, headlines, keeps_case
 from connlang.tables.naming import KEYS, parameter_column
 from connlang.tables.table import Cells, Coded, Rows, as_compared
 
@@ -107,9 +107,9 @@ def _column(cells: pd.Series) -> Cells:
 def places_of(found: Coded, factor: Expression, most: int) -> tuple[list[Cell], Indices]:
     """Returns a factor's levels and each row's place among them. Numbers are sorted, and words are not.
 
-    As in a condition, `u` and `U` are one value.
+    As in a condition, `u` and `U` are one value, unless the factor is marked as cased.
     """
-    codes, _ = pd.factorize(as_compared(found).codes)
+    codes, _ = pd.factorize(as_compared(found, keeps_case(factor)).codes)
     levels = [found.levels[code] for code in found.codes[np.unique(codes, return_index=True)[1]]]
     if len(levels) > most:
         message = f"`{factor}` has {len(levels):,} values, but there is room for {most:,}"

@@ -19,6 +19,7 @@ from connlang.model.settings import same_setting
 from connlang.model.trainable import Trainable
 from connlang.procedures import tracing
 from connlang.procedures.checking import Test
+from connlang.procedures.responses import responding_layer
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
 from connlang.study.simulation import Simulation, simulation_of
@@ -51,6 +52,7 @@ class FigureOptions:
     where: str | None = None
     against: str | None = None
     result: str | None = None
+    cycle: str | None = None
 
 
 class Selection:
@@ -117,6 +119,8 @@ class Selection:
         """Returns which network a figure shows."""
         place = f"{self.label(group)}, " if len(self.run.manifest.groups) > 1 else ""
         fate = " (it diverged later)" if subject in self.diverged(group) else ""
+        if self.simulation(group).network.graph.wired:
+            return f"{place}subject {subject}"
         return f"{place}subject {subject}, update {self.update(group, subject):,}{fate}"
 
     def averaging(self, marks: str, groups: Sequence[Group]) -> str:
@@ -133,10 +137,12 @@ class Selection:
         return text + (f" {counted(lost, 'network')} diverged." if lost else "")
 
     def layer(self, simulation: Trainable) -> str:
-        """Returns the layer that was asked for, or the hidden one."""
+        """Returns the layer that was asked for, or the hidden one, or the hand-wired one that responds."""
         graph, name = simulation.network.graph, self.options.layer
         if name is not None and name not in graph.recordable:
             raise Mistake(f"there is no layer `{name}`", hint=suggest(name, graph.recordable))
+        if graph.wired:
+            return name or responding_layer(graph)
         if (name := name or hidden_layer(graph)) is None:
             raise DoesNotApply("this network has no hidden layer", hint="name another with `layer`")
         return name

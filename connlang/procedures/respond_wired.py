@@ -83,7 +83,7 @@ def wired_columns(options: Respond, corpus: CorpusSource, checker: TestChecker) 
         message = f"`{corpus.name}` has no column `{options.answer}`"
         raise Mistake(message, options.span_of("answer"), suggest(options.answer, corpus.columns))
     check_records(options.record, options, checker)
-    _warn_of_unseen_stimuli(corpus, checker, checker.scope.diagnostics)
+    _warn_of_unseen_stimuli(corpus, checker)
     plan = _Plan(options, graph, corpus.sample(1, 1).items if corpus.written else ())
     columns = [ITEM, *([CYCLE] if plan.cycles.each else []), RESPONSE]
     if options.class_:
@@ -112,15 +112,14 @@ def _columns_of(name: str, record: RecordOptions, graph: LayerGraph) -> list[Col
     return record.columns(name, graph) if isinstance(record, ReadOut) else [record.column_called(name)]
 
 
-def _warn_of_unseen_stimuli(corpus: CorpusSource, checker: TestChecker, found: Diagnostics) -> None:
-    """Warn where a column that the network would show is likely misspelt. A corpus may simply lack it."""
+def _warn_of_unseen_stimuli(corpus: CorpusSource, checker: TestChecker) -> None:
+    """Warn where a column that the network would show is likely misnamed. A corpus may simply lack it."""
     stimuli = checker.vocabulary.stimuli
+    others = [each for each in corpus.columns if each not in stimuli]
     for name in (name for name in stimuli if name not in corpus.columns and len(stimuli) > 1):
-        if near := nearest(name, [each for each in corpus.columns if each not in stimuli]):
+        if near := nearest(name, others) or next((each for each in others if name in each), None):
             message = f"`{corpus.name}` has no column `{name}`, so none is shown"
-            found.warn(message, corpus.span, f"if `{near}` is meant, rename it")
-        elif len(checker.corpora) > 1 and not any(name in each.columns for each in checker.corpora.values()):
-            found.warn(f"no corpus has the column `{name}`, so none is shown", corpus.span)
+            checker.scope.diagnostics.warn(message, corpus.span, f"if `{near}` is meant, rename it")
 
 
 def _pool(layer: Name, graph: LayerGraph) -> Pool:

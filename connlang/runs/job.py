@@ -130,7 +130,7 @@ class _SubjectJob:
 
     def _record(self, position: Position, tests: dict[str, TestRecord]) -> Record:
         others = [each for each in self.earlier.setups if each != self.setup] if self.earlier else []
-        setups, fingerprint = (*others, self.setup), fingerprint_of(self.subject.state.weights)
+        setups, fingerprint = (*others, self.setup), fingerprint_of(self.subject)
         return Record(position, tuple(self.log), tests, setups, self.opening, fingerprint=fingerprint)
 
     def _test(self, prepared: PreparedTest, position: Position) -> TestRecord:

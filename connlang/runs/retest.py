@@ -163,9 +163,7 @@ def retest(
                 scores = scores_of(by_model[model], subject, scores)
                 subject.kept_scores = scores.get
             own: dict[str, Tallied] = {}
-            histories.setdefault(number, History()).add(
-                at, None, Checkpoint(own, fingerprint_of(subject.state.weights))
-            )
+            histories.setdefault(number, History()).add(at, None, Checkpoint(own, fingerprint_of(subject)))
             for name, test in by_model[model].items():
                 with single_threaded_blas():
                     prepared = _prepared(test, subject, warnings)

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from connlang.syntax.value_nodes import KEEP_CASE, Expression, Unary
+
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -math.inf, math.inf
 
@@ -89,3 +91,13 @@ def users_columns(names: Iterable[str], source: Source = "item") -> list[Column]
 def headlines(columns: Iterable[Column]) -> list[Column]:
     """Returns those that are shown unasked, the most prominent first."""
     return sorted((each for each in columns if each.is_headline), key=lambda each: -each.prominence)
+
+
+def marked_if_cased(formula: Expression, columns: Columns) -> Expression:
+    """Returns a factor's formula, marked if letter case tells its levels apart."""
+    is_cased = str(formula) in columns and columns[str(formula)].spelling == "cased"
+    return Unary(formula.span, KEEP_CASE, formula) if is_cased else formula
+
+
+def keeps_case(factor: Expression) -> bool:
+    return isinstance(factor, Unary) and factor.operator == KEEP_CASE

@@ -207,14 +207,14 @@ def _known_truth(condition: Expression, lookup: Lookup) -> bool | None:
     return None if _known_value(condition, lookup) is None else holds(condition, lookup)
 
 
-def as_compared(column: Coded) -> Coded:
+def as_compared(column: Coded, keeps_case: bool = False) -> Coded:
     """The column with one level for all the cells that a condition takes as equal: `u` and `U`, 1 and `1`."""
     numbers = {cell for cell in column.levels if cell is not None and not isinstance(cell, str)}
 
     def key(cell: Cell) -> Cell:
         if not isinstance(cell, str):
             return cell
-        return number if (number := as_number(cell)) in numbers else cell.casefold()
+        return number if (number := as_number(cell)) in numbers else cell if keeps_case else cell.casefold()
 
     return Coded.of(map(key, column.levels))[column.codes]
 

@@ -46,6 +46,9 @@ _PENS = {
     "learned link from the last tick": Pen(1.3, (7, 1.5)),
     "fixed link": Pen(0.6, colour=GREY),
     "fixed link from the last tick": Pen(0.6, (14, 4), GREY),
+    "excites": Pen(1.3),
+    "inhibits": Pen(1.3, (2, 1.5), BLUE),
+    "excites what matches, inhibits the rest": Pen(1.3, (6, 1.5, 2, 1.5)),
     "bind (the message)": Pen(4, double=True),
     "copy of the last tick": Pen(1.2, (3, 2)),
     "units and their products": Pen(1, (6, 2, 1, 2)),
@@ -93,6 +96,12 @@ def _made_by(layer: Layer) -> str:
 def _kind(link: Link) -> str:
     if link.is_bind:
         return "bind (the message)"
+    if strengths := link.strengths:
+        if min(strengths.values()) >= 0:
+            return "excites" if any(strengths.values()) else "fixed link"
+        if max(strengths.values()) <= 0:
+            return "inhibits"
+        return "excites what matches, inhibits the rest" if strengths["match"] > 0 else "fixed link"
     kind = "fixed link" if link.is_fixed else "learned link"
     return f"{kind} from the last tick" if link.delay else kind
 
@@ -100,6 +109,8 @@ def _kind(link: Link) -> str:
 def _detail(layer: Layer) -> str:
     units = layer.units.inventory
     size = f"{layer.size:,} @{units}" if units else counted(layer.size, "unit")
+    if (pool := layer.units.pool) and pool.has_copies:
+        size = f"{len(pool.names):,} × {counted(pool.copies, pool.copy_noun)}"
     return f"{layer.kind}, {short(size)}"
 
 
@@ -143,6 +154,8 @@ def _diagram(network: LoweredNetwork, title: str) -> Picture:
     width, foot = max(right - left + 0.6, 4.8), 0.35 + 0.17 * math.ceil(len(key) / 2)
     weights = sum(network.learned_weights(each.name) for each in network.weights)
     note = f"{counted(len(graph.layers), 'layer')} and {counted(weights, 'learned weight')}"
+    if graph.wired:
+        note = f"{counted(len(graph.layers), 'layer')}, wired by hand"
     picture, axes = canvas(width, top - bottom + foot + 0.1, title, note)
     axes.set(xlim=((left + right - width) / 2, (left + right + width) / 2), ylim=(bottom - foot, top + 0.1))
 

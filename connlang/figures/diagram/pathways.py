@@ -29,7 +29,9 @@ def depths(graph: LayerGraph) -> dict[str, int]:
     flow, depth = graph.flow.copy(), dict[str, int]()
     if graph.settle:
         wiring = nx.DiGraph([*flow.edges, *((link.source, link.target) for link in graph.links)])
-        inputs = [name for name in wiring if graph.layers[name].is_input]
+        inputs = [
+            name for name in wiring if graph.layers[name].is_input or graph.layers[name].options.needs.stimuli
+        ]
         distance = {name: far for far, names in enumerate(nx.bfs_layers(wiring, inputs)) for name in names}
         for source, target in wiring.edges:
             if distance.get(source, 0) < distance.get(target, 0) and not nx.has_path(flow, target, source):

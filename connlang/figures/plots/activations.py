@@ -16,6 +16,7 @@ from connlang.figures.selection import Selection
 from connlang.ir.arrays import Reals
 from connlang.model.data.fields import PATTERN
 from connlang.model.data.settling import ticks_in
+from connlang.model.network.wired.pool import Pool
 from connlang.model.trainable import Trainable
 from connlang.procedures.tracing import trace
 from connlang.training.subject import Subject
@@ -43,6 +44,10 @@ def title_of(simulation: Trainable, item: Item) -> str:
     """Returns an item's sentence, or else its first form, or else its name or its numbers."""
     if simulation.network.hears_words:
         return " ".join(item.words)
+    if stimuli := [
+        cell for name in simulation.vocabulary.stimuli if (cell := item.columns.get(name)) is not None
+    ]:
+        return ", ".join(filter(None, (format_cell(cell).strip() for cell in stimuli)))
     names = (
         simulation.network.graph.needs.forms[:1]
         or [name for name in ("item", "name") if name in item.columns][:1]
@@ -56,6 +61,8 @@ def tick_note(simulation: Trainable) -> str:
     network = simulation.network
     if network.hears_words:
         return f"the tick at which its word is {'predicted' if network.predicts_words else 'heard'}"
+    if network.graph.wired:
+        return "a cycle"
     return "a moment in time" if network.graph.settle else "a tick"
 
 
@@ -106,9 +113,20 @@ def strips(subject: Subject, items: Sequence[Item], most: int, most_numbered: in
         values, labels = np.vstack([each.activations[name] for each in traces]), graph.labels(name)
         targets = np.vstack([each.targets[name] for each in traces]) if name in graph.targets else None
         strength = _salience(values) + (0 if targets is None else _salience(targets))
+        if (pool := layer.units.pool) and np.isfinite(values).all():  # only what rises above 0 is sent on
+            strength = _best_copies(values.max(0), pool)
         kept = np.arange(min(layer.size, most_numbered)) if numbered(labels) else strongest(strength, most)
         shown = None if targets is None else targets[:, kept]
         yield Strip(name, layer.size, [labels[unit] for unit in kept], values[:, kept], shown)
+
+
+def _best_copies(peaks: Reals, pool: Pool) -> Reals:
+    """Returns the units' peaks, but with no other copy of a name above any name's best slice."""
+    if not pool.slices:
+        return peaks
+    by_name = peaks[pool.grid]
+    is_best = np.arange(pool.slices) == by_name.argmax(1)[:, None]
+    return np.where(is_best, by_name, by_name - np.ptp(peaks) - 1).ravel()
 
 
 def _salience(values: Reals) -> Reals:

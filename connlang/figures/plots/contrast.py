@@ -25,6 +25,7 @@ from connlang.runs.store.manifest import Group
 from connlang.semantics.expressions import references
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, List, Literal, Name, Unary
 from connlang.tables.bounds import measure_bounds
+from connlang.tables.column import keeps_case, marked_if_cased
 from connlang.tables.lag import has_lag
 from connlang.tables.table import Rows, as_compared
 
@@ -209,8 +210,10 @@ def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question
     by, keys = question.by, chosen.keys_of(table_path(test.name))
     frame = rows.frame.loc[kept, [GROUP, "subject"]].assign(value=rows.numbers(question.measure)[kept])
     if is_by_items := is_over_items(question.measure, test):
-        frame["subject"] = as_compared(rows.values(Name(NOWHERE, test.measured["item"]))).codes[kept]
-    levels, codes = zip(*(places_of(rows.values(each)[kept], each, _MOST_LEVELS) for each in by), strict=True)
+        item = marked_if_cased(Name(NOWHERE, test.measured["item"]), test.columns)
+        frame["subject"] = as_compared(rows.values(item), keeps_case(item)).codes[kept]
+    factors = (marked_if_cased(each, test.columns) for each in by)
+    levels, codes = zip(*(places_of(rows.values(f)[kept], f, _MOST_LEVELS) for f in factors), strict=True)
     shown = {keys.get(str(name), "") for each in by for name in references(each)}
     rest = np.array([chosen.rest_of(group, shown) for group in chosen.groups], object)[frame[GROUP]]
     named = [

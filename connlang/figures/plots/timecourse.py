@@ -26,6 +26,7 @@ from connlang.figures.plots.activations import (
     tick_note,
     title_of,
 )
+from connlang.figures.plots.competitors import competitors
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Indices, Reals
 from connlang.procedures.tracing import trace
@@ -39,6 +40,8 @@ def timecourse(chosen: Selection) -> Picture:
     simulation = chosen.simulation(chosen.group)
     if simulation.network.tick == "item":
         raise DoesNotApply("this network hears no words", hint="for its patterns, plot `activations`")
+    if simulation.network.graph.wired:
+        return competitors(chosen)
     subject, graph = chosen.subject(chosen.group), simulation.network.graph
     layer = (
         next(iter(graph.targets)) if graph.settle and not chosen.options.layer else chosen.layer(simulation)

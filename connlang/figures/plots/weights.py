@@ -81,7 +81,7 @@ def _is_tiny(graph: LayerGraph) -> bool:
         stack
         and bool(graph.links)
         and all(
-            not (link.is_bind or link.delay or link.is_one_to_one)
+            not (link.is_bind or link.delay or link.is_one_to_one or link.strengths)
             and graph.layers[link.source].size * graph.layers[link.target].size <= _MOST_ARROWS
             and max(graph.layers[link.source].size, graph.layers[link.target].size) <= 6
             for link in graph.links

@@ -178,7 +178,7 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
     own = (
         ["meaning", "surprisal", "clusters", "components"]
         if hears
-        else ["timecourse", "boundary", "recoding"]
+        else ["timecourse", "slices", "boundary", "recoding"]
     )
     own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
     for kind in (*own, "activations", "weights", "weight_change"):

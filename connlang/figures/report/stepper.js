@@ -47,7 +47,7 @@ function leading(job, most) {
 
 function place() {
   const steps = trace.steps;
-  if (data.step === "Time") return `Time ${steps[step]} of ${steps.at(-1)}.`;
+  if (["Time", "Cycle"].includes(data.step)) return `${data.step} ${steps[step]} of ${steps.at(-1)}.`;
   if (!data.hears && data.step === "Tick") return `Tick ${step + 1} of ${steps.length}.`;
   if (!data.hears) return `Pattern ${step + 1} of ${steps.length}: ${steps[step]}.`;
   const heard = steps.slice(0, trace.predicts ? step : step + 1);

@@ -26,6 +26,7 @@ from connlang.model.trainable import Trainable
 from connlang.procedures import tracing
 from connlang.procedures.checking import Test
 from connlang.procedures.produce import Produce
+from connlang.procedures.responses import responding_layer
 from connlang.runs.store.manifest import Group
 from connlang.study.simulation import simulation_of
 from connlang.training.subject import Subject
@@ -89,7 +90,9 @@ def stepper(chosen: Selection, extent: StepperExtent) -> dict[str, Any]:
     network = chosen.simulation(groups[0]).network
     return {
         "hears": network.hears_words,
-        "step": {"moment": "Time", "item": "Pattern"}.get(network.tick, "Tick"),
+        "step": {"moment": "Cycle" if network.graph.wired else "Time", "item": "Pattern"}.get(
+            network.tick, "Tick"
+        ),
         "rounds": [{"test": r.test, "title": r.title, "message": message_text(r.items[0])} for r in rounds],
         "networks": networks,
         "traces": traces,
@@ -221,6 +224,7 @@ def _trace(subject: Subject, shown: _Round) -> dict[str, Any]:
             name: "answer" for name, each in graph.targets.items() if not getattr(each.options, "code", None)
         }
     )
+    jobs |= {responding_layer(graph): "answer"} if graph.wired else {}
     layers = [
         {
             "name": strip.layer,
