@@ -75,7 +75,9 @@ def letters_case(folder):
     strokes = table("letter_strokes.csv").iloc[:26, 1:].to_numpy()
     font = np.stack([strokes == "0", strokes == "1"], 2).reshape(26, 28).astype(np.float32)
     words = np.array([[ord(letter) - ord("a") for letter in word] for word in lexicon.word])
-    rival = partial(peer.interactive_activation, font, words, lexicon.rest.to_numpy("f4"), np.arange(len(words)))
+    rival = partial(
+        peer.interactive_activation, font, words, lexicon.rest.to_numpy("f4"), np.arange(len(words))
+    )
 
     def agrees(ours, theirs):
         return np.mean(ours.time.to_numpy() == theirs) > 0.995
@@ -139,7 +141,9 @@ def beside_numpy(name, folder, turns):
     for title, rival in rivals.items():
         assert agrees(ours(), rival(batch=64)), f"{title} gives other answers for {name}"
         sizes = (256, 1024, 4096) if name == "naming" else (2, 4, 8, 16, 32, 64, 128)
-        jobs[title] = min((partial(rival, batch=size) for size in sizes), key=lambda job: timed(job)["seconds"])
+        jobs[title] = min(
+            (partial(rival, batch=size) for size in sizes), key=lambda job: timed(job)["seconds"]
+        )
     found = in_turns({title: partial(timed, job) for title, job in jobs.items()}, turns)
     own = found.pop("connlang")["seconds"]
     for title, each in found.items():
@@ -151,13 +155,18 @@ def made_up(name, words):
     """Returns a model's text and a lexicon of random words, of which the first 100 are shown."""
     random = np.random.default_rng(1)
     if name == "letters":
-        spelt = random.choice(list(map("".join, product("abcdefghiklmnoprstuw", repeat=4))), words, replace=False)
+        spelt = random.choice(
+            list(map("".join, product("abcdefghiklmnoprstuw", repeat=4))), words, replace=False
+        )
         return LETTERS, pd.DataFrame({"word": spelt, "rest": random.uniform(-0.05, 0, words)})
     if name == "trace":
         sounds = ("".join(random.choice(list("pbtdkgsSrlaiu^"), random.integers(3, 8))) for _ in range(words))
-        return SOUNDS, pd.DataFrame({"word": ["-", *(f"w{n}" for n in range(words))], "sound": ["-", *sounds]})
+        return SOUNDS, pd.DataFrame(
+            {"word": ["-", *(f"w{n}" for n in range(words))], "sound": ["-", *sounds]}
+        )
     rows = [
-        [f"w{n}" if n else "cat", f"o{n // 100}", f"v{n // 10 % 10}", f"c{n % 10}", "word"] for n in range(words)
+        [f"w{n}" if n else "cat", f"o{n // 100}", f"v{n // 10 % 10}", f"c{n % 10}", "word"]
+        for n in range(words)
     ]
     lexicon = pd.DataFrame(rows, columns=["word", "onset", "vowel", "coda", "class"])
     features = [" ".join(map(str, range(7 * n, 7 * n + 10))) for n in range(words)]
@@ -170,9 +179,14 @@ def with_larger_lexicons(name, folder, turns):
     for words in sizes:
         (own := folder / str(words)).mkdir()
         model, lexicon = made_up(name, words)
-        jobs[words] = partial(answer_of, sys.executable, "-c", MEASURED, written(own, model, lexicon, lexicon[1:101]))
+        jobs[words] = partial(
+            answer_of, sys.executable, "-c", MEASURED, written(own, model, lexicon, lexicon[1:101])
+        )
     for words, found in in_turns(jobs, turns).items():
-        print(row(name, f"{words:,}", *(figure(found[key]) for key in ("test", "whole", "megabytes"))), flush=True)
+        print(
+            row(name, f"{words:,}", *(figure(found[key]) for key in ("test", "whole", "megabytes"))),
+            flush=True,
+        )
 
 
 def main():

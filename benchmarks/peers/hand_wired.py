@@ -91,7 +91,9 @@ class Trace:
             for place in range(self.longest):
                 placed[:, :, 2 * place : 2 * place + 33] += fed[:, place]
             to_phonemes += placed.reshape(-1, self.reach) @ (F(0.03) * self.near.T)
-            to_phonemes = to_phonemes.reshape(p.shape) - F(0.04) * (p.sum(0) @ self.shared - self.own_cells * p)
+            to_phonemes = to_phonemes.reshape(p.shape) - F(0.04) * (
+                p.sum(0) @ self.shared - self.own_cells * p
+            )
 
             smooth = (p.reshape(-1, 33) @ (F(0.1) * self.near)).reshape(len(p), count, -1)
             windows = sliding_window_view(smooth, 33, 2)[:, :, : 2 * self.longest : 2].transpose(0, 2, 1, 3)
@@ -134,6 +136,8 @@ def naming(weights, start, words, slots, trials, batch, one_draw):
             if one_draw:
                 a += np.sqrt(F(0.01**2) + growing * growing) * random.standard_normal(a.shape, F)
             else:
-                a += F(0.01) * random.standard_normal(a.shape, F) + growing * random.standard_normal(a.shape, F)
+                a += F(0.01) * random.standard_normal(a.shape, F) + growing * random.standard_normal(
+                    a.shape, F
+                )
         said.append(np.column_stack([a[:, slot].argmax(1) for slot in slots]))
     return np.concatenate(said)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from connlang.base.errors import Diagnostics, Mistake, nearest, suggest
+from connlang.base.errors import Mistake, nearest, suggest
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item, column_key
 from connlang.corpus.notation import format_cell

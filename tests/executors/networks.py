@@ -6,6 +6,7 @@ from connlang.executors.native import NativeExecutor
 from connlang.executors.numpy import NumpyExecutor
 from connlang.ir import ops
 from connlang.ir.builder import Builder, exp, expm1, join, log, sign, sqrt, tanh, where
+from connlang.ir.connections import Connections, Side
 from connlang.ir.dataset import Dataset, Field, FieldData
 from connlang.ir.graph import Weights
 from connlang.ir.trials import TrainingChunk, Trials
@@ -84,6 +85,9 @@ def every_operation():
     mixed = join(back, where(p > 0, -q, r).at_least(-0.1), hidden.max(), (p * hidden.sum()).sum().widened(2))
     moved = hidden.gather([5, 0, 5, 7]).apply(ops.ScatterAdd((1, 8, 1, 0)), 9) + hidden.gather(range(2, 11))
     moved *= b.add(ops.Table(tuple(range(9))), [], 9) / 4 + hidden.argmax().one_hot(9)
+    moved += hidden.spread(
+        Connections(Side(3, 4), Side(3, 3), [0, 2, 2], [1, 0, 1], [0.5, -1, 2], [1, -2, 0])
+    )
     tied = Weights("tied>output", "output", (13, 9))
     net = b.matmul(b.name("mixed", mixed + moved), tied, transposed=True) + link(
         concepts, "concepts>output", 13

@@ -1,5 +1,7 @@
 """Hashes of the weights that the native back end learns in each variant of bits.conn, and of what it says.
 
+The networks of wired_bits.conn learn nothing, so theirs are of activations.
+
     python -m tests.pins.bits [VARIANT ...]
 
 checks them on this machine, with no need of pytest. It exits with 1 if any differs from its pin.
@@ -14,17 +16,23 @@ import connlang
 from connlang.executors import DTYPES
 from tests.pins import stored
 
-FILE = stored.FOLDER / "bits.conn"
+FILE, WIRED_FILE = stored.FOLDER / "bits.conn", stored.FOLDER / "wired_bits.conn"
+WIRED = ("slots", "slices", "noise")
 
 
 @cache
-def model():
+def model(path=FILE):
     with warnings.catch_warnings(action="ignore", category=connlang.ConnlangWarning):
-        return connlang.load(FILE)
+        return connlang.load(path)
 
 
 def names():
-    return list(model().variants)
+    return [*model().variants, *WIRED]
+
+
+def activations(name, dtype):
+    table = model(WIRED_FILE).network(variant=name, seed=1, backend="native", dtype=dtype).test("t")
+    return digest([table.filter(like="activation(").to_numpy().tobytes()])
 
 
 def digest(parts):
@@ -34,6 +42,9 @@ def digest(parts):
 def measure(name):
     found = {}
     for dtype in DTYPES:
+        if name in WIRED:
+            found[f"{dtype} activations"] = activations(name, dtype)
+            continue
         network = model().network(variant=name, seed=1, backend="native", dtype=dtype).train()
         found[f"{dtype} weights"] = digest(
             network.weights[each].tobytes() for each in sorted(network.weights)

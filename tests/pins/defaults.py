@@ -11,10 +11,13 @@ from connlang.model.drawn import Draw
 from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import TARGETS
+from connlang.model.network.wired.inventory import RowUnits, SymbolUnits
+from connlang.model.network.wired.pulses import Boost, Cue
 from connlang.model.option_types import Normal, Range, RateSchedule, Uniform
 from connlang.model.training_options import Early, Epochs, Every, Start, Subjects, Train
 from connlang.procedures.lesions import Cut, Silence
 from connlang.procedures.priming import Prime
+from connlang.procedures.read_outs import OF_CYCLES
 from connlang.procedures.records import RECORDS
 from connlang.procedures.registry import PROCEDURES
 from connlang.tables.lag import Lag
@@ -41,6 +44,7 @@ FAMILIES = {
         *(Uniform, Normal, RateSchedule, Every, Epochs, Early, Prime, Range, Lag),
         *QUALIFIERS.values(),
         *(*RECORDS.values(), Draw, Cut, Silence),
+        *(*OF_CYCLES, RowUnits, SymbolUnits, Cue, Boost),
     ],
     "statistic": STATISTICS.values(),
 }

@@ -93,7 +93,7 @@ def test_a_small_study_gives_the_same_results(name):
 
 
 def test_the_bits_of_every_layer_kind_and_method_are_pinned():
-    text = bits.FILE.read_text(encoding="utf-8")
+    text = bits.FILE.read_text(encoding="utf-8") + bits.WIRED_FILE.read_text(encoding="utf-8")
     assert set(re.findall(r"layer \w+ += (\w+)\(", text)) == set(LAYER_KINDS)
     assert set(re.findall(r"method=(\w+)", text)) == set(get_args(Method))
 
