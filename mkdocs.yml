@@ -22,7 +22,7 @@ validation:
 nav:
   - index.md
   - Start: [install.md, tutorial.md, editor.md, glossary.md]
-  - Guides: [models.md, grammars.md, results.md, intervals.md, comparing.md, bilingual.md, understanding.md, words.md, figures.md]
+  - Guides: [models.md, grammars.md, results.md, intervals.md, comparing.md, bilingual.md, understanding.md, words.md, hand-wired.md, hand-wired-labs.md, figures.md]
   - How to:
       - how-stimuli.md
       - how-priming.md
@@ -45,10 +45,13 @@ nav:
       - chang2015: studies/chang2015.md
       - elman1990: studies/elman1990.md
       - fitz2019: studies/fitz2019.md
+      - foygel2000: studies/foygel2000.md
       - gordon2003: studies/gordon2003.md
       - janciauskas2018: studies/janciauskas2018.md
       - lupyan2002: studies/lupyan2002.md
       - macdonald2002: studies/macdonald2002.md
+      - mcclelland1981: studies/mcclelland1981.md
+      - mcclelland1986: studies/mcclelland1986.md
       - plaut1996: studies/plaut1996.md
       - plunkett1993: studies/plunkett1993.md
       - rabovsky2018: studies/rabovsky2018.md

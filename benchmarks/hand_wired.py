@@ -2,8 +2,8 @@
 
     python benchmarks/hand_wired.py
 
-connlang is timed through `Network.test`, with its table. The peer is given the best of several batch sizes, and the
-script fails if their answers differ. It needs the extra `english`, and Linux for the second table's memory.
+connlang is timed through `Network.test`, with its table. The peer is given the best of several batch sizes,
+and the script fails if their answers differ. It needs the extra `english`, and Linux for the memory.
 """
 
 import sys

@@ -54,7 +54,9 @@ def _kind_of_control(row):
 def summary(study, grade):
     """Returns one row: the subjects, the criteria that each seed meets, and what controls they have."""
     tables = [run.expectations for run in study.runs()]
-    groups = study.run().training.groupby(_group_columns(study.run()), observed=True).subject.nunique()
+    run = study.run()
+    rows = run.training if len(run.training) else next(iter(run.tests.values()))
+    groups = rows.groupby(_group_columns(run), observed=True).subject.nunique()
     sizes = " to ".join(dict.fromkeys(map(str, (groups.min(), groups.max()))))
     verdicts = pd.concat(tables)
     sharp = verdicts[verdicts.apply(_kind_of_control, axis=1) == "sharp"]

@@ -1,4 +1,4 @@
-"""The three hand-wired models as NumPy by hand: float32, many trials at once, in place, and BLAS for each product.
+"""The three hand-wired models as NumPy by hand: float32, many trials at once, in place, and with BLAS.
 
 Inhibition is worked out from sums, as in connlang. Each function returns what connlang's test gives.
 """
@@ -23,7 +23,7 @@ def bounded(a, net, rest, decay, low):
 
 
 def interactive_activation(font, words, rests, shown, batch):
-    """Returns the first cycle at which each shown word reaches 0.5. `font` is [26, 28], `words` [words, 4]."""
+    """Returns the first cycle at which each shown word reaches 0.5. `font` is [26, 28]."""
     has = np.zeros((len(words), 104), F)
     np.put_along_axis(has, words + 26 * np.arange(4), 1, 1)
     upward, downward = np.ascontiguousarray((F(0.11) * has - F(0.04)).T), F(0.3) * has

@@ -54,7 +54,9 @@ def averages(group: int, test: Test, histories: Mapping[int, History]) -> Iterat
     """Yields the average of each of the test's measures, if any subject has run it."""
     for name, tally in summary_tallies(test).items():
         column = test.columns[name]
-        query = Query(tally, "", is_of_items=column.is_of_items, bounds=column.bounds)
+        query = Query(
+            tally, "", is_of_items=column.is_of_items, own_damage=test.draws_lesions, bounds=column.bounds
+        )
         estimate, over, sample = average_of(query, histories)
         if any(sample.checkpoints.values()):
             yield Average(group, test.name, name, estimate, sample.filled, sample.empty, over)

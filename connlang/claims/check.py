@@ -236,7 +236,7 @@ class _Checker:
                 raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
         OF_ROWS[tally.statistic].check((tally.measure, *tally.others), test, tested.scope.diagnostics)
         is_same = query.is_of_items and is_of_items(tally.measures, test)
-        return replace(query, is_of_items=is_same, may_stop=tested.may_stop)
+        return replace(query, is_of_items=is_same, may_stop=tested.may_stop, own_damage=test.draws_lesions)
 
     def _variant(self, named: Name) -> str:
         if named.name == BASE:

@@ -23,7 +23,8 @@ class Query:
     conditions that read only drawn parameters, and so pick subjects.
     `by` names the factors of the tally's `by`, of which `drawn` pick subjects too. With `by_time`, each
     checkpoint has a cell. `over` is what the file says that the interval runs over. `is_of_items` says that
-    no network changes the measure, and `may_stop` that training can stop early.
+    no network changes the measure, and `may_stop` that training can stop early. With `own_damage`, each
+    subject draws its own lesion, and so is no copy of another.
     """
 
     tally: Tally
@@ -38,6 +39,7 @@ class Query:
     over: tuple[str, ...] | None = None
     is_of_items: bool = False
     may_stop: bool = False
+    own_damage: bool = False
     bounds: Bounds = UNBOUNDED
     swept_as: tuple[tuple[str, str], ...] = ()
 

@@ -75,6 +75,7 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
         over=_over(options),
         is_of_items=ITEMS in options.can_run_over and is_of_items(tally.measures, test),
         may_stop=tested.may_stop,
+        own_damage=test.draws_lesions,
         bounds=options.bounds(measure_bounds(measures[0], test.columns)),
         swept_as=_swept_as_written(call),
     )

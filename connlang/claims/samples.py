@@ -99,6 +99,8 @@ class Sample:
     @cached_property
     def originals(self) -> dict[int, int]:
         """For each subject with a value, the one of which it is a copy at all its checkpoints, or itself."""
+        if self.query.own_damage:
+            return {k: k for k in self.values}
         count = max(map(len, self.checkpoints.values()), default=0)
         by_time = [
             originals({k: self.checkpoints[k][n].fingerprint for k in self.values}) for n in range(count)

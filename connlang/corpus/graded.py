@@ -6,8 +6,14 @@ import re
 
 from connlang.base.errors import Mistake, Span
 
-_STRENGTH = r"[-+−]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
+_STRENGTH = r"[-+−]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _ENTRY = re.compile(rf"([^\s,;]+?)(?:\s*:\s*({_STRENGTH})|(?!\s*:\s*{_STRENGTH}))(?=[\s,;]|$)")
+_DECIMAL_COMMA = re.compile(r"(?:^|[^:\s]\s+|[,;])[-+−]?[0-9]+,[0-9]")
+
+
+def refuse_missing_mark(cell: str, span: Span | None) -> None:
+    if cell == "NA":
+        raise Mistake("`NA` could be symbols, or R's mark for an empty cell", span, 'save it with na=""')
 
 
 def graded_symbols(cell: str, span: Span | None, most: float = 1) -> dict[str, float]:
@@ -17,7 +23,14 @@ def graded_symbols(cell: str, span: Span | None, most: float = 1) -> dict[str, f
     in SAMPA's `a:`.
     """
     found: dict[str, float] = {}
+    refuse_missing_mark(cell, span)
+    if _DECIMAL_COMMA.search(cell):
+        hint = "part symbols by spaces; for numbers such as 0,5 write 0.5, or use the code `vectors`"
+        raise Mistake(f"the comma in `{cell}` could part two symbols, or be a decimal mark", span, hint)
+    if cell.startswith("[") and cell.endswith("]"):
+        raise Mistake(f"`{cell}` is in brackets, which a list of symbols has not", span, "write `a b:0.5`")
     for symbol, written in _ENTRY.findall(cell):
+        symbol = re.sub(r"^([0-9]+)\.0$", r"\1", symbol)  # as pandas writes 1 beside empty cells
         strength = float(written.replace(",", ".").replace("−", "-")) if written else 1.0
         if not 0 <= strength <= most:
             limit = "0 or more" if most > 1 else "from 0 to 1"

@@ -82,7 +82,7 @@ class ColumnScope:
             return None
         sides = (self.columns.get(str(side)) for side in (part.left, part.right))
         spellings = {column.spelling for column in sides if column}
-        if "cased" in spellings:
+        if "cased" in spellings or self.vocabulary.keeps_case:
             return replace(part, left=Unary(part.left.span, KEEP_CASE, part.left))
         if "units" in spellings:
             return self._with_words_as_units(part)

@@ -123,6 +123,11 @@ class Test:
     lesions: tuple[Lesion, ...] = ()
     priming: Priming | None = None
 
+    @property
+    def draws_lesions(self) -> bool:
+        """Whether it damages a random share, which differs by subject and by repeat."""
+        return any(0 < each.share < 1 for each in self.lesions)
+
     def names_from(self, source: Source) -> dict[str, str]:
         """Returns the table's name for each column of that source, by the source's own name for it."""
         return {each.own_name: name for name, each in self.columns.items() if each.source == source}
@@ -208,11 +213,11 @@ class TestChecker:
         columns += map(self._with_words, options.columns(corpus, self))
         if isinstance(options, ItemTestOptions):
             columns += self._of_items(options, corpus)
+        columns += map(parameter_column, self.scope.drawn)
         if self.vocabulary.keeps_case:
             columns = [
                 each.but(spelling="cased") if each.role in ("text", "condition") else each for each in columns
             ]
-        columns += map(parameter_column, self.scope.drawn)
         own = list(named([*KEYS, *columns]).values())[len(KEYS) :]
         test = Test(name, options, corpus, by_name(own), tuple(filter(None, lesions)))
         if isinstance(options, ItemTestOptions) and options.after:

@@ -165,7 +165,12 @@ class Chance(Reader):
 
 
 class MostActive(Reader):
-    """The reader of a `winner`. A layer with slots has one in each, unless `at` picks a slot."""
+    """The reader of a `winner`. A layer with slots has one in each, unless `at` picks a slot.
+
+    Units tie if they differ by no more than `rounding` times the last bit.
+    """
+
+    rounding = 0
 
     def __init__(self, record: Winner, pool: Pool, items: Sequence[Item], cycles: Cycles) -> None:
         super().__init__(record, pool, items, cycles)
@@ -180,7 +185,9 @@ class MostActive(Reader):
             values = values.reshape(rows, names, -1).max(2)
         a = values.reshape(rows, -1, names)
         a = a if len(self._allowed) == names else a[:, :, self._allowed]
-        is_tie = np.count_nonzero(a == a.max(2, keepdims=True), 2) > 1
+        top = a.max(2, keepdims=True)
+        least = top - self.rounding * np.finfo(a.dtype).eps * np.abs(top)
+        is_tie = np.count_nonzero(~(a < least), 2) > 1
         return np.where(is_tie, -1, self._allowed[a.argmax(2)])
 
     def columns(self, values: Reals, items: Indices) -> Sequence[Cells]:

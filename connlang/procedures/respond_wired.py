@@ -12,7 +12,7 @@ from connlang.base.errors import Mistake, nearest, suggest
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item, column_key
 from connlang.corpus.notation import format_cell
-from connlang.ir.arrays import Flags, Indices, Reals
+from connlang.ir.arrays import Flags, Indices
 from connlang.model.column_scope import ColumnScope
 from connlang.model.data.lexicons import item_scope
 from connlang.model.data.settling import ticks_in
@@ -40,6 +40,7 @@ CYCLE = Column("cycle", "number", "With `per=cycle`, the cycles that have passed
 RESPONSE_CLASS = Column("class", "text", f"With `class`, that cell of the response's row, or `{NONWORD}`.")
 
 _NUMBERS_AT_ONCE = 250_000  # the draws and read-outs of the trials of one call, which then stay in the cache
+_ROUNDING = 32  # last bits, by which units that are alike can come to differ
 _DIVERGED = (
     "the network's activations grew without bound, so these rows are empty and left out of means. "
     "Try lower weights, or more `decay`"
@@ -176,6 +177,11 @@ class WiredResponding(Procedure[Table]):
         self._plan = plan = _Plan(self.options, graph, self.sample.items)
         # No field of such a network is for each tick, so a trial can be given any length.
         self.dataset = replace(self.dataset, tick_starts=np.arange(len(self.dataset) + 1) * plan.cycles.total)
+        self._winning = [
+            each for each in (*plan.speakers, *plan.readers.values()) if isinstance(each, MostActive)
+        ]
+        for reader in self._winning:  # with noise, what is nearly a tie is none
+            reader.rounding = 0 if self.network.noise_specs else _ROUNDING
         self._rows = plan.cycles.total if plan.cycles.each else 1
         self._names: Mapping[str, list[str]] = {
             name.name: [each.name for each in _columns_of(name.name, record, graph)]
@@ -191,16 +197,19 @@ class WiredResponding(Procedure[Table]):
         each += test_network.executor.graph.draws * self._plan.cycles.total
         size = max(1, _NUMBERS_AT_ONCE // each)
         parts = (items[first : first + size] for first in range(0, len(items), size))
-        return [
-            self._read(test_network.tap(self.dataset, part, [each.tap(part) for each in readers]), part)
-            for part in parts
-        ]
+        return [self._read(test_network, readers, part) for part in parts]
 
     @np.errstate(all="ignore")
-    def _read(self, tapped: Sequence[Reals], items: Indices) -> Table:
+    def _read(self, test_network: TestNetwork, readers: Sequence[Reader], items: Indices) -> Table:
         """Return the recorded columns, with the winners as numbers and a flag for rows that diverged."""
         plan, count = self._plan, len(self._plan.speakers)
+        tapped = test_network.tap(self.dataset, items, [each.tap(items) for each in readers])
         is_sound = np.logical_and.reduce([np.isfinite(values).all((1, 2)) for values in tapped])
+        for reader, values in zip(readers, tapped, strict=True):
+            # A silenced unit is at 0, and so may be above all the others, but it cannot win.
+            if (silenced := test_network.silenced(reader.record.layer.name)).any():
+                is_silent = silenced if reader.units is None else silenced[reader.units[items]][:, None]
+                np.copyto(values, -np.inf if reader in self._winning else 0, where=is_silent)
         winners = np.hstack(list(map(MostActive.winners, plan.speakers, tapped[:count])))
         table: Table = {" winners": winners, " diverged": np.repeat(~is_sound, self._rows)}
         for (name, reader), values in zip(plan.readers.items(), tapped[count:], strict=True):

@@ -60,15 +60,14 @@ class Responses:
         is_whole = all(len(parts[row]) == (pool.slots or 1) for row in range(count))
         return [parts[row] for row in range(count)] if is_whole else None
 
+    def _unspelt(self, purpose: str) -> Mistake:
+        hint = "each row needs just one unit in each place, so give a gap or a cluster its own symbol"
+        return Mistake(f"{listing(self._layers)} must spell each row of a table, {purpose}", self._span, hint)
+
     def classes(self, column: str) -> dict[Spelling, str]:
         """Return the cell that each row of the lexicon has in that column, by the row's spelling."""
         if self._lexicon is None:
-            message = (
-                f"{listing(self._layers)} must spell each row of a table, for a response to have a `class`"
-            )
-            raise Mistake(
-                message, self._span, "each row needs one unit in each of those layers, or in each slot"
-            )
+            raise self._unspelt("for a response to have a `class`")
         name, spellings = self._lexicon
         pool = self._graph.wired[name]
         if (cells := pool.cells.get(column_key(column))) is None:
@@ -91,6 +90,7 @@ class Responses:
         lacking = f"this answer cannot be given, since no unit of {listing(self._layers, 'or')} is"
         name, spellings = self._lexicon or ("", [])
         rows = self._graph.wired[name].numbers if name else {}
+        of_tables = [pool for pool in self._graph.wired.values() if pool.origin == "rows"]
         of_rows = Alphabet(rows, cells, "")
         symbols = Alphabet({each for pool in self.pools for each in pool.names}, cells, lacking)
 
@@ -99,6 +99,8 @@ class Responses:
                 return (-2,) * len(self.pools)
             if (row := of_rows.find(cell)) is not None:
                 return spellings[rows[row]]
+            if not name and len(self.pools) > 1 and any(cell in pool.numbers for pool in of_tables):
+                raise self._unspelt("for a row's name to be an answer")
             own = symbols.sequence(cell, span) if len(self.pools) > 1 else [symbols.symbol(cell, span)]
             if len(own) != len(self.pools) or any(
                 a not in b.numbers for a, b in zip(own, self.pools, strict=True)

@@ -72,8 +72,7 @@ class PreparedTest:
         """Returns the table, and what works out its rows' keys if they are needed."""
         self.notices = self.procedure.notices = Counter()
         count = self.test.options.repeats
-        is_alike = all(each.share in (0, 1) for each in self.test.lesions)
-        step = count if self.procedure.takes_repeats_at_once and is_alike else 1
+        step = count if self.procedure.takes_repeats_at_once and not self.test.draws_lesions else 1
         tables, trials = zip(
             *(self._repeats(first, step) for first in range(1, count + 1, step)), strict=True
         )

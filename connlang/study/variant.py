@@ -25,6 +25,7 @@ from connlang.model.network.graph import LayerGraph
 from connlang.model.network.graph_checker import GraphChecker
 from connlang.model.network.lowering import lower, warn_of_idle_layers
 from connlang.model.network.target_range import check_target_ranges
+from connlang.model.network.wired.inventory import tells_case_apart
 from connlang.model.option_types import CORPUS
 from connlang.model.scope import Scope
 from connlang.model.stages import Stage, check_options, check_stage
@@ -65,7 +66,9 @@ class VariantChecker:
         may_stop = any(each.stop for each in stage_calls)
         before = diagnostics.failures
         self.graph = graph = graphs.check(vocabulary, self.corpora, start)
-        if any(pool.has_twins_in_case for pool in graph.wired.values()):
+        # Another subject may draw another table or code, and all subjects' rows are read by one rule.
+        others = (self.corpora.values(), vocabulary.codes.values()) if scope.drawn else ((), ())
+        if any(tells_case_apart(pool, *others) for pool in graph.wired.values()):
             self.vocabulary = vocabulary = replace(vocabulary, keeps_case=True)
         self.tested = Tested(scope, vocabulary, self.tests, self._counts_epochs(stage_calls), may_stop)
         if not (sound and vocabulary.complete and diagnostics.failures == before):

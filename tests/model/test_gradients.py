@@ -127,7 +127,7 @@ ELSEWHERE |= {"bounded", "spreading", "display", "speech"}
 
 @pytest.mark.parametrize("kind", sorted(set(LAYER_KINDS) - ELSEWHERE))
 def test_every_kind(kind):
-    """The other kinds cannot predict words; tests/training, tests/understanding and tests/wired cover them."""
+    """The other kinds cannot predict words; tests/training, understanding and wired cover them."""
     signature = LAYER_KINDS[kind].signature
     argument = {"size": "3", "layer": "below", "first": "below, gate"}.get(signature.options[0].name, "")
     text = f"""{CORPUS}

@@ -84,6 +84,8 @@ def outcome(rows):
     if "produced" in rows:
         return digest(f"{row.message}\t{row.produced}" for row in rows.fillna({"produced": ""}).itertuples())
     values = rows.filter(regex=r"^(loss$|error\(|activation\(|change\()").dropna(axis="columns", how="all")
+    if values.columns.empty:  # a hand-wired network has no loss
+        return digest(rows.response.astype(str))
     values = values.fillna(dict.fromkeys(values.filter(like="change("), 0))  # empty at the first word
     return rounded([checksum({name: column.to_numpy(float) for name, column in values.items()})])
 

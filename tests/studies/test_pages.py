@@ -15,7 +15,7 @@ from tests.support import command
 
 ROOT = Path(__file__).parents[2]
 STUDIES = [path.stem for path in sorted(ROOT.glob("models/studies/*.conn"))]
-QUICKEST = ["plunkett1993", "gordon2003", "macdonald2002"]
+QUICKEST = ["plunkett1993", "gordon2003", "macdonald2002", "mcclelland1981", "mcclelland1986", "foygel2000"]
 
 
 @pytest.fixture

@@ -19,7 +19,8 @@ link words -> words   (mismatch=-0.21)
 
 HEARING = """
 include "trace_network"
-corpus lexicon = table(columns=["word", "sound"], rows=[["-", "-"], ["see", "si"], ["she", "Si"], ["seat", "sit"]])
+corpus lexicon = table(columns=["word", "sound"], rows=[
+  ["-", "-"], ["see", "si"], ["she", "Si"], ["seat", "sit"]])
 settle (time=45)
 """
 

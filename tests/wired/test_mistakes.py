@@ -9,6 +9,16 @@ FONT = 'include "letter_network"\ncorpus lexicon = read("rows.csv")'
 SOUNDS = 'include "trace_network"\ncorpus lexicon = read("rows.csv")'
 HEARD = 'include "trace_network"\ncorpus items = read("rows.csv")\ntest t = respond(items)'
 SEEN = READING + 'corpus items = read("rows.csv")\ntest t = respond(items{})'
+OWN_LETTERS = """corpus c = read("rows.csv")
+settle (time=1)
+layer a = bounded(symbols(c, "word"), slots=9, decay=0)"""
+GREEK = """corpus items = read("rows.csv")
+code c = marks("σ", "ς", "ο", "φ")
+settle (time=1)
+layer a = bounded(c, slots=5, decay=0)
+layer page = display([word=1], a)
+link page -> a (match=1)
+test t = respond(items)"""
 CHART = (
     'code c = dimensions("rows.csv")\nsettle (time=2)\nlayer a = bounded(c, decay=0, pulse=cue("x", size=1))'
 )
@@ -46,6 +56,13 @@ CHART = (
             "word,n\nwork,d\nwork,k\n",
             "and its foil",
         ),
+        (SEEN.format(""), "word\nwork\nw rk\n", "could be a gap"),
+        (SEEN.format(""), "word,mask\nWORK,DDDD\nWORK,NA\n", "R's mark for an empty cell"),
+        (OWN_LETTERS, "word\nice cream\nwork\n", "`work` could be one symbol or several"),
+        (GREEK, "word\nΦΟ\nΣΟΦΟΣ\n", "has no unit `Σ`"),
+        (CHART, "symbol;height\np;1\nb;0,5\n", "or be a decimal mark"),
+        (CHART, 'symbol,place\np,a\nb,"[a, b]"\n', "is in brackets"),
+        (CHART, "symbol,place\np,a\nb,NA\n", "R's mark for an empty cell"),
         (CHART, "symbol,voice\np,0\np,1\n", "`p` already has a row, on line 2"),
         (CHART, "symbol,voice\np,0\nb,1:3\n", "a strength is from 0 to 1"),
     ],
@@ -82,7 +99,7 @@ def reading(*pairs):
             "link page",
         ),
         (reading(("slots=4", "slots=4, covers=[0, 1]")), "`covers` is for a layer with `slices`", "[0, 1]"),
-        (reading(("rest=base", "rest=base, slices=9")), "spelt in the slots", "link"),
+        (reading(("rest=base", "rest=base, slices=9")), "`words` has 9 slices", "link"),
         (READING + "train (on=lexicon, updates=1)", "this network is not trained", "train"),
         (READING + 'target words = columns("base")', "nothing to learn from a target", "words"),
         (READING + "layer out = logistic(2)\nlink words -> out (match=1)", "`out` is `logistic`", "1"),

@@ -11,6 +11,7 @@ ITEMS = """
 corpus items = table(columns=["word", "mask", "right", "place", "letter", "rival"], rows=[
   ["work", "dddd", "work", 4, "k", "d"], ["fork", "", "word", 1, "f", "w"], ["weak", "", "", 2, "", "o"]])
 """
+DAMAGE = "lesion=silence(letters, share=0.3)"
 SHOWN = ("work, dddd", "fork", "weak")
 
 
@@ -24,11 +25,15 @@ def test_every_read_out_at_every_cycle(backend):
         READING
         + ITEMS
         + """test t = respond(items, per=cycle, answer="right", class="kind", record=[
-            own=activation(words, word), early=activation(words, "word", cycle=3), anywhere=activation(letters, "o"),
-            p=choice(letters, letter, at=place, scale=5), pair=choice(letters, letter, at=place, among=[letter, rival]),
-            forced=choice(letters, letter, at=place, foil=rival, rate=0.2), slow=choice(words, word, rate=0.1, cycle=9),
+            own=activation(words, word), early=activation(words, "word", cycle=3),
+                anywhere=activation(letters, "o"),
+            p=choice(letters, letter, at=place, scale=5), pair=choice(letters, letter, at=place,
+                among=[letter, rival]),
+            forced=choice(letters, letter, at=place, foil=rival, rate=0.2), slow=choice(words, word,
+                rate=0.1, cycle=9),
             first=winner(letters, at=1), spelt=winner(letters, cycle=5), other=winner(words, omit="work"),
-            time=time_to(activation(words, word), 0.3), any=time_to(activation(words), 0.1), top=peak(activation(words, word)),
+            time=time_to(activation(words, word), 0.3), any=time_to(activation(words), 0.1),
+                top=peak(activation(words, word)),
             all=activation(words)])""",
         backend,
     )
@@ -95,8 +100,8 @@ def test_a_tie_is_no_answer():
 
 def test_a_response_is_classed_by_the_row_that_it_spells():
     rows = table(
-        NAMING
-        + 'test t = respond(pictures, from=[onset, vowel, coda], class="class", answer="picture", repeats=600)'
+        NAMING + 'test t = respond(pictures, from=[onset, vowel, coda], class="class", '
+        'answer="picture", repeats=600)'
     )
     known = {"k ae t": "correct", "d o g": "semantic", "m ae t": "formal", "r ae t": "mixed"}
     known |= {"l o g": "unrelated", "f o g": "unrelated"}
@@ -176,13 +181,15 @@ def test_each_variant_has_its_own_profile():
     [
         (NAMING + 'test t = respond(pictures, record=[a=activation(words, "cat")])', True),
         (READING + "test t = respond(lexicon, record=[a=activation(words, word)])", False),
+        (READING + f"test t = respond(lexicon, {DAMAGE}, record=[a=activation(words, word)])", True),
         (
             replaced(READING, ("base, decay=0.07", "base, decay=fading"))
-            + "param fading = draw(between=[0.05, 0.1])\ntest t = respond(lexicon, record=[a=activation(words, word)])",
+            + "param fading = draw(between=[0.05, 0.1])\n"
+            + "test t = respond(lexicon, record=[a=activation(words, word)])",
             True,
         ),
     ],
-    ids=["noise", "copies", "drawn decay"],
+    ids=["noise", "copies", "lesions", "drawn decay"],
 )
 def test_subjects_count_apart_only_if_they_differ(text, has_interval):
     _, found = results(f"{text}\nresult a_mean = mean(t.a)", subjects=3)
@@ -191,7 +198,8 @@ def test_subjects_count_apart_only_if_they_differ(text, has_interval):
 
 CASED = (
     HEARING
-    + """corpus items = table(columns=["item", "sound", "first"], rows=[["si", "si", "s"], ["Si", "Si", "S"], ["sit", "sit", "s"]])
+    + """corpus items = table(columns=["item", "sound", "first"], rows=[["si", "si", "s"], ["Si", "Si",
+        "S"], ["sit", "sit", "s"]])
     test t = respond(items, omit="-", record=[heard=winner(phonemes, at=4), s=activation(phonemes, "s", at=4),
                                               own=activation(phonemes, first, at=4)])
     result said = mean(t.heard == "S")
@@ -220,3 +228,53 @@ def test_a_column_that_is_wholly_in_the_other_case_is_forgiven():
     text += 'test t = respond(items, answer="word", record=[a=activation(words, word)])'
     upper, lower = table(text.format("WORK", "FORK")), table(text.format("work", "fork"))
     assert upper.drop(columns="word").equals(lower.drop(columns="word"))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_two_words_that_fit_equally_stay_tied(backend, dtype):
+    text = """
+        include "letter_network"
+        corpus lexicon = table(columns=["word"], rows=[["cold"], ["bolt"], ["bark"], ["cart"]])
+        corpus items = table(columns=["word"], rows=[["bold"], ["colt"], ["bart"], ["cark"]])
+        link words -> words (mismatch=-0.5)
+        test t = respond(items, time=300, record=[a=activation(words)])
+    """
+    rows = connlang.loads(text).network(backend=backend, dtype=dtype).test("t")
+    assert set(rows.response) == {"(tie)"}
+    assert list(rows["a.cold"][:2]) == list(rows["a.bolt"][:2])
+    assert list(rows["a.bark"][2:]) == list(rows["a.cart"][2:])
+
+
+def test_a_silenced_unit_never_wins():
+    text = READING + 'corpus items = table(columns=["word"], rows=[["dkdw"]])\n'
+    text += "test t = respond(items, lesion=silence(words, share=0.5), repeats=6, "
+    text += "record=[a=activation(words)])"
+    for _, row in table(text).iterrows():
+        assert row[f"a.{row.response}"] < 0
+
+
+DRAWN_CASE = """
+    corpus plain = table(columns=["word"], rows=[["tip"], ["sip"]])
+    corpus cased = table(columns=["word"], rows=[["Sip"], ["sip"]])
+    corpus items = table(columns=["word"], rows=[["sip"]])
+    param lexicon = draw(among=[plain, cased], balanced=true)
+    param wanted  = draw(among=["s", "S"], balanced=true)
+    settle (time=1)
+    layer words = spreading(rows(lexicon, "word"), decay=0, pulse=cue("word", size=-1))
+    test t = respond(items)
+    result never = mean(t.response == "sip")
+    result some  = mean(t.response == "Sip", wanted == "S")
+"""
+
+
+def test_case_counts_in_drawn_values_and_whichever_table_is_drawn_first():
+    _, found = results(DRAWN_CASE, subjects=3)
+    assert list(found.value) == [0, 0]
+
+
+def test_a_figure_keeps_swept_values_apart_that_differ_in_case():
+    text = CASED + 'sweep seg = ["s", "S"]\n'
+    run, _ = results(text + "test u = respond(items, record=[a=activation(phonemes, seg, at=4)])")
+    means = run.tests["u"].groupby("seg", sort=False, observed=True).a.mean()
+    assert list(run.plot("contrast", test="u", by="seg").numbers.value) == pytest.approx(list(means))
+    assert list(run.plot("contrast", test="u", by="seg", where='seg == "S"').numbers.x) == ["S"]

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from connlang.corpus.graded import graded_symbols
 from tests.wired.support import READING, network, replaced
 
 CHART = "symbol,voice,place\np,0,1\nb,1,1 2:0.4\nS,0,3:0.5\ns,,2\n"
@@ -27,7 +28,7 @@ def files(here):
 
 
 def assert_follows(net, item, weights, squared=()):
-    """Each cycle must follow from the last by the bounded rule. `weights` has a function of two labels for each link."""
+    """Each cycle must follow from the last. For each link, `weights` has a function of two labels."""
     trace = net.trace(item)
     a, labels = trace.activations, trace.labels
     for target in {target for _, target in weights}:
@@ -70,7 +71,8 @@ def test_slices(backend, stride, slices, covers, kernel):
         layer input    = speech("sound", chart, slices={stride * slices}, every=2)
         layer features = bounded(chart, slices={stride * slices}, rest=0.02, decay=0.1)
         layer phonemes = bounded(symbols(chart), slices={slices}, covers=[-1, 0], rest=0.02, decay=0.1)
-        layer words    = bounded(rows(lexicon, "word"), slices={slices}, covers={list(covers)}, rest=0.02, decay=0.1)
+        layer words    = bounded(rows(lexicon, "word"), slices={slices}, covers={list(covers)}, rest=0.02,
+            decay=0.1)
         layer topics   = bounded(symbols(lexicon, "topic"), rest=0.02, decay=0.1)
         link input -> features (match=0.9)
         link features -> phonemes (match=0.2, mismatch=-0.01, kernel=kernel)
@@ -236,7 +238,8 @@ def test_noise_has_its_two_deviations(backend):
         code c = marks("up", "down")
         corpus items = table(columns=["x", "y"], rows=[["up", "down"]])
         settle (time=1)
-        layer units = spreading(c, decay=0.5, noise=0.3, relative_noise=0.1, pulse=[cue("x", size=8), cue("y", size=-8)])
+        layer units = spreading(c, decay=0.5, noise=0.3, relative_noise=0.1, pulse=[cue("x", size=8),
+            cue("y", size=-8)])
         test t = respond(items, repeats=20000, record=[a=activation(units)])
     """
     rows = network(text, backend).test("t")[["a.up", "a.down"]]
@@ -251,3 +254,26 @@ def test_the_strengths_are_weights_that_python_can_change():
     net.weights["words->letters"] = 0.1
     other = network(replaced(READING, ("match=0.3", "match=0.1")))
     np.testing.assert_array_equal(*(each.trace("word").activations["words"] for each in (net, other)))
+
+
+def test_a_table_says_what_matches_even_where_both_layers_have_the_same_names():
+    net = network("""
+        corpus pairs = table(columns=["word", "associate"], rows=[["cat", "dog"], ["dog", "cat"]])
+        settle (time=1)
+        layer words      = spreading(rows(pairs, "word"), decay=0, pulse=cue("word", size=1))
+        layer associates = spreading(symbols(pairs, "associate"), decay=0)
+        link words -> associates (match=0.5)
+    """)
+    assert net.trace("cat").frame("associates").loc[1].to_dict() == {"dog": 0.5, "cat": 0}
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("fur:1e-05 tail:5E-01", {"fur": 1e-5, "tail": 0.5}),
+        ("8, 7:.2; 6: 0,3", {"8": 1, "7": 0.2, "6": 0.3}),
+        ("1.0 a: e::0.5", {"1": 1, "a:": 1, "e:": 0.5}),
+    ],
+)
+def test_lists_as_people_write_them(cell, expected):
+    assert graded_symbols(cell, None) == expected

@@ -40,7 +40,7 @@ def read_dimensions(file: File, encoding: str | None = None) -> DimensionTable:
             raise Mistake(f"`{symbol}` already has a row, on line {places[symbol].line}", row.span)
         places[symbol] = row.span
         symbols[symbol] = {
-            (table.columns[column], _level(level)): strength
+            (table.columns[column], level): strength
             for column in range(1, len(table.columns))
             for level, strength in graded_symbols(row.cells[column], table.at(row, column)).items()
         }
@@ -54,9 +54,3 @@ def read_dimensions(file: File, encoding: str | None = None) -> DimensionTable:
         if is_scale or (dimension, level) in listed
     )
     return DimensionTable(tuple(features), symbols)
-
-
-def _level(written: str) -> str:
-    """Return a level's name. pandas writes 1 as `1.0` in a column that has empty cells."""
-    whole = written.removesuffix(".0")
-    return whole if whole.isdecimal() else written

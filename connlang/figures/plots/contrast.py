@@ -23,7 +23,7 @@ from connlang.procedures.checking import Test
 from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
 from connlang.semantics.expressions import references
-from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, List, Literal, Name, Unary
+from connlang.syntax.value_nodes import COMPARISONS, KEEP_CASE, Binary, Expression, List, Literal, Name, Unary
 from connlang.tables.bounds import measure_bounds
 from connlang.tables.column import keeps_case, marked_if_cased
 from connlang.tables.lag import has_lag
@@ -212,7 +212,10 @@ def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question
     if is_by_items := is_over_items(question.measure, test):
         item = marked_if_cased(Name(NOWHERE, test.measured["item"]), test.columns)
         frame["subject"] = as_compared(rows.values(item), keeps_case(item)).codes[kept]
-    factors = (marked_if_cased(each, test.columns) for each in by)
+    # Two variants or settings are two, even if they differ only in letter case.
+    factors = (
+        Unary(f.span, KEEP_CASE, f) if str(f) in keys else marked_if_cased(f, test.columns) for f in by
+    )
     levels, codes = zip(*(places_of(rows.values(f)[kept], f, _MOST_LEVELS) for f in factors), strict=True)
     shown = {keys.get(str(name), "") for each in by for name in references(each)}
     rest = np.array([chosen.rest_of(group, shown) for group in chosen.groups], object)[frame[GROUP]]

@@ -60,10 +60,9 @@ def item_scope(
     corpus: CorpusSource, parameters: Parameters, vocabulary: Vocabulary, is_saved: bool = False
 ) -> ColumnScope:
     """Return the names that a formula of a corpus's own columns may use."""
-    columns = users_columns(corpus.columns)
-    if vocabulary.keeps_case:
-        columns = [each.but(spelling="cased") for each in columns]
-    return ColumnScope(corpus.name, by_name(columns), parameters, vocabulary, (), is_saved)
+    return ColumnScope(
+        corpus.name, by_name(users_columns(corpus.columns)), parameters, vocabulary, (), is_saved
+    )
 
 
 def rows_of(items: Sequence[Item]) -> Rows:

@@ -139,7 +139,8 @@ def _first_cycles(material: Material, cells: Iterable[str], onset: int | str) ->
         first = as_number(item.columns.get(column_key(onset))) if isinstance(onset, str) else onset
         if cell and (first is None or first < 1 or first != int(first)):
             message = f"this item needs a cycle in the column `{onset}`: a whole number from 1"
-            raise Mistake(message, item.span or material.span)
+            typed = f"type {listing(material.vocabulary.stimuli)} in that order, with commas between"
+            raise Mistake(message, item.span or material.span, None if item.span else typed)
         yield int(min(first, _NEVER)) if cell and first else _NEVER
 
 

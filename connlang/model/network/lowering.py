@@ -351,6 +351,8 @@ class _Lowering:
             return within_layer(
                 x, self._pool(target.name), symbol_counts(target, self.graph.links), strengths
             )
+        if isinstance(sender := self.graph.layers[link.source].options, Interactive):
+            x = x if self._pool(link.source).slices else sender.for_exact_sums(x)
         part = link.target if link.matches.is_downward else link.source
         return across_layers(
             x, self._pool(part), self._pool(link.whole), link.matches, options.kernel, strengths

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from connlang.base.errors import Mistake, suggest
+from connlang.base.errors import Mistake, Span, suggest
 from connlang.corpus.graded import graded_symbols
 from connlang.corpus.items import column_key
+from connlang.corpus.notation import format_cell
 from connlang.model import option_types as t
 from connlang.model.data.codes import Code
+from connlang.model.data.sources import CorpusSource
 from connlang.model.network.layer_options import Surroundings
 from connlang.model.network.wired.pool import Pool
 from connlang.semantics import options as o
@@ -61,7 +63,7 @@ class SymbolUnits(
             return Pool(self._kept(listing_code(self.of, around).symbols), "symbols", code=self.of.name)
         lexicon = around.lexicon(self.of)
         cells = lexicon.column(self.column, self.span_of("column"))
-        listed = _spelling(cells) if is_spelt else map(graded_symbols, cells, lexicon.spans)
+        listed = [_spelling(cells, lexicon.spans)] if is_spelt else map(graded_symbols, cells, lexicon.spans)
         names = self._kept(symbol for own in listed for symbol in own)
         return Pool(names, "symbols", table=self.of.name, column=column_key(self.column))
 
@@ -75,10 +77,17 @@ class SymbolUnits(
         return tuple(symbol for symbol in every if symbol not in omitted)
 
 
-def _spelling(cells: Sequence[str]) -> list[Sequence[str]]:
+def _spelling(cells: Sequence[str], spans: Sequence[Span]) -> list[str]:
     """Return the sorted symbols of a column: its characters, unless spaces part them in some cell."""
-    is_spaced = any(len(cell.split()) > 1 for cell in cells)
-    return [sorted({symbol for cell in cells for symbol in (cell.split() if is_spaced else cell)})]
+    spaced = [cell for cell in cells if len(cell.split()) > 1]
+    if not spaced:
+        return sorted({symbol for cell in cells for symbol in cell})
+    symbols = {symbol for cell in spaced for symbol in cell.split()}
+    for cell, span in zip(cells, spans, strict=True):
+        if len(cell) > 1 and len(cell.split()) == 1 and cell not in symbols:
+            message = f"spaces part the symbols of `{spaced[0]}`, so `{cell}` could be one symbol or several"
+            raise Mistake(message, span, "use spaces in every row or in none, or list the symbols in a code")
+    return sorted(symbols.union(*map(str.split, cells)))
 
 
 def listing_code(name: Name, around: Surroundings) -> Code:
@@ -92,6 +101,17 @@ def listing_code(name: Name, around: Surroundings) -> Code:
 def features_of(name: Name, around: Surroundings) -> Pool:
     code = listing_code(name, around)
     return Pool(code.labels, "features", code=name.name, groups=code.groups)
+
+
+def tells_case_apart(pool: Pool, tables: Iterable[CorpusSource], codes: Iterable[Code]) -> bool:
+    """Return whether two names differ only in letter case, in the pool or in one made from any of those."""
+    inventories = [set(pool.names), *(set(code.symbols) for code in codes if pool.code)]
+    for table in tables:
+        cells = {format_cell(row.columns.get(pool.column or "")) for row in table.written}
+        if pool.origin != "rows":
+            cells = {each for cell in cells for each in (cell if pool.has_copies else cell.split())}
+        inventories.append(cells)
+    return any(len(set(map(str.casefold, names))) < len(names) for names in inventories)
 
 
 _LISTED: Type[RowUnits | SymbolUnits] = o.record_of(RowUnits, SymbolUnits)

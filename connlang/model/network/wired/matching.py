@@ -73,7 +73,7 @@ def _matches(sender: _End, receiver: _End, options: LinkOptions, around: Surroun
         return None
     part, whole = _part_and_whole(sender, receiver, options)
     _check_copies(part, whole, options)
-    if options.by is None and set(part.pool.names) == set(whole.pool.names):
+    if _match_by_name(part.pool, whole.pool, options):
         numbers = tuple(range(len(whole.pool.names)))
         found = Matches(
             tuple(map(part.pool.numbers.__getitem__, whole.pool.names)), numbers, (1.0,) * len(numbers)
@@ -87,9 +87,24 @@ def _matches(sender: _End, receiver: _End, options: LinkOptions, around: Surroun
     return replace(found, is_downward=whole is sender)
 
 
+def _lists_own_column(whole: Pool, part: Pool) -> bool:
+    return (whole.origin, part.origin) == ("rows", "symbols") and whole.table == part.table
+
+
+def _has_own_features(whole: Pool, part: Pool) -> bool:
+    return (whole.origin, part.origin) == ("symbols", "features") and whole.code == part.code
+
+
+def _match_by_name(first: Pool, second: Pool, options: LinkOptions) -> bool:
+    """Return whether two layers have the same units, and no table or code says which of them match."""
+    pairs = (first, second), (second, first)
+    is_told = any(_lists_own_column(*pair) or _has_own_features(*pair) for pair in pairs)
+    return options.by is None and not is_told and set(first.names) == set(second.names)
+
+
 def _part_and_whole(sender: _End, receiver: _End, options: LinkOptions) -> tuple[_End, _End]:
     """Return the end whose units are listed, and the end whose table or code lists them."""
-    if options.by is None and set(sender.pool.names) == set(receiver.pool.names):
+    if _match_by_name(sender.pool, receiver.pool, options):
         return (receiver, sender) if sender.pool.slices < receiver.pool.slices else (sender, receiver)
     pairs = (sender, receiver), (receiver, sender)
     of_rows = [pair for pair in pairs if pair[1].pool.origin == "rows"]
@@ -106,8 +121,7 @@ def _part_and_whole(sender: _End, receiver: _End, options: LinkOptions) -> tuple
         )
         raise Mistake(message, options.span_of("by"))
     for part, whole in pairs:
-        is_coded = whole.pool.code is not None and whole.pool.code == part.pool.code
-        if is_coded and (part.pool.origin, whole.pool.origin) == ("features", "symbols"):
+        if _has_own_features(whole.pool, part.pool):
             return part, whole
     hint = "link a code's features with its `symbols`, or a table's `rows` with what they list"
     raise Mistake(
@@ -143,7 +157,7 @@ def _by_code(part: _End, whole: _End, options: LinkOptions, around: Surroundings
 
 def _by_column(part: _End, whole: _End, options: LinkOptions, around: Surroundings) -> Matches:
     """Return the parts that each row's cell lists or, if the parts have copies, is spelt with."""
-    is_own_column = part.pool.origin == "symbols" and part.pool.table == whole.pool.table
+    is_own_column = _lists_own_column(whole.pool, part.pool)
     column = options.by or (part.pool.column if is_own_column else whole.pool.column) or ""
     lexicon = around.lexicon(Name(options.place, whole.pool.table or ""))
     cells = lexicon.column(column, options.span_of("by"))

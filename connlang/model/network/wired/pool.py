@@ -89,11 +89,6 @@ class Pool:
             return tuple(f"{at}.{name}" for name in self.names for at in self.copy_numbers)
         return self.names
 
-    @property
-    def has_twins_in_case(self) -> bool:
-        """Whether two names differ only in letter case, as the phonemes `S` and `s` do."""
-        return len(set(map(str.casefold, self.names))) < len(self.names)
-
 
 @dataclass(frozen=True)
 class Matches:

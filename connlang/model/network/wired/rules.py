@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from connlang.base import limits
@@ -90,6 +91,10 @@ class Interactive(LayerOptions):
     def within_range(self, a: Value) -> Value:
         return a
 
+    def for_exact_sums(self, sent: Value) -> Value:
+        """Return what the layer sends, in a form whose sums do not depend on their order, if it has one."""
+        return sent
+
     def resting(self, wiring: Wiring) -> Value:
         pool = wiring.pool(wiring.name)
         return wiring.builder.table(pool.by_unit(pool.rests))
@@ -125,6 +130,13 @@ class Bounded(
 
     def within_range(self, a: Value) -> Value:
         return a.at_least(self.low).at_most(self.high)
+
+    def for_exact_sums(self, sent: Value) -> Value:
+        # Two words that fit the input equally sum their letters in different orders, and competition would
+        # grow the last bit of those sums into a win. Adding 8 and taking it away rounds each term to a
+        # multiple of 8's last bit, so that every sum up to 16 is exact.
+        coarse = 8 * 2.0 ** math.frexp(self.high * 0.99)[1]
+        return (sent + coarse) - coarse
 
     def lower(self, wiring: Wiring) -> Value:
         # a = a + net (high - a) - decay (a - rest) if net > 0, and otherwise
