@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 from connlang.base.errors import Mistake, Span
 
@@ -30,7 +31,8 @@ def graded_symbols(cell: str, span: Span | None, most: float = 1) -> dict[str, f
     if cell.startswith("[") and cell.endswith("]"):
         raise Mistake(f"`{cell}` is in brackets, which a list of symbols has not", span, "write `a b:0.5`")
     for symbol, written in _ENTRY.findall(cell):
-        symbol = re.sub(r"^([0-9]+)\.0$", r"\1", symbol)  # as pandas writes 1 beside empty cells
+        if (whole := symbol.removesuffix(".0")).isdecimal():  # pandas writes 1.0 beside empty cells
+            symbol = unicodedata.normalize("NFKC", whole)
         strength = float(written.replace(",", ".").replace("−", "-")) if written else 1.0
         if not 0 <= strength <= most:
             limit = "0 or more" if most > 1 else "from 0 to 1"

@@ -62,6 +62,8 @@ CHART = (
         (GREEK, "word\nΦΟ\nΣΟΦΟΣ\n", "has no unit `Σ`"),
         (CHART, "symbol;height\np;1\nb;0,5\n", "or be a decimal mark"),
         (CHART, 'symbol,place\np,a\nb,"[a, b]"\n', "is in brackets"),
+        (FONT + "\nparam resting = item.n", "word,n\nwork,0\nword,n/a\n", "`n/a` stands where"),
+        (CHART, "s,a\np,1\nb,n/a\n" + "".join(f"x{n},2\n" for n in range(20)), "the level `n/a`"),
         (CHART, "symbol,place\np,a\nb,NA\n", "R's mark for an empty cell"),
         (CHART, "symbol,voice\np,0\np,1\n", "`p` already has a row, on line 2"),
         (CHART, "symbol,voice\np,0\nb,1:3\n", "a strength is from 0 to 1"),

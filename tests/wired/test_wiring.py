@@ -277,3 +277,9 @@ def test_a_table_says_what_matches_even_where_both_layers_have_the_same_names():
 )
 def test_lists_as_people_write_them(cell, expected):
     assert graded_symbols(cell, None) == expected
+
+
+def test_numbers_may_have_a_typographic_minus_or_wide_digits():
+    plain, typed = network(READING), network(replaced(READING, ("-0.01", '"−0.01"'), ("-0.03", '"-０.０３"')))
+    np.testing.assert_array_equal(*(each.trace("word").activations["words"] for each in (plain, typed)))
+    assert graded_symbols("４ 5", None) == {"4": 1, "5": 1}

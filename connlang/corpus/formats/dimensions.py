@@ -10,6 +10,7 @@ from connlang.corpus.graded import graded_symbols
 from connlang.corpus.tables.table import read_table
 
 Feature = tuple[str, str]  # a dimension, and one of its levels
+_MOST_STRAYS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ def read_dimensions(file: File, encoding: str | None = None) -> DimensionTable:
             for column in range(1, len(table.columns))
             for level, strength in graded_symbols(row.cells[column], table.at(row, column)).items()
         }
+    _refuse_strays(symbols, places)
     listed = dict.fromkeys(feature for own in symbols.values() for feature in own)
     levels = list(dict.fromkeys(level for _, level in listed))
     is_scale = all(map(str.isdecimal, levels))
@@ -54,3 +56,15 @@ def read_dimensions(file: File, encoding: str | None = None) -> DimensionTable:
         if is_scale or (dimension, level) in listed
     )
     return DimensionTable(tuple(features), symbols)
+
+
+def _refuse_strays(symbols: dict[str, dict[Feature, float]], places: dict[str, Span]) -> None:
+    """Refuse a level such as `n/a` in a table where hardly any is not a whole number."""
+    entries = [(symbol, *feature) for symbol, own in symbols.items() for feature in own]
+    strays = [entry for entry in entries if not entry[2].isdecimal()]
+    if 0 < len(strays) <= _MOST_STRAYS * len(entries):
+        symbol, dimension, level = strays[0]
+        message = (
+            f"`{symbol}` has the level `{level}` of `{dimension}`, though the other levels are whole numbers"
+        )
+        raise Mistake(message, places[symbol], "give it a number, or leave the cell empty")
