@@ -19,7 +19,7 @@ from connlang.model.settings import same_setting
 from connlang.model.trainable import Trainable
 from connlang.procedures import tracing
 from connlang.procedures.checking import Test
-from connlang.procedures.responses import responding_layer
+from connlang.procedures.wired.responses import responding_layer
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
 from connlang.study.simulation import Simulation, simulation_of

@@ -35,6 +35,8 @@ BELOW_ONE = o.number("a share from 0 to below 1", 0, 1 - 1e-12)
 
 # A condition on columns is kept as written, since a column hides a parameter of the same name.
 ON_COLUMNS = Type("a condition", lambda expression, parameters: expression, refers_to=("test", "column"))
+FORMULA = Type("a formula of the columns", ON_COLUMNS.read, refers_to=("column",))
+UNIT = Type("a unit in quotes, or a column", ON_COLUMNS.read, refers_to=("column",))
 
 
 class Uniform(Options, name="uniform", doc="Uniform within ±r.", positional=1):

@@ -15,7 +15,6 @@ from connlang.syntax.value_nodes import Dotted, Expression, LinkName, Literal, N
 
 _WHOLE_BATCH: o.Type[Choice["all", "word"]] = o.keyword("all", "word")
 _ALL: o.Type[Choice["all"]] = o.keyword("all")
-_FORMULA = o.Type("a formula of the items' columns", t.ON_COLUMNS.read)
 _ANY_EPOCHS = o.number(f"a number from 0 to {limits.UPDATES:,}", 0, limits.UPDATES)
 _EPOCHS = o.Type(_ANY_EPOCHS.description, lambda *given: plain_epochs(exact_epochs(_ANY_EPOCHS.read(*given))))
 
@@ -129,10 +128,10 @@ class Train(Options, name="train", doc="A stage of training."):
     clamp: Mapping[Name, Name] = option(
         o.settings(t.LAYER, "`[LAYER=OTHER, ...]`"), default="[]", doc="layers that take another's value"
     )
-    weight: Expression | None = option(_FORMULA, default=None, doc="a factor on each item's loss")
-    repeat: Expression | None = option(_FORMULA, default=None, doc="how often each item comes in an epoch")
+    weight: Expression | None = option(t.FORMULA, default=None, doc="a factor on each item's loss")
+    repeat: Expression | None = option(t.FORMULA, default=None, doc="how often each item comes in an epoch")
     chance: Expression | None = option(
-        _FORMULA, default=None, doc="items are drawn at random, in proportion to this"
+        t.FORMULA, default=None, doc="items are drawn at random, in proportion to this"
     )
     first: t.Schedule | None = option(
         t.GROWTH, default=None, doc="only the first so many items are used; this schedule counts epochs"

@@ -48,9 +48,9 @@ class ReadOut(LayerRecord):
     """A record that, in a hand-wired network, can be of one slot or slice and of one cycle."""
 
     at: Expression | None = option(
-        t.ON_COLUMNS,
+        t.FORMULA,
         default=None,
-        doc="hand-wired: the slot or slice, or a formula of the columns",
+        doc="hand-wired: the slot or slice",
         last=True,
     )
     cycle: int | None = option(
@@ -62,9 +62,9 @@ class OfUnit(ReadOut):
     """A record that can be of one unit, which may differ from item to item."""
 
     unit: Expression | None = option(
-        t.ON_COLUMNS,
+        t.UNIT,
         default=None,
-        doc="hand-wired: one unit, by its name in quotes or the column that has it",
+        doc="hand-wired: the one unit to record",
     )
 
     @property

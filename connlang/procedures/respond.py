@@ -34,12 +34,13 @@ from connlang.procedures.common_columns import (
 )
 from connlang.procedures.presenting import HAS_DIVERGED, Prediction, Presenting
 from connlang.procedures.read_back import symbols_in
-from connlang.procedures.read_outs import OF_CYCLES, OMITTED
 from connlang.procedures.records import OF_HEARING
-from connlang.procedures.respond_wired import CYCLE, RESPONSE_CLASS, WiredResponding, resolved, wired_columns
 from connlang.procedures.saturation import Output
 from connlang.procedures.targets import observed_target, target_names
 from connlang.procedures.test_network import TestNetwork
+from connlang.procedures.wired.checks import CYCLE, RESPONSE_CLASS, resolved, wired_columns
+from connlang.procedures.wired.read_outs import OF_CYCLES, OMITTED
+from connlang.procedures.wired.responding import WiredResponding
 from connlang.semantics import options as o
 from connlang.semantics.options import option
 from connlang.syntax.value_nodes import Literal, Name

@@ -21,8 +21,8 @@ from connlang.model.training_options import Early, Epochs, Every, Start, Subject
 from connlang.procedures import records
 from connlang.procedures.lesions import Cut, Silence
 from connlang.procedures.priming import Prime
-from connlang.procedures.read_outs import OF_CYCLES
 from connlang.procedures.registry import PROCEDURES
+from connlang.procedures.wired.read_outs import OF_CYCLES
 from connlang.semantics.options import Options
 from connlang.tables.lag import Lag
 

@@ -17,9 +17,9 @@ from connlang.model.option_types import Normal, Range, RateSchedule, Uniform
 from connlang.model.training_options import Early, Epochs, Every, Start, Subjects, Train
 from connlang.procedures.lesions import Cut, Silence
 from connlang.procedures.priming import Prime
-from connlang.procedures.read_outs import OF_CYCLES
 from connlang.procedures.records import RECORDS
 from connlang.procedures.registry import PROCEDURES
+from connlang.procedures.wired.read_outs import OF_CYCLES
 from connlang.tables.lag import Lag
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.

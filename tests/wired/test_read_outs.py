@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import connlang
-from connlang.procedures import respond_wired
+from connlang.procedures.wired import responding
 from tests.wired.support import HEARING, NAMING, READING, network, replaced, table
 
 ITEMS = """
@@ -115,7 +115,7 @@ def test_noise_does_not_depend_on_the_parts_the_back_end_or_an_idle_lesion(backe
     test = NAMING + 'test t = respond(pictures, repeats=40, record=[a=activation(words, "cat")]{})'
     expected = table(test.format("")).a
     assert expected.nunique() == 40
-    monkeypatch.setattr(respond_wired, "_NUMBERS_AT_ONCE", 4000)
+    monkeypatch.setattr(responding, "_NUMBERS_AT_ONCE", 4000)
     np.testing.assert_allclose(
         table(test.format(", lesion=silence(words, share=0)"), backend).a, expected, rtol=1e-12
     )

@@ -26,7 +26,7 @@ from connlang.model.trainable import Trainable
 from connlang.procedures import tracing
 from connlang.procedures.checking import Test
 from connlang.procedures.produce import Produce
-from connlang.procedures.responses import responding_layer
+from connlang.procedures.wired.responses import responding_layer
 from connlang.runs.store.manifest import Group
 from connlang.study.simulation import simulation_of
 from connlang.training.subject import Subject

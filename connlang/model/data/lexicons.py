@@ -20,7 +20,7 @@ from connlang.tables.column import by_name, users_columns
 from connlang.tables.table import Coded, Rows, cells
 
 
-class Lexicon:
+class LexiconTable:
     """The rows of a corpus that is written out. `use` is where a layer names it."""
 
     def __init__(self, source: CorpusSource, use: Name) -> None:

@@ -14,7 +14,7 @@ from connlang.base.errors import Mistake, Span, already_reported, counted, listi
 from connlang.corpus.notation import fold_words
 from connlang.model.data.codes import Code
 from connlang.model.data.fields import Needs
-from connlang.model.data.lexicons import Lexicon
+from connlang.model.data.lexicons import LexiconTable
 from connlang.model.data.settling import Settle, check_settle
 from connlang.model.data.sources import CorpusSource
 from connlang.model.data.vocabulary import Vocabulary
@@ -45,7 +45,7 @@ class GraphChecker:
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.parameters = scope, scope.parameters
-        self._lexicons: dict[str, Lexicon] = {}
+        self._lexicons: dict[str, LexiconTable] = {}
         self.layers: dict[str, Layer] = {}
         self._sizing: list[str] = []
         self._units = 0
@@ -104,9 +104,11 @@ class GraphChecker:
     def defines(self, keyword: str, name: Name) -> bool:
         return name.name in self.scope.statements.definitions[keyword]
 
-    def lexicon(self, corpus: Name) -> Lexicon:
+    def lexicon(self, corpus: Name) -> LexiconTable:
         if corpus.name not in self._lexicons:
-            self._lexicons[corpus.name] = Lexicon(self.scope.find(corpus, "corpus", self._corpora), corpus)
+            self._lexicons[corpus.name] = LexiconTable(
+                self.scope.find(corpus, "corpus", self._corpora), corpus
+            )
         return self._lexicons[corpus.name]
 
     def code(self, name: Name) -> Code:

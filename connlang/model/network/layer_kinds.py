@@ -19,7 +19,7 @@ from connlang.model.network.layer_options import (
     numbered_units,
 )
 from connlang.model.network.wired.rules import Bounded, Spreading
-from connlang.model.network.wired.stimuli import Display, SpeechLayer
+from connlang.model.network.wired.stimuli import DisplayLayer, SpeechLayer
 from connlang.model.network.wiring import Initialiser, Wiring
 from connlang.model.option_types import LAYER, RESET
 from connlang.semantics import options as o
@@ -180,5 +180,5 @@ LAYER_KINDS: Mapping[str, type[LayerOptions]] = by_kind(
     *(Logistic, Tanh, Linear, Relu, Softmax, Step, Lstm, Gru),
     *INPUT_KINDS,
     *(Copy, HistoryLayer, Interactions, Product, LayerNorm),
-    *(Bounded, Spreading, Display, SpeechLayer),
+    *(Bounded, Spreading, DisplayLayer, SpeechLayer),
 )

@@ -11,7 +11,7 @@ from connlang.base.errors import Mistake, Span
 from connlang.ir.builder import Value
 from connlang.model.data.codes import Code
 from connlang.model.data.fields import Needs
-from connlang.model.data.lexicons import Lexicon
+from connlang.model.data.lexicons import LexiconTable
 from connlang.model.data.settling import STEP
 from connlang.model.data.vocabulary import INVENTORIES, Vocabulary
 from connlang.model.network.activations import ActivationFunction
@@ -42,7 +42,7 @@ class Surroundings(Protocol):
     def defines(self, keyword: str, name: Name) -> bool:
         """Return whether the model has a `code`, `corpus` or `layer` of that name."""
 
-    def lexicon(self, corpus: Name) -> Lexicon: ...
+    def lexicon(self, corpus: Name) -> LexiconTable: ...
 
     def units_of(self, layer: Name) -> UnitLabels: ...
 

@@ -27,10 +27,9 @@ from connlang.model.network.layer_options import Computing
 from connlang.model.network.link_options import BindOptions, LinkOptions
 from connlang.model.network.losses import Loss, loss_value
 from connlang.model.network.target_options import AnswerTarget, NextWordTarget
-from connlang.model.network.wired.matching import symbol_counts
 from connlang.model.network.wired.pool import Pool
 from connlang.model.network.wired.rules import Interactive
-from connlang.model.network.wired.weighing import across_layers, within_layer
+from connlang.model.network.wired.weighing import net_input
 from connlang.model.network.wiring import (
     Initialiser,
     Inputs,
@@ -343,20 +342,10 @@ class _Lowering:
 
     def _wired_term(self, link: Link, options: LinkOptions, x: Value) -> Value:
         # The strengths are weights, so that models which differ only in them share their compiled code.
-        stated, target = options.strengths, self.graph.layers[link.target]
+        stated = options.strengths
         self.starts[link.name] = Initialiser("fixed", 0, tuple(stated.values()))
         weights = self.builder.param(Weights(link.name, link.target, (len(stated),), learned=False))
-        strengths = dict(zip(stated, weights.split(len(stated)), strict=True))
-        if link.matches is None:
-            return within_layer(
-                x, self._pool(target.name), symbol_counts(target, self.graph.links), strengths
-            )
-        if isinstance(sender := self.graph.layers[link.source].options, Interactive):
-            x = x if self._pool(link.source).slices else sender.for_exact_sums(x)
-        part = link.target if link.matches.is_downward else link.source
-        return across_layers(
-            x, self._pool(part), self._pool(link.whole), link.matches, options.kernel, strengths
-        )
+        return net_input(x, link, self.graph, dict(zip(stated, weights.split(len(stated)), strict=True)))
 
     def _bias(self, layer: Layer) -> Value:
         assert isinstance(layer.options, Computing)

@@ -13,7 +13,7 @@ from connlang.model.network.input_kinds import HeardWord, Probe, ThisLabel, This
 from connlang.model.network.target_options import AnswerTarget, LabelTarget, NextWordTarget
 from connlang.model.network.wired.pulses import Cue
 from connlang.model.network.wired.rules import Interactive
-from connlang.model.network.wired.stimuli import Display, SpeechLayer
+from connlang.model.network.wired.stimuli import DisplayLayer, SpeechLayer
 
 
 def check_timing(graph: LayerGraph, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
@@ -56,7 +56,7 @@ def _of_ticks(graph: LayerGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]
 def _of_cycles(graph: LayerGraph) -> Iterator[Diagnostic]:
     """Yield the mistakes of a hand-wired network's time, which passes in whole cycles."""
     for name, layer in graph.layers.items():
-        if isinstance(layer.options, Display | SpeechLayer) and not graph.wired:
+        if isinstance(layer.options, DisplayLayer | SpeechLayer) and not graph.wired:
             message = f"a `{layer.kind}` is the input to hand-wired layers, and this network has none"
             yield Diagnostic(message, layer.span, "add a `bounded` or `spreading` layer, or use `form(...)`")
         if layer.is_wired and graph.settle is None:

@@ -42,7 +42,7 @@ class Interactive(LayerOptions):
         _COVERS, default="[0, 0]", doc="the first and last slice that each symbol takes up, from its own"
     )
     rest: Expression = option(
-        t.ON_COLUMNS, default="0", doc="where units start and decay to; for `rows`, a formula of the columns"
+        t.FORMULA, default="0", doc="where units start and decay to; with `rows`, it can differ by row"
     )
     decay: float = option(o.SHARE, doc="the share of its distance from `rest` that a unit loses in a cycle")
     pulse: tuple[Cue | Boost, ...] = option(

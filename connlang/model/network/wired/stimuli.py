@@ -43,7 +43,7 @@ def _repertoire(name: Name, wiring: Wiring) -> Repertoire:
     return Repertoire(name.name, pool.names, is_code=pool.origin == "features")
 
 
-class Display(
+class DisplayLayer(
     LayerOptions,
     name="display",
     doc="Columns of an item that are shown one after another, such as a prime, a target and a mask.",

@@ -14,7 +14,11 @@ import numpy as np
 
 from connlang.ir.builder import Value
 from connlang.ir.connections import Connections, Side
+from connlang.model.network.graph import LayerGraph, Link
+from connlang.model.network.link_options import LinkOptions
+from connlang.model.network.wired.matching import symbol_counts
 from connlang.model.network.wired.pool import Matches, Pool
+from connlang.model.network.wired.rules import Interactive
 
 Route = list[Connections]  # products that follow one another
 
@@ -34,7 +38,20 @@ def _weighed(matching: Value, in_reach: Value, strengths: Mapping[str, Value]) -
     return (match - mismatch) * matching + mismatch * in_reach
 
 
-def across_layers(
+def net_input(x: Value, link: Link, graph: LayerGraph, strengths: Mapping[str, Value]) -> Value:
+    """Return what x brings to a link's target. `strengths` has the link's `match`, `mismatch` or both."""
+    source, target = graph.layers[link.source], graph.layers[link.target]
+    sending, receiving = source.units.pool, target.units.pool
+    assert sending and receiving and isinstance(link.options, LinkOptions)
+    if link.matches is None:
+        return _within_layer(x, receiving, symbol_counts(target, graph.links), strengths)
+    if isinstance(source.options, Interactive) and not sending.slices:
+        x = source.options.for_exact_sums(x)
+    part, whole = (receiving, sending) if link.matches.is_downward else (sending, receiving)
+    return _across_layers(x, part, whole, link.matches, link.options.kernel, strengths)
+
+
+def _across_layers(
     x: Value,
     part: Pool,
     whole: Pool,
@@ -42,8 +59,6 @@ def across_layers(
     kernel: Sequence[float],
     strengths: Mapping[str, Value],
 ) -> Value:
-    """Return the net input that x brings across a link. `strengths` has its `match`, `mismatch` or both."""
-
     def brought(route: Route) -> Value:
         return _along(x, _reversed(route) if matches.is_downward else route)
 
@@ -112,7 +127,7 @@ def _gathering(pool: Pool, groups: Sequence[int]) -> Connections:
     return Connections(Side(pool.width), Side(count * pool.copies), pool.grid, sums)
 
 
-def within_layer(x: Value, pool: Pool, lengths: Sequence[int], strengths: Mapping[str, Value]) -> Value:
+def _within_layer(x: Value, pool: Pool, lengths: Sequence[int], strengths: Mapping[str, Value]) -> Value:
     """Return the net input that a layer's units give one another. Each has `lengths` symbols.
 
     A unit matches itself alone. The others in its reach are those of its slot and its dimension or, with

@@ -14,8 +14,8 @@ from connlang.corpus.notation import format_cell
 from connlang.ir.arrays import Indices
 from connlang.model.data.alphabets import Alphabet
 from connlang.model.network.graph import LayerGraph
-from connlang.procedures.read_outs import TIE
-from connlang.procedures.readers import distinct_rows
+from connlang.procedures.wired.read_outs import TIE
+from connlang.procedures.wired.recorders import distinct_rows
 from connlang.tables.table import Coded
 
 NONWORD = "nonword"  # the class of a response that no row spells

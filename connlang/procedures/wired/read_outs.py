@@ -14,7 +14,7 @@ TIE = "(tie)"  # stands where several units are the most active
 OMITTED = o.list_of(t.LOCATED_TEXT, "units in quotes")
 
 
-class Choice(
+class LuceChoice(
     OfUnit,
     name="choice",
     doc="The chance that a unit is chosen, by Luce's rule: exp(scale × a) / Σ exp(scale × a).",
@@ -24,12 +24,12 @@ class Choice(
         "choice(L, UNIT)", "measure", "The chance that the unit is chosen.", range=(0, 1), prominence=1
     )
 
-    unit: Expression = option(t.ON_COLUMNS, doc="the unit: its name in quotes, or the column that has it")
+    unit: Expression = option(t.UNIT, doc="the unit whose chance is wanted")
     among: tuple[Expression, ...] = option(
-        o.list_of(t.ON_COLUMNS, "units, or columns"), default="[]", doc="its rivals; by default all units"
+        o.list_of(t.UNIT, "units, or columns"), default="[]", doc="its rivals; by default all units"
     )
     foil: Expression | None = option(
-        t.ON_COLUMNS,
+        t.UNIT,
         default=None,
         doc="the other option of a forced choice; if neither is chosen, it guesses",
     )
@@ -51,7 +51,7 @@ class OfCourse(RecordOptions):
     """A record of one number from the whole time course of another."""
 
     of: OfUnit = option(
-        o.record_of(Activation, Choice),
+        o.record_of(Activation, LuceChoice),
         doc="the time course; `activation(L)` is that of L's most active unit",
     )
 
@@ -76,4 +76,4 @@ class Peak(OfCourse, name="peak", doc="The highest value in any cycle.", positio
     column = Column("peak(...)", "measure", "Its highest value in any cycle.", prominence=1)
 
 
-OF_CYCLES: tuple[type[RecordOptions], ...] = (Choice, Winner, TimeTo, Peak)
+OF_CYCLES: tuple[type[RecordOptions], ...] = (LuceChoice, Winner, TimeTo, Peak)

@@ -15,8 +15,8 @@ from connlang.ir.trials import Tap
 from connlang.model.data.alphabets import Alphabet
 from connlang.model.data.lexicons import rows_of
 from connlang.model.network.wired.pool import Pool
-from connlang.procedures.read_outs import TIE, Choice, Peak, TimeTo, Winner
 from connlang.procedures.records import Activation, OfUnit, ReadOut
+from connlang.procedures.wired.read_outs import TIE, LuceChoice, Peak, TimeTo, Winner
 from connlang.semantics.expressions import as_number, references
 from connlang.syntax.value_nodes import Expression, Literal
 from connlang.tables.table import Cells, Coded, cells
@@ -33,8 +33,8 @@ class Cycles(NamedTuple):
         return (cycle - 1, cycle) if cycle else (0 if self.each else self.total - 1, self.total)
 
 
-class Reader:
-    """The reader of one read-out, for some items. It needs the ticks from `first` to before `last`.
+class Recorder:
+    """The recorder of one read-out, for some items. It needs the ticks from `first` to before `last`.
 
     `units` has, for each item, those that it needs, or is None if it needs all. An item `lacks` a value if
     its cell for the unit is empty.
@@ -101,15 +101,15 @@ class Reader:
         return self.pool.units(np.arange(len(self.pool.names)), copies)
 
 
-class EveryUnit(Reader):
-    """The reader of `activation(L)`, which has a column for each unit."""
+class EveryUnit(Recorder):
+    """The recorder of `activation(L)`, which has a column for each unit."""
 
     def columns(self, values: Reals, items: Indices) -> Sequence[Cells]:
         return list(values.reshape(-1, values.shape[2]).T)
 
 
-class Level(Reader):
-    """The reader of one unit's activation. Of several copies, or with no unit named, it is the highest."""
+class OneUnit(Recorder):
+    """The recorder of one unit's activation. Of several copies, or with no unit named, it is the highest."""
 
     def __init__(self, record: OfUnit, pool: Pool, items: Sequence[Item], cycles: Cycles) -> None:
         super().__init__(record, pool, items, cycles)
@@ -123,12 +123,12 @@ class Level(Reader):
         return highest
 
 
-class Chance(Reader):
-    """The reader of a `choice`. Its units are the chosen one, the foil or that again, and then the rivals."""
+class Chance(Recorder):
+    """The recorder of a `choice`. Its units are the chosen one, the foil or that again, and the rivals."""
 
-    record: Choice
+    record: LuceChoice
 
-    def __init__(self, record: Choice, pool: Pool, items: Sequence[Item], cycles: Cycles) -> None:
+    def __init__(self, record: LuceChoice, pool: Pool, items: Sequence[Item], cycles: Cycles) -> None:
         super().__init__(record, pool, items, cycles)
         if pool.has_copies and record.at is None:
             message = f"a choice is made at one {pool.copy_noun} of `{record.layer}`"
@@ -164,8 +164,8 @@ class Chance(Reader):
         return chance
 
 
-class MostActive(Reader):
-    """The reader of a `winner`. A layer with slots has one in each, unless `at` picks a slot.
+class MostActive(Recorder):
+    """The recorder of a `winner`. A layer with slots has one in each, unless `at` picks a slot.
 
     Units tie if they differ by no more than `rounding` times the last bit.
     """
@@ -228,8 +228,8 @@ def in_words(winners: Indices, pools: Sequence[Pool]) -> Coded:
     return Coded.of(map(" ".join, names))[places]
 
 
-class Summary(Reader):
-    """The reader of a `time_to` or a `peak`, which gives one number for a whole time course."""
+class Summary(Recorder):
+    """The recorder of a `time_to` or a `peak`, which gives one number for a whole time course."""
 
     def __init__(self, summary: TimeTo | Peak, pool: Pool, items: Sequence[Item], cycles: Cycles) -> None:
         if summary.of.cycle is not None:
@@ -240,7 +240,9 @@ class Summary(Reader):
         self.summary = summary
         of = summary.of
         self._inner = (
-            Chance(of, pool, items, cycles) if isinstance(of, Choice) else Level(of, pool, items, cycles)
+            Chance(of, pool, items, cycles)
+            if isinstance(of, LuceChoice)
+            else OneUnit(of, pool, items, cycles)
         )
         self.units, self.lacks = self._inner.units, self._inner.lacks
 
@@ -253,14 +255,16 @@ class Summary(Reader):
         return np.where(is_reached.any(1), is_reached.argmax(1) + 1.0, np.nan)[:, None]
 
 
-def reader_of(record: ReadOut | TimeTo | Peak, pool: Pool, items: Sequence[Item], cycles: Cycles) -> Reader:
-    """Return a record's reader, and refuse any unit or place that an item names and the layer lacks."""
+def recorder_of(
+    record: ReadOut | TimeTo | Peak, pool: Pool, items: Sequence[Item], cycles: Cycles
+) -> Recorder:
+    """Return a record's recorder, and refuse any unit or place that an item names and the layer lacks."""
     if isinstance(record, TimeTo | Peak):
         return Summary(record, pool, items, cycles)
     if record.cycle and record.cycle > cycles.total:
         message = f"a trial of this test ends with cycle {cycles.total}"
         raise Mistake(message, record.span_of("cycle"), "give the test more `time`")
-    if isinstance(record, Choice):
+    if isinstance(record, LuceChoice):
         return Chance(record, pool, items, cycles)
     if isinstance(record, Winner):
         return MostActive(record, pool, items, cycles)
@@ -272,5 +276,7 @@ def reader_of(record: ReadOut | TimeTo | Peak, pool: Pool, items: Sequence[Item]
             f'name one, as in `activation({record.layer}, "{pool.names[0]}")`',
         )
     return (
-        EveryUnit(record, pool, items, cycles) if record.unit is None else Level(record, pool, items, cycles)
+        EveryUnit(record, pool, items, cycles)
+        if record.unit is None
+        else OneUnit(record, pool, items, cycles)
     )
