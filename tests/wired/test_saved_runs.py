@@ -62,6 +62,13 @@ def test_the_figures_show_the_traces_numbers(here):
         run.plot("slices", cycle=46)
 
 
+def test_a_small_weight_is_not_drawn_as_zero(here):
+    model = READING.replace("match=0.07, mismatch=-0.15", "match=0.005, mismatch=-0.0002")
+    run = connlang.loads(model + "test t = respond(lexicon)").train(out=here / "run", backend="numpy", jobs=1)
+    shown = {text.get_text() for text in run.plot("weights", layer="letters").axes[0].texts}
+    assert {"0.005", "−2e−04", "0.30"} <= shown
+
+
 def test_the_diagram_tells_excitation_from_inhibition():
     graph = connlang.loads(READING).network(backend="numpy")._subject.simulation.network.graph
     kinds = {arrow[:2]: arrow.kind for arrow in arrows_of(graph)}
@@ -80,3 +87,4 @@ def test_the_report_steps_through_the_cycles(here, name):
     assert data["step"] == "Cycle"
     np.testing.assert_allclose(np.array(words["values"]) / 100, expected, atol=0.0051)
     assert "plot RUN timecourse" in page and ("plot RUN slices" in page) == (name == "hearing")
+    assert "plot RUN learning" not in page and "plot RUN weight_change" not in page

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import SupportsFloat
@@ -37,6 +37,7 @@ class Tile:
     """One matrix of a mosaic.
 
     Its colours run from -limit to limit. One that is `beside` the tile before it shares its rows.
+    With `cell_text`, each cell also bears its number.
     """
 
     title: str
@@ -46,11 +47,11 @@ class Tile:
     columns: Sequence[str]
     limit: float
     beside: bool = False
-    with_numbers: bool = False
+    cell_text: Callable[[float], str] | None = None
 
     @cached_property
     def cell(self) -> tuple[float, float]:
-        if self.with_numbers:
+        if self.cell_text:
             return _WIDE_CELL, _WIDE_CELL / 2
         return _pitch(self.columns), _pitch(self.rows)
 
@@ -163,12 +164,14 @@ def _draw(axes: Axes, tile: Tile, x: float, heading: float, top: float) -> None:
     if not tile.beside:
         for place, label, _ in tile.marks(1):
             axes.text(left - 0.04, top - place, label, size=_SIZE, ha="right", va="center_baseline")
-    if not tile.with_numbers:
+    if not tile.cell_text:
         return
     for (row, column), value in np.ndenumerate(tile.values):
         ink = "white" if abs(value) > 0.6 * tile.limit else INK
         middle = left + (column + 0.5) * across, top - (row + 0.5) * down
-        axes.text(*middle, number(value), size=_SIZE, color=ink, ha="center", va="center_baseline")
+        axes.text(
+            *middle, tile.cell_text(float(value)), size=_SIZE, color=ink, ha="center", va="center_baseline"
+        )
 
 
 def number(value: SupportsFloat) -> str:

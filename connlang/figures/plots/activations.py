@@ -171,7 +171,8 @@ def _tiles(strip: Strip, steps: Sequence[str], with_numbers: bool) -> list[Tile]
     if strip.limit > 1:
         notes.append(f"scale ±{number(strip.limit)}")
     shared = strip.labels, steps, strip.limit
-    tiles = [Tile(short(strip.layer), ", ".join(notes), strip.values.T, *shared, False, with_numbers)]
+    cell_text = number if with_numbers else None
+    tiles = [Tile(short(strip.layer), ", ".join(notes), strip.values.T, *shared, False, cell_text)]
     if strip.targets is not None:
-        tiles.append(Tile("its target", "", strip.targets.T, *shared, True, with_numbers))
+        tiles.append(Tile("its target", "", strip.targets.T, *shared, True, cell_text))
     return tiles

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import SupportsFloat
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -58,14 +59,22 @@ def _tile(subject: Subject, weights: Weights, most: int, with_numbers: bool) -> 
     senders, sizes = sending[0] if sending else ["each" if graph.sender(weights) else source], np.abs(values)
     rows, columns = _kept(senders, sizes.max(1), most), _kept(receivers, sizes.max(0), most)
     limit = reach(values) or 1
-    notes = [f"scale ±{number(limit) if limit >= 0.1 else format(limit, '.2g')}"]
+    notes = [f"scale ±{_weight_text(limit)}"]
     if len(rows) < len(senders):
         notes.append(f"{len(rows)} of {len(senders):,} rows")
     if len(columns) < len(receivers):
         notes.append(f"{len(columns)} of {len(receivers):,} columns")
     labels = [senders[row] for row in rows], [receivers[column] for column in columns]
     title = f"{short(source)} → {short(weights.layer)}"
-    return Tile(title, ", ".join(notes), values[np.ix_(rows, columns)], *labels, limit, False, with_numbers)
+    cell_text = _weight_text if with_numbers else None
+    return Tile(title, ", ".join(notes), values[np.ix_(rows, columns)], *labels, limit, False, cell_text)
+
+
+def _weight_text(weight: SupportsFloat) -> str:
+    """Returns a weight as it is printed, with enough digits that a small one does not read as 0."""
+    if not 0 < abs(weight := float(weight)) < 0.1:
+        return number(weight)
+    return format(weight, ".3f" if abs(weight) >= 0.001 else ".0e").replace("-", "−")
 
 
 def _kept(labels: Sequence[str], strengths: Reals, most: int) -> Indices:
@@ -113,7 +122,7 @@ def _units(subject: Subject, title: str, note: str) -> Picture:
             size = 9 * min(1, 1.8 * _RADIUS / inches(label, 9))
             axes.text(x, y, label, size=size, ha="center", va="center")
             if own is not None:
-                axes.text(x + _RADIUS + 0.05, y, f"bias\n{number(own)}", va="center")
+                axes.text(x + _RADIUS + 0.05, y, f"bias\n{_weight_text(own)}", va="center")
     largest = max(reach(state.view(link.name)) for link in graph.links) or 1
     for link in graph.links:
         _arrows(axes, places[link.source], places[link.target], state.view(link.name), largest)
@@ -131,7 +140,8 @@ def _arrows(axes: Axes, starts: Reals, ends: Reals, values: Reals, largest: floa
         arrow.set(color=colour, linestyle=dashes, linewidth=0.6 + 1.8 * abs(float(value)) / largest)
         axes.add_artist(arrow)
         x, y = spots[row, column]
-        axes.text(x, y, number(value), ha="center", va="center", bbox={"fc": "white", "lw": 0, "pad": 1})
+        backing = {"fc": "white", "lw": 0, "pad": 1}
+        axes.text(x, y, _weight_text(value), ha="center", va="center", bbox=backing)
 
 
 def _label_spots(starts: Reals, ends: Reals) -> Reals:

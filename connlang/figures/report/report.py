@@ -166,7 +166,9 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
         yield from _shown(chosen, "result")
     for name in islice(_differently_fitted(chosen), _MOST_CONTRASTS):
         yield from _shown(chosen, "partial_effects", result=name)
-    yield from _shown(chosen, "learning")
+    trains = any(chosen.simulation(group).stages for group in chosen.groups)
+    if trains:
+        yield from _shown(chosen, "learning")
     pairs = [(group, test) for group in chosen.groups for test in chosen.simulation(group).tests]
     contrasted = list(dict.fromkeys(test for group, test in pairs if claimed(chosen, group, test)))
     for options in [{"test": test} for test in contrasted[:_MOST_CONTRASTS]] or [{}]:
@@ -181,8 +183,10 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
         else ["timecourse", "slices", "boundary", "recoding"]
     )
     own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
-    for kind in (*own, "activations", "weights", "weight_change"):
+    for kind in (*own, "activations", "weights"):
         yield from _shown(chosen, kind)
+    if trains:
+        yield from _shown(chosen, "weight_change")
 
 
 def _differently_fitted(chosen: Selection) -> Iterator[str]:
