@@ -9,6 +9,7 @@ from pygments.token import Keyword, Number, String
 
 from connlang.editor.tokens import Statement, Token
 from connlang.language import SIGNATURES
+from connlang.model.network.layer_kinds import LAYER_KINDS
 from connlang.semantics.options import Option, Signature
 from connlang.study.reference import RECORDS
 from connlang.syntax.keywords import CONN_STATEMENTS
@@ -18,13 +19,13 @@ def _signatures(*groups: str) -> dict[str, Signature]:
     return {each.signature.name: each.signature for group in groups for each in RECORDS[group]}
 
 
-_GROUPS = {"corpus": "Corpora", "code": "Codes", "layer": "Layers", "target": "Targets", "test": "Tests"}
+_GROUPS = {"corpus": "Corpora", "code": "Codes", "target": "Targets", "test": "Tests"}
 _ALL = _signatures(*reversed(list(RECORDS)))  # of a layer and a target of one name, the layer
 
-# What may follow the `=` of each statement. `range` is listed with the layers, but stands within one.
+# What may follow the `=` of each statement. The group "Layers" also has calls that stand within a layer.
 KINDS: Mapping[str, Mapping[str, Signature]] = {
-    keyword: {name: each for name, each in _signatures(group).items() if name != "range"}
-    for keyword, group in _GROUPS.items()
+    **{keyword: _signatures(group) for keyword, group in _GROUPS.items()},
+    "layer": {name: kind.signature for name, kind in LAYER_KINDS.items()},
 }
 CALLS = {name: each for name, each in _ALL.items() if name not in CONN_STATEMENTS}
 STATEMENTS: Mapping[str, Mapping[str, Signature]] = {

@@ -47,6 +47,7 @@ COLUMNS = {"surprisal", "AGENT", "structure"}
     [
         ("la¦", list(CONN_STATEMENTS)),
         ("layer new = ¦", [*LAYER_KINDS, "size"]),
+        ("layer new = spreading(3, pulse=¦", ["cue", "boost"]),
         ("train (¦", names(Train.signature)),
         ("train (on=heard,\n       ¦)", names(Train.signature)[1:]),
         ("train (on=¦", ["heard", "size"]),
