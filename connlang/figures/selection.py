@@ -14,6 +14,7 @@ from connlang.base.errors import Mistake, counted, listing, suggest
 from connlang.base.whole_numbers import whole_number
 from connlang.corpus.items import Item
 from connlang.figures.diagram.pathways import hidden_layer
+from connlang.ir.arrays import Reals
 from connlang.model.includes import BASE
 from connlang.model.settings import same_setting
 from connlang.model.trainable import Trainable
@@ -28,7 +29,7 @@ from connlang.tables.column import Column
 from connlang.tables.naming import EPOCH, KEYS, saved_name
 from connlang.training.subject import Subject
 
-_LARGEST = 1e100  # beyond this lies a network on its way to diverging, which no axis can hold
+LARGEST = 1e100  # beyond this lies a network on its way to diverging, which no axis can hold
 
 
 class DoesNotApply(Mistake):
@@ -293,8 +294,14 @@ def gives_messages(simulation: Simulation, test: Test | None) -> bool:
     return simulation.network.takes_messages and not any(stage.no_message for stage in simulation.stages)
 
 
+def with_gaps(values: Reals) -> Reals:
+    """Returns the values in double precision, with NaN for each that no axis can hold."""
+    values = values.astype(np.float64)
+    return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+
 def drawable(values: pd.Series[float]) -> pd.Series[float]:
-    return values[values.abs() < _LARGEST]
+    return values[values.abs() < LARGEST]
 
 
 def estimates(values: pd.Series[float], bounds: Bounds = UNBOUNDED) -> pd.DataFrame:

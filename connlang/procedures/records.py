@@ -190,9 +190,9 @@ def check_records(records: Mapping[Name, RecordOptions], options: TestOptions, c
             )
         if isinstance(record, LayerRecord):
             checker.recordable(record.layer)
-            stated = [each for each in ("unit", "at", "cycle") if each in record.given]
+            stated = record.first_given("unit", "at", "cycle")
             if stated and not checker.network.graph.wired:
                 hint = f"record `{record.kind}({record.layer})`, which has a column for each unit"
-                raise Mistake(f"`{stated[0]}` is for a hand-wired network", record.given[stated[0]], hint)
+                raise Mistake(f"`{stated}` is for a hand-wired network", record.given[stated], hint)
         elif isinstance(record, SetRecord):
             checker.vocabulary.word_numbers(record.words)

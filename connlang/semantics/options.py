@@ -185,6 +185,10 @@ class Options(_MakesDataclasses):
             raise KeyError(f"`{self.signature.name}` has no option `{name}`")
         return self.given.get(name, self.span)
 
+    def first_given(self, *names: str) -> str | None:
+        """Returns the first of these options that the statement or call states, if any."""
+        return next((name for name in names if name in self.given), None)
+
 
 def _options_by_field(record: type[Options]) -> dict[str, Option]:
     declared = {each.name: each.metadata for each in fields(record) if "option" in each.metadata}

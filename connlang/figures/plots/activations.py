@@ -112,9 +112,10 @@ def strips(subject: Subject, items: Sequence[Item], most: int, most_numbered: in
     for name, layer in graph.recordable.items():
         values, labels = np.vstack([each.activations[name] for each in traces]), graph.labels(name)
         targets = np.vstack([each.targets[name] for each in traces]) if name in graph.targets else None
-        strength = _salience(values) + (0 if targets is None else _salience(targets))
         if (pool := layer.units.pool) and np.isfinite(values).all():  # only what rises above 0 is sent on
             strength = _best_copies(values.max(0), pool)
+        else:
+            strength = _salience(values) + (0 if targets is None else _salience(targets))
         kept = np.arange(min(layer.size, most_numbered)) if numbered(labels) else strongest(strength, most)
         shown = None if targets is None else targets[:, kept]
         yield Strip(name, layer.size, [labels[unit] for unit in kept], values[:, kept], shown)

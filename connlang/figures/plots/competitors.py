@@ -11,13 +11,13 @@ from connlang.base.errors import Mistake, counted
 from connlang.figures.drawing.style import BLUE, GREY, Picture, Point, legend, look, panels, short
 from connlang.figures.drawing.tiles import number
 from connlang.figures.plots.activations import title_of
-from connlang.figures.selection import DoesNotApply, Selection
+from connlang.figures.selection import DoesNotApply, Selection, with_gaps
 from connlang.ir.arrays import Indices, Reals
 from connlang.model.network.wired.matching import symbol_counts
 from connlang.model.network.wired.pool import Pool
 from connlang.procedures.tracing import trace
 
-_MOST_NAMED, _MOST_LINES, _MOST_PANELS, _MOST_BARS, _LARGEST = 6, 100, 6, 8, 1e100
+_MOST_NAMED, _MOST_LINES, _MOST_PANELS, _MOST_BARS = 6, 100, 6, 8
 
 
 def _pool_shown(chosen: Selection) -> tuple[str, Pool]:
@@ -26,10 +26,6 @@ def _pool_shown(chosen: Selection) -> tuple[str, Pool]:
     if (pool := simulation.network.graph.layers[layer].units.pool) is None:
         raise Mistake(f"`{layer}` is not hand-wired, so it has no competitors", hint="plot its `activations`")
     return layer, pool
-
-
-def _finite(values: Reals) -> Reals:
-    return np.where(np.abs(values := values.astype(np.float64)) < _LARGEST, values, np.nan)
 
 
 def _highest(peaks: Reals, most: int) -> Indices:
@@ -41,7 +37,7 @@ def competitors(chosen: Selection) -> Picture:
     subject, (layer, pool) = chosen.subject(chosen.group), _pool_shown(chosen)
     asked = chosen.items(subject, 1)
     items, labels = asked[:_MOST_PANELS], pool.names if pool.slices else pool.labels
-    courses = [_finite(trace(subject, item, warns=False).activations[layer]) for item in items]
+    courses = [with_gaps(trace(subject, item, warns=False).activations[layer]) for item in items]
     if pool.slices:
         courses = [each[:, pool.grid].max(2) for each in courses]
     peaks = [np.fmax.reduce(each, 0) for each in courses]
@@ -85,7 +81,7 @@ def slices(chosen: Selection) -> Picture:
         raise DoesNotApply(f"`{layer}` has no slices", hint="name another with `layer`")
     if len(items := chosen.items(subject, 1)) > 1:
         raise Mistake("this figure shows one item at a time")
-    values = _finite(trace(subject, items[0], warns=False).activations[layer])[:, pool.grid]
+    values = with_gaps(trace(subject, items[0], warns=False).activations[layer])[:, pool.grid]
     cycles, lengths = (
         _cycles(chosen.options.cycle, len(values)),
         symbol_counts(graph.layers[layer], graph.links),

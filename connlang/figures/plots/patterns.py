@@ -17,7 +17,7 @@ from connlang.figures.diagram.pathways import hidden_layer
 from connlang.figures.drawing.labels import label_points
 from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, legend, look, panels, short, wrapped
 from connlang.figures.plots.activations import first_patterns, steps_of
-from connlang.figures.selection import DoesNotApply, Selection
+from connlang.figures.selection import LARGEST, DoesNotApply, Selection
 from connlang.ir.arrays import Reals
 from connlang.ir.dataset import Dataset, FieldData
 from connlang.model.data.fields import PATTERN
@@ -28,7 +28,6 @@ from connlang.procedures.test_network import TestNetwork
 from connlang.training.subject import Subject
 
 _GRID, _MOST_PATTERNS, _MOST_PANELS, _MOST_LINES = 120, 500, 12, 8
-_LARGEST = 1e100  # beyond this lies a network on its way to diverging, which no axis can hold
 Key = dict[str, Artist]
 
 
@@ -51,7 +50,7 @@ class _Task:
     def seen(self, dataset: Dataset, layer: str) -> Reals:
         with self.test_network.aside():
             values = self.test_network.observe(dataset, np.arange(len(dataset)), (layer,)).activations[layer]
-        sound = np.abs(values.astype(np.float64)) < _LARGEST
+        sound = np.abs(values.astype(np.float64)) < LARGEST
         self.has_diverged |= not sound.all()
         return np.where(sound, values.astype(np.float64), 0)
 

@@ -27,11 +27,11 @@ from connlang.figures.plots.activations import (
     title_of,
 )
 from connlang.figures.plots.competitors import competitors
-from connlang.figures.selection import DoesNotApply, Selection
+from connlang.figures.selection import DoesNotApply, Selection, with_gaps
 from connlang.ir.arrays import Indices, Reals
 from connlang.procedures.tracing import trace
 
-_MOST_NAMED, _MOST_LINES, _MOST_PANELS, _LARGEST = 3, 200, 6, 1e100
+_MOST_NAMED, _MOST_LINES, _MOST_PANELS = 3, 200, 6
 _MOST_ON = 6
 _WIDEST = 9.0  # inches
 
@@ -48,8 +48,7 @@ def timecourse(chosen: Selection) -> Picture:
     )
     asked = chosen.items(subject, 1, "predict")
     items, labels = asked[:_MOST_PANELS], subject.simulation.network.graph.labels(layer)
-    courses = [trace(subject, item, warns=False).activations[layer].astype(float) for item in items]
-    courses = [np.where(np.abs(each) < _LARGEST, each, np.nan) for each in courses]
+    courses = [with_gaps(trace(subject, item, warns=False).activations[layer]) for item in items]
     ranges = np.ptp(np.nan_to_num(np.vstack(courses)), axis=0)
     shown, named = strongest(ranges, _MOST_LINES), np.argsort(-ranges, kind="stable")[:_MOST_NAMED]
     if graph.settle:

@@ -237,7 +237,7 @@ class _Maker:
 
     def _grammar(self, options: Generate | Written) -> CheckedGrammar | None:
         if options.grammar is None:
-            if option := next((name for name in ("language", "set") if name in options.given), None):
+            if option := options.first_given("language", "set"):
                 raise Mistake(f"`{option}` needs a `grammar`", options.span_of(option))
             return None
         file, settings = self.scope.open(options.grammar, ".lang"), options.set

@@ -44,7 +44,8 @@ class Repertoire:
         return alphabet, lambda symbol: np.eye(1, len(numbers), numbers[symbol])[0]
 
 
-def _cells(items: Sequence[Item], column: str) -> list[str]:
+def column_texts(items: Sequence[Item], column: str) -> list[str]:
+    """Return each item's cell in a column, as text with no spaces around it."""
     key = column_key(column)
     return [format_cell(item.columns.get(key)).strip() for item in items]
 
@@ -104,7 +105,7 @@ class DisplayCoding(Coding):
 
     def data(self, material: Material) -> Iterator[FieldData]:
         columns = [column for column, _ in self.onsets]
-        cells = [_cells(material.items, column) for column in columns]
+        cells = [column_texts(material.items, column) for column in columns]
         _require_some(material, columns, cells)
         for own in cells:
             yield _sparse_rows(own, material, self._patterns(material, own))
@@ -160,7 +161,7 @@ class SpeechCoding(Coding):
         return (Field(f"{self.column} on {self.layer}", "sparse", (width,), "item"),)
 
     def data(self, material: Material) -> Iterator[FieldData]:
-        cells = _cells(material.items, self.column)
+        cells = column_texts(material.items, self.column)
         _require_some(material, [self.column], [cells])
         alphabet, vector = self.repertoire.reader(material, cells)
         room = (self.slices - 1) // self.every
@@ -205,7 +206,7 @@ class PulseCoding(Coding):
         return (Field(f"{self.column} of {self.owner} on {self.layer}", "sparse", (self.width,), "item"),)
 
     def data(self, material: Material) -> Iterator[FieldData]:
-        cells = _cells(material.items, self.column)
+        cells = column_texts(material.items, self.column)
         if len(material.vocabulary.stimuli) == 1:  # beside other input, it may be left out
             _require_some(material, [self.column], [cells])
         targets: Mapping[str, tuple[tuple[int, float], ...]] = dict(self.targets)

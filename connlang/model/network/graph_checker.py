@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -183,19 +182,15 @@ class GraphChecker:
         if target.options.gates:
             options = _into_gates(options, source, target)
         if source.integrates and target.integrates and isinstance(options, LinkOptions):
-            if "delay" in options.given and not options.delay:
-                raise Mistake(
-                    "a link between integrating layers reads the last tick", options.span_of("delay")
-                )
-            options = replace(options, delay=1)
+            options = options.delayed("a link between integrating layers reads the last tick")
         if isinstance(options, BindOptions):
             if {source.units.inventory, target.units.inventory} != {"roles", "concepts"}:
                 message = "a bind runs between a layer sized @roles and one sized @concepts"
                 raise Mistake(message, connection.span, "a plain `link` has learned weights")
             return Link(source.name, target.name, options)
-        idle = [option for option in ("init", "rate") if option in options.given]
+        idle = options.first_given("init", "rate")
         if idle and options.fixed is not None:
-            raise Mistake(f"a fixed link has no use for `{idle[0]}`", options.span_of(idle[0]))
+            raise Mistake(f"a fixed link has no use for `{idle}`", options.span_of(idle))
         if options.one_to_one:
             self._same_size(source, target.name, target.size, options.span_of("one_to_one"))
         return Link(source.name, target.name, options, self._omitted(source, options))
@@ -293,6 +288,4 @@ def _into_gates(options: LinkOptions | BindOptions, source: Layer, target: Layer
         raise Mistake(message, options.span, "end it at a `linear` layer, and link that one onward")
     if source.name != target.name:
         return options
-    if "delay" in options.given and not options.delay:
-        raise Mistake(f"`{target.name}` can read only its own last tick", options.span_of("delay"))
-    return replace(options, delay=1)
+    return options.delayed(f"`{target.name}` can read only its own last tick")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from connlang.base.errors import Mistake
 from connlang.model import option_types as t
 from connlang.semantics import options as o
 from connlang.semantics.options import Options, option
@@ -47,6 +50,12 @@ class LinkOptions(Options, name="link", doc="Weights from every unit of one laye
         """Those of `match` and `mismatch` that are given. They are a hand-wired link's only weights."""
         stated = {"match": self.match, "mismatch": self.mismatch}
         return {name: value for name, value in stated.items() if value is not None}
+
+    def delayed(self, refusal: str) -> LinkOptions:
+        """Returns the options of a link that must read the last tick. `delay=0` gets the `refusal`."""
+        if "delay" in self.given and not self.delay:
+            raise Mistake(refusal, self.span_of("delay"))
+        return replace(self, delay=1)
 
 
 OF_WIRING = ("match", "mismatch", "by", "kernel", "squared")

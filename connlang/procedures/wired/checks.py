@@ -58,9 +58,9 @@ def wired_columns(options: Respond, corpus: CorpusSource, checker: TestChecker) 
         "rate": "it does not learn",
         "after": "it does not learn; show a prime with `display`",
     }
-    if stated := [name for name in reasons if name in options.given]:
-        message = f"a hand-wired network has no use for `{stated[0]}`"
-        raise Mistake(message, options.span_of(stated[0]), reasons[stated[0]])
+    if stated := options.first_given(*reasons):
+        message = f"a hand-wired network has no use for `{stated}`"
+        raise Mistake(message, options.span_of(stated), reasons[stated])
     if options.answer and column_key(options.answer) not in corpus.columns:
         message = f"`{corpus.name}` has no column `{options.answer}`"
         raise Mistake(message, options.span_of("answer"), suggest(options.answer, corpus.columns))

@@ -19,7 +19,7 @@ from connlang.procedures.records import Activation, OfUnit, ReadOut
 from connlang.procedures.wired.read_outs import TIE, LuceChoice, Peak, TimeTo, Winner
 from connlang.semantics.expressions import as_number, references
 from connlang.syntax.value_nodes import Expression, Literal
-from connlang.tables.table import Cells, Coded, cells
+from connlang.tables.table import Cells, Coded, cells, coded, distinct
 
 
 class Cycles(NamedTuple):
@@ -141,8 +141,8 @@ class Chance(Recorder):
             rivals = np.sort(np.column_stack([*own, *map(self._names, record.among)]))
         else:
             rivals = np.broadcast_to(np.arange(len(pool.names)), (len(items), len(pool.names)))
-        self._names_read, self._copy = np.column_stack([*own, rivals]), self._copies()
-        self.units = pool.units(self._names_read, self._copy)
+        self._names_read = np.column_stack([*own, rivals])
+        self.units = pool.units(self._names_read, self._copies())
         self._unread = self.first if record.rate < 1 else 0  # a running mean needs the earlier ticks
         self.first -= self._unread
 
@@ -209,13 +209,9 @@ def _may_win(pool: Pool, omitted: Sequence[Literal], layer: str) -> Flags:
 
 
 def distinct_rows(numbers: Indices) -> tuple[list[tuple[int, ...]], Indices]:
-    """Return the different rows of an array of numbers from -1, and each row's place among them."""
-    places = np.zeros(len(numbers), np.int64)
-    for column in numbers.T:
-        _, first, places = np.unique(
-            places * (column.max() + 2) + column + 1, return_index=True, return_inverse=True
-        )
-    return list(map(tuple, numbers[first].tolist())), places
+    """Return the different rows of an array, and each row's place among them."""
+    examples, places = distinct([coded(column) for column in numbers.T], len(numbers))
+    return list(map(tuple, numbers[examples].tolist())), places
 
 
 def in_words(winners: Indices, pools: Sequence[Pool]) -> Coded:

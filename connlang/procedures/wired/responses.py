@@ -10,9 +10,9 @@ import numpy as np
 
 from connlang.base.errors import Mistake, Span, counted, listing, suggest
 from connlang.corpus.items import Item, column_key
-from connlang.corpus.notation import format_cell
 from connlang.ir.arrays import Indices
 from connlang.model.data.alphabets import Alphabet
+from connlang.model.data.stimulus_codings import column_texts
 from connlang.model.network.graph import LayerGraph
 from connlang.procedures.wired.read_outs import TIE
 from connlang.procedures.wired.recorders import distinct_rows
@@ -86,7 +86,7 @@ class Responses:
 
         A cell has a row's name, or else a symbol for each place.
         """
-        cells = [format_cell(item.columns.get(column_key(column))).strip() for item in items]
+        cells = column_texts(items, column)
         lacking = f"this answer cannot be given, since no unit of {listing(self._layers, 'or')} is"
         name, spellings = self._lexicon or ("", [])
         rows = self._graph.wired[name].numbers if name else {}

@@ -27,11 +27,9 @@ class _End(NamedTuple):
 
 def refuse_wiring(options: LinkOptions | BindOptions, target: Layer) -> None:
     """Refuse the options of hand-wiring on a link into a layer that is not hand-wired."""
-    if stated := [name for name in OF_WIRING if name in options.given]:
-        message = (
-            f"`{stated[0]}` is for a link into a hand-wired layer, and `{target.name}` is `{target.kind}`"
-        )
-        raise Mistake(message, options.span_of(stated[0]), "make it `bounded` or `spreading`")
+    if stated := options.first_given(*OF_WIRING):
+        message = f"`{stated}` is for a link into a hand-wired layer, and `{target.name}` is `{target.kind}`"
+        raise Mistake(message, options.span_of(stated), "make it `bounded` or `spreading`")
 
 
 def wired_link(
@@ -41,20 +39,16 @@ def wired_link(
     if isinstance(options, BindOptions):
         raise Mistake(f"a bind cannot end at the hand-wired layer `{target.name}`", options.span)
     if source.is_wired:
-        if "delay" in options.given and not options.delay:
-            raise Mistake("a link between hand-wired layers reads the last cycle", options.span_of("delay"))
-        options = replace(options, delay=1)
+        options = options.delayed("a link between hand-wired layers reads the last cycle")
     if options.fixed is not None:
-        if stated := [name for name in OF_WIRING if name in options.given]:
-            raise Mistake(f"a fixed link has no use for `{stated[0]}`", options.span_of(stated[0]))
+        if stated := options.first_given(*OF_WIRING):
+            raise Mistake(f"a fixed link has no use for `{stated}`", options.span_of(stated))
         return Link(source.name, target.name, options)
     if not options.strengths:
         message = f"nothing is learned in `{target.name}`, so this link needs its weights"
         raise Mistake(message, options.span, "give it `match=`, `mismatch=` or both")
-    if stated := [name for name in ("init", "rate", "one_to_one", "omit") if name in options.given]:
-        raise Mistake(
-            f"a link that is wired by match has no use for `{stated[0]}`", options.span_of(stated[0])
-        )
+    if stated := options.first_given("init", "rate", "one_to_one", "omit"):
+        raise Mistake(f"a link that is wired by match has no use for `{stated}`", options.span_of(stated))
     if source.units.pool is None or target.units.pool is None:
         message = f"the units of `{source.name}` stand for no symbols, so none can match"
         raise Mistake(message, options.span, "show the input with `display` or `speech`, or write `fixed=`")
@@ -65,11 +59,9 @@ def wired_link(
 def _matches(sender: _End, receiver: _End, options: LinkOptions, around: Surroundings) -> Matches | None:
     """Return the matches across a link, or None within one layer, where a unit matches only itself."""
     if sender.name == receiver.name:
-        if stated := [name for name in ("by", "kernel") if name in options.given]:
+        if stated := options.first_given("by", "kernel"):
             hint = "there a unit matches itself alone, and `covers` says which units overlap"
-            raise Mistake(
-                f"a link within a layer has no use for `{stated[0]}`", options.span_of(stated[0]), hint
-            )
+            raise Mistake(f"a link within a layer has no use for `{stated}`", options.span_of(stated), hint)
         return None
     part, whole = _part_and_whole(sender, receiver, options)
     _check_copies(part, whole, options)

@@ -25,16 +25,13 @@ class Pulse(Options):
         last=True,
     )
 
-    def check(self, wiring: Wiring) -> None:
-        if wiring.pool(wiring.name).has_copies:
-            raise Mistake("a pulse needs a layer with no slots or slices", self.span)
-
     def units(self, last: Value, wiring: Wiring) -> Value:
         """Return each unit's share of the pulse, given the activations after the last cycle."""
         raise NotImplementedError
 
     def lower(self, last: Value, wiring: Wiring) -> Value:
-        self.check(wiring)
+        if wiring.pool(wiring.name).has_copies:
+            raise Mistake("a pulse needs a layer with no slots or slices", self.span)
         return self.units(last, wiring) * (self.size * wiring.inputs.is_cycle(self.after + 1))
 
 
@@ -59,9 +56,8 @@ class Cue(Pulse, name="cue", doc="A pulse to the units that an item's column nam
             (name, tuple((pool.numbers[each], own[each]) for each in own if each in pool.numbers))
             for name, own in zip(wiring.pool(owner).names, listed, strict=True)
         )
-        return wiring.inputs.given(PulseCoding(wiring.name, pool.width, self.column, owner, tuple(targets)))[
-            0
-        ]
+        coding = PulseCoding(wiring.name, pool.width, self.column, owner, tuple(targets))
+        return wiring.inputs.given(coding)[0]
 
 
 class Boost(Pulse, name="boost", doc="A pulse to the layer's most active unit, or to all that tie."):
