@@ -28,6 +28,11 @@ def log(number: float) -> float:
     return float(_DIGITS.ln(decimal.Decimal.from_float(number)))
 
 
+def power(base: float, exponent: float) -> float:
+    """Returns base to that power. Python's `**` is the system's, whose last bit may differ."""
+    return float(_DIGITS.power(*map(decimal.Decimal.from_float, (base, exponent))))
+
+
 def highest(rough: _Reals, scale: _Reals | float, exactly: Callable[[_Indices, int], _Reals]) -> _Indices:
     """Returns for each row the first column with the highest score.
 

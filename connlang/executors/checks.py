@@ -15,7 +15,7 @@ import numpy as np
 from connlang.ir import ops
 from connlang.ir.arrays import Flags, Reals
 from connlang.ir.dataset import Dataset, Field, FieldData
-from connlang.ir.graph import Graph
+from connlang.ir.graph import ALL_TICKS, Graph
 from connlang.ir.optimisers import Method, UpdateRule
 from connlang.ir.program import producing_program
 from connlang.ir.state import LAST_WORD, NO_WORD, State, StateLayout
@@ -94,11 +94,12 @@ class Checks:
             {*recording.activations, *recording.errors} <= self.graph.named.keys(),
             "a recording of the graph's names",
         )
-        require(is_whole(recording.through_time, 0, np.inf), "`through_time` of 0 or more")
+        self._through_time(recording.through_time)
 
     def tapping(self, state: State, dataset: Dataset, trials: Trials, taps: Sequence[Tap]) -> None:
         self._presenting(state, dataset, trials)
         require(not (trials.continuous or self.graph.feedback), "no stream and no feedback to tap")
+        require(not self.graph.attends, "no attention to tap")
         shortest = trials.ticks.min(initial=_MOST_TICKS)
         for tap in taps:
             require(tap.name in self.graph.named, "taps of the graph's names")
@@ -143,6 +144,7 @@ class Checks:
         # Seen as unsigned, a negative number is too large.
         require(_all(trials.item.view(np.uint64) < len(dataset)), "each `item` within the corpus")
         require(_all((trials.start >= 0) & (trials.start < trials.stop)), "trials of one tick or more")
+        require(not (trials.continuous and self.graph.attends), "no stream, for attention")
         if trials.draws is not None:
             _array(trials.draws, "draws", _REAL, int(trials.ticks.sum()), self.graph.draws)
 
@@ -178,5 +180,10 @@ class Checks:
         require(rule.method in get_args(Method), "a known method")
         require(rule.bound in ("none", "layer", "network"), "a known bound")
         require(rule.momentum_of in ("step", "gradient"), "a known kind of momentum")
-        require(is_whole(rule.through_time, 0, np.inf), "`through_time` of 0 or more")
+        require(not (rule.per_word and self.graph.attends), "updates by whole trials, for attention")
+        self._through_time(rule.through_time)
         self._passed.add(rule)
+
+    def _through_time(self, ticks: int) -> None:
+        require(is_whole(ticks, 0, np.inf), "`through_time` of 0 or more")
+        require(not (self.graph.attends and 0 < ticks < ALL_TICKS), "no truncated error, for attention")

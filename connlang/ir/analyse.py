@@ -19,6 +19,8 @@ def steady_nodes(graph: Graph, weights_change: bool) -> frozenset[int]:
                 varies = fact != "producing"
             case ops.Param() | ops.MatMul() | ops.Lookup():
                 varies = weights_change
+            case ops.Position() | ops.Attend() | ops.AttendError():
+                varies = True
             case _:
                 varies = isinstance(op, ops.Previous | ops.Draws | ops.Delay | ops.Advance)
         if not varies and steady.issuperset(inputs):

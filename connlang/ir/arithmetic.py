@@ -33,6 +33,7 @@ FUNCTIONS: Mapping[ops.Function, Callable[..., Any]] = {
     "expm1": np.expm1,
     "log": np.log,
     "tanh": np.tanh,
+    "sin": np.sin,
     "at_least": np.maximum,
     "less": np.less,
     "where": _where,

@@ -5,12 +5,13 @@ g is dE/dy, for a node with the result y.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import accumulate
 
 from connlang.ir import ops
-from connlang.ir.builder import Builder, Value, join, sign, where
+from connlang.ir.builder import Builder, Value, join, sign, sin, where
 from connlang.ir.graph import Gradient, Graph, closure
 
 Slope = Callable[..., Value]
@@ -30,6 +31,7 @@ _SLOPES: Mapping[ops.Function, tuple[Slope | None, ...]] = {
     "expm1": (lambda g, y, x: g * (y + 1),),
     "log": (lambda g, y, x: g / x,),
     "tanh": (lambda g, y, x: g * (1 - y * y),),
+    "sin": (lambda g, y, x: g * sin(x + math.pi / 2),),
     "at_least": (lambda g, y, x, bound: g * (y > bound), None),
     "less": (None, None),
     "where": (None, lambda g, y, flag, a, b: where(flag, g, 0), lambda g, y, flag, a, b: where(flag, 0, g)),
@@ -73,6 +75,7 @@ def differentiate(
     """The graph with the gradients of the `learning` weights, and the errors of the values named `errors`.
 
     Error crosses each `Delay` of up to `through_time` ticks; how far it goes in all is up to the schedule.
+    It crosses an `Attend` whatever `through_time` is.
     With `newest_only`, it starts from the newest tick alone.
     """
     wanted = {graph.named[name] for name in errors}
@@ -161,6 +164,9 @@ class _Backward:
                 self._send(inputs[0], g.apply(ops.Bind(field, scale, not transposed), xs[0].width))
             case ops.Spread(connections):
                 self._send(inputs[0], g.spread(connections.transposed()))
+            case ops.Attend():
+                error = self.builder.add(ops.AttendError(op), [xs[0], g], xs[0].width)
+                self._send(inputs[0], error)
             case ops.Reduce("sum") | ops.Named() | ops.Sparse():
                 self._send(inputs[0], g)
             case ops.Reduce("max"):

@@ -19,7 +19,7 @@ from connlang.ir.graph import Feedback, Gradient, Graph, Weights
 
 Operand: TypeAlias = "Value | float"
 # NumPy rounds these differently on different processors, so they are left to the executor, except at 0.
-_INEXACT = ("exp", "expm1", "log", "tanh")
+_INEXACT = ("exp", "expm1", "log", "tanh", "sin")
 
 
 def _operator(function: ops.Function, swapped: bool = False) -> Callable[[Value, Operand], Value]:
@@ -120,7 +120,7 @@ def _of_one(function: ops.Function) -> Callable[[Value], Value]:
 
 
 sign, sqrt, exp = _of_one("sign"), _of_one("sqrt"), _of_one("exp")
-expm1, log, tanh = _of_one("expm1"), _of_one("log"), _of_one("tanh")
+expm1, log, tanh, sin = _of_one("expm1"), _of_one("log"), _of_one("tanh"), _of_one("sin")
 
 
 def where(flag: Value, yes: Operand, no: Operand) -> Value:
@@ -196,6 +196,9 @@ class Builder:
     def flag(self, fact: Any) -> Value:
         return self.add(ops.Flag(fact), [], 1)
 
+    def position(self) -> Value:
+        return self.add(ops.Position(), [], 1)
+
     def draws(self, width: int, otherwise: float) -> Value:
         """A new stretch of the tick's random numbers."""
         self.draw_count += width
@@ -250,7 +253,18 @@ class Builder:
                 return inputs[0]
             case ops.Reduce("sum"), _ if (index := inputs[0].hot_index) is not None:
                 return index > -1
+            case ops.Join(), _:
+                return self._whole_of(inputs)
         return None
+
+    def _whole_of(self, parts: Sequence[Value]) -> Value | None:
+        """Return the value that these are the slices of, if they are all of it and in their order."""
+        sources, start = self.nodes[parts[0].number].inputs, 0
+        for part in parts:
+            if self.nodes[part.number] != (ops.Slice(start), sources, part.width):
+                return None
+            start += part.width
+        return Value(self, sources[0]) if self.nodes[sources[0]].width == start else None
 
     def _simplified_map(self, function: ops.Function, inputs: Sequence[Value]) -> Value | None:
         constants = [each.constant for each in inputs]

@@ -75,8 +75,13 @@ class Graph:
 
     @cached_property
     def delays(self) -> tuple[ops.Delay, ...]:
-        """The graph's delays, which are all that it remembers from one tick to the next."""
+        """The graph's delays, which are all that it can remember from one trial to the next."""
         return tuple(sorted({node.op for node in self.nodes if isinstance(node.op, ops.Delay)}))
+
+    @cached_property
+    def attends(self) -> bool:
+        """Whether it reads a trial's past directly. It then runs whole trials, and keeps all their ticks."""
+        return any(isinstance(node.op, ops.Attend) for node in self.nodes)
 
     @property
     def output(self) -> str | None:

@@ -25,6 +25,7 @@ Function = Literal[
     "expm1",
     "log",
     "tanh",
+    "sin",
     "at_least",
     "less",
     "where",
@@ -55,6 +56,11 @@ class Flag:
     """
 
     fact: Literal["producing", "first_tick", "newest_tick"]
+
+
+@dataclass(frozen=True)
+class Position:
+    """The number of the tick in its trial, from 0."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +109,35 @@ class Advance:
     """The named value at the next tick, or 0 at the last. Only differentiation makes one."""
 
     source: str
+
+
+# Operations over a trial's past. They read their inputs at other ticks too, so nothing may overwrite those.
+
+
+@dataclass(frozen=True)
+class Attend:
+    """Each head's mixture of the values of this tick and earlier ones, by how well their keys fit its query.
+
+    x is the queries, keys and values, end to end, and each third is parted among the heads. A head has its
+    `recency`, and sees `window` ticks or else all. ir/attention.py has the equations.
+    """
+
+    recency: tuple[float, ...]
+    window: int | None
+
+    @property
+    def heads(self) -> int:
+        return len(self.recency)
+
+
+@dataclass(frozen=True)
+class AttendError:
+    """The error of an `Attend`'s input, from this tick and later ones. Only differentiation makes one.
+
+    The inputs are (x, g). Its ticks are run from the last to the first, and each adds to earlier ones.
+    """
+
+    of: Attend
 
 
 # Products with a matrix
@@ -229,12 +264,15 @@ Op = (
     Input
     | Previous
     | Flag
+    | Position
     | Draws
     | Param
     | Const
     | Table
     | Delay
     | Advance
+    | Attend
+    | AttendError
     | MatMul
     | Lookup
     | Bind

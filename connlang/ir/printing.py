@@ -93,6 +93,9 @@ class _Printer:
                 return f"{xs[0]}[{xs[1]}]"
             case ops.Bind(field, scale, transposed):
                 return f"{scale:g} * {xs[0]} @ {field}'" if transposed else f"{scale:g} * {xs[0]} @ {field}"
+            case ops.Attend(recency, window) | ops.AttendError(ops.Attend(recency, window)):
+                title = "attend" if isinstance(op, ops.Attend) else "attend_error"
+                return f"{title}({', '.join(xs)}, recency={_listed(recency)}, window={window or 'all'})"
             case ops.Named():
                 return xs[0]
             case ops.Custom(None):

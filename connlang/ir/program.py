@@ -53,7 +53,7 @@ class Program:
                 reading[source].append(step)
         kept = {number for _, number in self.graph.names}
         kept |= {n for term in self.graph.gradients for n in (term.x, term.d) if n is not None}
-        kept |= {node.inputs[0] for node in nodes if isinstance(node.op, ops.Sparse)}
+        kept |= {node.inputs[0] for node in nodes if isinstance(node.op, ops.Sparse | ops.Attend)}
         for stage in stages:
             for number in (number for step in stage for number in step):
                 op, _, width = nodes[number]

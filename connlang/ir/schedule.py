@@ -70,7 +70,7 @@ def loop_width(graph: Graph, number: int) -> int | None:
     match op:
         case ops.Map() | ops.OneHot() | ops.Slice() | ops.Delay() | ops.Advance():
             return width
-        case ops.Previous() | ops.Flag():
+        case ops.Previous() | ops.Flag() | ops.Position():
             return 1
         case ops.Input(field) if graph.field[field].kind == "index":
             return 1

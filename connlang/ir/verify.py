@@ -84,6 +84,11 @@ def _fits(graph: Graph, op: ops.Op, inputs: list[ops.GraphNode], width: int) -> 
             return width == 1 and graph.feedback is not None
         case ops.Flag(fact), []:
             return width == 1 and fact in ("producing", "first_tick")
+        case ops.Position(), []:
+            return width == 1
+        case ops.Attend(recency, window), [x]:
+            is_window = window is None or is_whole(window, 1, MOST_UNITS)
+            return x == 3 * width and bool(recency) and not width % len(recency) and is_window
         case ops.Draws(place), []:
             return is_whole(place, 0, graph.draws - width)
         case ops.Param(name), []:

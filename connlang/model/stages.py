@@ -30,6 +30,7 @@ _RATE = {
     "adam": 0.001,
     "delta_bar_delta": 0.001,
 }
+_WINDOW = "to limit its memory, give it a `window`"
 _BETA2 = {"adadelta": 0.95, "rmsprop": 0.9}
 _ONLY_FOR = {
     "momentum": ("descent", "delta_bar_delta"),
@@ -151,7 +152,9 @@ def check_stage(scope: Scope, options: Train, network: LoweredNetwork, corpus: C
         hint = "add a `target`, such as `target output = next_word()`"
         raise Mistake("nothing can be learned, since no layer has a target", options.span, hint)
     _check_targets(network, corpus, options.on)
-    frozen = {weights_of(scope, link, network) for link in options.freeze}
+    for name in network.graph.transformers:
+        _check_attending(options, name)
+    frozen = {name for link in options.freeze for name in _frozen_by(scope, link, network)}
     settles = network.graph.settle is not None
     if settles and (options.batch == "word" or options.restart != "sentence"):
         raise Mistake("a network that settles learns from whole items, each from rest", options.span)
@@ -206,6 +209,28 @@ def check_stage(scope: Scope, options: Train, network: LoweredNetwork, corpus: C
         first=options.first,
         test_at=options.test_at,
     )
+
+
+def _check_attending(options: Train, layer: str) -> None:
+    """Refuses the ways of training that cut an item up, or run on past it."""
+    if options.restart != "sentence":
+        message = f"the transformer `{layer}` takes one whole item at a time, so it restarts with each"
+        hint = "put the sentences of a passage in one item" if options.restart == "never" else _WINDOW
+        raise Mistake(message, options.span_of("restart"), hint)
+    if options.batch == "word":
+        message = f"the transformer `{layer}` learns from all the words of an item at once"
+        raise Mistake(message, options.span_of("batch"), "use `batch=1` or more")
+    if options.through_time not in (0, "all"):
+        message = f"error goes back through all that `{layer}` attends to, so it cannot be cut off"
+        raise Mistake(message, options.span_of("through_time"), f"delete this, or write `all`; {_WINDOW}")
+
+
+def _frozen_by(scope: Scope, link: LinkName, network: LoweredNetwork) -> list[str | None]:
+    """Returns a link's weights, or all those within a part of a layer, as for `block1 -> hidden`."""
+    owned = [each.name for each in network.weights if each.layer == link.target]
+    within: list[str | None] = [name for name in owned if name.startswith(f"{link.source}.")]
+    is_link = f"{link.source}->{link.target}" in owned
+    return within if within and not is_link else [weights_of(scope, link, network)]
 
 
 def _check_targets(network: LoweredNetwork, corpus: CorpusSource, use: Name) -> None:

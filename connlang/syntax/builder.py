@@ -58,8 +58,9 @@ class ValueBuilder(Transformer_NonRecursive[Token, Any]):
     def set_name(self, meta: Meta, token: Token) -> Expression:
         return value_nodes.SetName(self.span(token), token[1:])
 
-    def link_value(self, meta: Meta, source: Token, target: Token) -> Expression:
-        return value_nodes.LinkName(self.span(meta), str(source), str(target))
+    def link_value(self, meta: Meta, *names: Token) -> Expression:
+        source = ".".join(name.removeprefix(".") for name in names[:-1])
+        return value_nodes.LinkName(self.span(meta), source, str(names[-1]))
 
     def unary(self, meta: Meta, operator: Token, operand: Expression) -> Expression:
         return value_nodes.Unary(self.span(meta), str(operator), operand)

@@ -182,7 +182,8 @@ class BatchKernel:
         So an output's bias, softmax and error take one visit to memory, and overwrite one another there.
         """
         is_wide = any((loop_width(self.graph, step[0]) or 0) >= _WIDE_ROW for step in steps)
-        looks_ahead = any(isinstance(self.graph.nodes[n].op, ops.Advance) for step in steps for n in step)
+        used = (self.graph.nodes[n].op for step in steps for n in step)
+        looks_ahead = any(isinstance(op, ops.Advance | ops.AttendError) for op in used)
         if is_wide and not looks_ahead:
             for t in self.code.range(0, self.call["ticks"]):
                 run_steps(self.tape, steps, t)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from connlang.executors.native import maths, matrices, spreading
+from connlang.executors.native.attending import Attention
 from connlang.executors.native.code import TickRange
 from connlang.executors.native.elementwise import run_fused
 from connlang.executors.native.tape import Tape
@@ -42,7 +43,8 @@ def _product(tape: Tape, number: int, op: ops.MatMul | ops.Lookup, bounds: tuple
 
 
 def _at_each_tick(tape: Tape, step: Step, *bounds: LlvmValue) -> None:
-    for t in TickRange(tape.code, *bounds):
+    goes_back = len(bounds) == 2 and isinstance(tape.graph.nodes[step[0]].op, ops.AttendError)
+    for t in tape.code.backwards(*bounds) if goes_back else TickRange(tape.code, *bounds):
         if loop_width(tape.graph, step[0]) is None:
             _operation(tape, step[0], t)
         else:
@@ -70,6 +72,10 @@ def _operation(tape: Tape, number: int, t: Index) -> None:
         case ops.Spread(connections):
             room = tape.column(("room", number), spreading.room_needed(code, connections), is_steady=False)
             spreading.spread(y, xs[0][t], connections, room[t])
+        case ops.Attend():
+            Attention(tape, op, inputs[0], t).forward(tape.rows(number))
+        case ops.AttendError(of):
+            Attention(tape, of, inputs[0], t).backward(tape.rows(number), xs[1])
         case ops.ArgMax():
             y[VectorSlice(code, 0, 1)] = maths.winner(code, xs[0][t], xs[0].size)
         case ops.Pick():

@@ -37,8 +37,8 @@ class Tape:
             return self.rows(inputs[0])
         if number in self.program.overwritten:
             return self.rows(self.program.overwritten[number])
-        # A join's last part, or the last unit's copies, may begin anywhere, and is written as whole vectors.
-        room = self.code.lanes if isinstance(op, ops.Join | ops.Spread) else 0
+        # The last part, copy or head of these may begin anywhere, and is written as whole vectors.
+        room = self.code.lanes if isinstance(op, ops.Join | ops.Spread | ops.Attend | ops.AttendError) else 0
         return self.column(number, width, number in self.program.steady, room)
 
     def named(self, name: str) -> MemoryRows:

@@ -148,7 +148,7 @@ class NativeOptimiser:
     def _squared_length(self, name: str) -> LlvmValue:
         region = self.frame.layout.weights[name]
         flat = self.call.array("gradients") + region.offset
-        return maths.total(self.code, region.rows * region.stride, lambda span: flat[span] * flat[span])
+        return maths.dot(flat, flat, region.rows * region.stride)
 
     def _take_stored(self, name: str, gradients: Pointer, row: Index) -> Row:
         stored = self.frame.weights(name, gradients)[row]

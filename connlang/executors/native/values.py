@@ -164,7 +164,7 @@ class VectorSlice:
             self.start, self.code.real
         )
 
-    def padded(self, vector: Operand, padding: float = 0.0) -> LlvmValue:
+    def padded(self, vector: Operand, padding: Operand = 0.0) -> LlvmValue:
         vector = self.code.cast(vector, self.code.vector)
         if self.count == self.code.lanes:
             return vector
@@ -208,6 +208,11 @@ class Pointer:
     def copy_from(self, source: Pointer, size: int) -> None:
         for span in self.code.spans(size):
             self[span] = source[span]
+
+    def put(self, span: VectorSlice, new: LlvmValue) -> None:
+        """Store a vector's units, and leave what lies after them as it is."""
+        whole = VectorSlice(self.code, span.start, self.code.lanes)
+        self[whole] = span.padded(new, self[whole])
 
     def _place(self, at: Index | VectorSlice) -> tuple[LlvmType, str]:
         kind, index = (self.code.vector, at.start) if isinstance(at, VectorSlice) else (self.type, at)

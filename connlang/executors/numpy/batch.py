@@ -36,6 +36,10 @@ class Batch:
         """Return the rows of the ticks from `first` to before `last`."""
         return slice(self._starts[first], self._starts[last])
 
+    def rows_up_to(self, first: int, t: int) -> Indices:
+        """Return the rows from tick `first` to tick t, as [ticks, the trials that reach t]."""
+        return np.add.outer(self._starts[first : t + 1], np.arange(self._starts[t + 1] - self._starts[t]))
+
     @cached_property
     def unpacked(self) -> Indices:
         """For each row, its place among ticks that are listed trial by trial."""

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from connlang.executors.numpy.batch import Batch
-from connlang.ir import ops
+from connlang.ir import attention, ops
 from connlang.ir.arithmetic import FUNCTIONS
-from connlang.ir.arrays import Array
+from connlang.ir.arrays import Array, Indices
 from connlang.ir.connections import Connections
 from connlang.ir.program import Program
 from connlang.ir.schedule import Stages, Step
@@ -215,6 +215,12 @@ class Interpreter:
                 return partial(_scatter_add, xs[0], np.array(indices), y)
             case ops.Flag(fact):
                 return lambda: np.copyto(y[:, 0], self._flag(fact, rows))
+            case ops.Position():
+                return lambda: np.copyto(y[:, 0], self.batch.tick[rows])
+            case ops.Attend():
+                return partial(self._each_tick, partial(self._attended, op, inputs[0]), number, ticks)
+            case ops.AttendError(of):
+                return partial(self._add_attention_errors, of, number, ticks)
             case ops.Previous():
                 return partial(self._each_tick, self._previous, number, ticks)
             case ops.Delay():
@@ -255,6 +261,21 @@ class Interpreter:
             return 0.0
         later = self._at(op.source, t + 1)
         return later if len(later) == count else np.pad(later, ((0, count - len(later)), (0, 0)))
+
+    def _in_view(self, op: ops.Attend, t: int) -> Indices:
+        """Return the rows that tick t attends to, as [ticks in view, the trials that reach t]."""
+        return self.batch.rows_up_to(attention.first_in_view(op, t), t)
+
+    def _attended(self, op: ops.Attend, source: int, t: int, count: int) -> Array:
+        return attention.attended(op, self.values[source][self._in_view(op, t)])
+
+    def _add_attention_errors(self, op: ops.Attend, number: int, ticks: range) -> None:
+        errors, x, g = (self.values[each] for each in (number, *self.graph.nodes[number].inputs))
+        if ticks.stop == self.batch.length:
+            errors.fill(0)
+        for t in reversed(ticks):
+            rows = self._in_view(op, t)
+            errors[rows] += attention.errors(op, x[rows], g[rows[-1]])
 
     def _bound(self, op: ops.Bind, source: int, t: int, count: int) -> Array:
         matrices = self.batch.matrices(self.graph.field[op.field])[:count]

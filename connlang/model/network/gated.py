@@ -35,16 +35,19 @@ class Lstm(
     doc="Long short-term memory: each unit has a cell, and gates that write, keep and show it.",
     positional=1,
 ):
-    gates, forget_gate, inner_values = ("i", "f", "g", "o"), "f", ("cell",)
+    gates, forget_gate = ("i", "f", "g", "o"), "f"
+
+    def inner_sizes(self, size: int) -> dict[str, int]:
+        return {"cell": size}
 
     def lower(self, wiring: Wiring) -> Value:
         # i = σ(x_i + U_i h')    f = σ(x_f + U_f h')    g = tanh(x_g + U_g h')    o = σ(x_o + U_o h')
         # c = f c' + i g         h = o tanh(c)
         # (Hochreiter & Schmidhuber 1997, with the forget gate of Gers, Schmidhuber & Cummins 2000)
-        builder, cell = wiring.builder, f"{wiring.name}.cell"
         _, recurrent = wiring.recurrence()
         i, f, g, o = (wiring.net() + recurrent).split(4)
-        c = builder.name(cell, logistic(f) * builder.delay(cell, wiring.size) + logistic(i) * tanh(g))
+        kept = logistic(f) * wiring.builder.delay(f"{wiring.name}.cell", wiring.size)
+        c = wiring.inner("cell", kept + logistic(i) * tanh(g))
         return logistic(o) * tanh(c)
 
 

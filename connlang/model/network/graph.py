@@ -18,6 +18,7 @@ from connlang.model.network.input_kinds import Probe
 from connlang.model.network.layer_options import Computing, LayerOptions, UnitLabels, numbered_units
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import ColumnsTarget, CopyTarget, TargetOptions
+from connlang.model.network.transformer import Transformer
 from connlang.model.network.wired.pool import Matches, Pool
 from connlang.model.network.wired.rules import Interactive
 from connlang.model.option_types import Rate
@@ -186,10 +187,26 @@ class LayerGraph:
         """The values that a test can record: each layer, after its inner values such as `hidden.cell`."""
         found = {}
         for name, layer in self.layers.items():
-            for inner in layer.options.inner_values:
-                found[f"{name}.{inner}"] = replace(layer, name=f"{name}.{inner}")
+            for inner, size in layer.options.inner_sizes(layer.size).items():
+                units = layer.units if size == layer.size else numbered_units(size)
+                found[f"{name}.{inner}"] = replace(layer, name=f"{name}.{inner}", units=units)
             found[name] = layer
         return found
+
+    @cached_property
+    def transformers(self) -> dict[str, Transformer]:
+        kinds = {name: layer.options for name, layer in self.layers.items()}
+        return {name: kind for name, kind in kinds.items() if isinstance(kind, Transformer)}
+
+    @cached_property
+    def heads(self) -> tuple[str, ...]:
+        """The names of all heads of attention, such as `hidden.block1.head2`."""
+        return tuple(
+            f"{name}.{head}"
+            for name, kind in self.transformers.items()
+            for block in kind.block_names
+            for head in kind.head_names(block)
+        )
 
     def is_recurrence(self, link: Link) -> bool:
         """Return whether the link is a gated layer's link to itself."""

@@ -152,7 +152,7 @@ class GraphChecker:
             if not units.labels:
                 raise Mistake("this layer has no units", options.span)
             check_size(len(units.labels), options)
-            self._units += len(units.labels)
+            self._units += len(units.labels) + sum(options.inner_sizes(len(units.labels)).values())
             if self._units > limits.NETWORK_UNITS:
                 message = f"with this layer the network is past the limit of {limits.NETWORK_UNITS:,} units"
                 raise Mistake(message, options.span)

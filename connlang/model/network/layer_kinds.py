@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import combinations
 
 from connlang.base.errors import Mistake, counted
-from connlang.ir.builder import Value, join, sqrt, tanh, where
+from connlang.ir.builder import Value, join, tanh, where
 from connlang.model.network.activations import ActivationFunction, logistic, relu, softmax, step
 from connlang.model.network.gated import Gru, Lstm
 from connlang.model.network.input_kinds import INPUT_KINDS
@@ -18,9 +18,11 @@ from connlang.model.network.layer_options import (
     check_size,
     numbered_units,
 )
+from connlang.model.network.normalising import layer_norm
+from connlang.model.network.transformer import Transformer
 from connlang.model.network.wired.rules import Bounded, Spreading
 from connlang.model.network.wired.stimuli import DisplayLayer, SpeechLayer
-from connlang.model.network.wiring import Initialiser, Wiring
+from connlang.model.network.wiring import Wiring
 from connlang.model.option_types import LAYER, RESET
 from connlang.semantics import options as o
 from connlang.semantics.options import by_kind, option
@@ -168,16 +170,11 @@ class LayerNorm(
         return units
 
     def lower(self, wiring: Wiring) -> Value:
-        # y = gain (x - mean) / √(variance + 0.00001) + bias, over the units  (Ba, Kiros & Hinton 2016)
-        x = wiring.read(self.layer, 0)
-        centred = x - x.sum() / x.width
-        normalised = centred / sqrt((centred * centred).sum() / x.width + 1e-5)
-        gain = wiring.weights("gain", Initialiser("fixed", 1))
-        return gain * normalised + wiring.weights("bias", Initialiser("fixed", 0))
+        return layer_norm(wiring.read(self.layer, 0), wiring)
 
 
 LAYER_KINDS: Mapping[str, type[LayerOptions]] = by_kind(
-    *(Logistic, Tanh, Linear, Relu, Softmax, Step, Lstm, Gru),
+    *(Logistic, Tanh, Linear, Relu, Softmax, Step, Lstm, Gru, Transformer),
     *INPUT_KINDS,
     *(Copy, HistoryLayer, Interactions, Product, LayerNorm),
     *(Bounded, Spreading, DisplayLayer, SpeechLayer),

@@ -76,19 +76,23 @@ class LayerOptions(UnitOptions):
     """A layer's options. A subclass is a kind of layer: it also gives the units and what they lower to.
 
     Links may end only at a kind that `computes`. `same_tick` says that the `sources` must run first. A kind
-    with `gates` has a link from itself, and a block of its net input for each gate. `inner_values` are those,
-    besides its output, that it names `LAYER.VALUE` for tests to record.
+    with `gates` has a link from itself, and a block of its net input for each gate. One that `attends` reads
+    the whole of an item so far.
     """
 
     computes: ClassVar[bool] = False
     same_tick: ClassVar[bool] = False
     gates: ClassVar[tuple[str, ...]] = ()
-    inner_values: ClassVar[tuple[str, ...]] = ()
+    attends: ClassVar[bool] = False
 
     @property
     def sources(self) -> tuple[Name, ...]:
         """The layers that this one is made from: those that its options name."""
         return tuple(getattr(self, each.name) for each in self.signature.options if each.type is LAYER)
+
+    def inner_sizes(self, size: int) -> dict[str, int]:
+        """Return the size of each value, besides its output, that tests can record and lesion."""
+        return {}
 
     def reset_value(self, size: int) -> float:
         """Return what is read of each unit before the first tick: the kind's `reset`, if it has one, or 0."""

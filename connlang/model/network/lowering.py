@@ -64,8 +64,8 @@ class LoweredNetwork:
     """A network's layers, their IR, and what the IR leaves out.
 
     `biases` has the name of each learned bias, or else its number. `masks` has the place in a tick's draws of
-    each layer that a lesion can silence. `word_codes` has the code that fills each of the IR's matrices of
-    word vectors, which are no links.
+    each layer or inner value that a lesion can silence. `word_codes` has the code that fills each of the IR's
+    matrices of word vectors, which are no links.
     """
 
     graph: LayerGraph
@@ -143,11 +143,11 @@ class LoweredNetwork:
         return [self.vocabulary.columns[place] for place in dict.fromkeys(places)]
 
     def error_site(self, layer: str) -> str:
-        """The value whose error is a layer's: its net input or, if it has none or has gates, its output."""
+        """The value whose error is a layer's: its net input or, with none, gates or blocks, its output."""
         if layer not in self.graph.layers:  # an inner value
             return layer
         kind = self.graph.layers[layer].options
-        return net_name(layer) if kind.computes and not kind.gates else output_name(layer)
+        return net_name(layer) if kind.computes and not (kind.gates or kind.attends) else output_name(layer)
 
     def learned_weights(self, name: str) -> int:
         weights = self.ir.weights_named[name]
@@ -240,6 +240,7 @@ class _Lowering:
             partial(self._last, layer),
             lambda: self.builder.value(self._drawn("intrinsic", 1, layer.size)),
             self._pool,
+            self._mask,
         )
 
     def _pool(self, name: str) -> Pool:
@@ -251,7 +252,9 @@ class _Lowering:
         """Return the activations from which a hand-wired layer starts the cycle."""
         assert isinstance(layer.options, Interactive)
         if layer.name not in self._last_values:
-            self._last_values[layer.name] = layer.options.before_cycle(self._wiring(layer), self._mask(layer))
+            self._last_values[layer.name] = layer.options.before_cycle(
+                self._wiring(layer), self._mask(layer.name)
+            )
         return self._last_values[layer.name]
 
     def _check_weight_count(self, all_weights: tuple[Weights, ...]) -> None:
@@ -267,7 +270,7 @@ class _Lowering:
         computing = options if isinstance(options, Computing) else None
         noise = self._drawn("noise", computing.noise if computing else 0, layer.size)
         dropout = self._drawn("dropout", computing.dropout if computing else 0, layer.size)
-        mask = self._mask(layer)
+        mask = self._mask(layer.name)
         y = (output + noise) * dropout * mask
         if options.gates:
             builder.name(state_name(layer.name), output * mask)
@@ -283,13 +286,14 @@ class _Lowering:
         self.noise_specs.append(NoiseSpec(kind, self.builder.draw_count, size, amount))
         return self.builder.draws(size, harmless)
 
-    def _mask(self, layer: Layer) -> Value | float:
-        if layer.name not in self.masked:
+    def _mask(self, name: str) -> Value | float:
+        if name not in self.masked:
             return 1.0
-        if layer.name not in self.masks:
-            self.masks[layer.name] = slice(self.builder.draw_count, self.builder.draw_count + layer.size)
-            self._mask_values[layer.name] = self.builder.draws(layer.size, 1.0)
-        return self._mask_values[layer.name]
+        if name not in self.masks:
+            size = self.graph.recordable[name].size
+            self.masks[name] = slice(self.builder.draw_count, self.builder.draw_count + size)
+            self._mask_values[name] = self.builder.draws(size, 1.0)
+        return self._mask_values[name]
 
     def _net(self, layer: Layer) -> Value:
         # net = bias + Σ terms

@@ -8,8 +8,9 @@ import networkx as nx
 
 from connlang.base.errors import Diagnostic, Diagnostics, suggest
 from connlang.model.data.vocabulary import Vocabulary
-from connlang.model.network.graph import LayerGraph
+from connlang.model.network.graph import Layer, LayerGraph, Target
 from connlang.model.network.input_kinds import HeardWord, Probe, ThisLabel, ThisWord, WordOptions
+from connlang.model.network.layer_options import UnitOptions
 from connlang.model.network.target_options import AnswerTarget, LabelTarget, NextWordTarget
 from connlang.model.network.wired.pulses import Cue
 from connlang.model.network.wired.rules import Interactive
@@ -18,7 +19,7 @@ from connlang.model.network.wired.stimuli import DisplayLayer, SpeechLayer
 
 def check_timing(graph: LayerGraph, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
     for mistake in (
-        *_of_ticks(graph, vocabulary),
+        *(list(_of_attention(graph, vocabulary)) or _of_ticks(graph, vocabulary)),
         *_of_cycles(graph),
         *_of_questions(graph),
         *_of_words(graph),
@@ -38,12 +39,7 @@ def _of_ticks(graph: LayerGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]
             )
         elif layer.options.gates or layer.activation.is_binary:
             yield Diagnostic(f"a `{layer.kind}` layer cannot integrate", layer.span)
-    kinds = [
-        *(each.options for each in graph.layers.values()),
-        *(each.options for each in graph.targets.values()),
-    ]
-    of_words = WordOptions | HeardWord | ThisLabel | LabelTarget
-    hearing = next((each for each in kinds if isinstance(each, of_words)), None)
+    hearing = _first_of_words(graph)
     if hearing and vocabulary.has_sequences:
         yield Diagnostic("a network hears either words or sequences of patterns, not both", hearing.span)
     if graph.settle and (hearing or vocabulary.has_sequences):
@@ -51,6 +47,27 @@ def _of_ticks(graph: LayerGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]
         yield Diagnostic(message, graph.settle.span, "give it a `form(...)` or `columns(...)`")
     elif graph.settle and not (integrating or graph.wired):
         yield Diagnostic("no layer settles", graph.settle.span, "give some `integrate=input`")
+
+
+def _first_of_words(graph: LayerGraph) -> UnitOptions | None:
+    """Return the first layer or target that makes an item's words its ticks."""
+    parts: tuple[Layer | Target, ...] = (*graph.layers.values(), *graph.targets.values())
+    of_words = WordOptions | HeardWord | ThisLabel | LabelTarget
+    return next((each.options for each in parts if isinstance(each.options, of_words)), None)
+
+
+def _of_attention(graph: LayerGraph, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+    for name, kind in graph.transformers.items():
+        if graph.settle or kind.integrate != "none":
+            span = graph.settle.span if graph.settle else kind.span_of("integrate")
+            message = f"the transformer `{name}` works out each tick in one pass, so it cannot settle"
+            yield Diagnostic(message, span, "delete `settle` and `integrate`, or use a `logistic` layer")
+        elif vocabulary.complete and not (_first_of_words(graph) or vocabulary.has_sequences):
+            message = f"each item is a single tick here, so `{name}` has no past to attend to"
+            yield Diagnostic(message, kind.span, "give it words or a sequence of patterns, or use `relu`")
+        elif name in graph.asked:
+            message = f"`{name}` would have a past for each question, so a `probe` cannot feed it"
+            yield Diagnostic(message, kind.span, "link the probe and the transformer to a layer after it")
 
 
 def _of_cycles(graph: LayerGraph) -> Iterator[Diagnostic]:

@@ -130,7 +130,8 @@ class Wiring:
 
     For a gated layer, that leaves out its link to itself: `recurrence()` gives its last state h', and h' U.
     `read` gives another layer's value so many ticks ago, and `question` is the probe's, counted from 0.
-    `starts` gathers how each of the network's weights begins.
+    `starts` gathers how each of the network's weights begins. `mask` gives the factors by which a lesion
+    silences the named value.
 
     For a hand-wired layer, `last()` gives the activations from which the cycle starts, and `normal_draws()` a
     standard normal number for each unit. `pool` gives such a layer's pool, by its name.
@@ -149,6 +150,12 @@ class Wiring:
     last: Callable[[], Value]
     normal_draws: Callable[[], Value]
     pool: Callable[[str], Pool]
+    mask: Callable[[str], Value | float]
+
+    def inner(self, part: str, value: Value) -> Value:
+        """Return one of the kind's inner values after any lesion, and name it `LAYER.PART`."""
+        name = f"{self.name}.{part}"
+        return self.builder.name(name, value * self.mask(name))
 
     def weights(self, part: str, start: Initialiser, size: int | None = None) -> Value:
         """Return a learned vector that the layer owns, by default with a weight for each of its units.
