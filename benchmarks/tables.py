@@ -51,13 +51,16 @@ def animals(folder):
     return (_write(folder / "animals.tsv", ("sentence", "message"), rows),) * 2
 
 
-def prose(vocabulary, folder):
+def prose(vocabulary, folder, between=None):
     """Sentences as unequal as a novel's: their lengths are log-normal, with a median of 15 and up to 100.
 
+    Given the least and the most that they are `between`, all lengths are equally likely instead.
     A word is of one of eight classes, which follow one another in turn, and is drawn by Zipf's law.
     """
     rng = np.random.default_rng(1)
     lengths = np.clip(np.rint(rng.lognormal(np.log(15), 0.7, 10_000)), 2, 100).astype(int)
+    if between:
+        lengths = rng.integers(*between, 10_000, endpoint=True)
     classes = np.concatenate([np.arange(length - 1) + rng.integers(8) for length in lengths]) % 8
     text = np.zeros(len(classes), int)
     for number, own in enumerate(np.array_split(np.arange(vocabulary - 1), 8)):
