@@ -16,6 +16,7 @@ from connlang.base.errors import Mistake, counted, suggest, warn
 from connlang.executors.threads import single_threaded_blas, using_threads
 from connlang.ir.arrays import Reals
 from connlang.procedures import tracing
+from connlang.procedures.attention import as_they_come_in, words_behind
 from connlang.procedures.runner import TestRunner
 from connlang.runs.asking import answer
 from connlang.runs.local import available_cores
@@ -109,6 +110,7 @@ class Trace(Displayed):
     def __init__(self, subject: Subject, ticks: tracing.TracedItem) -> None:
         graph = subject.simulation.network.graph
         self._output = subject.executor.graph.output
+        self._network, self._ticks = subject.simulation.network, ticks
         self._has_cycles = bool(graph.wired)
         self.words: tuple[str, ...] = ticks.item.words
         self.activations: Mapping[str, Reals] = ByName(ticks.activations)
@@ -127,6 +129,16 @@ class Trace(Displayed):
         values = self.activations[layer]
         cycles = pd.RangeIndex(1, len(values) + 1, name="cycle") if self._has_cycles else None
         return pd.DataFrame(values, list(self.words) or cycles, list(self.labels[layer]))
+
+    def attention(self, head: str) -> pd.DataFrame:
+        """A head's attention, with a row for each tick. Rows and columns bear the words that came in."""
+        import pandas as pd
+
+        check_type("head", head, str, '"hidden.block1.head1"')
+        if head not in self._network.graph.heads:
+            raise UnknownName(f"there is no head `{head}`", hint=suggest(head, self._network.graph.heads))
+        words = as_they_come_in(self.words, words_behind(self._network, head)) or None
+        return pd.DataFrame(self._ticks.attention(self._network.graph, head), words, words)
 
     def _most_active(self, layer: str, y: Reals) -> str:
         return ", ".join(

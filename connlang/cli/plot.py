@@ -45,9 +45,9 @@ def command(
 ) -> None:
     """Draw one figure of a run.
 
-    KIND is diagram, learning, weight_change, activations, weights, error_surface, boundary, recoding,
-    timecourse, slices, meaning, clusters, components, surprisal, contrast, result, regions, scatter,
-    partial_effects or published.
+    KIND is diagram, learning, weight_change, activations, attention, weights, error_surface, boundary,
+    recoding, timecourse, slices, meaning, clusters, components, surprisal, contrast, result, regions,
+    scatter, partial_effects or published.
     """
     from connlang.figures.drawing.style import format_of, save
     from connlang.figures.finish import check_numbers_path, write_numbers

@@ -15,6 +15,7 @@ from connlang.figures.drawing.style import Picture, styled
 from connlang.figures.finish import FINISHING, Finish
 from connlang.figures.plots import (
     activations,
+    attention,
     competitors,
     contrast,
     curves,
@@ -53,6 +54,7 @@ KINDS: Mapping[str, Kind] = {
     "learning": Kind(curves.learning, "test measure layer subject"),
     "weight_change": Kind(curves.weight_change, "layer subject"),
     "activations": Kind(activations.activations, "sentence message event test layer subject update"),
+    "attention": Kind(attention.attention, "sentence message event test layer subject update"),
     "timecourse": Kind(timecourse.timecourse, "sentence message event test layer subject update"),
     "slices": Kind(competitors.slices, "sentence test layer cycle subject"),
     "meaning": Kind(meaning.meaning, "sentence message test subject update"),

@@ -154,6 +154,9 @@ def check_stage(scope: Scope, options: Train, network: LoweredNetwork, corpus: C
     _check_targets(network, corpus, options.on)
     for name in network.graph.transformers:
         _check_attending(options, name)
+    if network.graph.transformers and not options.first_given("method", "rate"):
+        message = "a transformer learns badly, or diverges, under plain descent at the usual rate"
+        scope.diagnostics.warn(message, options.span, "add `method=adam`")
     frozen = {name for link in options.freeze for name in _frozen_by(scope, link, network)}
     settles = network.graph.settle is not None
     if settles and (options.batch == "word" or options.restart != "sentence"):

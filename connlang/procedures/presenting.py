@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from connlang.base.seeds import Seed
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
 from connlang.model import option_types as t
+from connlang.model.data.sources import CorpusSource
 from connlang.model.network.graph import Target
 from connlang.model.network.layer_options import Computing
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.target_options import TargetOptions
+from connlang.procedures.attention import Attention, AttentionRecorder
 from connlang.procedures.checking import ItemTestOptions, TestChecker
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.records import OF_HEARING, LayerRecord, check_records
@@ -52,7 +55,7 @@ class Presenting(ItemTestOptions):
 
     @property
     def layers(self) -> tuple[Name, ...]:
-        return tuple(each.layer for each in self.recorded(LayerRecord).values())
+        return tuple(each.layer for each in self.record.values() if isinstance(each, LayerRecord | Attention))
 
     @property
     def stated_message(self) -> bool | None:
@@ -65,6 +68,14 @@ class Presenting(ItemTestOptions):
     def recorded(self, kind: type[_Record]) -> dict[str, _Record]:
         """Returns the records of that kind, by their names."""
         return {name.name: each for name, each in self.record.items() if isinstance(each, kind)}
+
+    def resolved(self, corpus: CorpusSource, checker: TestChecker) -> Self:
+        of_heads = {name: each for name, each in self.record.items() if isinstance(each, Attention)}
+        if of_heads and self.hears_itself:
+            message = "the network hears its own words here, so `attention` cannot go by the item's"
+            raise Mistake(message, next(iter(of_heads.values())).span, "delete `producing=true`")
+        checked = {name: each.resolved(corpus, checker) for name, each in of_heads.items()}
+        return replace(self, record={**self.record, **checked})
 
     def scored(self, network: LoweredNetwork) -> Target | None:
         """Returns the target of `layer`, or else that of the layer of words, or else the first that suits."""
@@ -105,6 +116,10 @@ class Presenting(ItemTestOptions):
                         f"`{record.kind}` needs a test with a row for each word or tick", record.span
                     )
                 columns += record.columns(name.name, checker.network.graph)
+            elif isinstance(record, Attention):
+                if not has_ticks:
+                    raise Mistake("`attention` needs a test with a row for each word or tick", record.span)
+                columns.append(record.column_called(name.name))
             elif has_output:
                 others.append(record.column_called(name.name))
             else:
@@ -141,7 +156,13 @@ class Prediction(Procedure[Table]):
 
     @property
     def _activations(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.watched + self._layers(errors=False)))
+        of_heads = (name for each in self._attention.values() for name in each.names)
+        return tuple(dict.fromkeys((*self.watched, *self._layers(errors=False), *of_heads)))
+
+    @cached_property
+    def _attention(self) -> dict[str, AttentionRecorder]:
+        records = self.options.recorded(Attention).items()
+        return {name: AttentionRecorder(each, self.network, self.test.corpus) for name, each in records}
 
     @np.errstate(all="ignore")
     def _record(self, test_network: TestNetwork, items: Indices) -> Table:
@@ -153,6 +174,9 @@ class Prediction(Procedure[Table]):
         for name, each in self.options.recorded(LayerRecord).items():
             values = (seen.errors if each.reads_errors else seen.activations)[each.layer.name]
             record.update(zip(self._recorded_names[name], each.cells(values, position), strict=True))
+        for name, recorder in self._attention.items():
+            shown = [self.sample.items[item] for item in items]
+            record[name] = recorder.cells(seen.activations, shown, self.dataset.lengths(items))
         return record | {HAS_DIVERGED: self._diverged(seen, items) | test_network.has_diverged()}
 
     @cached_property

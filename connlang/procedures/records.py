@@ -13,6 +13,7 @@ from connlang.ir.arrays import Indices, Reals
 from connlang.model import option_types as t
 from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.graph import LayerGraph
+from connlang.procedures.attention import Attention
 from connlang.procedures.checking import TestChecker, TestOptions
 from connlang.procedures.common_columns import OF_ANY_TEST
 from connlang.procedures.priming import Prime
@@ -34,7 +35,7 @@ class LayerRecord(RecordOptions):
     reads_errors: ClassVar[bool] = False
     needs_ticks: ClassVar[bool] = False
 
-    layer: Name = option(t.RECORDABLE, doc="the layer, or `L.cell` for the cells of an LSTM")
+    layer: Name = option(t.RECORDABLE, doc="the layer, or a value inside it such as `L.cell` or `L.block1`")
 
     def columns(self, name: str, graph: LayerGraph) -> list[Column]:
         return [self.column_called(name)]
@@ -174,7 +175,7 @@ class SwitchedAt(
         return languages.switched_at(members, said)
 
 
-OF_HEARING: tuple[type[RecordOptions], ...] = (Activation, Error, Change, Mass, *BASELINES)
+OF_HEARING: tuple[type[RecordOptions], ...] = (Activation, Error, Change, Attention, Mass, *BASELINES)
 RECORDS = o.by_kind(*OF_HEARING, SwitchedAt)
 
 

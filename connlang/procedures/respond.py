@@ -119,7 +119,8 @@ class Respond(
         return {each.name for each in unused}
 
     def resolved(self, corpus: CorpusSource, checker: TestChecker) -> Respond:
-        return resolved(self, corpus, checker) if checker.network.graph.wired else self
+        checked = super().resolved(corpus, checker)
+        return resolved(checked, corpus, checker) if checker.network.graph.wired else checked
 
     def procedure(self, test: Test, subject: Subject) -> Responding | WiredResponding:
         return (WiredResponding if subject.simulation.network.graph.wired else Responding)(test, subject)

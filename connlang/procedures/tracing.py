@@ -23,8 +23,10 @@ from connlang.corpus.notation import format_event, parse_message
 from connlang.corpus.text_options import TokeniserChoice
 from connlang.ir.arrays import Reals
 from connlang.model.data.letter_case import has_capitals
+from connlang.model.network.graph import LayerGraph
 from connlang.model.stages import NO_OUTPUT
 from connlang.model.trainable import Trainable
+from connlang.procedures.attention import needed_names, shares_of
 from connlang.procedures.language_cues import language_cues, uncued_warnings, with_cue
 from connlang.procedures.targets import observed_target, target_names
 from connlang.procedures.test_network import TestNetwork
@@ -36,13 +38,25 @@ _ONE = np.zeros(1, np.int64)
 
 @dataclass(frozen=True, eq=False)
 class TracedItem:
-    """One item's arrays by layer, each [ticks, units]. A loss has one number a tick."""
+    """One item's arrays by layer, each [ticks, units]. A loss has one number a tick.
+
+    `for_attention` has the values from which any heads' attention follows.
+    """
 
     item: Item
     activations: dict[str, Reals]
     errors: dict[str, Reals]
     targets: dict[str, Reals]
     losses: dict[str, Reals]
+    for_attention: dict[str, Reals]
+
+    def attention(self, graph: LayerGraph, head: str) -> Reals:
+        """Returns a head's shares as [the tick that attends, the tick that it attends to]."""
+        ticks = len(self.activations[head])
+        matrix = np.zeros((ticks, ticks))
+        for rows, values in shares_of(graph, [head], self.for_attention, np.array([ticks])):
+            matrix[rows[-1], rows] = values[..., 0]
+        return matrix
 
 
 def typed_message(simulation: Trainable, message: str | None, event: str | None) -> Message | None:
@@ -162,14 +176,17 @@ def trace(subject: Subject, item: Item, producing: bool = False, *, warns: bool 
     if producing and network.output is None:
         raise Mistake("this network has no words of its own to hear", hint=NO_OUTPUT)
     dataset, names = subject.encoder.encode([item]), tuple(network.graph.recordable)
-    watched = (*names, *target_names(network.graph.targets))
+    of_heads = needed_names(network.graph.heads)
+    watched = (*names, *of_heads, *target_names(network.graph.targets))
     seen = TestNetwork(subject).observe(dataset, _ONE, watched, names, producing=producing)
     activations = {name: seen.activations[name] for name in names}
     if warns:
         _warn_of_divergence(item, activations)
     targets = {name: observed_target(seen, name) for name in network.graph.targets}
     losses = dict(zip(network.graph.targets, seen.losses.T, strict=True))
-    return TracedItem(item, activations, seen.errors, targets, losses)
+    return TracedItem(
+        item, activations, seen.errors, targets, losses, {n: seen.activations[n] for n in of_heads}
+    )
 
 
 def _warn_of_divergence(item: Item, activations: Mapping[str, Reals]) -> None:

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from connlang.base.errors import Mistake
+from connlang.base.errors import Mistake, counted
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.graph import Weights
 from connlang.ir.state import State
@@ -76,6 +76,7 @@ class Transfer:
     def _match(self, old_graph: LayerGraph, old: Weights, new_graph: LayerGraph, new: Weights) -> None:
         if len(old.shape) != len(new.shape):
             raise Mistake(f"`{new.name}` is one-to-one in only one of the two networks")
+        _require_same_blocks(old_graph, new_graph, new)
         axes = list(map(shared_units, axis_labels(old_graph, old), axis_labels(new_graph, new)))
         in_old, in_new = axes[0]
         present = ~np.isin(in_old, old.omitted) & ~np.isin(in_new, new.omitted)
@@ -91,6 +92,18 @@ class Transfer:
             arrays[name] = np.full(self._shapes[name], np.nan, old.weights.dtype)
             arrays[name][target] = old.view(name)[source]
         return arrays
+
+
+def _require_same_blocks(old: LayerGraph, new: LayerGraph, weights: Weights) -> None:
+    """Refuses a transformer whose size or heads differ, since its weights would then mean something else."""
+    name = weights.layer
+    if name in old.transformers and name in new.transformers:
+        shapes = [(each.layers[name].size, each.transformers[name].heads) for each in (old, new)]
+        if shapes[0] != shapes[1]:
+            had, has = (f"{counted(size, 'unit')} and {counted(heads, 'head')}" for size, heads in shapes)
+            raise Mistake(
+                f"the transformer `{name}` had {had}, so it cannot give its weights to one with {has}"
+            )
 
 
 def give(arrays: dict[str, Reals], state: State) -> None:

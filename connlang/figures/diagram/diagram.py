@@ -32,6 +32,7 @@ from connlang.figures.drawing.style import (
 from connlang.model.network.graph import Layer, LayerGraph, Link
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.target_options import ColumnsTarget, FormTarget, TargetOptions
+from connlang.model.network.transformer import Transformer
 
 
 class Pen(NamedTuple):
@@ -111,6 +112,10 @@ def _detail(layer: Layer) -> str:
     size = f"{layer.size:,} @{units}" if units else counted(layer.size, "unit")
     if (pool := layer.units.pool) and pool.has_copies:
         size = f"{len(pool.names):,} × {counted(pool.copies, pool.copy_noun)}"
+    if isinstance(kind := layer.options, Transformer):
+        return (
+            f"{layer.kind}, {short(size)}, {counted(kind.blocks, 'block')} of {counted(kind.heads, 'head')}"
+        )
     return f"{layer.kind}, {short(size)}"
 
 

@@ -37,7 +37,7 @@ class Tile:
     """One matrix of a mosaic.
 
     Its colours run from -limit to limit. One that is `beside` the tile before it shares its rows.
-    With `cell_text`, each cell also bears its number.
+    With `cell_text`, each cell also bears its number. One that `starts_row` has no tile to its left.
     """
 
     title: str
@@ -48,6 +48,7 @@ class Tile:
     limit: float
     beside: bool = False
     cell_text: Callable[[float], str] | None = None
+    starts_row: bool = False
 
     @cached_property
     def cell(self) -> tuple[float, float]:
@@ -95,6 +96,7 @@ def mosaic(tiles: Sequence[Tile], title: str, note: str, scale: tuple[str, str, 
     """Draws tiles of coloured cells, with a colour bar.
 
     `scale` has the words for the colour bar's low end, for what it measures and for its high end.
+    If the low end is "0", the bar has no negative half.
     """
     if not all(np.isfinite(tile.values).all() for tile in tiles):
         note += " The network diverged: a cell with no colour may hold no finite number."
@@ -111,9 +113,9 @@ def mosaic(tiles: Sequence[Tile], title: str, note: str, scale: tuple[str, str, 
             _draw(axes, tile, x, y - 0.05, y - 0.05 - top)
             x += tile.width + _GAP
         y -= height
-    left = width / 2 - 1
-    _cells(axes, np.linspace(-1, 1, 101)[None], 1, (left, left + 2, 0.3, 0.42), "")
-    for x, label in zip((left, left + 1, left + 2), (scale[0], "0", scale[2]), strict=True):
+    left, (low, middle) = width / 2 - 1, (0, "") if scale[0] == "0" else (-1, "0")
+    _cells(axes, np.linspace(low, 1, 101)[None], 1, (left, left + 2, 0.3, 0.42), "")
+    for x, label in zip((left, left + 1, left + 2), (scale[0], middle, scale[2]), strict=True):
         axes.text(x, 0.26, label, size=_SIZE, ha="center", va="top")
     axes.text(left - 0.1, 0.36, scale[1], ha="right", va="center")
     return picture
@@ -124,11 +126,8 @@ def _tile_rows(tiles: Sequence[Tile]) -> list[list[Tile]]:
     page = max(_PAGE, *(tile.width for tile in tiles), (1.6 * sum(t.width * t.height for t in tiles)) ** 0.5)
     for tile, after in zip(tiles, [*tiles[1:], None], strict=True):
         needed = tile.width + (after.width + _GAP if after and after.beside else 0)
-        if (
-            tile_rows[-1]
-            and not tile.beside
-            and sum(each.width + _GAP for each in tile_rows[-1]) + needed > page
-        ):
+        is_full = sum(each.width + _GAP for each in tile_rows[-1]) + needed > page
+        if tile_rows[-1] and not tile.beside and (is_full or tile.starts_row):
             tile_rows.append([])
         tile_rows[-1].append(tile)
     return tile_rows

@@ -105,11 +105,17 @@ def first_patterns(chosen: Selection, subject: Subject, most: int) -> tuple[list
     return items[:most], f" Only the first {most} patterns are shown."
 
 
-def strips(subject: Subject, items: Sequence[Item], most: int, most_numbered: int) -> Iterator[Strip]:
-    """Yields each layer's values; of a large layer, the units that stray furthest from the rest."""
+def strips(
+    subject: Subject, items: Sequence[Item], most: int, most_numbered: int, only: str | None = None
+) -> Iterator[Strip]:
+    """Yields each layer's values; of a large layer, the units that stray furthest from the rest.
+
+    A part of a part, such as a head of a block, is given only if it is the `only` one that is asked for.
+    """
     graph = subject.simulation.network.graph
     traces = [trace(subject, item, warns=False) for item in items]
-    for name, layer in graph.recordable.items():
+    for name in [only] if only else [each for each in graph.recordable if each.count(".") < 2]:
+        layer = graph.recordable[name]
         values, labels = np.vstack([each.activations[name] for each in traces]), graph.labels(name)
         targets = np.vstack([each.targets[name] for each in traces]) if name in graph.targets else None
         if (pool := layer.units.pool) and np.isfinite(values).all():  # only what rises above 0 is sent on
@@ -146,9 +152,8 @@ def activations(chosen: Selection) -> Picture:
     if only:
         only = chosen.layer(simulation)
     steps, tiles = steps_of(simulation, items), []
-    for strip in strips(subject, items, _MOST_OF_ONE_LAYER if only else _MOST_NAMED, 1000):
-        if only in (None, strip.layer):
-            tiles += _tiles(strip, steps, with_numbers=not hears and len(strip.labels) <= 12)
+    for strip in strips(subject, items, _MOST_OF_ONE_LAYER if only else _MOST_NAMED, 1000, only):
+        tiles += _tiles(strip, steps, with_numbers=not hears and len(strip.labels) <= 12)
     if hears:
         title = f"{chosen.name}: activations for “{title_of(simulation, items[0])}”"
         note = f"A column is {tick_note(simulation)}."

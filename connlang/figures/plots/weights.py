@@ -65,7 +65,7 @@ def _tile(subject: Subject, weights: Weights, most: int, with_numbers: bool) -> 
     if len(columns) < len(receivers):
         notes.append(f"{len(columns)} of {len(receivers):,} columns")
     labels = [senders[row] for row in rows], [receivers[column] for column in columns]
-    title = f"{short(source)} → {short(weights.layer)}"
+    title = f"{short(source, 40)} → {short(weights.layer)}"
     cell_text = _weight_text if with_numbers else None
     return Tile(title, ", ".join(notes), values[np.ix_(rows, columns)], *labels, limit, False, cell_text)
 

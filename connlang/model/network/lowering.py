@@ -340,7 +340,7 @@ class _Lowering:
         learned = options.fixed is None
         weights = Weights(link.name, target.name, shape, learned, link.omitted)
         fixed = None if options.fixed is None else Initialiser("fixed", options.fixed)
-        self.starts[link.name] = fixed or self._start(target, options.init)
+        self.starts[link.name] = fixed or self._start(target, options.init, source)
         # x ∘ w, or x W
         return x * self.builder.param(weights) if options.one_to_one else self.builder.matmul(x, weights)
 
@@ -363,9 +363,9 @@ class _Lowering:
         start = self._start(layer, None)._replace(added=added or 0.0)
         return self._wiring(layer).weights("bias", start, layer.net_size)
 
-    def _start(self, layer: Layer, own: Init | None) -> Initialiser:
+    def _start(self, layer: Layer, own: Init | None, source: Layer | None = None) -> Initialiser:
         assert isinstance(layer.options, Computing)
-        init = own or layer.options.init or self.graph.defaults.init
+        init = own or layer.options.init or _suited_start(layer, source) or self.graph.defaults.init
         if isinstance(init, Uniform):
             return Initialiser("uniform", init.r)
         if isinstance(init, Normal):
@@ -404,6 +404,13 @@ class _Lowering:
             *halves, filled = self.inputs.given(probe.coding(self.vocabulary))
             return halves[2 * role] + halves[2 * role + 1], filled.gather([role])
         return target.options.lower(self._wiring(self.graph.layers[target.layer]))
+
+
+def _suited_start(layer: Layer, source: Layer | None) -> Init | None:
+    """Return the start of a link from or to a transformer, whose units and positions are of about size 1."""
+    if source and source.options.attends:
+        return Uniform(r=1 / math.sqrt(source.size))
+    return Uniform(r=1.0) if layer.options.attends else None
 
 
 def warn_of_idle_layers(

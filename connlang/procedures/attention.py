@@ -1,0 +1,178 @@
+"""What a transformer's heads attend to: the shares at each tick, and the record that sums some of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from connlang.base.errors import Mistake, suggest
+from connlang.corpus.items import Cell, Item, whole_region
+from connlang.ir import attention
+from connlang.ir.arrays import Indices, Reals, owners_and_positions
+from connlang.model import option_types as t
+from connlang.model.column_scope import ColumnScope
+from connlang.model.data.sources import CorpusSource
+from connlang.model.network.graph import LayerGraph
+from connlang.model.network.input_kinds import ThisWord
+from connlang.model.network.lowering import LoweredNetwork
+from connlang.model.network.transformer import qkv_name
+from connlang.procedures.checking import TestChecker
+from connlang.procedures.common_columns import CRITICAL, POSITION, WORD
+from connlang.semantics.expressions import references
+from connlang.semantics.options import option
+from connlang.syntax.value_nodes import Expression, Name
+from connlang.tables.column import Column, by_name, users_columns
+from connlang.tables.naming import named
+from connlang.tables.record import RecordOptions
+from connlang.tables.table import Cells, Coded, Rows, Table
+
+START = "<start>"  # what a network that predicts has as its input before any word
+
+_BACK = Column("back", "number", "How many ticks ago it came in.")
+_REGION = Column("region", "condition", "The name of its region.")
+
+
+class Shares(NamedTuple):
+    """The attention of one tick of some items. `rows` [ticks in view, items] end with that tick's own.
+
+    `values` is [ticks in view, items, heads], and sums to 1 over the ticks.
+    """
+
+    rows: Indices
+    values: Reals
+
+
+def heads_within(graph: LayerGraph, name: str) -> list[str]:
+    """Returns the heads of a transformer or of a block; for a head, that alone."""
+    return [head for head in graph.heads if f"{head}.".startswith(f"{name}.")]
+
+
+def needed_names(heads: Sequence[str]) -> tuple[str, ...]:
+    """Returns the names of the values from which those heads' attention follows."""
+    return tuple(dict.fromkeys(qkv_name(head.rpartition(".")[0]) for head in heads))
+
+
+def shares_of(
+    graph: LayerGraph, heads: Sequence[str], activations: Mapping[str, Reals], lengths: Indices
+) -> Iterator[Shares]:
+    """Yields, tick by tick, the attention of some heads of one layer. The items' rows lie end to end."""
+    layer = heads[0].partition(".")[0]
+    op, every, starts = (
+        graph.transformers[layer].attention,
+        heads_within(graph, layer),
+        lengths.cumsum() - lengths,
+    )
+    places = [(needed_names([head])[0], every.index(head) % op.heads) for head in heads]
+    for tick in range(int(lengths.max())):
+        rows = np.add.outer(np.arange(attention.first_in_view(op, tick), tick + 1), starts[lengths > tick])
+        blocks = {
+            name: attention.shares(op, activations[name][rows].astype(np.float64))
+            for name in needed_names(heads)
+        }
+        yield Shares(rows, np.stack([blocks[name][..., number] for name, number in places], -1))
+
+
+def words_behind(network: LoweredNetwork, head: str) -> int:
+    """Returns 1 if the word that comes into a head's layer is the one before the tick's own, or else 0."""
+    graph, layer = network.graph, head.partition(".")[0]
+    sources = (graph.layers[name].options for name in nx.ancestors(graph.flow, layer))
+    return int(network.hears_words and not any(isinstance(each, ThisWord) for each in sources))
+
+
+def as_they_come_in(of_words: Sequence[Cell], behind: int, start: Cell = START) -> list[Cell]:
+    """Returns a cell for each tick, from one for each word of an item."""
+    return [*[start] * behind, *of_words][: len(of_words)]
+
+
+class Attention(
+    RecordOptions,
+    name="attention",
+    doc="The share of a transformer's attention that goes to some of the words so far.",
+    positional=2,
+):
+    column = Column(
+        "attention(H)",
+        "measure",
+        "The share of attention that goes to those words.",
+        range=(0, 1),
+        unit="share",
+        widest="region",
+        prominence=1,
+    )
+
+    layer: Name = option(t.RECORDABLE, doc="a head; or a block or a transformer, for the mean of its heads")
+    to: Expression = option(
+        t.FORMULA, doc="a condition on their `word`, `position`, `back`, `region`, `critical` or item"
+    )
+
+    def resolved(self, corpus: CorpusSource, checker: TestChecker) -> Attention:
+        """Checks the record, and returns it with each column of its condition named in full."""
+        network = checker.network
+        if not heads_within(network.graph, checker.recordable(self.layer)):
+            hint = suggest(self.layer.name, network.graph.heads) or "only a `transformer` has them"
+            raise Mistake(f"`{self.layer}` has no heads of attention", self.layer.span, hint)
+        columns = _columns(corpus, network)
+        scope = ColumnScope(self.kind, columns, checker.scope.parameters, checker.vocabulary, ())
+        return replace(self, to=scope.condition(self.to))
+
+    def heads(self, graph: LayerGraph) -> list[str]:
+        return heads_within(graph, self.layer.name)
+
+
+class AttentionRecorder:
+    """The maker of one record's cells, for the items of one corpus."""
+
+    def __init__(self, record: Attention, network: LoweredNetwork, corpus: CorpusSource) -> None:
+        self._to, self._graph, self._heads = record.to, network.graph, record.heads(network.graph)
+        self._behind = words_behind(network, self._heads[0])
+        self._columns = {name: _columns(corpus, network)[name] for name in map(str, references(record.to))}
+        self.names = needed_names(self._heads)
+
+    def cells(self, activations: Mapping[str, Reals], items: Sequence[Item], lengths: Indices) -> Reals:
+        """Returns a cell for each tick of the items. It is empty where the condition reads an empty cell."""
+        found, backs = (
+            np.empty(int(lengths.sum())),
+            {n for n, c in self._columns.items() if c.identity == _BACK.identity},
+        )
+        of_ticks = {n: self._of_ticks(c, items, lengths) for n, c in self._columns.items() if n not in backs}
+        for rows, values in shares_of(self._graph, self._heads, activations, lengths):
+            pairs: Table = {name: column[rows.ravel()] for name, column in of_ticks.items()}
+            pairs |= dict.fromkeys(backs, (rows[-1] - rows).ravel())
+            evaluator = Rows(pairs.__getitem__, rows.size)
+            is_met = np.where(np.isnan(evaluator.numbers(self._to)), np.nan, evaluator.mask(self._to))
+            found[rows[-1]] = (values.mean(-1) * is_met.reshape(rows.shape)).sum(0)
+        return np.minimum(found, 1)
+
+    def _of_ticks(self, column: Column, items: Sequence[Item], lengths: Indices) -> Cells:
+        """Returns a column's cell for what comes in at each tick."""
+        owner, position = owners_and_positions(lengths)
+        if column.source == "item":
+            return Coded.of(item.columns.get(column.own_name) for item in items)[owner]
+        if column.own_name == POSITION.name:
+            return position + 1 - self._behind
+        start = False if column.own_name == CRITICAL.name else START
+        of_words = (_of_words(column.own_name, item) for item in items)
+        return Coded.of(cell for each in of_words for cell in as_they_come_in(each, self._behind, start))
+
+
+def _columns(corpus: CorpusSource, network: LoweredNetwork) -> dict[str, Column]:
+    """Returns the columns that a record's condition may read."""
+    own = [POSITION, _BACK]
+    if network.hears_words:
+        own += [WORD, CRITICAL, *([_REGION] if corpus.region_columns is not None else [])]
+    return by_name(named([*own, *users_columns(corpus.columns)]).values())
+
+
+def _of_words(column: str, item: Item) -> Sequence[Cell]:
+    if column == CRITICAL.name:
+        return [place == item.critical for place in range(len(item.words))]
+    if column == WORD.name:
+        return item.words
+    names: list[Cell] = []
+    for region in item.regions or [whole_region(item)]:
+        names += [region.name] * (region.stop - len(names))
+    return names
