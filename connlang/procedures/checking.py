@@ -22,11 +22,23 @@ from connlang.model.scope import Scope
 from connlang.model.stages import NO_OUTPUT
 from connlang.model.training_options import TIMES, Time
 from connlang.procedures import common_columns as common
-from connlang.procedures.lesions import LESION, Cut, Lesion, Silence, check_lesion
+from connlang.procedures.lesions import (
+    INTACT,
+    LESION,
+    SILENCED,
+    Cut,
+    Lesion,
+    Silence,
+    Turn,
+    check_cut,
+    check_silence,
+    silenced_column,
+    turns_of,
+)
 from connlang.procedures.priming import Prime, Priming
 from connlang.semantics import options as o
 from connlang.semantics.options import Options, option
-from connlang.syntax.value_nodes import Name
+from connlang.syntax.value_nodes import Binary, Expression, Literal, Name
 from connlang.tables.column import Column, Columns, Source, by_name, users_columns
 from connlang.tables.naming import KEYS, named, parameter_column
 from connlang.training.position import moments_of
@@ -128,6 +140,24 @@ class Test:
         """Whether it damages a random share, which differs by subject and by repeat."""
         return any(0 < each.share < 1 for each in self.lesions)
 
+    @cached_property
+    def turns(self) -> tuple[Turn, ...]:
+        """What it silences in turn, after it has run with none of them silenced."""
+        return turns_of(self.lesions)
+
+    @property
+    def silenced(self) -> str | None:
+        """The table's name for the column that tells its turns apart, if it has any."""
+        return self.measured[SILENCED.name] if self.turns else None
+
+    @property
+    def when_intact(self) -> tuple[Expression, ...]:
+        """The conditions that leave out the rows of its turns."""
+        if self.silenced is None:
+            return ()
+        span = self.options.place
+        return (Binary(span, "==", Name(span, self.silenced), Literal(span, INTACT)),)
+
     def names_from(self, source: Source) -> dict[str, str]:
         """Returns the table's name for each column of that source, by the source's own name for it."""
         return {each.own_name: name for name, each in self.columns.items() if each.source == source}
@@ -200,8 +230,7 @@ class TestChecker:
             raise Mistake(
                 f"a hand-wired network is tested by `respond`, and not `{options.kind}`", options.span
             )
-        lesions = [check_lesion(self.scope, lesion, self.network) for lesion in options.lesion]
-        if None in lesions:
+        if (lesions := self._lesions(options)) is None:
             return None
         if options.at == ():
             raise Mistake(
@@ -210,6 +239,8 @@ class TestChecker:
         corpus = self._corpus(options.corpus, heard=options.hears_items)
         options = options.resolved(corpus, self)
         columns = [common.REPEAT] if options.repeats > 1 else []
+        if turns := turns_of(lesions):
+            columns.append(silenced_column(turns, self.vocabulary.complete))
         columns += map(self._with_words, options.columns(corpus, self))
         if isinstance(options, ItemTestOptions):
             columns += self._of_items(options, corpus)
@@ -219,10 +250,28 @@ class TestChecker:
                 each.but(spelling="cased") if each.role in ("text", "condition") else each for each in columns
             ]
         own = list(named([*KEYS, *columns]).values())[len(KEYS) :]
-        test = Test(name, options, corpus, by_name(own), tuple(filter(None, lesions)))
+        test = Test(name, options, corpus, by_name(own), lesions)
         if isinstance(options, ItemTestOptions) and options.after:
             return replace(test, priming=self._priming(test, options.after))
         return test
+
+    def _lesions(self, options: TestOptions) -> tuple[Lesion, ...] | None:
+        """Returns the test's lesions, or None if the layer or link of one was dropped."""
+        in_turn = [lesion for lesion in options.lesion if isinstance(lesion, Silence) and lesion.each]
+        if len(in_turn) > 1:
+            hint = "give the other a test of its own"
+            raise Mistake("only one lesion of a test can have `each`", in_turn[1].span_of("each"), hint)
+        lesions = list(map(self._lesion, options.lesion))
+        return None if None in lesions else tuple(filter(None, lesions))
+
+    def _lesion(self, options: Cut | Silence) -> Lesion | None:
+        if isinstance(options, Cut):
+            return check_cut(self.scope, options, self.network)
+        layer = options.layer.name.partition(".")[0]
+        if layer in self.scope.statements.dropped and layer not in self.network.graph.layers:
+            return None
+        find_recordable(self.scope, options.layer, self.network.graph)
+        return check_silence(self.scope, options, self.network)
 
     def _of_items(self, options: ItemTestOptions, corpus: CorpusSource) -> list[Column]:
         """Returns the columns that every test with rows of items has, besides its procedure's."""

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake
+from connlang.base.seeds import Seed
 from connlang.ir.arrays import Indices
 from connlang.model.trainable import Monitor
 from connlang.procedures.checking import ItemTestOptions, Test
 from connlang.procedures.item_columns import item_columns, overlap
 from connlang.procedures.language_cues import uncued_warnings
+from connlang.procedures.lesions import INTACT, SILENCED, Turn
 from connlang.procedures.prime import PrimedTrials
 from connlang.procedures.procedure import DIVERGED
 from connlang.procedures.regions import REGION_NUMBER, of_region
@@ -56,9 +59,11 @@ class PreparedTest:
             if self.primed
             else np.arange(len(items))
         )
-        if (size := self.procedure.cells(self._presented) * test.options.repeats) > limits.TEST_CELLS:
+        size = self.procedure.cells(self._presented) * test.options.repeats * (1 + len(test.turns))
+        if size > limits.TEST_CELLS:
             message = f"this test has {size:,} cells at a checkpoint; the limit is {limits.TEST_CELLS:,}"
-            raise Mistake(message, test.options.span, "use fewer items or `repeats`, or record less")
+            fewer = "items, `units` or `repeats`" if test.turns else "items or `repeats`"
+            raise Mistake(message, test.options.span, f"use fewer {fewer}, or record less")
 
     def presentation(self) -> Presentation:
         seen = {name: cells(column) for name, column in self.seen.items()}
@@ -68,20 +73,33 @@ class PreparedTest:
         """Returns the test's table for the subject's present weights."""
         return self.run_with_keys()[0]
 
+    def run_intact(self) -> Table:
+        """Returns the table without the rows of any turns, which are not run."""
+        return self._run(())[0]
+
     def run_with_keys(self) -> tuple[Table, Callable[[], RowKeys]]:
         """Returns the table, and what works out its rows' keys if they are needed."""
+        return self._run(self.test.turns)
+
+    def _run(self, turns: Sequence[Turn]) -> tuple[Table, Callable[[], RowKeys]]:
         self.notices = self.procedure.notices = Counter()
         count = self.test.options.repeats
         step = count if self.procedure.takes_repeats_at_once and not self.test.draws_lesions else 1
-        tables, trials = zip(
-            *(self._repeats(first, step) for first in range(1, count + 1, step)), strict=True
-        )
+        parts = (part for first in range(1, count + 1, step) for part in self._turns(turns, first, step))
+        tables, trials = zip(*parts, strict=True)
         table = joined(tables)
-        keys = cache(
-            lambda: self._trial_keys.of_rows(
-                [own for each in trials for own in np.split(each, step)], self.procedure.units(table)
+
+        @cache
+        def keys() -> RowKeys:
+            # A turn counts as a repeat does: it has the same items, and trials of its own.
+            repeats = [own for each in trials for own in np.split(each, step)]
+            found = self._trial_keys.of_rows(repeats, self.procedure.units(table))
+            if not turns:
+                return found
+            return replace(
+                found, turn=np.repeat(np.arange(len(trials)) % (1 + len(turns)), list(map(len, trials)))
             )
-        )
+
         if (readers := self.procedure.reader_rows) is None:
             return table, keys
         regions = np.asarray(table.pop(REGION_NUMBER))
@@ -98,14 +116,19 @@ class PreparedTest:
         items, keeps_case = self.procedure.sample.items, self.procedure.vocabulary.keeps_case
         return TrialKeys(corpus.numbering, owner, items, self._presented, primings, keeps_case)
 
-    def _repeats(self, first: int, count: int) -> tuple[Table, Indices]:
-        """Returns the rows of so many repeats, and each row's place among the trials of its repeat."""
+    def _turns(self, turns: Sequence[Turn], first: int, count: int) -> Iterator[tuple[Table, Indices]]:
+        """Yields some repeats with no turn's lesion, and then with each. All have the same random draws."""
         seed = self.subject.seed.at("test", self.test.name, first)
-        test_network, items, of_trials = (
-            TestNetwork(self.subject, self.test.lesions, seed, self.procedure.is_guided),
-            np.tile(self._presented, count),
-            {},
-        )
+        shared = TestNetwork(self.subject, self.test.lesions, seed, self.procedure.is_guided)
+        for turn in (None, *turns):
+            test_network = shared.in_turn(turn) if turns else shared
+            yield self._repeats(test_network, turn.label if turn else INTACT, seed, first, count)
+
+    def _repeats(
+        self, test_network: TestNetwork, silenced: str, seed: Seed, first: int, count: int
+    ) -> tuple[Table, Indices]:
+        """Returns the rows of so many repeats, and each row's place among the trials of its repeat."""
+        items, of_trials = np.tile(self._presented, count), {}
         if self.primed:
             of_trials = self.primed.columns()
             trials = enumerate(self.primed.run(test_network))
@@ -124,6 +147,8 @@ class PreparedTest:
         table |= {name: column[item] for name, column in self.seen.items()}
         table |= {name: self.of_items[name][item] for name in ("item", "sentence") if self.of_items}
         table["repeat"] = first + later
+        if self.test.turns:
+            table[SILENCED.name] = Coded([silenced], np.zeros_like(trial))
         if "trained" in self.test.measured:
             table["trained"] = item < items_in_use(self.subject, self.test.corpus.name)
 
@@ -190,7 +215,7 @@ class TestRunner:
         score is rounded, so that the last bits of a logarithm, which differ by processor, break no tie.
         """
         prepared = self.prepared_tests[monitor.test]
-        mean = summed(Rows.of(prepared.run()), monitor.measure).mean
+        mean = summed(Rows.of(prepared.run_intact()), monitor.measure).mean
         if mean is None or prepared.notices[DIVERGED]:
             return None
         read = [part.name for part in walk(monitor.measure) if isinstance(part, Name)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -16,7 +17,7 @@ from connlang.ir.dataset import Dataset
 from connlang.ir.optimisers import UpdateRule
 from connlang.ir.trials import Observation, Recording, Speech, Tap, TrainingChunk, Trials
 from connlang.model.network.wiring import net_name
-from connlang.procedures.lesions import Lesion
+from connlang.procedures.lesions import Lesion, Turn
 from connlang.training.subject import Subject
 
 
@@ -41,25 +42,38 @@ class TestNetwork:
         self.state = subject.state.copy()
         self.state.clear_optimiser()
         self.state.restart_stream()
-        self._network = network.altered(
-            {each.place for each in lesions if each.kind == "silence"}, subject.clamps, guided=guided
-        )
+        masked = {name for each in lesions for name in each.masked}
+        self._network = network.altered(masked, subject.clamps, guided=guided)
         self.executor = executor_for(self._network.ir, subject.backend, subject.dtype)
         self.layers = network.graph.layers
-        self._draws: Reals | None = None
+        self._draws = self._harmless_draws() if masked else None
         self._noise_seed = (seed or subject.seed).at("intrinsic noise")
         self._noisy = [each for each in self._network.noise_specs if each.kind == "intrinsic"]
         for lesion in lesions:
             self._damage(lesion, (seed or subject.seed).at(lesion.kind, lesion.place).stream())
 
     def _damage(self, lesion: Lesion, random: np.random.Generator) -> None:
-        if lesion.kind == "cut":
-            spared = self.state.view(lesion.place)
-        else:
-            if self._draws is None:
-                self._draws = self._harmless_draws()
-            spared = self._draws[self._network.masks[lesion.place]]
-        spared.flat[random.permutation(spared.size)[: lesion.count(spared.size)]] = 0
+        if lesion.turns:
+            return
+        spared = self.state.view(lesion.place) if lesion.kind == "cut" else self._mask(lesion.place)
+        order = random.permutation(spared.size if lesion.units is None else np.array(lesion.units, np.int64))
+        spared.flat[order[: lesion.count(len(order))]] = 0
+
+    def _mask(self, name: str) -> Reals:
+        """Returns a view of the factors on a value's units: 1, or 0 for one that is silenced."""
+        assert self._draws is not None
+        return self._draws[self._network.masks[name]]
+
+    def in_turn(self, turn: Turn | None) -> TestNetwork:
+        """Returns a copy of a network that is yet to be used, with the turn's units silenced too.
+
+        All copies share the compiled code, have the same other lesions, and draw the same noise.
+        """
+        twin = copy(self)
+        twin.state, twin._draws = self.state.copy(), copy(self._draws)
+        if turn:
+            twin._mask(turn.place)[list(turn.units)] = 0
+        return twin
 
     def _harmless_draws(self) -> Reals:
         draws = np.zeros(self._network.ir.draws)
