@@ -176,6 +176,8 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
     yield from _shown(chosen, "scatter")
     for test in list(dict.fromkeys(t.name for _, t in tests_of(chosen) if has_regions(t)))[:_MOST_CONTRASTS]:
         yield from _shown(chosen, "regions", test=test)
+    for test in list(dict.fromkeys(t.name for _, t in tests_of(chosen) if t.turns))[:_MOST_CONTRASTS]:
+        yield from _shown(chosen, "lesions", test=test)
     hears = chosen.simulation(chosen.group).network.hears_words
     own = (
         ["meaning", "surprisal", "clusters", "components"]

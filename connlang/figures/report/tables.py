@@ -43,7 +43,9 @@ def means(chosen: Selection) -> Iterator[Grid]:
     for test, rows in by_test.items():
         names = dict.fromkeys(name for row in rows.values() for name in row)
         columns = headlines(chosen.run.column(test, name) for name in names)
-        yield from _in_parts(f"Test {test}", [each.name for each in columns], rows)
+        has_turns = any(chosen.run.has_turns(each) for row in rows.values() for each in row.values())
+        title = f"Test {test}{', with no unit silenced in turn' if has_turns else ''}"
+        yield from _in_parts(title, [each.name for each in columns], rows)
 
 
 def left_out(chosen: Selection, cell: object) -> str:
