@@ -155,7 +155,7 @@ def _heads(options: Silence, graph: LayerGraph) -> tuple[Turn, ...]:
         raise Mistake(
             "`each=head` silences whole heads, so it takes no `units`", options.span_of("units"), hint
         )
-    heads = [name for name in getattr(graph, "heads", ()) if name.startswith(f"{place}.")]
+    heads = [name for name in graph.heads if name.startswith(f"{place}.")]
     if not heads:
         message = f"`each=head` needs a transformer layer or one of its blocks, and `{place}` is neither"
         raise Mistake(message, options.span_of("each"), "write `each=unit`")
