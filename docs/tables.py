@@ -15,6 +15,7 @@ from connlang import language
 from connlang.base import limits
 from connlang.cli.main import application
 from connlang.procedures.common_columns import OF_ANY_TEST
+from connlang.procedures.lesions import SILENCED
 from connlang.procedures.records import OF_HEARING
 from connlang.procedures.records import RECORDS as RECORDABLE
 from connlang.procedures.registry import PROCEDURES
@@ -63,7 +64,7 @@ def columns():
     groups = {f"`{name}`": each.catalogue for name, each in PROCEDURES.items()}
     groups["Recorded and other columns"] = {
         "as recorded": [each.column for each in RECORDABLE.values()],
-        "in any test that they apply to": OF_ANY_TEST,
+        "in any test that they apply to": (*OF_ANY_TEST, SILENCED),
     }
     parts = []
     for title, catalogue in groups.items():

@@ -224,6 +224,7 @@ def averages_text(run: SavedRun, averages: Sequence[Average]) -> list[str]:
         measures = {average.measure: average for average in grouped}
         for index, average in enumerate(filter(run.is_headline, measures.values())):
             notes = [*filter(None, [over_text(average.over)]), *([] if index else _overlap(measures))]
+            notes += ["no unit silenced in turn"] if not index and run.has_turns(average) else []
             notes += (
                 [f"{average.empty:,} of {average.empty + average.filled:,} cells empty"]
                 if average.empty

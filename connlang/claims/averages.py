@@ -33,10 +33,13 @@ class Average:
 
 
 def summary_tallies(test: Test) -> dict[str, Tally]:
-    """Returns the tally of each of the test's measures over all its rows."""
+    """Returns the tally of each of the test's measures over all its rows, but for those of any turns."""
     return {
         name: Tally(
-            test.name, Name(test.options.place, name), items="weighed" if column.is_of_items else None
+            test.name,
+            Name(test.options.place, name),
+            test.when_intact,
+            items="weighed" if column.is_of_items else None,
         )
         for name, column in test.columns.items()
         if column.is_averaged

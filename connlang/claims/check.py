@@ -15,6 +15,7 @@ from connlang.claims.statistic import ITEMS, Statistic
 from connlang.claims.statistics.of_claims import inner_claim, is_by_epoch
 from connlang.claims.statistics.registry import OF_ROWS, STATISTICS
 from connlang.claims.tested import Tested
+from connlang.claims.turns import refuse_mixed_turns
 from connlang.model.includes import BASE
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters, Value, evaluate, holds, references, rehearse, rewrite
@@ -235,6 +236,7 @@ class _Checker:
             if column.name not in test.columns:
                 raise Mistake(f"the control's test `{test.name}` has no column `{column}`", span)
         OF_ROWS[tally.statistic].check((tally.measure, *tally.others), test, tested.scope.diagnostics)
+        refuse_mixed_turns(tally, test)
         is_same = query.is_of_items and is_of_items(tally.measures, test)
         return replace(query, is_of_items=is_same, may_stop=tested.may_stop, own_damage=test.draws_lesions)
 

@@ -14,6 +14,7 @@ from connlang.claims.statistic import ITEMS, Statistic
 from connlang.claims.statistics.fitted import Fitted
 from connlang.claims.tally import Tally
 from connlang.claims.tested import Tested
+from connlang.claims.turns import refuse_mixed_turns
 from connlang.procedures.checking import Test
 from connlang.semantics.expressions import conjuncts, references
 from connlang.syntax.value_nodes import Call, Expression, Name, Settings, walk
@@ -57,6 +58,7 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
         tuple(by.values()),
         regression=regression,
     )
+    refuse_mixed_turns(tally, test)
     if regression:
         _refuse_repeated_rows(tally, test)
     if not tested.scope.is_saved:

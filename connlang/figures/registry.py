@@ -19,6 +19,7 @@ from connlang.figures.plots import (
     competitors,
     contrast,
     curves,
+    lesions,
     meaning,
     partial_effects,
     patterns,
@@ -69,6 +70,7 @@ KINDS: Mapping[str, Kind] = {
     "result": Kind(results.results, "result by update"),
     "regions": Kind(regions.regions, "test measure by where subject update"),
     "scatter": Kind(scatter.scatter, "test measure against where subject update"),
+    "lesions": Kind(lesions.lesions, "test measure where subject update"),
     "partial_effects": Kind(partial_effects.partial_effects, "result"),
     "published": Kind(published.published, ""),
 }

@@ -72,6 +72,8 @@ class SavedRows(Rows):
             raise DoesNotApply(f"no subject has finished the test `{test.name}`")
         super().__init__(lambda name: _column(self.frame[name]), len(self.frame))
         self._test, self._update = test.name, chosen.options.update
+        in_turn = chosen.in_turn(test)
+        self._implied = in_turn.when_intact if in_turn and in_turn.silenced not in [*read, *others] else ()
 
     def meeting(self, where: Sequence[Expression]) -> Flags:
         return np.asarray(np.logical_and.reduce([np.ones(self.count, bool), *map(self.mask, where)]))
@@ -87,6 +89,7 @@ class SavedRows(Rows):
             raise DoesNotApply(f"no row of `{self._test}`{_among(where)} has a value of {named}")
 
     def note(self, where: Sequence[Expression]) -> str:
+        where = (*self._implied, *where)
         update = "the last checkpoint" if self._update is None else f"update {self._update:,}"
         return (
             f"Rows of the test {self._test}{_among(where)}{'' if self._is_over_time else f', at {update}'}."

@@ -20,6 +20,7 @@ from connlang.model.settings import same_setting
 from connlang.model.trainable import Trainable
 from connlang.procedures import tracing
 from connlang.procedures.checking import Test
+from connlang.procedures.lesions import INTACT
 from connlang.procedures.wired.responses import responding_layer
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
@@ -231,11 +232,20 @@ class Selection:
             return None
         return EPOCH.but(name=name, renamed_from=EPOCH.name)
 
+    def in_turn(self, test: Test) -> Test | None:
+        """Returns the test as the first group has it in which it silences units in turn, if any does."""
+        versions = (self.simulation(group).tests.get(test.name) for group in self.groups)
+        return next((each for each in versions if each and each.turns), None)
+
     def table(self, path: str, columns: Collection[str], test: Test | None = None) -> pd.DataFrame:
         """Returns those columns of the chosen rows, with their keys and their places among `groups`.
 
-        The columns are named as the `test` names them, whatever its file calls them.
+        The columns are named as the `test` names them, whatever its file calls them. Of a test that
+        silences units in turn they are the intact rows, unless the column `silenced` is asked for.
         """
+        if test and (in_turn := self.in_turn(test)) and (silenced := str(in_turn.silenced)) not in columns:
+            frame = self.table(path, [*columns, silenced], in_turn)
+            return frame[frame[silenced].isna() | (frame[silenced] == INTACT)]
         manifest, held = self.run.manifest, list(self.outcome.tables[path])
         swept, known = held[len(KEYS) : len(KEYS) + len(manifest.sweep)], test.columns if test else {}
         saved = {key.name: name for key, name in zip(KEYS, held, strict=False)} | {

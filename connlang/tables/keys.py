@@ -36,7 +36,8 @@ class RowKeys:
     `item` is shared by the conditions of an item, the two sentences of a pair and the sentences of a story.
     `sentence` is the item again, except that it parts a story's sentences. Both are the same in every table
     that has those items. `trial` is one presentation. `occasion` is a trial's repeat, lag and kind of prime.
-    `earlier` is the row before in the same trial or story, or -1.
+    `earlier` is the row before in the same trial or story, or -1. In a test that silences units in turn,
+    `turn` is 0 for the intact network, and then counts the lesions.
 
     Where a word has a row for each of its `readers`, each reader has their own trials and occasions, and
     `earlier` is any reader's row for the word before.
@@ -48,12 +49,14 @@ class RowKeys:
     occasion: Indices
     earlier: Indices
     readers: ReaderKeys | None = None
+    turn: Indices | None = None
 
     def of(self, rows: Indices) -> RowKeys:
         """Returns the keys of some rows, with no `readers`. `earlier` still counts the whole table's rows."""
-        return RowKeys(
-            self.item[rows], self.sentence[rows], self.trial[rows], self.occasion[rows], self.earlier[rows]
-        )
+        keys = (self.item, self.sentence, self.trial, self.occasion, self.earlier)
+        item, sentence, trial, occasion, earlier = (each[rows] for each in keys)
+        turn = None if self.turn is None else self.turn[rows]
+        return RowKeys(item, sentence, trial, occasion, earlier, turn=turn)
 
     def for_readers(self, readers: ReaderKeys) -> RowKeys:
         """Returns the keys of the table in which each of these rows is a word, and comes for each reader."""
@@ -61,7 +64,7 @@ class RowKeys:
         first = np.unique(readers.word, return_index=True)[1]
         trial, occasion = own.trial * size + readers.reader, own.occasion * size + readers.reader
         earlier = np.where(own.earlier < 0, -1, first[own.earlier])
-        return RowKeys(own.item, own.sentence, trial, occasion, earlier, readers)
+        return RowKeys(own.item, own.sentence, trial, occasion, earlier, readers, own.turn)
 
 
 def earlier_rows(passage: Indices, unit: Indices, sentence: Indices) -> Indices:

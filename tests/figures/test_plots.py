@@ -15,7 +15,16 @@ from tests.support import command, slow
 pytestmark = pytest.mark.slow
 
 OF_PATTERNS, OF_WORDS = {"boundary", "recoding"}, {"clusters", "components", "surprisal", "timecourse"}
-OF_OTHER_MODELS = {"published", "result", "regions", "scatter", "partial_effects", "meaning", "slices"}
+OF_OTHER_MODELS = {
+    "published",
+    "result",
+    "regions",
+    "scatter",
+    "partial_effects",
+    "meaning",
+    "slices",
+    "lesions",
+}
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
 
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from connlang.claims.statistic import Statistic
-from connlang.claims.statistics import cor, distance, effect, fitted, lower, mean, of_claims, throughout
+from connlang.claims.statistics import (
+    cor,
+    distance,
+    effect,
+    fitted,
+    largest_change,
+    lower,
+    mean,
+    of_claims,
+    throughout,
+)
 from connlang.semantics.options import Options, by_kind
 
 OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
@@ -19,6 +29,8 @@ OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
     effect.Effect,
     effect.Interaction,
     distance.Distance,
+    largest_change.LargestRise,
+    largest_change.LargestFall,
 )
 OF_CLAIMS = by_kind(of_claims.Reliable, of_claims.Share, of_claims.First)
 STATISTICS: Mapping[str, type[Options]] = {**OF_ROWS, **OF_CLAIMS}

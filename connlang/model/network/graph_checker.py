@@ -10,7 +10,6 @@ import networkx as nx
 
 from connlang.base import limits
 from connlang.base.errors import Mistake, Span, already_reported, counted, listing, suggest
-from connlang.corpus.notation import fold_words
 from connlang.model.data.codes import Code
 from connlang.model.data.fields import Needs
 from connlang.model.data.lexicons import LexiconTable
@@ -29,6 +28,7 @@ from connlang.model.network.layer_options import (
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import TARGETS, ColumnsTarget, CopyTarget, TargetOptions
 from connlang.model.network.timing import check_timing
+from connlang.model.network.unit_names import find_label
 from connlang.model.network.wired.matching import refuse_wiring, wired_link
 from connlang.model.scope import Record, Scope
 from connlang.semantics.options import bind_options
@@ -220,16 +220,9 @@ class GraphChecker:
     def _omitted(self, source: Layer, options: LinkOptions) -> tuple[int, ...]:
         if not self.vocabulary.complete:
             return ()
-        labels, omitted = source.units.labels, set()
-        for unit in options.omit:
-            label = str(unit.value)
-            folded = fold_words(label, written_in=self.vocabulary.written_in)
-            spellings = [each for each in (label, folded, label.lower(), label.upper()) if each in labels]
-            if not spellings:
-                message = f"`{source.name}` has no unit `{label}`"
-                raise Mistake(message, unit.span, suggest(label, labels))
-            omitted.add(labels.index(spellings[0]))
-        return tuple(sorted(omitted))
+        labels = source.units.labels
+        omitted = {find_label(unit, labels, source.name, self.vocabulary) for unit in options.omit}
+        return tuple(sorted(map(labels.index, omitted)))
 
     def _target(self, name: Name, options: TargetOptions) -> Target:
         layer = self._computing(name, "a target cannot train")

@@ -72,6 +72,11 @@ class SavedRun:
         """Whether a mean has a value, and is shown unasked."""
         return average.filled > 0 and self.column(average.test, average.measure).is_headline
 
+    def has_turns(self, average: Average) -> bool:
+        """Whether a mean leaves out the rows in which its test silences units in turn."""
+        test = self.simulation(self.manifest.groups[average.group]).tests.get(average.test)
+        return bool(test and test.turns)
+
     @property
     def outcome(self) -> Outcome:
         if self.manifest.outcome is None:
