@@ -137,7 +137,8 @@ def random_trials(rng, graph, dataset, count=7):
     start = rng.integers(dataset.lengths(items)) * (rng.random(count) < 0.3)
     stop = np.where(rng.random(count) < 0.3, start + 1, dataset.lengths(items))
     flags = rng.random(count) < 0.7, rng.random(count) < 0.25
-    return with_draws(rng, graph, Trials(items, start, stop, *flags, continuous=bool(rng.random() < 0.3)))
+    is_stream = bool(rng.random() < 0.3) and not graph.attends
+    return with_draws(rng, graph, Trials(items, start, stop, *flags, continuous=is_stream))
 
 
 def random_rule(rng, graph):
@@ -146,6 +147,8 @@ def random_rule(rng, graph):
         through_time=pick(rng, (0, 0, 1, 2, ALL_TICKS)),
         per_word=bool(rng.random() < 0.3),
     )
+    if graph.attends:
+        rule = replace(rule, through_time=ALL_TICKS if rule.through_time else 0, per_word=False)
     if rng.random() < 0.3:
         return rule
     return replace(

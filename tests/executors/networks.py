@@ -5,7 +5,7 @@ import numpy as np
 from connlang.executors.native import NativeExecutor
 from connlang.executors.numpy import NumpyExecutor
 from connlang.ir import ops
-from connlang.ir.builder import Builder, exp, expm1, join, log, sign, sqrt, tanh, where
+from connlang.ir.builder import Builder, exp, expm1, join, log, sign, sin, sqrt, tanh, where
 from connlang.ir.connections import Connections, Side
 from connlang.ir.dataset import Dataset, Field, FieldData
 from connlang.ir.graph import Weights
@@ -64,7 +64,7 @@ def srn(words, hidden):
 
 
 def every_operation():
-    """All that is learned has a true slope, and error passes every operation that has one."""
+    """All that is learned has a true slope, and error passes every operation but those of `attending`."""
     b, word = Builder(), word_field(13)
     pairs = Field("pairs", "pairs", (3, 9), "item", in_message=True)
     given = [
@@ -95,6 +95,23 @@ def every_operation():
     predicting(net)
     echo = b.matmul(b.named("output"), tied)
     scored("echo", echo, "tanh", "squared", b.const(0.1, 9), scale=0.5)
+    return b.graph()
+
+
+def attending(heads=3, units=5):
+    """Attention before the loop over ticks, within it and after it."""
+    b, width = Builder(), heads * units
+    x = link(b.previous(word_field(13)).one_hot(13), "input>hidden", width)
+    x += link(b.input(Field("features", "sparse", (14,), "item", in_message=True)), "features>hidden", width)
+    x += sin(b.position() * vector(b, "bias>hidden", width) * 9)
+
+    def attended(x, name, window):
+        op = ops.Attend(tuple(head / 4 for head in range(heads)), window)
+        return x + b.name(name, link(x, f"{name}>hidden", 3 * width).apply(op, width))
+
+    x = attended(x, "before", None) + link(b.delay("hidden", width), "hidden>hidden", width)
+    x = b.name("hidden", tanh(attended(x, "within", 3)))
+    predicting(link(attended(attended(x, "after", 2), "alone", 1), "hidden>output", 13))
     return b.graph()
 
 

@@ -83,10 +83,18 @@ def test_executors_agree_on_matrices_too_large_for_the_cache(through_time):
         np.testing.assert_allclose(states[1].view(name), states[0].view(name), atol=1e-12)
 
 
-def test_every_operation_is_in_the_graph_that_both_run():
-    graph = networks.every_operation()
-    program = learning_program(graph, UpdateRule(networks.names_of(graph), through_time=2))
-    found = {node.op for node in (*graph.nodes, *program.graph.nodes)}
+@pytest.mark.parametrize(
+    ("seed", "heads", "units"), [(0, 3, 5), (1, 1, 16), *(slow(n, n * 3, 75 // n) for n in range(2, 8))]
+)
+def test_executors_agree_on_attention(seed, heads, units):
+    assert_agreement(networks.attending(heads, units), seed, list(PROCESSORS.values())[seed % 3])
+
+
+def test_every_operation_is_in_a_graph_that_both_run():
+    found = set()
+    for graph in networks.every_operation(), networks.attending():
+        program = learning_program(graph, UpdateRule(networks.names_of(graph), through_time=ALL_TICKS))
+        found |= {node.op for node in (*graph.nodes, *program.graph.nodes)}
     assert set(map(type, found)) == set(get_args(ops.Op))
     assert {op.function for op in found if isinstance(op, ops.Map)} == set(get_args(ops.Function))
 

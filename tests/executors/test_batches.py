@@ -42,7 +42,7 @@ def test_a_large_vocabulary(method, processor):
     assert_agreement(graph, rule, dataset, chunk, processor)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *map(slow, range(2, 12))])
+@pytest.mark.parametrize("seed", [0, 1, 12, *map(slow, [*range(2, 12), 13, 14, 15])])
 def test_any_graph_if_all_of_it_counts_as_large(seed, monkeypatch):
     for least in "_TICK_WORK", "_WEIGHTS_READ", "_SHARED_WORK":
         monkeypatch.setattr(batch_learning, least, 0)
@@ -52,6 +52,7 @@ def test_any_graph_if_all_of_it_counts_as_large(seed, monkeypatch):
     monkeypatch.setattr(updates, "_MANY_ROWS", 2)
     rng = np.random.default_rng(seed)
     graph = graphs.random_graph(rng) if seed else networks.every_operation()
+    graph = networks.attending() if seed >= 12 else graph
     dataset, rule = graphs.random_dataset(rng, graph), replace(graphs.random_rule(rng, graph), per_word=False)
     trials = graphs.random_trials(rng, graph, dataset, count=20)
     trials = replace(trials, continuous=False, producing=np.arange(20) == 7)

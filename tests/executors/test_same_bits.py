@@ -38,6 +38,13 @@ def test_random_graphs(seed):
 
 
 @needs_fma
+@pytest.mark.parametrize(("heads", "units"), [(3, 5), slow(4, 16), slow(19, 3), slow(1, 70), slow(2, 300)])
+def test_attention(heads, units):
+    graph, dtype = networks.attending(heads, units), executors.DTYPES[units % 4 == 2]
+    assert_same_bits(*(outcomes(NativeExecutor(graph, dtype, each), heads) for each in PROCESSORS))
+
+
+@needs_fma
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_random_graphs_with_a_batch_at_once(seed, monkeypatch):

@@ -149,8 +149,9 @@ def test_adam_moves_a_late_link_by_its_rate(kind, waiting):
     assert state.view("x>z").item() == pytest.approx(-12e-6, rel=1e-4)
 
 
-def test_gradient_through_all_time_is_the_slope_of_the_loss(kind):
-    graph, rng = networks.every_operation(), np.random.default_rng(2)
+@pytest.mark.parametrize("network", [networks.every_operation, networks.attending])
+def test_gradient_through_all_time_is_the_slope_of_the_loss(kind, network):
+    graph, rng = network(), np.random.default_rng(2)
     executor, dataset = kind(graph, "float64"), graphs.random_dataset(rng, graph)
     trials = replace(networks.all_of(dataset), message=np.arange(len(dataset)) % 2 == 0)
     before, rule = (

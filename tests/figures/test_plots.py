@@ -24,6 +24,7 @@ OF_OTHER_MODELS = {
     "meaning",
     "slices",
     "lesions",
+    "attention",
 }
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
 

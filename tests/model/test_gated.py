@@ -152,3 +152,20 @@ def test_a_product_multiplies_unit_by_unit(size):
     assert {"factor of a product", "learned link from the last tick"} < {
         text.get_text() for text in key.get_texts()
     }
+
+
+def test_an_srn_is_a_tanh_layer_with_a_link_from_its_last_tick():
+    def trained(layer):
+        text = f"""
+            corpus heard = generate("animals", language=english, items=10)
+            layer input = previous_word()
+            layer output = softmax(@words)
+            link input -> hidden -> output
+            target output = next_word()
+            train (on=heard, updates=5, through_time=all)
+            layer hidden = {layer}"""
+        weights = connlang.loads(text).network(backend="numpy").train().weights
+        return {name: array.tobytes() for name, array in weights.items()}
+
+    assert trained("srn(3)") == trained("tanh(3)\nlink hidden -> hidden (delay=1)")
+    assert trained("srn(3)") == trained("srn(3)\nlink hidden -> hidden")

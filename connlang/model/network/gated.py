@@ -18,6 +18,7 @@ class Gated(Computing):
     """A layer whose net input is parted among gates. They scale a tanh, which so bounds its output."""
 
     activation = ActivationFunction(tanh, low=-1, high=1)
+    recurs = True
     forget_gate: ClassVar[str]
 
     forget_bias: float = option(

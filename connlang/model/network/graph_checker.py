@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -180,7 +181,9 @@ class GraphChecker:
         else:
             refuse_wiring(options, target)
         if target.options.gates:
-            options = _into_gates(options, source, target)
+            _refuse_unit_by_unit(options, target)
+        if target.options.recurs and source.name == target.name and isinstance(options, LinkOptions):
+            options = options.delayed(f"`{target.name}` can read only its own last tick")
         if source.integrates and target.integrates and isinstance(options, LinkOptions):
             options = options.delayed("a link between integrating layers reads the last tick")
         if isinstance(options, BindOptions):
@@ -196,12 +199,12 @@ class GraphChecker:
         return Link(source.name, target.name, options, self._omitted(source, options))
 
     def _recurrences(self, links: list[Link]) -> list[Link]:
-        """Return the link to itself that each gated layer has, where the file writes none."""
+        """Return the link to itself that each recurrent kind has, where the file writes none."""
         written, found = {link.source for link in links if link.source == link.target}, []
         for layer in self.layers.values():
-            if layer.options.gates and layer.name not in written:
+            if layer.options.recurs and layer.name not in written:
                 plain = bind_options(LinkOptions, (), self.scope.parameters, layer.span)
-                found.append(Link(layer.name, layer.name, _into_gates(plain, layer, layer)))
+                found.append(Link(layer.name, layer.name, replace(plain, delay=1)))
         return found
 
     def _computing(self, name: Name, refusal: str) -> Layer:
@@ -272,13 +275,10 @@ class GraphChecker:
         return list(nx.lexicographical_topological_sort(graph, key=place.__getitem__))
 
 
-def _into_gates(options: LinkOptions | BindOptions, source: Layer, target: Layer) -> LinkOptions:
-    """The options of a link into a gated layer. One from the layer itself always reads the last tick."""
+def _refuse_unit_by_unit(options: LinkOptions | BindOptions, target: Layer) -> None:
+    """Raise a mistake if a link into a gated layer has one input for each unit."""
     if isinstance(options, BindOptions) or options.one_to_one:
         what = "a bind" if isinstance(options, BindOptions) else "a one-to-one link"
         gates = len(target.options.gates)
         message = f"{what} cannot end at `{target.name}`, whose units each have {gates} inputs"
         raise Mistake(message, options.span, "end it at a `linear` layer, and link that one onward")
-    if source.name != target.name:
-        return options
-    return options.delayed(f"`{target.name}` can read only its own last tick")

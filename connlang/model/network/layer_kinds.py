@@ -41,6 +41,15 @@ class Tanh(Computing, name="tanh", doc="tanh(net), from -1 to 1.", positional=1)
     activation = ActivationFunction(tanh, low=-1, high=1, middle=0, losses=("squared", "cross_entropy"))
 
 
+class Srn(
+    Computing,
+    name="srn",
+    doc="A simple recurrent layer: `tanh`, with a link from its own last tick.",
+    positional=1,
+):
+    activation, recurs = Tanh.activation, True
+
+
 class Linear(Computing, name="linear", doc="The net input itself.", positional=1):
     activation = ActivationFunction(lambda net: net)
 
@@ -174,7 +183,7 @@ class LayerNorm(
 
 
 LAYER_KINDS: Mapping[str, type[LayerOptions]] = by_kind(
-    *(Logistic, Tanh, Linear, Relu, Softmax, Step, Lstm, Gru, Transformer),
+    *(Logistic, Tanh, Linear, Relu, Softmax, Step, Srn, Lstm, Gru, Transformer),
     *INPUT_KINDS,
     *(Copy, HistoryLayer, Interactions, Product, LayerNorm),
     *(Bounded, Spreading, DisplayLayer, SpeechLayer),

@@ -76,12 +76,14 @@ class LayerOptions(UnitOptions):
     """A layer's options. A subclass is a kind of layer: it also gives the units and what they lower to.
 
     Links may end only at a kind that `computes`. `same_tick` says that the `sources` must run first. A kind
-    with `gates` has a link from itself, and a block of its net input for each gate. One that `attends` reads
+    that `recurs` has a link from its own last tick, and one with `gates` a block of its net input for each.
+    One that `attends` reads
     the whole of an item so far.
     """
 
     computes: ClassVar[bool] = False
     same_tick: ClassVar[bool] = False
+    recurs: ClassVar[bool] = False
     gates: ClassVar[tuple[str, ...]] = ()
     attends: ClassVar[bool] = False
 
