@@ -77,8 +77,7 @@ class LayerOptions(UnitOptions):
 
     Links may end only at a kind that `computes`. `same_tick` says that the `sources` must run first. A kind
     that `recurs` has a link from its own last tick, and one with `gates` a block of its net input for each.
-    One that `attends` reads
-    the whole of an item so far.
+    One that `attends` reads the whole of an item so far.
     """
 
     computes: ClassVar[bool] = False
