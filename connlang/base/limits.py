@@ -31,6 +31,7 @@ TRIALS = 1_000_000  # priming trials in one test, or its `repeats`
 PRIMING_CELLS = 10_000  # combinations of the factors in `each`
 FILLERS = 50_000_000  # fillers in one test, over all its trials
 CLUSTERED_WORDS = 10_000  # words that one test clusters
+DECODED_CATEGORIES = 1_000  # categories that one test decodes
 LISTED_CELLS = 1_000  # combinations of the entries of named lists in one result
 PREDICTORS = 100  # predictors in a regression, or values of one that is text
 CROSSED_EFFECTS = 5_000  # random effects in a regression, besides those of its largest grouping

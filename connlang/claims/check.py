@@ -9,7 +9,7 @@ from connlang.base.errors import Mistake, Span, already_reported, suggest
 from connlang.claims.claim import Claim, Query
 from connlang.claims.controls import check_sides_differ, level_name, written_control
 from connlang.claims.published import PUBLISHED, PublishedValues, check_depth
-from connlang.claims.queries import is_of_items, query_of
+from connlang.claims.queries import is_cross_validated, is_of_items, query_of
 from connlang.claims.spelling import Speller
 from connlang.claims.statistic import ITEMS, Statistic
 from connlang.claims.statistics.of_claims import inner_claim, is_by_epoch
@@ -191,6 +191,7 @@ class _Checker:
         queries = {call: self._on_its_test(each, span) for call, each in queries.items()}
         text = ", ".join(f"{name}={levels.get(name.name, value)}" for name, value in settings.items())
         control = replace(control, text=text, queries=queries)
+        _refuse_dependent_items(queries)
         check_sides_differ(claim, control, span, self.scope.diagnostics)
         # A checkpoint that the control seeks with `first` has brought queries of its own.
         sought = {call: each for call, each in self.queries.items() if call not in known}
@@ -238,6 +239,7 @@ class _Checker:
         OF_ROWS[tally.statistic].check((tally.measure, *tally.others), test, tested.scope.diagnostics)
         refuse_mixed_turns(tally, test)
         is_same = query.is_of_items and is_of_items(tally.measures, test)
+        query = replace(query, is_cross_validated=is_cross_validated(tally, test))
         return replace(query, is_of_items=is_same, may_stop=tested.may_stop, own_damage=test.draws_lesions)
 
     def _variant(self, named: Name) -> str:
@@ -311,9 +313,12 @@ class _Checker:
 
 def _keeping_items(queries: Mapping[Expression, Query]) -> dict[Expression, Query]:
     """Returns the queries, with tallies that keep their items wherever an interval may run over those."""
+    _refuse_dependent_items(queries)
     is_needed = any(ITEMS in (each.over or each.usually_over) for each in queries.values())
 
     def keeping(query: Query) -> Query:
+        if query.is_cross_validated:
+            return query
         if ITEMS in (query.over or ()):
             return replace(query, tally=replace(query.tally, items="equally"))
         if query.is_of_items or (is_needed and ITEMS in OF_ROWS[query.tally.statistic].can_run_over):
@@ -321,6 +326,18 @@ def _keeping_items(queries: Mapping[Expression, Query]) -> dict[Expression, Quer
         return query
 
     return {call: keeping(each) for call, each in queries.items()}
+
+
+def _refuse_dependent_items(queries: Mapping[Expression, Query]) -> None:
+    """Raises a mistake if an interval is to run over items that are not independent."""
+    stating = next((call for call, each in queries.items() if ITEMS in (each.over or ())), None)
+    dependent = next((each.tally.test for each in queries.values() if each.is_cross_validated), None)
+    if stating and dependent:
+        message = (
+            f"each item of `{dependent}` is scored by a fit to the others, so an interval over items "
+            "would be too narrow"
+        )
+        raise Mistake(message, stating.span, "leave out `over`, and let each subject draw its own items")
 
 
 def _is_number(expression: Expression, lookup: Callable[[Expression], Value]) -> None:

@@ -24,7 +24,8 @@ class Query:
     `by` names the factors of the tally's `by`, of which `drawn` pick subjects too. With `by_time`, each
     checkpoint has a cell. `over` is what the file says that the interval runs over. `is_of_items` says that
     no network changes the measure, and `may_stop` that training can stop early. With `own_damage`, each
-    subject draws its own lesion, and so is no copy of another.
+    subject draws its own lesion, and so is no copy of another. If it `is_cross_validated`, its items depend
+    on one another, and no interval runs over them.
     """
 
     tally: Tally
@@ -42,10 +43,13 @@ class Query:
     own_damage: bool = False
     bounds: Bounds = UNBOUNDED
     swept_as: tuple[tuple[str, str], ...] = ()
+    is_cross_validated: bool = False
 
     @property
     def usually_over(self) -> tuple[str, ...]:
         """What its interval runs over, unless the file says otherwise."""
+        if self.is_cross_validated:
+            return (SUBJECTS,)
         return (SUBJECTS, ITEMS) if self.is_of_items else OF_ROWS[self.tally.statistic].runs_over
 
     @property

@@ -80,7 +80,14 @@ def query_of(call: Call, options: Statistic, variant: str, tested: Tested, spell
         own_damage=test.draws_lesions,
         bounds=options.bounds(measure_bounds(measures[0], test.columns)),
         swept_as=_swept_as_written(call),
+        is_cross_validated=is_cross_validated(tally, test),
     )
+
+
+def is_cross_validated(tally: Tally, test: Test) -> bool:
+    """Returns whether the tally reads a column whose cells come from fits to the other items."""
+    names = (part.name for each in tally.expressions for part in walk(each) if isinstance(part, Name))
+    return any(test.columns[name].is_cross_validated for name in names)
 
 
 def _refuse_repeated_rows(tally: Tally, test: Test) -> None:

@@ -10,6 +10,8 @@ POSITION = Column(
     "position", "number", "The row's place in its item, from 1.", is_of_items=True, widest="region"
 )
 WORD = Column("word", "text", "The word.", is_of_items=True, spelling="units", widest="region")
+PREVIOUS = WORD.but(name="previous", meaning="The word before.", widest="word")
+REGION = Column("region", "condition", "The region's name.", is_of_items=True)
 CLASS = Column("class", "text", "The word's class in the grammar.", is_of_items=True, widest="word")
 CRITICAL = Column(
     "critical",

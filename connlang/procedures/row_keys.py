@@ -52,6 +52,11 @@ class TrialKeys:
         )
 
 
+def item_keys(corpus: str, items: Sequence[Item]) -> Indices:
+    """Returns a number for each item, which its versions share, and so do the sentences of a story."""
+    return _digests(None, (place_of_item(item, corpus, number) for number, item in enumerate(items, 1)))
+
+
 def version_keys(corpus: str, items: Sequence[Item]) -> Indices:
     """Returns a number for each item, which the versions of one item share, as active and passive do."""
     places = [place_of_item(item, corpus, number) for number, item in enumerate(items, 1)]

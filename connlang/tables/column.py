@@ -34,6 +34,8 @@ class Column:
     is_copy: bool = False
     # No network's weights change it.
     is_of_items: bool = False
+    # A row's cell comes from a fit to other items' rows, so the items are not independent.
+    is_cross_validated: bool = False
     is_yes_or_no: bool = False
     range: Bounds | None = None
     unit: str = ""
