@@ -32,6 +32,7 @@ PRIMING_CELLS = 10_000  # combinations of the factors in `each`
 FILLERS = 50_000_000  # fillers in one test, over all its trials
 CLUSTERED_WORDS = 10_000  # words that one test clusters
 DECODED_CATEGORIES = 1_000  # categories that one test decodes
+COMPARED_ITEMS = 1_000  # different items in a test of `similarity`, which make 499,500 pairs
 LISTED_CELLS = 1_000  # combinations of the entries of named lists in one result
 PREDICTORS = 100  # predictors in a regression, or values of one that is text
 CROSSED_EFFECTS = 5_000  # random effects in a regression, besides those of its largest grouping

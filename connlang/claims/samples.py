@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from connlang.claims.fit_records import FitRecord, mean_fits
 from connlang.claims.intervals import Shifts, Variance, one_way, summed, two_way
 from connlang.claims.networks import Checkpoint, originals
 from connlang.claims.statistic import ITEMS, SUBJECTS
+from connlang.claims.statistics.consistency import Consistency, consistencies, leverage, obstacle
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.claims.tally import TalliedCell
 from connlang.ir.arrays import Indices, Reals
@@ -41,10 +42,20 @@ class Sample:
             self.query.tally.key,
             TalliedCell(OF_ROWS[self.query.tally.statistic].of_no_rows, 0, 0),
         )
-        return {
+        cells = {
             subject: [each.tallies[key].cells.get(self.cell, of_no_rows) for each in own]
             for subject, own in self.checkpoints.items()
         }
+        return _set_side_by_side(cells) if self._is_across_subjects else cells
+
+    @property
+    def _is_across_subjects(self) -> bool:
+        return OF_ROWS[self.query.tally.statistic] is Consistency
+
+    @property
+    def leverage(self) -> float:
+        """How much further a subject moves the value than it would move a mean."""
+        return leverage(len(self.values)) if self._is_across_subjects else 1
 
     @cached_property
     def values(self) -> dict[int, float]:
@@ -145,6 +156,20 @@ class Sample:
         return subjects, Shifts(np.concatenate([each.units for _, each, _ in parts]), sizes)
 
 
+def _set_side_by_side(cells: Mapping[int, Sequence[TalliedCell]]) -> dict[int, list[TalliedCell]]:
+    """Returns the cells with each subject's consistency with the others, checkpoint by checkpoint."""
+    found = {subject: list(own) for subject, own in cells.items()}
+    for n in range(max(map(len, cells.values()), default=0)):
+        ranked = {subject: each for subject, own in cells.items() if own and (each := own[n].ranked)}
+        if cause := obstacle(list(ranked.values())):
+            for own in filter(None, found.values()):
+                own[n] = replace(own[n], notes=(cause,))
+            continue
+        for subject, value in zip(ranked, consistencies(list(ranked.values())), strict=True):
+            found[subject][n] = replace(found[subject][n], value=value)
+    return found
+
+
 def _unpacked(cell: TalliedCell) -> Shifts:
     return Shifts(np.frombuffer(cell.items, "<i8"), np.frombuffer(cell.shifts, "<f8"))
 
@@ -213,6 +238,7 @@ def _over_subjects(terms: Sequence[Term]) -> Variance | None:
             Shifts(
                 np.array([unit[k] for k in own]),
                 slope
+                * sample.leverage
                 * (np.array([sample.values[k] for k in own]) - (sample.value or 0))
                 / len(sample.values),
             )

@@ -13,7 +13,9 @@ import numpy as np
 
 from connlang.claims.fit_records import FitRecord
 from connlang.claims.fitting import fitted
+from connlang.claims.intervals import Shifts
 from connlang.claims.statistic import Statistic
+from connlang.claims.statistics.consistency import Consistency, RankedPairs
 from connlang.claims.statistics.fitted import Regression
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.corpus.items import Cell
@@ -22,6 +24,8 @@ from connlang.semantics.expressions import Value, as_number
 from connlang.syntax.value_nodes import Expression
 from connlang.tables.column import keeps_case
 from connlang.tables.table import Coded, Rows, distinct
+
+_FEWEST_PAIRED = 4  # items whose pairs can have an interval
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ class TalliedCell:
     """A statistic's value in one cell, and the numbers of observations with a value and with none.
 
     `items` holds the keys of the items as int64. `shifts` holds as float64 how far each moves the value,
-    by the jackknife. A regression has its `fits`, and `notes` of what is wrong with them.
+    by the jackknife. A regression has its `fits`, and `notes` of what is wrong with them. A statistic across
+    subjects has no value until it is read beside the others', and keeps the pairs that it has `ranked`.
     """
 
     value: float | None
@@ -91,6 +96,7 @@ class TalliedCell:
     shifts: bytes = b""
     fits: tuple[FitRecord, ...] = ()
     notes: tuple[str, ...] = ()
+    ranked: RankedPairs | None = None
 
 
 @dataclass(frozen=True)
@@ -163,10 +169,18 @@ def _cell(
     is_filled = ~np.isnan(terms).any(1)
     terms = terms[is_filled]
     filled, empty = len(terms), is_filled.size - len(terms)
+    if statistic is Consistency:
+        pairs = rows.keys.of(own).pairs
+        assert pairs is not None
+        return TalliedCell(None, filled, empty, levels, ranked=RankedPairs.of(numbers[:, 0], pairs))
     if not (tally.items and filled):
         (value,) = statistic.value(np.array([float(filled)]), terms.sum(0, keepdims=True))
         return TalliedCell(_known(value), filled, empty, levels)
     of_rows = (rows.keys.item if tally.items == "equally" else rows.keys.sentence)[own]
+    if rows.keys.pairs:
+        ends = np.stack([of_rows, rows.keys.pairs.partner[own]])[:, observed[is_filled]]
+        value, shifts = _of_pairs(statistic, terms, ends)
+        return TalliedCell(_known(value), filled, empty, levels, *_packed(*shifts))
     items, item = np.unique(of_rows[observed[is_filled]], return_inverse=True)
     counts = np.bincount(item).astype(np.float64)
     sums: Reals = np.column_stack([np.bincount(item, column) for column in terms.T])
@@ -175,8 +189,26 @@ def _cell(
     (value,) = statistic.value(counts.sum(keepdims=True), sums.sum(0, keepdims=True))
     # u = (θ - θ without the item) (n - 1) / n, which for a plain mean is (x - mean) / n
     without = statistic.value(counts.sum() - counts, sums.sum(0) - sums)
-    shifts = (value - without) * (1 - 1 / len(items)) if len(items) > 1 else np.zeros(1)
-    return TalliedCell(_known(value), filled, empty, levels, *_packed(items, shifts))
+    sizes = (value - without) * (1 - 1 / len(items)) if len(items) > 1 else np.zeros(1)
+    return TalliedCell(_known(value), filled, empty, levels, *_packed(items, sizes))
+
+
+def _of_pairs(statistic: type[Statistic], terms: Reals, ends: Indices) -> tuple[float, Shifts]:
+    """Returns the value of some pairs, and how far each item moves it. `ends` [2, pairs] has their items.
+
+    The jackknife leaves out an item with all the pairs that it is in.
+    """
+    items, item = np.unique(ends.ravel(), return_inverse=True)
+    first, second = item.reshape(2, -1)
+    counted = np.column_stack([np.ones(len(terms)), terms])
+    total, size = counted.sum(0, keepdims=True), len(items)
+    own = [np.bincount(first, c, size) + np.bincount(second, c * (first != second), size) for c in counted.T]
+    rest = total - np.column_stack(own)
+    (value,), without = (statistic.value(each[:, 0], each[:, 1:]) for each in (total, rest))
+    if size < _FEWEST_PAIRED or not np.isfinite(without).all() or not rest[:, 0].all():
+        return value, Shifts(items[:1], np.zeros(1))  # as for a single item, there is no interval
+    # u = (mean θ without an item - θ without this item) (n - 1) / n
+    return value, Shifts(items, (without.mean() - without) * (1 - 1 / size))
 
 
 def _fitted_cell(

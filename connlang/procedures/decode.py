@@ -11,7 +11,7 @@ import numpy as np
 from connlang.base import limits
 from connlang.base.errors import Mistake, counted, suggest
 from connlang.base.seeds import Seed
-from connlang.corpus.items import LABELS, Cell, Item, column_key
+from connlang.corpus.items import LABELS, Cell, Item
 from connlang.corpus.tables.numbers import is_missing
 from connlang.ir.arrays import Indices, Reals
 from connlang.model import option_types as t
@@ -24,7 +24,7 @@ from connlang.procedures.item_groups import item_groups
 from connlang.procedures.linear_decoder import FOLDS, Decoded, decoded_amounts, decoded_labels, shuffled_rows
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.regions import of_region
-from connlang.procedures.states import have_diverged, require_stated_message, states_in_parts
+from connlang.procedures.states import column_named, have_diverged, require_stated_message, states_in_parts
 from connlang.procedures.test_network import TestNetwork, ticks_of
 from connlang.procedures.tick_columns import tick_columns
 from connlang.semantics import options as o
@@ -36,6 +36,7 @@ from connlang.tables.table import Coded, Table, as_compared, coded, distinct, em
 from connlang.training.subject import Subject
 
 _MOST_CODES = 10  # a column with more different whole numbers holds amounts
+_SHUFFLES = 3  # of which the control is the mean
 
 _OF_WORDS = (common.PREVIOUS, common.WORD, common.CLASS, common.CRITICAL)
 _OF_CATEGORIES = (
@@ -44,6 +45,7 @@ _OF_CATEGORIES = (
     common.CORRECT.but(
         name="shuffled",
         meaning="The read-out's score when the values are shuffled among the items. It shows what chance is.",
+        is_yes_or_no=False,
         prominence=1,
         is_cross_validated=True,
     ),
@@ -57,7 +59,7 @@ _OF_AMOUNTS = (
         prominence=2,
         is_cross_validated=True,
     ),
-    _OF_CATEGORIES[2].but(is_yes_or_no=False, unit=""),
+    _OF_CATEGORIES[2].but(unit=""),
 )
 _TOO_FEW = (
     f"a read-out needs {FOLDS} different items and two values, and a category must come in two such items. "
@@ -114,11 +116,7 @@ class Decode(
     def resolved(self, corpus: CorpusSource, checker: TestChecker) -> Decode:
         """Returns these options with the column spelt as the corpus has it, and its kind settled."""
         known = [*corpus.columns, *self.region_columns(corpus, checker)]
-        found = [name for name in known if column_key(name) == column_key(self.column)]
-        if not found:
-            hint = suggest(self.column, known) or "a table of items has a column for each condition"
-            raise Mistake(f"`{corpus.name}` has no column `{self.column}`", self.span_of("column"), hint)
-        column = self.column if self.column in found else found[0]
+        column = column_named(self.column, known, corpus, self.span_of("column"))
         holds_amounts = self.as_ is None and _are_amounts(_written_cells(corpus.written, column))
         return replace(self, column=column, as_="amounts" if holds_amounts else self.as_)
 
@@ -237,14 +235,13 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
         parts = states_in_parts(
             test_network, self.dataset, items, self.options.layer.name, self.gives_message
         )
-        is_lost = test_network.has_diverged()
-        return [(states[:, self._units] + (np.nan if is_lost else 0), seed) for _, states in parts]
+        return [(states[:, self._units], seed) for _, states in parts]
 
     def table(self, parts: Sequence[tuple[Reals, Seed]], items: Indices) -> tuple[Table, Indices]:
         states, seed = np.concatenate([each for each, _ in parts]), parts[0][1]
         owner, position = ticks_of(self.dataset, items)
         ticks = self.dataset.tick_starts[items][owner] + position
-        real, control = Decoded.empty(len(ticks)), Decoded.empty(len(ticks))
+        real, control = Decoded.empty(len(ticks)), np.full(len(ticks), np.nan)
         if have_diverged(states):  # a read-out rests on all its rows, so one that is lost spoils the others
             self.notice(DIVERGED, np.ones(len(ticks), bool))
         else:
@@ -252,11 +249,12 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
                 own, random = ticks[rows], seed.at("read-out", number).stream()
                 labels, groups = self._labels[own], self._groups[own]
                 real.values[rows], real.scores[rows] = self._decoded(states[rows], labels, groups, random)
-                shuffled = labels[shuffled_rows(labels, groups, random)]
-                control.scores[rows] = self._decoded(states[rows], shuffled, groups, random).scores
+                control[rows] = self._control(states[rows], labels, groups, random)
             self.notice(_TOO_FEW, self._has_value[ticks] & np.isnan(real.scores))
         places = {name: column[ticks] for name, column in self._ticks.items()}
-        return places | self._scores(real, control), owner
+        return places | self._scores(real) | {
+            "shuffled": np.where(np.isnan(real.scores), np.nan, control)
+        }, owner
 
     def _read_outs(self, ticks: Indices) -> list[Indices]:
         """Returns the rows of each read-out, which are those that have a value."""
@@ -272,12 +270,19 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
             return decoded_amounts(states, amounts[labels], groups, random)
         return decoded_labels(states, labels, groups, random)
 
-    def _scores(self, real: Decoded, control: Decoded) -> Table:
+    def _control(self, states: Reals, labels: Indices, groups: Indices, random: np.random.Generator) -> Reals:
+        """Returns each row's mean score with shuffled labels, over the shuffles in which it has one."""
+        shuffles = (labels[shuffled_rows(labels, groups, random)] for _ in range(_SHUFFLES))
+        scores = np.array([self._decoded(states, each, groups, random).scores for each in shuffles])
+        with np.errstate(invalid="ignore"):
+            means: Reals = np.nansum(scores, 0) / (~np.isnan(scores)).sum(0)
+        return means
+
+    def _scores(self, real: Decoded) -> Table:
         if self.options.as_ == "amounts":
-            return {"decoded": real.values, "explained": real.scores, "shuffled": control.scores}
+            return {"decoded": real.values, "explained": real.scores}
         is_empty = np.isnan(real.scores)
         return {
             "decoded": emptied(Coded(self._values, np.nan_to_num(real.values).astype(np.int64)), is_empty),
             "correct": emptied(real.scores == 1, is_empty),
-            "shuffled": emptied(control.scores == 1, is_empty | np.isnan(control.scores)),
         }

@@ -16,6 +16,7 @@ from connlang.language.messages.unflatten import MOST_READINGS
 from connlang.procedures.checking import Test
 from connlang.procedures.reader_rows import ReaderRows
 from connlang.procedures.test_network import TestNetwork
+from connlang.tables.keys import RowKeys
 from connlang.tables.table import Rows, Table
 from connlang.training.subject import Subject
 
@@ -93,6 +94,10 @@ class Procedure(Generic[Part]):
     def units(self, table: Table) -> Indices:
         """Returns a number for each row of its table that parts the rows of one tick."""
         return np.zeros(Rows.of(table).count, np.int64)
+
+    def own_keys(self, keys: RowKeys) -> RowKeys:
+        """Returns the keys of its rows, given those that they have if each belongs to one item."""
+        return keys
 
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Part]:
         """Returns what the network makes of these items, in any number of parts."""

@@ -8,6 +8,7 @@ from connlang.procedures.decode import Decode
 from connlang.procedures.predict import Predict
 from connlang.procedures.produce import Produce
 from connlang.procedures.respond import Respond
+from connlang.procedures.similarity import Similarity
 from connlang.semantics.options import by_kind
 
-PROCEDURES = by_kind(Predict, Produce, Comprehend, Respond, Cluster, Decode)
+PROCEDURES = by_kind(Predict, Produce, Comprehend, Respond, Cluster, Decode, Similarity)

@@ -52,9 +52,9 @@ class TrialKeys:
         )
 
 
-def item_keys(corpus: str, items: Sequence[Item]) -> Indices:
+def item_keys(corpus: str, items: Sequence[Item], owner: int | None = None) -> Indices:
     """Returns a number for each item, which its versions share, and so do the sentences of a story."""
-    return _digests(None, (place_of_item(item, corpus, number) for number, item in enumerate(items, 1)))
+    return _digests(owner, (place_of_item(item, corpus, number) for number, item in enumerate(items, 1)))
 
 
 def version_keys(corpus: str, items: Sequence[Item]) -> Indices:

@@ -30,6 +30,14 @@ class ReaderKeys:
 
 
 @dataclass(frozen=True, eq=False)
+class PairKeys:
+    """The key of each row's second item, its `partner`, and digests [rows, 2] of what its two items hold."""
+
+    partner: Indices
+    contents: Indices
+
+
+@dataclass(frozen=True, eq=False)
 class RowKeys:
     """A number for each row, which is the same for rows that belong together.
 
@@ -40,7 +48,7 @@ class RowKeys:
     `turn` is 0 for the intact network, and then counts the lesions.
 
     Where a word has a row for each of its `readers`, each reader has their own trials and occasions, and
-    `earlier` is any reader's row for the word before.
+    `earlier` is any reader's row for the word before. Where rows are `pairs` of items, `item` is the first's.
     """
 
     item: Indices
@@ -50,13 +58,15 @@ class RowKeys:
     earlier: Indices
     readers: ReaderKeys | None = None
     turn: Indices | None = None
+    pairs: PairKeys | None = None
 
     def of(self, rows: Indices) -> RowKeys:
         """Returns the keys of some rows, with no `readers`. `earlier` still counts the whole table's rows."""
         keys = (self.item, self.sentence, self.trial, self.occasion, self.earlier)
         item, sentence, trial, occasion, earlier = (each[rows] for each in keys)
         turn = None if self.turn is None else self.turn[rows]
-        return RowKeys(item, sentence, trial, occasion, earlier, turn=turn)
+        pairs = self.pairs and PairKeys(self.pairs.partner[rows], self.pairs.contents[rows])
+        return RowKeys(item, sentence, trial, occasion, earlier, turn=turn, pairs=pairs)
 
     def for_readers(self, readers: ReaderKeys) -> RowKeys:
         """Returns the keys of the table in which each of these rows is a word, and comes for each reader."""

@@ -185,6 +185,18 @@ def test_each_word_can_have_its_own_label(here):
     assert table["correct"].all() and list(table["decoded"][4:8]) == ["V", "V", "C", "end"]
 
 
+def test_a_column_of_the_regions_is_read_out(here):
+    rows = [
+        (n, word, "vowel" if word == "a" else "other")
+        for n, each in enumerate(SENTENCES)
+        for word in each.split()
+    ]
+    model = NETWORK.replace('"items.csv"', '"items.csv", format=words').replace("previous_word", "this_word")
+    model = model.replace("softmax(@words)", "linear(40)").replace("next_word()", "copy(hidden)")
+    table = network("item,word,sound", rows, 'layer=input, column="sound", each=none', model).test("t")
+    assert table["correct"].all() and list(table["decoded"][4:7]) == ["vowel", "vowel", "other"]
+
+
 def test_critical_words_can_share_a_read_out_wherever_they_stand(here):
     rows = [(f"{'c ' * n}{word} [d] .", word) for n in range(8) for word in "ab"]
     options = 'layer=input, column="kind", each='

@@ -49,7 +49,9 @@ class Cor(
             if set() < set(map(str, references(each))) <= test.drawn.keys():
                 hint = f"compare subjects with `effect(..., {each} > ...)`, or plot a `result` by it"
                 raise Mistake(
-                    f"`cor` works within each subject, where `{each}` does not vary", each.span, hint
+                    f"`{cls.signature.name}` works within each subject, where `{each}` does not vary",
+                    each.span,
+                    hint,
                 )
         warn_of_repeated_regions(measures, test, diagnostics)
 

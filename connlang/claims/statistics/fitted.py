@@ -13,6 +13,7 @@ from connlang.claims.statistic import ITEMS, SUBJECTS, Statistic, repeated_colum
 from connlang.model import option_types as t
 from connlang.model.column_scope import ColumnScope
 from connlang.procedures.checking import Test
+from connlang.procedures.similarity import Similarity
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters, references
 from connlang.semantics.options import option
@@ -102,6 +103,11 @@ class Fitted(Statistic):
 
     @classmethod
     def check(cls, measures: Sequence[Expression], test: Test, diagnostics: Diagnostics) -> None:
+        if isinstance(test.options, Similarity):
+            message = (
+                f"the rows of `{test.name}` are pairs that share items, which a regression cannot allow for"
+            )
+            raise Mistake(message, measures[0].span, "use `cor` or `spearman`, which take `given=[...]` too")
         if columns := repeated_columns(measures[:1], test):
             message = f"`{test.name}` repeats a region's `{columns[0]}` for each of its tokens"
             raise Mistake(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from connlang.claims.statistic import Statistic
 from connlang.claims.statistics import (
+    consistency,
     cor,
     distance,
     effect,
@@ -14,6 +15,7 @@ from connlang.claims.statistics import (
     lower,
     mean,
     of_claims,
+    spearman,
     throughout,
 )
 from connlang.semantics.options import Options, by_kind
@@ -23,6 +25,8 @@ OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
     mean.Count,
     throughout.Throughout,
     cor.Cor,
+    spearman.Spearman,
+    consistency.Consistency,
     fitted.Slope,
     fitted.DeltaLoglik,
     lower.Lower,
