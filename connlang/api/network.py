@@ -16,7 +16,7 @@ from connlang.base.errors import Mistake, counted, suggest, warn
 from connlang.executors.threads import single_threaded_blas, using_threads
 from connlang.ir.arrays import Reals
 from connlang.procedures import tracing
-from connlang.procedures.attention import as_they_come_in, words_behind
+from connlang.procedures.attention import as_they_come_in
 from connlang.procedures.runner import TestRunner
 from connlang.runs.asking import answer
 from connlang.runs.local import available_cores
@@ -137,7 +137,7 @@ class Trace(Displayed):
         check_type("head", head, str, '"hidden.block1.head1"')
         if head not in self._network.graph.heads:
             raise UnknownName(f"there is no head `{head}`", hint=suggest(head, self._network.graph.heads))
-        words = as_they_come_in(self.words, words_behind(self._network, head)) or None
+        words = as_they_come_in(self.words, self._network.words_behind(head)) or None
         return pd.DataFrame(self._ticks.attention(self._network.graph, head), words, words)
 
     def _most_active(self, layer: str, y: Reals) -> str:

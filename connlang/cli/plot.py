@@ -46,8 +46,8 @@ def command(
     """Draw one figure of a run.
 
     KIND is diagram, learning, weight_change, activations, attention, weights, error_surface, boundary,
-    recoding, timecourse, slices, meaning, clusters, components, surprisal, contrast, result, regions,
-    lesions, scatter, partial_effects or published.
+    recoding, timecourse, slices, meaning, clusters, components, similarity, surprisal, contrast, result,
+    regions, lesions, scatter, partial_effects or published.
     """
     from connlang.figures.drawing.style import format_of, save
     from connlang.figures.finish import check_numbers_path, write_numbers

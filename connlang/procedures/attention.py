@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from connlang.base.errors import Mistake, suggest
@@ -17,7 +16,6 @@ from connlang.model import option_types as t
 from connlang.model.column_scope import ColumnScope
 from connlang.model.data.sources import CorpusSource
 from connlang.model.network.graph import LayerGraph
-from connlang.model.network.input_kinds import ThisWord
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.transformer import qkv_name
 from connlang.procedures.checking import TestChecker
@@ -76,13 +74,6 @@ def shares_of(
         yield Shares(rows, np.stack([blocks[name][..., number] for name, number in places], -1))
 
 
-def words_behind(network: LoweredNetwork, head: str) -> int:
-    """Returns 1 if the word that comes into a head's layer is the one before the tick's own, or else 0."""
-    graph, layer = network.graph, head.partition(".")[0]
-    sources = (graph.layers[name].options for name in nx.ancestors(graph.flow, layer))
-    return int(network.hears_words and not any(isinstance(each, ThisWord) for each in sources))
-
-
 def as_they_come_in(of_words: Sequence[Cell], behind: int, start: Cell = START) -> list[Cell]:
     """Returns a cell for each tick, from one for each word of an item."""
     return [*[start] * behind, *of_words][: len(of_words)]
@@ -128,7 +119,7 @@ class AttentionRecorder:
 
     def __init__(self, record: Attention, network: LoweredNetwork, corpus: CorpusSource) -> None:
         self._to, self._graph, self._heads = record.to, network.graph, record.heads(network.graph)
-        self._behind = words_behind(network, self._heads[0])
+        self._behind = network.words_behind(self._heads[0])
         self._columns = {name: _columns(corpus, network)[name] for name in map(str, references(record.to))}
         self.names = needed_names(self._heads)
 

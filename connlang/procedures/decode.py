@@ -186,7 +186,8 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
         ]
         self._check_values([each for each in self._values if each is not None])
         items, corpus = self.sample.items, test.corpus
-        self._groups = item_groups(subject, corpus.numbering, items, self.dataset, self.gives_message)[owner]
+        how = self.gives_message, self.options.layer.name
+        self._groups = item_groups(subject, corpus.numbering, items, self.dataset, *how)[owner]
         if (count := len(np.unique(self._groups[self._has_value]))) < FOLDS:
             message = (
                 f"a read-out is scored on items that it was not fitted on, so it needs {FOLDS} different "

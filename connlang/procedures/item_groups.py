@@ -11,7 +11,6 @@ from connlang.ir.arrays import Indices
 from connlang.ir.dataset import Dataset
 from connlang.model.data.fields import WORD
 from connlang.procedures.row_keys import item_keys
-from connlang.procedures.states import hears_present_word
 from connlang.procedures.test_network import TestNetwork, in_parts
 from connlang.tables.table import Coded
 from connlang.training.fingerprints import message_fingerprints
@@ -19,31 +18,30 @@ from connlang.training.subject import Subject
 
 
 def item_groups(
-    subject: Subject, corpus: str, items: Sequence[Item], dataset: Dataset, message: bool
+    subject: Subject, corpus: str, items: Sequence[Item], dataset: Dataset, message: bool, layer: str
 ) -> Indices:
-    """Returns a number for each item. Versions of an item share it, and so do items with the same input."""
+    """Returns a number for each item. Versions of an item share it, and so do those that `layer` hears alike."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    inputs = Coded.of(each.hex() for each in _inputs(subject, dataset, message)).codes
+    inputs = Coded.of(each.hex() for each in _inputs(subject, dataset, message, layer)).codes
     versions = np.unique(item_keys(corpus, items), return_inverse=True)[1]
     size = 2 * len(items)
     joins = coo_array((np.ones(len(items)), (inputs, len(items) + versions)), shape=(size, size))
-    groups: Indices = np.unique(connected_components(joins, directed=False)[1][inputs], return_inverse=True)[
-        1
-    ]
+    components = connected_components(joins, directed=False)[1]
+    groups: Indices = np.unique(components[inputs], return_inverse=True)[1]
     return groups
 
 
-def _inputs(subject: Subject, dataset: Dataset, message: bool) -> list[bytes]:
+def _inputs(subject: Subject, dataset: Dataset, message: bool, layer: str) -> list[bytes]:
     """Returns what the network takes in of each item: its words or, if it hears none, all its inputs."""
     network = subject.simulation.network
     if network.hears_words:
         sentences = np.split(dataset.fields[WORD].indices, dataset.tick_starts[1:-1])
-        stop = None if hears_present_word(network.graph) else -1
+        stop = -1 if network.words_behind(layer) else None
         return [each[:stop].tobytes() for each in sentences]
     graph, every = network.graph, np.arange(len(dataset))
-    names = tuple(name for name, layer in graph.layers.items() if layer.is_input and name not in graph.asked)
+    names = tuple(name for name, each in graph.layers.items() if each.is_input and name not in graph.asked)
     test_network, found = TestNetwork(subject), []
     for part in in_parts(every, dataset.lengths(every), sum(graph.layers[name].size for name in names)):
         seen = test_network.observe(dataset, part, names, message=message).activations

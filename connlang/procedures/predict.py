@@ -26,6 +26,8 @@ from connlang.procedures.common_columns import (
     LOSS,
     POSITION,
     PREDICTED,
+    PREVIOUS,
+    REGION,
     SENTENCE,
     WORD,
     WORD_ROWS,
@@ -43,9 +45,8 @@ from connlang.tables.column import Column
 from connlang.tables.table import Table
 from connlang.training.subject import Subject
 
-_PREVIOUS = WORD.but(name="previous", meaning="The word before.", widest="word")
 _WORDS = (
-    *(ITEM, SENTENCE, POSITION, _PREVIOUS, WORD, CLASS, CRITICAL, PREDICTED, CORRECT),
+    *(ITEM, SENTENCE, POSITION, PREVIOUS, WORD, CLASS, CRITICAL, PREDICTED, CORRECT),
     Column(
         "probability", "measure", "The network's probability for the word.", range=(0, 1), gathers="product"
     ),
@@ -90,7 +91,6 @@ _UNKNOWN = Column(
     is_yes_or_no=True,
     gathers="any",
 )
-_REGION = Column("region", "condition", "The region's name.", is_of_items=True)
 _OF_STRETCHES = (
     Column("length", "number", "The number of characters, as written.", is_of_items=True),
     Column("tokens", "number", "The number of tokens that the network hears.", is_of_items=True),
@@ -118,7 +118,7 @@ class Predict(
     catalogue: ClassVar = {
         "a row for each word": _WORDS,
         "with a grammar": _AGAINST_GRAMMAR,
-        "with `per=region` or `per=sentence`": (_REGION, *_OF_STRETCHES),
+        "with `per=region` or `per=sentence`": (REGION, *_OF_STRETCHES),
         "on a layer that is not the layer of words": (LAST, _LABEL),
         "on patterns, a row for each pattern and unit": _PATTERNS,
     }
@@ -198,7 +198,7 @@ class Predict(
             if not isinstance(record, BaselineOptions) or record.learns:
                 raise Mistake(f"`{record.kind}` needs a network, and this file has no layers", record.span)
         recorded = self.recorded_columns(checker, has_ticks=True, has_output=True)
-        columns = self._of_rows([ITEM, SENTENCE, POSITION, _PREVIOUS, WORD, CRITICAL, *recorded], corpus)
+        columns = self._of_rows([ITEM, SENTENCE, POSITION, PREVIOUS, WORD, CRITICAL, *recorded], corpus)
         return [each for each in columns if each is not _UNKNOWN]
 
     def _of_other_targets(self, target: Target, checker: TestChecker) -> Sequence[Column]:
@@ -237,7 +237,7 @@ class Predict(
             hint = 'read it with `format=words` or `regions="|"`, or give its grammar `regions=[...]`'
             raise Mistake(f"`{corpus.name}` has no regions", self.span_of("per"), hint)
         if has_regions:
-            of_words.insert(of_words.index(WORD), _REGION)
+            of_words.insert(of_words.index(WORD), REGION)
         if self.per == "word":
             return of_words
         kept = (self.per, "sentence")

@@ -24,6 +24,7 @@ from connlang.procedures.procedure import DIVERGED, NO_WORD
 from connlang.procedures.records import Mass
 from connlang.procedures.saturation import Output, word_distribution
 from connlang.procedures.test_network import ticks_of
+from connlang.procedures.tick_columns import word_classes
 from connlang.tables.table import Coded, Table, coded, emptied, joined
 from connlang.training.exposure import ExposureCounter
 from connlang.training.subject import Subject
@@ -155,23 +156,10 @@ class WordPrediction(Prediction, TextPrediction):
     @cached_property
     def _of_vocabulary(self) -> Table:
         """For each word of the corpus, its class and whether it is unknown."""
-        pairs = list(zip(self.sample.items, self.sample.languages, strict=True))
-        fallback = next(
-            (each for source in self.subject.simulation.corpora.values() for each in source.languages),
-            None,
-        )
-        classes: dict[tuple[CorpusLanguage | None, str], str | None] = {}
-        for item, corpus_language in pairs:
-            for word in item.words:
-                if (corpus_language, word) not in classes:
-                    judge = corpus_language or fallback
-                    classes[corpus_language, word] = judge.class_of(word) if judge else None
         words, known = coded(self.tokens["word"]), self.vocabulary.numbers["words"]
         is_unknown = [word not in known or word == self.vocabulary.unknown for word in words.levels]
         return {
-            "class": Coded.of(
-                classes[corpus_language, word] for item, corpus_language in pairs for word in item.words
-            ),
+            "class": word_classes(self),
             "unknown": np.array(is_unknown)[words.codes],
         }
 

@@ -93,7 +93,7 @@ class PreparedTest:
         def keys() -> RowKeys:
             # A turn counts as a repeat does: it has the same items, and trials of its own.
             repeats = [own for each in trials for own in np.split(each, step)]
-            found = self._trial_keys.of_rows(repeats, self.procedure.units(table))
+            found = self.procedure.own_keys(self._trial_keys.of_rows(repeats, self.procedure.units(table)))
             if not turns:
                 return found
             return replace(

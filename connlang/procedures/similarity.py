@@ -25,7 +25,6 @@ from connlang.procedures.row_keys import item_keys
 from connlang.procedures.states import (
     column_named,
     have_diverged,
-    hears_present_word,
     require_stated_message,
     states_in_parts,
 )
@@ -166,9 +165,12 @@ class PairDistances(Procedure[Reals]):
             raise Mistake(message, self.options.span_of("corpus"))
         self.items = [every[n] for n in kept]
         self._first, self._second = np.triu_indices(len(kept), 1)
+        self._behind = {each.name: self.network.words_behind(each.name) for each in self.options.layers}
         self.dataset = subject.encoder.encode(list(map(self._long_enough, every)), corpus.span)
         self._kept, self._ticks = kept, np.array([self._tick(every[n], n) for n in kept])
-        groups = item_groups(subject, corpus.numbering, every, self.dataset, self.gives_message)
+        groups = item_groups(
+            subject, corpus.numbering, every, self.dataset, self.gives_message, self.options.layer.name
+        )
         keys = item_keys(corpus.numbering, every, None if corpus.shared else subject.number)
         self._keys = keys[np.unique(groups, return_index=True)[1]][groups[kept]]
         self._contents = sentence_fingerprints([str(each)] for each in contents.levels).view(np.int64)
@@ -184,25 +186,23 @@ class PairDistances(Procedure[Reals]):
         critical = item.critical if self.options.word == "critical" else None
         return repr((item.written_words, item.message if is_told else None, critical, used, item.ticks))
 
-    def _heard_at(self, item: Item) -> int:
-        """Returns the tick, from 0, at which the network has just heard the word that the test asks for."""
+    def _place(self, item: Item) -> int:
+        """Returns the place, from 0, of the word that the test asks for."""
         if self.options.word == "last":
-            place = max(
+            return max(
                 (n for n, word in enumerate(item.words) if word not in self.vocabulary.ends), default=0
             )
-        elif item.critical is None:
+        if item.critical is None:
             message, hint = (
                 f'"{format_sentence(item.words)}" has no critical word',
                 "mark one: `the [owl] hoots`",
             )
             raise Mistake(message, item.span or self.options.span_of("word"), hint)
-        else:
-            place = item.critical
-        return place + (not hears_present_word(self.network.graph))
+        return item.critical
 
     def _long_enough(self, item: Item) -> Item:
         """Returns the item, with one tick more if its word would else be predicted but never heard."""
-        if not self.network.hears_words or self._heard_at(item) < len(item.words):
+        if not self.network.hears_words or self._place(item) + max(self._behind.values()) < len(item.words):
             return item
         labels, columns = format_cell(item.columns.get(LABELS)).split(), dict(item.columns)
         if len(labels) == len(item.words):
@@ -211,7 +211,7 @@ class PairDistances(Procedure[Reals]):
 
     def _tick(self, item: Item, number: int) -> int:
         if self.network.hears_words:
-            return self._heard_at(item)
+            return self._place(item)
         return int(self.dataset.lengths(np.array([number]))[0]) - 1
 
     def _of_items(self) -> Table:
@@ -275,7 +275,8 @@ class PairDistances(Procedure[Reals]):
             test_network, self.dataset, self._kept, layer, self.gives_message
         ):
             lengths = self.dataset.lengths(part)
-            found.append(states[np.cumsum(lengths) - lengths + self._ticks[self._kept.searchsorted(part)]])
+            ticks = self._ticks[self._kept.searchsorted(part)] + self._behind[layer]
+            found.append(states[np.cumsum(lengths) - lengths + ticks])
         return np.concatenate(found)
 
     def table(self, parts: Sequence[Reals], items: Indices) -> tuple[Table, Indices]:

@@ -11,8 +11,6 @@ from connlang.corpus.items import column_key
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.dataset import Dataset
 from connlang.model.data.sources import CorpusSource
-from connlang.model.network.graph import LayerGraph
-from connlang.model.network.input_kinds import ThisWord
 from connlang.procedures.checking import TestChecker, TestOptions
 from connlang.procedures.test_network import TestNetwork, in_parts
 
@@ -35,11 +33,6 @@ def states_in_parts(
 
 def have_diverged(states: Reals) -> bool:
     return not (np.abs(states) < _LARGEST).all()
-
-
-def hears_present_word(graph: LayerGraph) -> bool:
-    """Returns whether a word reaches the network at its own tick. One that predicts hears it a tick later."""
-    return any(isinstance(layer.options, ThisWord) for layer in graph.layers.values())
 
 
 def column_named(name: str, known: Sequence[str], corpus: CorpusSource, span: Span | None) -> str:

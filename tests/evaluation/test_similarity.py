@@ -187,3 +187,16 @@ def test_a_run_has_scipys_numbers_and_reopens_extends_and_is_drawn(here):
     by_kind = [4, 5, 6, 7, 0, 1, 2, 3]
     assert np.allclose(image.get_array(), squareform(distances[1])[np.ix_(by_kind, by_kind)])
     assert run.plot("contrast", test="kept", by="position").points
+
+
+def test_each_layer_is_taken_once_the_word_has_reached_it():
+    network = connlang.loads("""
+        corpus items = sentences("the owl", "the fox", "the hen")
+        layer now = this_word()
+        layer last = copy(now, reset=0)
+        layer output = softmax(@words)
+        link last -> output
+        target output = next_word()
+        test t = similarity(items, layer=last, against=now)""").network(backend="numpy")
+    table = network.test("t")
+    assert table["distance"].tolist() == table["distance.now"].tolist() == pytest.approx([2**0.5] * 3)

@@ -7,7 +7,7 @@ from connlang.figures.drawing.style import Picture, short
 from connlang.figures.drawing.tiles import Tile, mosaic
 from connlang.figures.plots.activations import cut_short, message_text, steps_of, title_of
 from connlang.figures.selection import DoesNotApply, Selection
-from connlang.procedures.attention import as_they_come_in, heads_within, words_behind
+from connlang.procedures.attention import as_they_come_in, heads_within
 from connlang.procedures.tracing import trace
 
 _MOST_HEADS, _MOST_NAMED = 32, 40
@@ -32,7 +32,7 @@ def attention(chosen: Selection) -> Picture:
     ticks = trace(subject, item, warns=False)
     for head in heads[:_MOST_HEADS]:
         shares = ticks.attention(network.graph, head)
-        words = as_they_come_in(item.words, words_behind(network, head))
+        words = as_they_come_in(item.words, network.words_behind(head))
         names = list(map(str, words)) or steps_of(simulation, items)
         shown = names if len(names) <= _MOST_NAMED else [str(n) for n in range(1, len(names) + 1)]
         tiles.append(Tile(short(head, 40), "", shares, shown, shown, 1, starts_row=head.endswith(".head1")))

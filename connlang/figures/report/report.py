@@ -185,7 +185,7 @@ def _figures(chosen: Selection) -> Iterator[Shown]:
         else ["timecourse", "slices", "boundary", "recoding"]
     )
     own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
-    for kind in (*own, "activations", "weights"):
+    for kind in (*own, "similarity", "activations", "weights"):
         yield from _shown(chosen, kind)
     if trains:
         yield from _shown(chosen, "weight_change")
