@@ -20,7 +20,7 @@ from connlang.training.subject import Subject
 def item_groups(
     subject: Subject, corpus: str, items: Sequence[Item], dataset: Dataset, message: bool, layer: str
 ) -> Indices:
-    """Returns a number for each item. Versions of an item share it, and so do those that `layer` hears alike."""
+    """Returns a number for each item. Its versions share it, as do those that `layer` hears alike."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -17,7 +17,7 @@ from connlang.executors import DTYPES
 from tests.pins import stored
 
 FILE, WIRED_FILE = stored.FOLDER / "bits.conn", stored.FOLDER / "wired_bits.conn"
-WIRED = ("slots", "slices", "noise")
+WIRED = ("letter_slots", "slices", "noise")
 
 
 @cache

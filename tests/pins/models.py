@@ -83,6 +83,8 @@ def outcome(rows):
     """What the network did in a test, apart from how that is scored."""
     if "produced" in rows:
         return digest(f"{row.message}\t{row.produced}" for row in rows.fillna({"produced": ""}).itertuples())
+    if "decoded" in rows:
+        return digest(rows.decoded.fillna("").astype(str))
     values = rows.filter(regex=r"^(loss$|error\(|activation\(|change\()").dropna(axis="columns", how="all")
     if values.columns.empty:  # a hand-wired network has no loss
         return digest(rows.response.astype(str))

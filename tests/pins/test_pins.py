@@ -70,7 +70,7 @@ def within(tolerance, pins):
     }
 
 
-LARGER_MODELS = ("bilingual", "optimisers", "overfitting", "typology")
+LARGER_MODELS = ("agreement", "bilingual", "optimisers", "overfitting", "typology")
 
 
 @pytest.mark.parametrize(
