@@ -137,7 +137,7 @@ class Trace(Displayed):
         check_type("head", head, str, '"hidden.block1.head1"')
         if head not in self._network.graph.heads:
             raise UnknownName(f"there is no head `{head}`", hint=suggest(head, self._network.graph.heads))
-        words = as_they_come_in(self.words, self._network.words_behind(head)) or None
+        words = as_they_come_in(self._ticks.fed_back, self._network.graph.words_behind(head)) or None
         return pd.DataFrame(self._ticks.attention(self._network.graph, head), words, words)
 
     def _most_active(self, layer: str, y: Reals) -> str:

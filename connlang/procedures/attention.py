@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connlang.base.errors import Mistake, suggest
+from connlang.base.errors import Diagnostic, Mistake, suggest
 from connlang.corpus.items import Cell, Item, whole_region
 from connlang.ir import attention
 from connlang.ir.arrays import Indices, Reals, owners_and_positions
+from connlang.ir.ops import Attend
 from connlang.model import option_types as t
 from connlang.model.column_scope import ColumnScope
 from connlang.model.data.sources import CorpusSource
@@ -59,19 +60,19 @@ def shares_of(
 ) -> Iterator[Shares]:
     """Yields, tick by tick, the attention of some heads of one layer. The items' rows lie end to end."""
     layer = heads[0].partition(".")[0]
-    op, every, starts = (
-        graph.transformers[layer].attention,
-        heads_within(graph, layer),
-        lengths.cumsum() - lengths,
-    )
+    op, every = graph.transformers[layer].attention, heads_within(graph, layer)
     places = [(needed_names([head])[0], every.index(head) % op.heads) for head in heads]
-    for tick in range(int(lengths.max())):
-        rows = np.add.outer(np.arange(attention.first_in_view(op, tick), tick + 1), starts[lengths > tick])
-        blocks = {
-            name: attention.shares(op, activations[name][rows].astype(np.float64))
-            for name in needed_names(heads)
-        }
+    for rows in _rows_in_view(op, lengths):
+        pasts = {name: activations[name][rows].astype(np.float64) for name in needed_names(heads)}
+        blocks = {name: attention.shares(op, past) for name, past in pasts.items()}
         yield Shares(rows, np.stack([blocks[name][..., number] for name, number in places], -1))
+
+
+def _rows_in_view(op: Attend, lengths: Indices) -> Iterator[Indices]:
+    """Yields for each tick the rows [ticks in view, the items that reach it]."""
+    starts = lengths.cumsum() - lengths
+    for tick in range(int(lengths.max())):
+        yield np.add.outer(np.arange(attention.first_in_view(op, tick), tick + 1), starts[lengths > tick])
 
 
 def as_they_come_in(of_words: Sequence[Cell], behind: int, start: Cell = START) -> list[Cell]:
@@ -119,24 +120,38 @@ class AttentionRecorder:
 
     def __init__(self, record: Attention, network: LoweredNetwork, corpus: CorpusSource) -> None:
         self._to, self._graph, self._heads = record.to, network.graph, record.heads(network.graph)
-        self._behind = network.words_behind(self._heads[0])
+        self._behind = network.graph.words_behind(self._heads[0])
         self._columns = {name: _columns(corpus, network)[name] for name in map(str, references(record.to))}
         self.names = needed_names(self._heads)
 
     def cells(self, activations: Mapping[str, Reals], items: Sequence[Item], lengths: Indices) -> Reals:
         """Returns a cell for each tick of the items. It is empty where the condition reads an empty cell."""
-        found, backs = (
-            np.empty(int(lengths.sum())),
-            {n for n, c in self._columns.items() if c.identity == _BACK.identity},
-        )
-        of_ticks = {n: self._of_ticks(c, items, lengths) for n, c in self._columns.items() if n not in backs}
-        for rows, values in shares_of(self._graph, self._heads, activations, lengths):
-            pairs: Table = {name: column[rows.ravel()] for name, column in of_ticks.items()}
-            pairs |= dict.fromkeys(backs, (rows[-1] - rows).ravel())
-            evaluator = Rows(pairs.__getitem__, rows.size)
-            is_met = np.where(np.isnan(evaluator.numbers(self._to)), np.nan, evaluator.mask(self._to))
-            found[rows[-1]] = (values.mean(-1) * is_met.reshape(rows.shape)).sum(0)
+        found = np.empty(int(lengths.sum()))
+        shares = shares_of(self._graph, self._heads, activations, lengths)
+        for (rows, values), is_met in zip(shares, self._met(items, lengths), strict=True):
+            found[rows[-1]] = (values.mean(-1) * is_met).sum(0)
         return np.minimum(found, 1)
+
+    def warnings(self, items: Sequence[Item], lengths: Indices) -> list[Diagnostic]:
+        """Returns a warning if nothing in view ever meets the condition, as when a value is misspelt."""
+        if any((each == 1).any() for each in self._met(items, lengths)):
+            return []
+        message = "nothing that the network can attend to meets this condition, so the share is never above 0"
+        return [Diagnostic(message, self._to.span, "check its spelling", "warning")]
+
+    def _met(self, items: Sequence[Item], lengths: Indices) -> Iterator[Reals]:
+        """Yields for each tick [ticks in view, items]: 1 where the condition holds, and else 0 or NaN."""
+        backs = {name for name, each in self._columns.items() if each.identity == _BACK.identity}
+        of_ticks = {n: self._of_ticks(c, items, lengths) for n, c in self._columns.items() if n not in backs}
+        for rows in _rows_in_view(
+            self._graph.transformers[self._heads[0].partition(".")[0]].attention, lengths
+        ):
+            table: Table = {name: column[rows.ravel()] for name, column in of_ticks.items()}
+            table |= dict.fromkeys(backs, (rows[-1] - rows).ravel())
+            pairs = Rows(table.__getitem__, rows.size)
+            yield np.where(np.isnan(pairs.numbers(self._to)), np.nan, pairs.mask(self._to)).reshape(
+                rows.shape
+            )
 
     def _of_ticks(self, column: Column, items: Sequence[Item], lengths: Indices) -> Cells:
         """Returns a column's cell for what comes in at each tick."""
@@ -144,7 +159,7 @@ class AttentionRecorder:
         if column.source == "item":
             return Coded.of(item.columns.get(column.own_name) for item in items)[owner]
         if column.own_name == POSITION.name:
-            return position + 1 - self._behind
+            return np.maximum(position + 1 - self._behind, 0)
         start = False if column.own_name == CRITICAL.name else START
         of_words = (_of_words(column.own_name, item) for item in items)
         return Coded.of(cell for each in of_words for cell in as_they_come_in(each, self._behind, start))

@@ -14,7 +14,7 @@ from connlang.base.errors import Diagnostic, Mistake, counted, listing
 from connlang.base.same_bits import highest
 from connlang.base.seeds import Seed
 from connlang.corpus.items import Item
-from connlang.ir.arrays import Indices, Reals
+from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.model import option_types as t
 from connlang.model.data import fields
 from connlang.model.data.sources import CorpusSource
@@ -67,7 +67,7 @@ class Cluster(
 ):
     catalogue: ClassVar = {"a row for each word heard": (*_CLUSTERS, Activation.column)}
 
-    layer: Name = option(t.RECORDABLE, doc="the layer, or `L.cell` for the cells of an LSTM")
+    layer: Name = option(t.RECORDABLE, doc="the layer, or a value inside it such as `L.cell`")
     groups: int = option(
         o.whole_number(1, limits.LAYER_UNITS), default="2", doc="how many groups the tree is cut into"
     )
@@ -112,15 +112,20 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
 
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
-        stages, ends = subject.simulation.stages, self.dataset.tick_starts[1:] - 1
-        unheard = ends[-1:] if stages and stages[-1].continuous else ends
-        self._heard = (
-            self.classes().keys()
-            & np.unique(np.delete(self.dataset.fields[fields.WORD].indices, unheard)).tolist()
-        )
+        stages, every = subject.simulation.stages, np.arange(len(self.dataset))
+        self._behind = self.network.graph.words_behind(self.options.layer.name)
+        _, heard = self._just_heard(every, bool(stages) and stages[-1].continuous)
+        self._heard = self.classes().keys() & np.unique(heard).tolist()
         if not 2 <= (count := len(self._heard)) <= limits.CLUSTERED_WORDS:
             message = f"clustering takes 2 to {limits.CLUSTERED_WORDS:,} words, but here it has {count:,}"
             raise Mistake(message, self.options.span)
+
+    def _just_heard(self, items: Indices, is_stream: bool) -> tuple[Flags, Indices]:
+        """Returns the items' ticks at which a word has just reached the layer, and those words."""
+        owner, position = ticks_of(self.dataset, items)
+        token = self.dataset.tick_starts[items][owner] + position
+        follows = (token if is_stream else position) >= self._behind
+        return follows, self.dataset.fields[fields.WORD].indices[token[follows] - self._behind]
 
     def warnings(self) -> list[Diagnostic]:
         found, count, labels = [], len(self._heard), self.vocabulary.units.words
@@ -165,10 +170,7 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
             items, self.dataset.lengths(items), layer.size + test_network.executor.graph.draws
         ):
             seen = test_network.observe(self.dataset, part, (layer.name,), message=self.options.message)
-            owner, position = ticks_of(self.dataset, part)
-            token = self.dataset.tick_starts[part][owner] + position
-            follows = token > 0 if test_network.continuous else position > 0
-            heard = self.dataset.fields[fields.WORD].indices[token[follows] - 1]
+            follows, heard = self._just_heard(part, test_network.continuous)
             states = seen.activations[layer.name][follows].astype(np.float64)
             for unit in range(layer.size):  # `at` is many times faster on one axis than on two
                 np.add.at(sums[:, unit], heard, states[:, unit])

@@ -21,7 +21,13 @@ from connlang.model.network.graph import LayerGraph
 from connlang.procedures import common_columns as common
 from connlang.procedures.checking import ItemTestOptions, Test, TestChecker
 from connlang.procedures.item_groups import item_groups
-from connlang.procedures.linear_decoder import FOLDS, Decoded, decoded_amounts, decoded_labels, shuffled_rows
+from connlang.procedures.linear_decoder import (
+    FOLDS,
+    Decoded,
+    decoded_amounts,
+    decoded_labels,
+    shuffled_labels,
+)
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.regions import of_region
 from connlang.procedures.states import column_named, have_diverged, require_stated_message, states_in_parts
@@ -196,12 +202,18 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
             hint = "items count as one if they share their `item`, or the network hears the same in them"
             raise Mistake(message, self.options.span_of("corpus"), hint)
 
+    @property
+    def _is_of_items(self) -> bool:
+        """Whether an item has one value, and not one for each of its words, regions or ticks."""
+        column = self.options.column
+        return column in self.test.corpus.columns and not (column == LABELS and self.network.hears_words)
+
     def _cells_of_ticks(self, owner: Indices) -> Coded:
         """Returns the cell that is to be read out at each tick of the corpus."""
         column, items = self.options.column, self.sample.items
         if column not in self.test.corpus.columns:
             return coded(self._ticks[of_region(column)])
-        if column == LABELS and self.network.hears_words:
+        if not self._is_of_items:
             each = (labels_of(item, self.vocabulary.ends, self.options.span) for item in items)
             pairs = zip(items, each, strict=True)
             return Coded.of(own[n] if own else None for item, own in pairs for n in range(len(item.words)))
@@ -243,6 +255,7 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
         owner, position = ticks_of(self.dataset, items)
         ticks = self.dataset.tick_starts[items][owner] + position
         real, control = Decoded.empty(len(ticks)), np.full(len(ticks), np.nan)
+        holders = owner if self._is_of_items else ticks
         if have_diverged(states):  # a read-out rests on all its rows, so one that is lost spoils the others
             self.notice(DIVERGED, np.ones(len(ticks), bool))
         else:
@@ -250,7 +263,7 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
                 own, random = ticks[rows], seed.at("read-out", number).stream()
                 labels, groups = self._labels[own], self._groups[own]
                 real.values[rows], real.scores[rows] = self._decoded(states[rows], labels, groups, random)
-                control[rows] = self._control(states[rows], labels, groups, random)
+                control[rows] = self._control(states[rows], labels, groups, holders[rows], random)
             self.notice(_TOO_FEW, self._has_value[ticks] & np.isnan(real.scores))
         places = {name: column[ticks] for name, column in self._ticks.items()}
         return places | self._scores(real) | {
@@ -271,9 +284,11 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
             return decoded_amounts(states, amounts[labels], groups, random)
         return decoded_labels(states, labels, groups, random)
 
-    def _control(self, states: Reals, labels: Indices, groups: Indices, random: np.random.Generator) -> Reals:
+    def _control(
+        self, states: Reals, labels: Indices, groups: Indices, holders: Indices, random: np.random.Generator
+    ) -> Reals:
         """Returns each row's mean score with shuffled labels, over the shuffles in which it has one."""
-        shuffles = (labels[shuffled_rows(labels, groups, random)] for _ in range(_SHUFFLES))
+        shuffles = (shuffled_labels(labels, groups, holders, random) for _ in range(_SHUFFLES))
         scores = np.array([self._decoded(states, each, groups, random).scores for each in shuffles])
         with np.errstate(invalid="ignore"):
             means: Reals = np.nansum(scores, 0) / (~np.isnan(scores)).sum(0)

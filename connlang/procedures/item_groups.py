@@ -38,7 +38,7 @@ def _inputs(subject: Subject, dataset: Dataset, message: bool, layer: str) -> li
     network = subject.simulation.network
     if network.hears_words:
         sentences = np.split(dataset.fields[WORD].indices, dataset.tick_starts[1:-1])
-        stop = -1 if network.words_behind(layer) else None
+        stop = -network.graph.words_behind(layer) or None
         return [each[:stop].tobytes() for each in sentences]
     graph, every = network.graph, np.arange(len(dataset))
     names = tuple(name for name, each in graph.layers.items() if each.is_input and name not in graph.asked)

@@ -59,13 +59,28 @@ def decoded_amounts(states: Reals, amounts: Reals, groups: Indices, random: np.r
     return Decoded(values, 1 - (amounts - values) ** 2 / amounts.var())
 
 
-def shuffled_rows(labels: Indices, groups: Indices, random: np.random.Generator) -> Indices:
-    """Returns for each row the one whose label it takes in the control.
+def shuffled_labels(
+    labels: Indices, groups: Indices, holders: Indices, random: np.random.Generator
+) -> Indices:
+    """Returns the labels of the control, in which each group takes another's mixture of labels.
 
-    The rows that share a group and a label move as one, so a repeated sentence keeps one label.
+    So the labels stay as common, and as clustered, as they were. `holders` numbers each row's item or word.
+    A group's labels are dealt out in runs, so that the rows of one holder mostly have one label.
     """
-    _, first, cell = np.unique(groups * (labels.max() + 1) + labels, return_index=True, return_inverse=True)
-    return random.permutation(first)[cell]
+    group, sizes = np.unique(groups, return_inverse=True, return_counts=True)[1:]
+    starts, donors = sizes.cumsum() - sizes, random.permutation(len(sizes))
+
+    def in_runs(keys: Indices) -> Indices:
+        """Returns the rows group by group and, within each, key by key in a random order."""
+        run = np.unique(group * (keys.max() + 1) + keys, return_inverse=True)[1]
+        return np.lexsort((random.permutation(run.max() + 1)[run], group))
+
+    given, takers = labels[in_runs(labels)], in_runs(holders)
+    own = group[takers]
+    share = (np.arange(len(labels)) - starts[own] + random.random(len(sizes))[own]) / sizes[own]
+    found = np.empty_like(labels)
+    found[takers] = given[starts[donors[own]] + (share * sizes[donors[own]]).astype(np.int64)]
+    return found
 
 
 def _folds(labels: Indices | Reals, groups: Indices, random: np.random.Generator) -> Indices:

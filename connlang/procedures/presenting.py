@@ -9,7 +9,7 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
-from connlang.base.errors import Mistake
+from connlang.base.errors import Diagnostic, Mistake
 from connlang.base.seeds import Seed
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
@@ -134,6 +134,10 @@ class Prediction(Procedure[Table]):
 
     options: Presenting
     watched: tuple[str, ...]
+
+    def warnings(self) -> list[Diagnostic]:
+        shown = self.sample.items, self.dataset.lengths(np.arange(len(self.dataset)))
+        return [*super().warnings(), *(w for each in self._attention.values() for w in each.warnings(*shown))]
 
     def present(self, test_network: TestNetwork, items: Indices, seed: Seed) -> list[Table]:
         rate = self.options.rate

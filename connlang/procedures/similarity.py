@@ -11,12 +11,13 @@ import numpy as np
 from connlang.base import limits
 from connlang.base.errors import Diagnostic, Mistake, counted, listing
 from connlang.base.seeds import Seed
-from connlang.corpus.items import LABELS, Item, column_key
+from connlang.corpus.items import LABELS, Cell, Item, column_key
 from connlang.corpus.notation import format_cell, format_sentence
 from connlang.corpus.tables.table import read_table
 from connlang.ir.arrays import Indices, Reals
 from connlang.model import option_types as t
 from connlang.model.data.sources import CorpusSource
+from connlang.model.network.input_kinds import ThisLabel
 from connlang.procedures.checking import Test, TestChecker, TestOptions
 from connlang.procedures.item_groups import item_groups
 from connlang.procedures.judgements import LAYOUT, PAIR, JudgedPairs, Judgements, judgements_in
@@ -50,6 +51,10 @@ _COMPARED = (
     Column("gap.COLUMN", "number", "How far apart the two cells are, if they are numbers.", is_of_items=True),
 )
 _JUDGED = Column("judged.COLUMN", "number", "The pair's mean in that column of the table.", is_of_items=True)
+_HEARD_ALIKE = (
+    "the network has taken in the same of both items, so any network would put them at a distance of 0: "
+    "these pairs are empty and left out of means"
+)
 _NO_DIRECTION = (
     "a state has the same value in all its units, or is all zeros, so its pairs have no distance by this "
     "`metric`: they are empty and left out of means. Try `metric=euclidean`"
@@ -155,7 +160,8 @@ class PairDistances(Procedure[Reals]):
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
         every, corpus = self.sample.items, test.corpus
-        contents = Coded.of(map(self._content, every))
+        heard = list(map(self._heard, every))
+        contents = Coded.of(repr((own, self._compared(item))) for own, item in zip(heard, every, strict=True))
         kept = np.unique(contents.codes, return_index=True)[1]
         if not 3 <= len(kept) <= limits.COMPARED_ITEMS:
             message = (
@@ -165,7 +171,16 @@ class PairDistances(Procedure[Reals]):
             raise Mistake(message, self.options.span_of("corpus"))
         self.items = [every[n] for n in kept]
         self._first, self._second = np.triu_indices(len(kept), 1)
-        self._behind = {each.name: self.network.words_behind(each.name) for each in self.options.layers}
+        inputs = Coded.of(heard).codes[kept]
+        self._are_alike = inputs[self._first] == inputs[self._second]
+        self._merged = list(
+            {
+                format_sentence(item.written_words): None
+                for item, code in zip(every, contents.codes.tolist(), strict=True)
+                if item.written_words != self.items[code].written_words
+            }
+        )
+        self._behind = {each.name: self.network.graph.words_behind(each.name) for each in self.options.layers}
         self.dataset = subject.encoder.encode(list(map(self._long_enough, every)), corpus.span)
         self._kept, self._ticks = kept, np.array([self._tick(every[n], n) for n in kept])
         groups = item_groups(
@@ -178,13 +193,19 @@ class PairDistances(Procedure[Reals]):
         self._unknown: Sequence[str] = ()
         self._of_pairs = self._of_items() | self._judged(contents.codes)
 
-    def _content(self, item: Item) -> str:
-        """Returns all of an item that the network or the test uses."""
+    def _heard(self, item: Item) -> str:
+        """Returns all that the network has taken in of an item when its state is taken."""
         needs, is_told = self.network.graph.needs, self.gives_message and self.network.takes_messages
-        names = [*map(column_key, (*needs.columns, *needs.forms)), *self.options.column]
-        used = [item.columns.get(name) for name in (*names, *([LABELS] if needs.labels else []))]
-        critical = item.critical if self.options.word == "critical" else None
-        return repr((item.written_words, item.message if is_told else None, critical, used, item.ticks))
+        used: list[object] = [item.columns.get(column_key(name)) for name in (*needs.columns, *needs.forms)]
+        if self.network.hears_words:
+            stop, known = self._place(item) + 1, self.vocabulary.numbers["words"]
+            used += (word if word in known else self.vocabulary.unknown for word in item.words[:stop])
+            if any(isinstance(each.options, ThisLabel) for each in self.network.graph.layers.values()):
+                used += format_cell(item.columns.get(LABELS)).split()[:stop]
+        return repr((used, item.message if is_told else None, item.ticks))
+
+    def _compared(self, item: Item) -> list[Cell]:
+        return [item.columns.get(name) for name in self.options.column]
 
     def _place(self, item: Item) -> int:
         """Returns the place, from 0, of the word that the test asks for."""
@@ -201,13 +222,14 @@ class PairDistances(Procedure[Reals]):
         return item.critical
 
     def _long_enough(self, item: Item) -> Item:
-        """Returns the item, with one tick more if its word would else be predicted but never heard."""
-        if not self.network.hears_words or self._place(item) + max(self._behind.values()) < len(item.words):
+        """Returns the item, with more ticks if its word would else never reach a layer."""
+        if not self.network.hears_words:
             return item
+        more = self._place(item) + max(self._behind.values()) + 1 - len(item.words)
         labels, columns = format_cell(item.columns.get(LABELS)).split(), dict(item.columns)
         if len(labels) == len(item.words):
-            columns[LABELS] = " ".join([*labels, labels[-1]])
-        return replace(item, words=(*item.words, item.words[-1]), columns=columns)
+            columns[LABELS] = " ".join(labels + labels[-1:] * more)
+        return replace(item, words=item.words + item.words[-1:] * more, columns=columns) if more > 0 else item
 
     def _tick(self, item: Item, number: int) -> int:
         if self.network.hears_words:
@@ -233,7 +255,9 @@ class PairDistances(Procedure[Reals]):
     def _judged(self, places: Indices) -> Table:
         if not isinstance(table := self.options.judgements, tuple):
             return {}
-        found = JudgedPairs(table, self.sample.items, places, self.vocabulary.keeps_case)
+        found = JudgedPairs(
+            table, self.sample.items, places, self.vocabulary.keeps_case, self.options.span_of("judgements")
+        )
         self._unknown = list(found.unknown)
         means = {f"judged.{name}": each[self._first, self._second] for name, each in found.means.items()}
         if all(np.isnan(each).all() for each in means.values()):
@@ -244,13 +268,20 @@ class PairDistances(Procedure[Reals]):
         return dict(means)
 
     def warnings(self) -> list[Diagnostic]:
-        if not self._unknown:
-            return []
-        message = (
-            f"`{self.test.corpus.name}` lacks {counted(len(self._unknown), 'item')} of these judgements, "
-            f"whose pairs are left out: {listing(self._unknown)}"
-        )
-        return [Diagnostic(message, self.options.span_of("judgements"), severity="warning")]
+        found, corpus = [], self.test.corpus.name
+        if self._merged:
+            message = (
+                f"when the state is taken, the network has heard the same of some sentences of `{corpus}` as "
+                f"of an earlier one, so they count as that one: {listing(self._merged, most=3)}"
+            )
+            found.append(Diagnostic(message, self.options.span_of("corpus"), severity="warning"))
+        if self._unknown:
+            message = (
+                f"`{corpus}` lacks {counted(len(self._unknown), 'item')} of these judgements, "
+                f"whose pairs are left out: {listing(self._unknown)}"
+            )
+            found.append(Diagnostic(message, self.options.span_of("judgements"), severity="warning"))
+        return found
 
     @property
     def row_items(self) -> Sequence[Item]:
@@ -288,4 +319,6 @@ class PairDistances(Procedure[Reals]):
         else:
             distances = np.array([distance.pdist(each, self.options.metric) for each in parts])
             self.notice(_NO_DIRECTION, np.isnan(distances).any(0))
+            self.notice(_HEARD_ALIKE, self._are_alike)
+            distances[:, self._are_alike] = np.nan
         return self._of_pairs | dict(zip(self.options.distance_names, distances, strict=True)), self._first

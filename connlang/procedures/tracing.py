@@ -40,7 +40,8 @@ _ONE = np.zeros(1, np.int64)
 class TracedItem:
     """One item's arrays by layer, each [ticks, units]. A loss has one number a tick.
 
-    `for_attention` has the values from which any heads' attention follows.
+    `fed_back` are the words that it heard: the item's or, while producing, its own. `for_attention` has the
+    values from which any heads' attention follows.
     """
 
     item: Item
@@ -48,6 +49,7 @@ class TracedItem:
     errors: dict[str, Reals]
     targets: dict[str, Reals]
     losses: dict[str, Reals]
+    fed_back: tuple[str, ...]
     for_attention: dict[str, Reals]
 
     def attention(self, graph: LayerGraph, head: str) -> Reals:
@@ -184,9 +186,11 @@ def trace(subject: Subject, item: Item, producing: bool = False, *, warns: bool 
         _warn_of_divergence(item, activations)
     targets = {name: observed_target(seen, name) for name in network.graph.targets}
     losses = dict(zip(network.graph.targets, seen.losses.T, strict=True))
-    return TracedItem(
-        item, activations, seen.errors, targets, losses, {n: seen.activations[n] for n in of_heads}
-    )
+    words, units = item.words, network.vocabulary.units.words
+    if producing:
+        words = tuple(units[each] for each in activations[network.output or ""].argmax(1))
+    for_attention = {name: seen.activations[name] for name in of_heads}
+    return TracedItem(item, activations, seen.errors, targets, losses, words, for_attention)
 
 
 def _warn_of_divergence(item: Item, activations: Mapping[str, Reals]) -> None:

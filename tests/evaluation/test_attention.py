@@ -90,3 +90,14 @@ def test_a_saved_run_keeps_the_record_and_draws_each_head(load, tmp_path):
     images = run.plot("attention", layer="hidden.block2", sentence="keys are .").axes[0].images
     assert [each.get_label() for each in images[:-1]] == ["hidden.block2.head1", HEAD]
     np.testing.assert_allclose(images[1].get_array(), short, atol=1e-6)
+
+
+def test_a_condition_that_is_never_met_gets_a_warning(load):
+    with pytest.warns(connlang.ConnlangWarning, match="never above 0"):
+        load('predict(items, record=attention(hidden, to=word == "kye"))').network(backend="numpy").test("t")
+
+
+def test_while_it_produces_the_words_that_come_in_are_its_own(load):
+    network = load("predict(items)").network(backend="numpy")
+    network.weights["bias->output"][network.labels["output"].index("to")] = 100
+    assert list(network.trace("keys are .", producing=True).attention(HEAD)) == ["<start>", "to", "to"]

@@ -8,7 +8,7 @@ import pytest
 
 import connlang
 from connlang.base.errors import Mistake
-from connlang.procedures.linear_decoder import Ridge, decoded_amounts, decoded_labels, shuffled_rows
+from connlang.procedures.linear_decoder import Ridge, decoded_amounts, decoded_labels, shuffled_labels
 from tests.evaluation.support import examined, prepared, told
 from tests.support import SPEAKER
 
@@ -96,9 +96,27 @@ def test_a_scored_item_takes_no_part_in_its_own_fit():
 def test_the_control_gives_a_repeated_sentence_one_label():
     groups = np.repeat(np.arange(30), 4)
     labels = groups % 2
-    shuffled = labels[shuffled_rows(labels, groups, np.random.default_rng(6))].reshape(30, 4)
+    shuffled = shuffled_labels(labels, groups, np.arange(120), np.random.default_rng(6)).reshape(30, 4)
     assert (shuffled == shuffled[:, :1]).all() and shuffled.sum() == labels.sum()
     assert (shuffled.ravel() != labels).any()
+
+
+def test_the_control_keeps_a_rare_label_of_words_rare():
+    random, groups = np.random.default_rng(7), np.repeat(np.arange(60), 10)
+    labels = (random.random(600) < 0.05).astype(np.int64)
+    shuffled = shuffled_labels(labels, groups, np.arange(600), random)
+    counts = [sorted(each.reshape(60, 10).sum(1)) for each in (labels, shuffled)]
+    assert counts[0] == counts[1]
+    assert (shuffled & labels).sum() < labels.sum() / 3
+
+
+def test_the_control_parts_the_versions_of_an_item_afresh():
+    versions = np.repeat(np.arange(80), 3)
+    shuffled = shuffled_labels(versions % 2, versions // 2, versions, np.random.default_rng(8)).reshape(
+        40, 2, 3
+    )
+    assert (shuffled.sum(1) == 1).all() and (shuffled == shuffled[..., :1]).all()
+    assert 10 < shuffled[:, 0, 0].sum() < 30
 
 
 def test_a_word_is_found_only_once_it_is_heard(here):

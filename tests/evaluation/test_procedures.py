@@ -260,3 +260,20 @@ def test_rounding_does_not_choose_among_tied_components(points):
     for _ in range(20):
         rounded = points + random.normal(0, 1e-14, points.shape)
         assert_allclose(principal_components(rounded, 3), scores, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "layer"), [("this_word", "input"), ("this_word", "last"), ("previous_word", "last")]
+)
+def test_a_word_is_clustered_by_the_state_that_it_has_just_reached(kind, layer):
+    network = connlang.loads(f"""
+        corpus heard = sentences("a b c d e .", "c a b e d .")
+        layer input = {kind}()
+        layer last = copy(input, reset=0)
+        layer output = softmax(@words)
+        link last -> output
+        target output = next_word()
+        test t = cluster(heard, layer={layer})""").network(backend="numpy")
+    table = network.test("t")
+    assert len(table) >= 5
+    assert [row[f"activation({layer}, {row.word})"] for _, row in table.iterrows()] == [1] * len(table)

@@ -200,3 +200,27 @@ def test_each_layer_is_taken_once_the_word_has_reached_it():
         test t = similarity(items, layer=last, against=now)""").network(backend="numpy")
     table = network.test("t")
     assert table["distance"].tolist() == table["distance.now"].tolist() == pytest.approx([2**0.5] * 3)
+
+
+def test_a_context_is_taken_a_tick_after_the_layer_that_it_copies(here):
+    table = network("against=context").test("t")
+    assert table["distance.context"].tolist() == table["distance"].tolist()
+
+
+def test_items_that_are_alike_up_to_the_critical_word_count_once(here):
+    items = "sentence,verb\n" + "".join(f"the [{n}] {v} .,{v}\n" for n in WORDS[:4] for v in ("sat", "ran"))
+    with pytest.warns(connlang.ConnlangWarning, match="count as that one: `the owl ran .`"):
+        assert len(network("word=critical", items=items).test("t")) == 6
+    with pytest.warns(connlang.ConnlangWarning, match="any network would put them at a distance of 0"):
+        table = network('word=critical, column="verb"', items=items).test("t")
+    assert (len(table), table.distance.isna().sum()) == (28, 4)
+    assert table.distance.min() > 0
+
+
+def test_judgements_go_to_the_item_of_their_own_spelling(here):
+    items, options = "sentence\nblack bird\nblackbird\ncrow\n", 'judgements="ratings.csv"'
+    ratings = "first,second,rating\nblack bird,crow,1\nBlackbird.,crow,7\n"
+    table = network(options, items=items, ratings=ratings).test("t")
+    assert table["judged.rating"].tolist()[1:] == [1, 7]
+    with pytest.raises(connlang.Mistake, match="could be `black bird` or `blackbird`"):
+        network(options, items=items, ratings=f"{ratings}bla ckbird,crow,2\n").test("t")

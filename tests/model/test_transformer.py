@@ -221,3 +221,10 @@ def test_a_run_starts_only_from_a_transformer_of_its_shape(tmp_path):
         assert (second.weights[name] == weights).all(), name
     with pytest.raises(connlang.Mistake, match="had 8 units and 2 heads"):
         connlang.loads(f"{text}(8, heads=4){start}").network()
+
+
+def test_adam_makes_no_steps_from_the_rounding_in_the_keys_bias(backend):
+    text = f"{LETTERS}{PREDICTOR}layer hidden = transformer(4)\ntrain (on=heard, updates=5, method=adam)"
+    weights = connlang.loads(text).network(backend=backend).train().weights
+    moved = weights["block1.attention.input.bias->hidden"] != 0
+    assert moved.tolist() == [True] * 4 + [False] * 4 + [True] * 4

@@ -135,14 +135,15 @@ def components(chosen: Selection) -> Picture:
     for number, item in enumerate(items):
         # Words' means are taken with no message unless the test gives it, and so are the sentences.
         keeps = chosen.options.message or found.options.message
-        # A word is heard at the tick after its own, so a sentence with no end marker needs one tick more.
-        ends = item.words[-1] in found.subject.simulation.vocabulary.ends
-        words = item.words if ends else (*item.words, item.words[0])
+        # A word may reach the layer late, so the sentence runs on until its last real word has.
+        simulation = found.subject.simulation
+        behind = simulation.network.graph.words_behind(found.layer)
+        words = item.words + item.words[:1] * (behind - (item.words[-1] in simulation.vocabulary.ends))
         ticks = trace(found.subject, replace(item, words=words, message=item.message if keeps else None))
         visited.append((_finite(ticks.activations[found.layer]) - centre) @ basis)
         style = look(number, markerfacecolor="white")
         (key[f"“{' '.join(item.words)}”"],) = right.plot(*visited[-1].T, linewidth=1, **style)
-        heard += ["(start)", *words[:-1]]
+        heard += (["(start)"] * behind + list(words))[: len(words)]
         colours += [style["color"]] * len(words)
     for axes, heading in ((left, "words"), (right, "sentence trajectories")):
         _frame(axes, heading, shares)

@@ -14,7 +14,7 @@ from connlang.ir.graph import Weights
 from connlang.model.data.fields import Needs
 from connlang.model.data.settling import Settle
 from connlang.model.network.activations import ActivationFunction
-from connlang.model.network.input_kinds import Probe
+from connlang.model.network.input_kinds import HeardWord, PreviousWord, Probe, ThisWord
 from connlang.model.network.layer_options import Computing, LayerOptions, UnitLabels, numbered_units
 from connlang.model.network.link_options import BindOptions, Defaults, LinkOptions
 from connlang.model.network.target_options import ColumnsTarget, CopyTarget, TargetOptions
@@ -22,6 +22,8 @@ from connlang.model.network.transformer import Transformer
 from connlang.model.network.wired.pool import Matches, Pool
 from connlang.model.network.wired.rules import Interactive
 from connlang.model.option_types import Rate
+
+_WORD = "the word"  # no layer can be called so
 
 
 @dataclass(frozen=True)
@@ -207,6 +209,22 @@ class LayerGraph:
             for block in kind.block_names
             for head in kind.head_names(block)
         )
+
+    def words_behind(self, name: str) -> int:
+        """Return how many ticks after its own a word first reaches a layer or an inner value.
+
+        That is 0 in a listener, 1 in a network that predicts, and one more behind a `copy`.
+        """
+        routes: nx.DiGraph[str] = nx.DiGraph()
+        routes.add_weighted_edges_from((link.source, link.target, link.delay) for link in self.links)
+        for each, layer in self.layers.items():
+            routes.add_weighted_edges_from((s, each, int(not layer.options.same_tick)) for s in layer.sources)
+            if isinstance(layer.options, ThisWord | PreviousWord | HeardWord):
+                routes.add_edge(_WORD, each, weight=int(not isinstance(layer.options, ThisWord)))
+        if _WORD not in routes:
+            return 0
+        delays = nx.single_source_dijkstra_path_length(routes, _WORD)
+        return int(delays.get(name.partition(".")[0], min(delays[each] for each in routes[_WORD])))
 
     def is_recurrence(self, link: Link) -> bool:
         """Return whether the link is a gated layer's link to itself."""

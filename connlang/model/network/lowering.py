@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
 
-import networkx as nx
-
 from connlang.base import limits
 from connlang.base.errors import Diagnostics, Mistake
 from connlang.ir import ops
@@ -24,7 +22,7 @@ from connlang.model.data.vocabulary import Vocabulary
 from connlang.model.network.activations import winner
 from connlang.model.network.graph import Layer, LayerGraph, Link, Target
 from connlang.model.network.guidance import SAID, Guidance
-from connlang.model.network.input_kinds import ColumnsLayer, ThisWord
+from connlang.model.network.input_kinds import ColumnsLayer
 from connlang.model.network.layer_options import Computing
 from connlang.model.network.link_options import BindOptions, LinkOptions
 from connlang.model.network.losses import Loss, loss_value
@@ -143,12 +141,6 @@ class LoweredNetwork:
         names = [name for each in kinds if isinstance(each, ColumnsLayer) for name in each.names]
         places = self.vocabulary.column_numbers(names)
         return [self.vocabulary.columns[place] for place in dict.fromkeys(places)]
-
-    def words_behind(self, name: str) -> int:
-        """Return 0 if a word reaches a layer or inner value at its own tick, and 1 if only at the next."""
-        layer = name.partition(".")[0]
-        sources = (self.graph.layers[each].options for each in (layer, *nx.ancestors(self.graph.flow, layer)))
-        return int(self.hears_words and not any(isinstance(each, ThisWord) for each in sources))
 
     def error_site(self, layer: str) -> str:
         """The value whose error is a layer's: its net input or, with none, gates or blocks, its output."""

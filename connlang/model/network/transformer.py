@@ -6,6 +6,7 @@ A block is PyTorch's `TransformerEncoderLayer` with `norm_first=True`, and has i
 from __future__ import annotations
 
 import math
+import operator
 
 from connlang.base import limits, same_bits
 from connlang.base.errors import Mistake, counted, listing
@@ -101,7 +102,11 @@ class Transformer(
 
     def _attention(self, x: Value, wiring: Wiring, block: str) -> Value:
         part = f"{block}.attention"
-        qkv = _affine(layer_norm(x, wiring, f"{part}.norm."), wiring, f"{part}.input", 3 * wiring.size)
+        # The keys' bias adds the same to all of a query's scores, so its slope is 0. Were that left to
+        # rounding, Adam would blow the remainder up into steps.
+        learns = wiring.builder.table([third != 1 for third in range(3) for _ in range(wiring.size)])
+        normalised = layer_norm(x, wiring, f"{part}.norm.")
+        qkv = _affine(normalised, wiring, f"{part}.input", 3 * wiring.size, learns)
         qkv = wiring.builder.name(qkv_name(f"{wiring.name}.{block}"), qkv)
         outputs = qkv.apply(self.attention, wiring.size).split(self.heads)
         heads = join(*map(wiring.inner, self.head_names(block), outputs))
@@ -118,10 +123,12 @@ def qkv_name(block: str) -> str:
     return f"{block}.qkv"
 
 
-def _affine(x: Value, wiring: Wiring, part: str, size: int) -> Value:
-    # y = x W + b. With n units in x, W starts within ±1 / √n and b at 0.
+def _affine(x: Value, wiring: Wiring, part: str, size: int, learns: Value | None = None) -> Value:
+    """Return x W + b. `learns` has a flag for each of the biases, if not all do."""
+    # With n units in x, W starts within ±1 / √n and b at 0.
     product = wiring.times_weights(x, f"{part}.weights", Initialiser("uniform", 1 / math.sqrt(x.width)), size)
-    return product + wiring.weights(f"{part}.bias", Initialiser("fixed", 0), size)
+    bias = wiring.weights(f"{part}.bias", Initialiser("fixed", 0), size)
+    return product + (bias if learns is None else bias.with_gradient(bias, operator.mul, learns))
 
 
 def _positions(wiring: Wiring) -> Value:
