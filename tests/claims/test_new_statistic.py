@@ -46,7 +46,7 @@ def test_a_new_statistic_has_tables_intervals_controls_and_figures(here):
     shutil.copy(Path(__file__).with_name("sd.py"), here / "connlang/claims/statistics")
     registry = here / "connlang/claims/statistics/registry.py"
     text = registry.read_text("utf-8").replace("    mean.Mean,", "    mean.Mean,\n    sd.Sd,")
-    registry.write_text(text.replace("import cor,", "import sd, cor,"), "utf-8")
+    registry.write_text(text.replace("    cor,", "    sd,\n    cor,"), "utf-8")
     (here / "m.conn").write_text(MODEL, encoding="utf-8")
     done = subprocess.run([sys.executable, "-c", USE], capture_output=True, encoding="utf-8", check=False)
     assert done.returncode == 0, done.stderr

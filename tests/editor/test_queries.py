@@ -64,7 +64,7 @@ COLUMNS = {"surprisal", "AGENT", "structure"}
         ('corpus c = generate("animals", messages=[meal, ¦])', ["chase", "meal", "odd_meal"]),
         ('corpus c = generate("birds", set=[¦', ["rare"]),
         ('corpus c = generate("birds", where=¦', ["ACTION", "AGENT", "PATIENT", "number"]),
-        ('corpus c = generate("b¦")', ["birds", "animals"]),
+        ('corpus c = generate("b¦")', ["birds", "agreement", "animals"]),
         ("test t = predict(heard, record=[error(¦", ["layer", *LAYERS]),
         ("expect mean(next.¦", ["item", "sentence"]),
         ("expect mean(next.loss) > 0 (control=[variant=¦", ["base"]),

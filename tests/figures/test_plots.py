@@ -25,6 +25,7 @@ OF_OTHER_MODELS = {
     "slices",
     "lesions",
     "attention",
+    "similarity",
 }
 MEAL = {"sentence": "cat ga girl o eats .", "message": "ACTION=EATS AGENT=CAT PATIENT=GIRL"}
 
