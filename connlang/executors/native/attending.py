@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from connlang.base import same_bits
 from connlang.executors.native import maths
 from connlang.executors.native.matrices import add_to_tile, zeros
 from connlang.executors.native.tape import Tape
@@ -25,6 +26,7 @@ class Attention:
         self.tape, self.code, self.op, self.t = tape, tape.code, op, t
         self.q, self.k, self.v = _thirds(tape.rows(source))
         self.units = self.q.size // op.heads
+        self.scale = same_bits.power(self.units, -0.5)
         self.first = 0 if op.window is None else self.code.cast(t + 1 - op.window, I64).at_least(0)
 
     def forward(self, y: MemoryRows) -> None:
@@ -43,7 +45,7 @@ class Attention:
             for s in self._in_view():
                 mean.add_product(p[s][span], d[s][span])
             for s in self._in_view():
-                d[s][span] = p[s][span] * (d[s][span] - mean.value) * self.units**-0.5
+                d[s][span] = p[s][span] * (d[s][span] - mean.value) * self.scale
         of_queries, of_keys, of_values = _thirds(errors)
         self._mix(of_queries[t], d, self.k)
         self._spread(of_keys, d, self.q[t])
@@ -70,7 +72,7 @@ class Attention:
         for span in code.spans(self.op.heads):
             top, whole = Variable(code, code.vector, -math.inf), Variable(code, code.vector)
             for s in self._in_view():
-                score = span.padded(p[s][span]) * self.units**-0.5 - recency[span] * (self.t - s)
+                score = span.padded(p[s][span]) * self.scale - recency[span] * (self.t - s)
                 p[s][span], top.value = score, maths.larger(score, top.value)
             for s in self._in_view():
                 p[s][span] = raised = maths.exp(p[s][span] - top.value)
