@@ -110,7 +110,7 @@ class Trace(Displayed):
     def __init__(self, subject: Subject, ticks: tracing.TracedItem) -> None:
         graph = subject.simulation.network.graph
         self._output = subject.executor.graph.output
-        self._network, self._ticks = subject.simulation.network, ticks
+        self._graph, self._ticks = graph, ticks
         self._has_cycles = bool(graph.wired)
         self.words: tuple[str, ...] = ticks.item.words
         self.activations: Mapping[str, Reals] = ByName(ticks.activations)
@@ -135,10 +135,10 @@ class Trace(Displayed):
         import pandas as pd
 
         check_type("head", head, str, '"hidden.block1.head1"')
-        if head not in self._network.graph.heads:
-            raise UnknownName(f"there is no head `{head}`", hint=suggest(head, self._network.graph.heads))
-        words = as_they_come_in(self._ticks.fed_back, self._network.graph.words_behind(head)) or None
-        return pd.DataFrame(self._ticks.attention(self._network.graph, head), words, words)
+        if head not in self._graph.heads:
+            raise UnknownName(f"there is no head `{head}`", hint=suggest(head, self._graph.heads))
+        words = as_they_come_in(self._ticks.fed_back, self._graph.words_behind(head)) or None
+        return pd.DataFrame(self._ticks.attention(self._graph, head), words, words)
 
     def _most_active(self, layer: str, y: Reals) -> str:
         return ", ".join(

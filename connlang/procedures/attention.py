@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connlang.base.errors import Diagnostic, Mistake, suggest
-from connlang.corpus.items import Cell, Item, whole_region
+from connlang.corpus.items import Item
 from connlang.ir import attention
 from connlang.ir.arrays import Indices, Reals, owners_and_positions
 from connlang.ir.ops import Attend
@@ -20,19 +20,20 @@ from connlang.model.network.graph import LayerGraph
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.transformer import qkv_name
 from connlang.procedures.checking import TestChecker
-from connlang.procedures.common_columns import CRITICAL, POSITION, WORD
+from connlang.procedures.common_columns import CRITICAL, POSITION, REGION, WORD
+from connlang.procedures.regions import Stretches
+from connlang.procedures.tick_columns import word_columns
 from connlang.semantics.expressions import references
 from connlang.semantics.options import option
 from connlang.syntax.value_nodes import Expression, Name
 from connlang.tables.column import Column, by_name, users_columns
 from connlang.tables.naming import named
 from connlang.tables.record import RecordOptions
-from connlang.tables.table import Cells, Coded, Rows, Table
+from connlang.tables.table import Cells, Coded, Rows, Table, coded
 
 START = "<start>"  # what a network that predicts has as its input before any word
 
 _BACK = Column("back", "number", "How many ticks ago it came in.")
-_REGION = Column("region", "condition", "The name of its region.")
 
 
 class Shares(NamedTuple):
@@ -75,9 +76,9 @@ def _rows_in_view(op: Attend, lengths: Indices) -> Iterator[Indices]:
         yield np.add.outer(np.arange(attention.first_in_view(op, tick), tick + 1), starts[lengths > tick])
 
 
-def as_they_come_in(of_words: Sequence[Cell], behind: int, start: Cell = START) -> list[Cell]:
-    """Returns a cell for each tick, from one for each word of an item."""
-    return [*[start] * behind, *of_words][: len(of_words)]
+def as_they_come_in(words: Sequence[str], behind: int, start: str = START) -> list[str]:
+    """Returns for each tick of an item the word that comes in at it."""
+    return [*[start] * behind, *words][: len(words)]
 
 
 class Attention(
@@ -111,17 +112,16 @@ class Attention(
         scope = ColumnScope(self.kind, columns, checker.scope.parameters, checker.vocabulary, ())
         return replace(self, to=scope.condition(self.to))
 
-    def heads(self, graph: LayerGraph) -> list[str]:
-        return heads_within(graph, self.layer.name)
-
 
 class AttentionRecorder:
     """The maker of one record's cells, for the items of one corpus."""
 
     def __init__(self, record: Attention, network: LoweredNetwork, corpus: CorpusSource) -> None:
-        self._to, self._graph, self._heads = record.to, network.graph, record.heads(network.graph)
-        self._behind = network.graph.words_behind(self._heads[0])
-        self._columns = {name: _columns(corpus, network)[name] for name in map(str, references(record.to))}
+        self._to, self._graph, name = record.to, network.graph, record.layer.name
+        self._heads, self._behind = heads_within(self._graph, name), self._graph.words_behind(name)
+        self._op = self._graph.transformers[name.partition(".")[0]].attention
+        columns = _columns(corpus, network)
+        self._columns = {each: columns[each] for each in map(str, references(record.to))}
         self.names = needed_names(self._heads)
 
     def cells(self, activations: Mapping[str, Reals], items: Sequence[Item], lengths: Indices) -> Reals:
@@ -143,9 +143,7 @@ class AttentionRecorder:
         """Yields for each tick [ticks in view, items]: 1 where the condition holds, and else 0 or NaN."""
         backs = {name for name, each in self._columns.items() if each.identity == _BACK.identity}
         of_ticks = {n: self._of_ticks(c, items, lengths) for n, c in self._columns.items() if n not in backs}
-        for rows in _rows_in_view(
-            self._graph.transformers[self._heads[0].partition(".")[0]].attention, lengths
-        ):
+        for rows in _rows_in_view(self._op, lengths):
             table: Table = {name: column[rows.ravel()] for name, column in of_ticks.items()}
             table |= dict.fromkeys(backs, (rows[-1] - rows).ravel())
             pairs = Rows(table.__getitem__, rows.size)
@@ -160,25 +158,20 @@ class AttentionRecorder:
             return Coded.of(item.columns.get(column.own_name) for item in items)[owner]
         if column.own_name == POSITION.name:
             return np.maximum(position + 1 - self._behind, 0)
+        of_words = (
+            Stretches(items, (), whole=False).of_tokens()
+            if column.own_name == REGION.name
+            else word_columns(items)
+        )
+        words = coded(of_words[column.own_name])
         start = False if column.own_name == CRITICAL.name else START
-        of_words = (_of_words(column.own_name, item) for item in items)
-        return Coded.of(cell for each in of_words for cell in as_they_come_in(each, self._behind, start))
+        codes = np.where(position < self._behind, len(words.levels), np.roll(words.codes, self._behind))
+        return Coded([*words.levels, start], codes)
 
 
 def _columns(corpus: CorpusSource, network: LoweredNetwork) -> dict[str, Column]:
     """Returns the columns that a record's condition may read."""
     own = [POSITION, _BACK]
     if network.hears_words:
-        own += [WORD, CRITICAL, *([_REGION] if corpus.region_columns is not None else [])]
+        own += [WORD, CRITICAL, *([REGION] if corpus.region_columns is not None else [])]
     return by_name(named([*own, *users_columns(corpus.columns)]).values())
-
-
-def _of_words(column: str, item: Item) -> Sequence[Cell]:
-    if column == CRITICAL.name:
-        return [place == item.critical for place in range(len(item.words))]
-    if column == WORD.name:
-        return item.words
-    names: list[Cell] = []
-    for region in item.regions or [whole_region(item)]:
-        names += [region.name] * (region.stop - len(names))
-    return names

@@ -327,6 +327,11 @@ class TestChecker:
         is_known = column.spelling == "units" and self.vocabulary.unknown is None
         return column.but(values=tuple(self.vocabulary.units.words)) if is_known else column
 
+    def require_stated_message(self, options: TestOptions, reason: str = "the states depend on it") -> None:
+        if options.stated_message is None and self.network.takes_messages:
+            hint = f"add `message=true` or `message=false`; {reason}"
+            raise Mistake("say whether the network is given the message", options.span, hint)
+
     def require_output(self, span: Span | None, purpose: str) -> None:
         if self.network.output is None:
             raise Mistake(f"this network has no layer of words {purpose}", span, NO_OUTPUT)

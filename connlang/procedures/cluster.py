@@ -26,6 +26,7 @@ from connlang.procedures.common_columns import (
 )
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.records import Activation
+from connlang.procedures.states import have_diverged
 from connlang.procedures.test_network import TestNetwork, in_parts, ticks_of
 from connlang.semantics import options as o
 from connlang.semantics.options import option
@@ -34,7 +35,6 @@ from connlang.tables.column import Column
 from connlang.tables.table import Coded, Table, emptied
 from connlang.training.subject import Subject
 
-_LARGEST = 1e100  # beyond this, squared distances could overflow
 _TIED = 1e-7  # lengths that differ by a smaller share count as equal
 
 COMPONENTS = 3  # principal components in a cluster table
@@ -195,7 +195,7 @@ class Clustering(Procedure[tuple[Reals, Indices]]):
         words = np.array([word for word in sorted(classes) if counts[word]], np.int64)
         means, names = sums[words] / counts[words, None], [classes[word] for word in words]
         # Every word's group and components depend on all the others, so one lost word spoils them all.
-        diverged = np.full(len(words), not (np.abs(means) < _LARGEST).all())
+        diverged = np.full(len(words), have_diverged(means))
         self.notice(DIVERGED, diverged)
         points = np.zeros_like(means) if diverged.any() else means
         apart = distance.pdist(points)

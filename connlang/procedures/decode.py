@@ -30,7 +30,7 @@ from connlang.procedures.linear_decoder import (
 )
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.regions import of_region
-from connlang.procedures.states import column_named, have_diverged, require_stated_message, states_in_parts
+from connlang.procedures.states import column_named, have_diverged, states_in_parts
 from connlang.procedures.test_network import TestNetwork, ticks_of
 from connlang.procedures.tick_columns import tick_columns
 from connlang.semantics import options as o
@@ -134,7 +134,7 @@ class Decode(
 
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         checker.recordable(self.layer)
-        require_stated_message(self, checker)
+        checker.require_stated_message(self)
         self.unit_numbers(checker.network.graph)
         places = [] if checker.network.tick == "item" else [common.POSITION, common.LAST]
         if checker.network.hears_words:

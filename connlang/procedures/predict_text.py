@@ -16,7 +16,8 @@ from connlang.procedures.procedure import Procedure
 from connlang.procedures.reader_rows import ReaderRows
 from connlang.procedures.regions import Stretches
 from connlang.procedures.test_network import TestNetwork
-from connlang.tables.table import Coded, Table
+from connlang.procedures.tick_columns import word_columns
+from connlang.tables.table import Table
 from connlang.training.exposure import Exposure
 
 if TYPE_CHECKING:
@@ -65,13 +66,8 @@ class TextPrediction(Procedure[Table]):
     @cached_property
     def tokens(self) -> Table:
         """The columns that no weights change, for each token of the corpus."""
-        items, has_regions = self.sample.items, "region" in self.test.measured
-        return {
-            "previous": Coded.of(word for item in items for word in (None, *item.words[:-1])),
-            "word": Coded.of(word for item in items for word in item.words),
-            "critical": np.array([n == item.critical for item in items for n in range(len(item.words))]),
-            **(self._stretches.of_tokens() if self.options.per == "word" and has_regions else {}),
-        }
+        has_regions = self.options.per == "word" and "region" in self.test.measured
+        return word_columns(self.sample.items) | (self._stretches.of_tokens() if has_regions else {})
 
     def with_text(
         self, measures: Table, items: Indices, exposure: Exposure | None, of_tokens: Table | None = None

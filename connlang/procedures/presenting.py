@@ -91,9 +91,7 @@ class Presenting(ItemTestOptions):
     def checked_target(self, checker: TestChecker, hint: str) -> Target:
         """Checks the shared options, and returns the scored target. `hint` says how a layer can suit."""
         network = checker.network
-        if self.message is None and network.takes_messages:
-            advice = "add `message=true` or `message=false`; the message gives the next word away"
-            raise Mistake("say whether the network is given the message", self.span, advice)
+        checker.require_stated_message(self, "the message gives the next word away")
         if self.rate is not None and self.after:
             raise Mistake("a test either adapts or is primed, not both", self.span_of("rate"))
         if self.layer:

@@ -23,12 +23,7 @@ from connlang.procedures.item_groups import item_groups
 from connlang.procedures.judgements import LAYOUT, PAIR, JudgedPairs, Judgements, judgements_in
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.row_keys import item_keys
-from connlang.procedures.states import (
-    column_named,
-    have_diverged,
-    require_stated_message,
-    states_in_parts,
-)
+from connlang.procedures.states import column_named, have_diverged, states_in_parts
 from connlang.procedures.test_network import TestNetwork
 from connlang.semantics import options as o
 from connlang.semantics.expressions import as_number
@@ -136,7 +131,7 @@ class Similarity(
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         for each in self.layers:
             checker.recordable(each)
-        require_stated_message(self, checker)
+        checker.require_stated_message(self)
         if self.word == "critical" and not checker.network.hears_words:
             raise Mistake("this network hears no words, so none is critical", self.span_of("word"))
         names = ["item", *(["sentence"] if checker.network.hears_words else [])]

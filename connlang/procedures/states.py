@@ -11,7 +11,6 @@ from connlang.corpus.items import column_key
 from connlang.ir.arrays import Indices, Reals
 from connlang.ir.dataset import Dataset
 from connlang.model.data.sources import CorpusSource
-from connlang.procedures.checking import TestChecker, TestOptions
 from connlang.procedures.test_network import TestNetwork, in_parts
 
 _LARGEST = 1e100  # beyond this, squared distances could overflow
@@ -42,9 +41,3 @@ def column_named(name: str, known: Sequence[str], corpus: CorpusSource, span: Sp
         hint = suggest(name, known) or "a table of items has a column for each condition"
         raise Mistake(f"`{corpus.name}` has no column `{name}`", span, hint)
     return name if name in found else found[0]
-
-
-def require_stated_message(options: TestOptions, checker: TestChecker) -> None:
-    if options.stated_message is None and checker.network.takes_messages:
-        hint = "add `message=true` or `message=false`; the states depend on it"
-        raise Mistake("say whether the network is given the message", options.span, hint)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from connlang.corpus.items import Item
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.procedures.procedure import Procedure
 from connlang.procedures.regions import Stretches, of_region
@@ -23,17 +25,21 @@ def tick_columns(procedure: Procedure[Any]) -> Table:
         return table | {
             of_region(name): Coded.of(each.get(name) for each in ticks) for name in test.of_regions
         }
-    critical = np.array([-1 if item.critical is None else item.critical for item in items])
-    table |= {
-        "previous": Coded.of(word for item in items for word in (None, *item.words[:-1])),
-        "word": Coded.of(word for item in items for word in item.words),
-        "critical": position == critical[owner],
-    }
+    table |= word_columns(items)
     if "class" in test.measured:
         table["class"] = word_classes(procedure)
     if "region" in test.measured:
         table |= Stretches(items, list(test.of_regions), whole=False).of_tokens()
     return table
+
+
+def word_columns(items: Sequence[Item]) -> Table:
+    """Returns for each word of the items that word, the one before it, and whether it is critical."""
+    return {
+        "previous": Coded.of(word for item in items for word in (None, *item.words[:-1])),
+        "word": Coded.of(word for item in items for word in item.words),
+        "critical": np.array([n == item.critical for item in items for n in range(len(item.words))]),
+    }
 
 
 def word_classes(procedure: Procedure[Any]) -> Coded:

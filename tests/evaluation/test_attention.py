@@ -101,3 +101,16 @@ def test_while_it_produces_the_words_that_come_in_are_its_own(load):
     network = load("predict(items)").network(backend="numpy")
     network.weights["bias->output"][network.labels["output"].index("to")] = 100
     assert list(network.trace("keys are .", producing=True).attention(HEAD)) == ["<start>", "to", "to"]
+
+
+def test_the_critical_word_is_attended_to_once_it_has_come_in():
+    network = connlang.loads(f"""{PREDICTING}
+        corpus items = sentences("the [key] is .", "[keys] are .")
+        layer hidden = transformer(4)
+        layer output = softmax(@words)
+        link input -> hidden -> output
+        test t = predict(items, record=[a=attention(hidden, to=critical)])""").network(backend="numpy")
+    long, short = (
+        network.trace(each).attention("hidden.block1.head1") for each in ("the key is .", "keys are .")
+    )
+    assert network.test("t").a.tolist() == pytest.approx([*long["key"], *short["keys"]])

@@ -228,3 +228,15 @@ def test_adam_makes_no_steps_from_the_rounding_in_the_keys_bias(backend):
     weights = connlang.loads(text).network(backend=backend).train().weights
     moved = weights["block1.attention.input.bias->hidden"] != 0
     assert moved.tolist() == [True] * 4 + [False] * 4 + [True] * 4
+
+
+def test_a_probe_cannot_feed_it():
+    with pytest.raises(connlang.Mistake, match="a `probe` cannot feed it") as refusal:
+        connlang.loads(f"""{ANIMALS}
+            layer input = this_word()
+            layer question = probe()
+            layer hidden = transformer(4)
+            layer output = logistic(question)
+            link input, question -> hidden -> output
+            target output = answer(question)""")
+    assert [each.span.line for each in refusal.value.diagnostics] == [5]

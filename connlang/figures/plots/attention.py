@@ -32,8 +32,7 @@ def attention(chosen: Selection) -> Picture:
     ticks = trace(subject, item, warns=False)
     for head in heads[:_MOST_HEADS]:
         shares = ticks.attention(network.graph, head)
-        words = as_they_come_in(item.words, network.graph.words_behind(head))
-        names = list(map(str, words)) or steps_of(simulation, items)
+        names = as_they_come_in(item.words, network.graph.words_behind(head)) or steps_of(simulation, items)
         shown = names if len(names) <= _MOST_NAMED else [str(n) for n in range(1, len(names) + 1)]
         tiles.append(Tile(short(head, 40), "", shares, shown, shown, 1, starts_row=head.endswith(".head1")))
     note = "A row is the tick at which its word comes in, and has that tick's attention to each word so far."

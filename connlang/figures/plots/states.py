@@ -18,6 +18,7 @@ from connlang.figures.drawing.style import GREY, Picture, legend, look, panels, 
 from connlang.figures.drawing.tiles import strongest
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.ir.arrays import Reals
+from connlang.procedures.attention import as_they_come_in
 from connlang.procedures.checking import Test
 from connlang.procedures.cluster import Cluster, Clustering, principal_components
 from connlang.procedures.test_network import TestNetwork
@@ -143,7 +144,7 @@ def components(chosen: Selection) -> Picture:
         visited.append((_finite(ticks.activations[found.layer]) - centre) @ basis)
         style = look(number, markerfacecolor="white")
         (key[f"“{' '.join(item.words)}”"],) = right.plot(*visited[-1].T, linewidth=1, **style)
-        heard += (["(start)"] * behind + list(words))[: len(words)]
+        heard += as_they_come_in(words, behind, "(start)")
         colours += [style["color"]] * len(words)
     for axes, heading in ((left, "words"), (right, "sentence trajectories")):
         _frame(axes, heading, shares)
