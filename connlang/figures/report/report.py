@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import pygments
@@ -16,40 +14,24 @@ from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 
 from connlang.base.atomic import replacing
-from connlang.base.errors import Diagnostic, counted, warn
+from connlang.base.errors import counted
 from connlang.base.files import decode
 from connlang.claims.number_text import interval_text, mean_text, over_text
 from connlang.executors.threads import single_threaded_blas
-from connlang.figures.diagram.diagram import Arrow, arrows_of
 from connlang.figures.drawing.style import japanese_font
 from connlang.figures.fit_tables import HEADER, fit_tables
-from connlang.figures.plots.contrast import claimed
-from connlang.figures.plots.regions import has_regions
-from connlang.figures.registry import plot
-from connlang.figures.report import about, tables
+from connlang.figures.report import about, gallery, tables
 from connlang.figures.report.productions import MISTAKES, productions
 from connlang.figures.report.stepper import StepperExtent, stepper
 from connlang.figures.result_tables import best_settings, place_in_table
-from connlang.figures.rows import tests_of
-from connlang.figures.selection import DoesNotApply, FigureOptions, Selection
+from connlang.figures.selection import FigureOptions, Selection
 from connlang.runs.command import command_of
 from connlang.runs.store.outputs import make_way, refuse_to_replace, signed
 from connlang.runs.store.reader import SavedRun
 from connlang.runs.store.start_file import taken_text
-from connlang.runs.store.stored_corpus import CorpusLost
 from connlang.syntax.highlighting import ConnLexer, LangLexer
 
-_MOST_DIAGRAMS, _MOST_CONTRASTS, _MOST_FITS = 4, 6, 24
-
-
-class Shown(NamedTuple):
-    """A figure in the report. `command` draws the figure again."""
-
-    kind: str
-    title: str
-    address: str
-    command: str
-    pixels: int
+_MOST_DIAGRAMS, _MOST_FITS = 4, 24
 
 
 def write_report(run: SavedRun, path: Path, extent: StepperExtent, for_stepper: FigureOptions) -> None:
@@ -82,22 +64,10 @@ def write_report(run: SavedRun, path: Path, extent: StepperExtent, for_stepper: 
         make_way(path)
 
 
-@contextmanager
-def _if_possible(part: str) -> Iterator[None]:
-    """Leaves out a part that does not apply to the model or, with a warning, whose items are lost."""
-    try:
-        yield
-    except DoesNotApply:
-        pass
-    except CorpusLost as lost:
-        message = f"the {part} is left out, since {lost.diagnostics[0].message}"
-        warn([Diagnostic(message, severity="warning")])
-
-
 def _stepper(chosen: Selection, extent: StepperExtent) -> dict[str, Any] | None:
     if chosen.simulation(chosen.groups[0]).network.is_absent:
         return None
-    with single_threaded_blas(), _if_possible("stepper"):
+    with single_threaded_blas(), gallery.if_possible("stepper"):
         return stepper(chosen, extent)
     return None
 
@@ -129,82 +99,10 @@ def _facts(chosen: Selection) -> dict[str, Any]:
         "means": list(tables.means(chosen)),
         "meanings": tables.meanings(chosen),
         "mistakes": MISTAKES,
-        "diagrams": list(islice(_diagrams(chosen), _MOST_DIAGRAMS)),
-        "figures": list(_figures(chosen)),
+        "diagrams": list(islice(gallery.diagrams(chosen), _MOST_DIAGRAMS)),
+        "figures": list(gallery.figures(chosen)),
         "productions": list(productions(chosen)),
     }
-
-
-def _shown(chosen: Selection, kind: str, **options: Any) -> Iterator[Shown]:
-    """Yields the figure, if it applies."""
-    with _if_possible(f"figure `{kind}`"):
-        picture = plot(chosen.run, kind, **options)
-        address = "data:image/svg+xml;base64," + base64.b64encode(picture.encoded("svg")).decode()
-        flags = [f"--swept {name}={value}" for name, value in options.pop("swept", {}).items()]
-        flags += [f"--{name} {value}" for name, value in options.items()]
-        command = " ".join(["connlang plot RUN", kind, *flags])
-        yield Shown(kind, str(picture.get_label()), address, command, round(96 * picture.get_figwidth()))
-
-
-def _diagrams(chosen: Selection) -> Iterator[Shown]:
-    """Yields a diagram for each different wiring."""
-    drawn = set[frozenset[Arrow]]()
-    for group in chosen.groups:
-        if (wiring := frozenset(arrows_of(chosen.simulation(group).network.graph))) not in drawn:
-            yield from _shown(
-                chosen, "diagram", **({"variant": group.variant, "swept": group.swept} if drawn else {})
-            )
-            drawn.add(wiring)
-
-
-def _figures(chosen: Selection) -> Iterator[Shown]:
-    yield from _shown(chosen, "published")
-    tabled = list(dict.fromkeys(each.name for each in chosen.outcome.results if each.cell))
-    for name in tabled[:_MOST_CONTRASTS]:
-        yield from _shown(chosen, "result", result=name)
-    if set(chosen.varied) - {"variant"} and not tabled:
-        yield from _shown(chosen, "result")
-    for name in islice(_differently_fitted(chosen), _MOST_CONTRASTS):
-        yield from _shown(chosen, "partial_effects", result=name)
-    trains = any(chosen.simulation(group).stages for group in chosen.groups)
-    if trains:
-        yield from _shown(chosen, "learning")
-    pairs = [(group, test) for group in chosen.groups for test in chosen.simulation(group).tests]
-    contrasted = list(dict.fromkeys(test for group, test in pairs if claimed(chosen, group, test)))
-    for options in [{"test": test} for test in contrasted[:_MOST_CONTRASTS]] or [{}]:
-        yield from _shown(chosen, "contrast", **options)
-    yield from _shown(chosen, "scatter")
-    for test in list(dict.fromkeys(t.name for _, t in tests_of(chosen) if has_regions(t)))[:_MOST_CONTRASTS]:
-        yield from _shown(chosen, "regions", test=test)
-    for test in list(dict.fromkeys(t.name for _, t in tests_of(chosen) if t.turns))[:_MOST_CONTRASTS]:
-        yield from _shown(chosen, "lesions", test=test)
-    hears = chosen.simulation(chosen.group).network.hears_words
-    own = (
-        ["meaning", "surprisal", "clusters", "components"]
-        if hears
-        else ["timecourse", "slices", "boundary", "recoding"]
-    )
-    own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
-    for kind in (*own, "similarity", "activations", "weights"):
-        yield from _shown(chosen, kind)
-    if trains:
-        yield from _shown(chosen, "weight_change")
-
-
-def _differently_fitted(chosen: Selection) -> Iterator[str]:
-    """Yields the name of each result that is the first to have some set of predictors."""
-    seen = set[frozenset[str]]()
-    for name in dict.fromkeys(each.name for each in chosen.outcome.results):
-        fits = [
-            fit
-            for each in chosen.outcome.results
-            if each.name == name
-            for fit in each.fits
-            if fit.role == "full"
-        ]
-        if own := {frozenset([fit.outcome, *(c.term for c in fit.coefficients)]) for fit in fits} - seen:
-            seen |= own
-            yield name
 
 
 def _highlighted(name: str, text: str) -> Markup:
