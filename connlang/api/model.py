@@ -11,7 +11,7 @@ from connlang.api.calls import check_by_name, check_progress, check_switch, chec
 from connlang.api.common import Displayed, PathLike, ScratchFolder, as_path, names, path_text
 from connlang.api.display import model_text, network_facts
 from connlang.api.network import Network
-from connlang.api.run import Run
+from connlang.api.run import Run, write_figures
 from connlang.base import limits
 from connlang.base.errors import Mistake, warn
 from connlang.base.files import File, Files
@@ -145,6 +145,8 @@ class Model(Displayed, made_by="connlang.load"):
         run = Run(folder.path, scratch)
         warn(run._saved.outcome.warnings)
         warn(f"warning: {failure}" for failure in run.failures[:1])
+        if out is not None:
+            write_figures(run._saved)
         return run
 
     def __str__(self) -> str:

@@ -39,6 +39,15 @@ def open_run(path: PathLike) -> Run:
     return Run(as_path(path))
 
 
+def write_figures(saved: SavedRun) -> list[str]:
+    """Writes the figures that the model declares into the run's folder, and returns their names."""
+    if not saved.manifest.figures or not saved.manifest.finished:
+        return []
+    from connlang.figures.declared import write_declared
+
+    return write_declared(saved)
+
+
 class _Tests(Mapping[str, "pd.DataFrame"]):
     """A run's tables of test results, by name. Each is read when it is first asked for."""
 
@@ -192,7 +201,7 @@ class Run(Displayed, made_by="Model.train"):
         return frame_of(retest_variant(self._saved, items, subject, variant, update).stacked(["items"]))
 
     def plot(self, kind: str, **options: object) -> Picture:
-        """A matplotlib Figure, such as `plot("learning")` or `plot("activations", sentence="...")`."""
+        """A matplotlib Figure: a kind, as in `plot("activations", sentence="...")`, or a declared one."""
         from connlang.figures.registry import plot
 
         return plot(self._saved, kind, **options)
@@ -281,6 +290,8 @@ class Run(Displayed, made_by="Model.train"):
                     each.chmod(each.stat().st_mode | stat.S_IWUSR)
         except OSError as error:
             raise RunFailure(f"cannot copy the run to `{folder.path}`: {error.strerror or error}") from None
+        if self._keeper is not None:  # a temporary folder was spared the drawing
+            write_figures(SavedRun(folder.path))
         return Run(folder.path)
 
     def __str__(self) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from connlang.api.display import run_text
+from connlang.api.run import write_figures
 from connlang.base.errors import Mistake, RunFailure, warn
 from connlang.base.shell import quoted
 from connlang.cli import arguments
@@ -19,6 +20,7 @@ from connlang.runs.launch import Mode, launch, mode_of
 from connlang.runs.spec import RunSpec
 from connlang.runs.store.folder import RunFolder
 from connlang.runs.store.manifest import Outcome
+from connlang.runs.store.outputs import FIGURES
 from connlang.runs.store.reader import SavedRun
 
 _RUNS = Path("runs")
@@ -56,7 +58,9 @@ def launch_and_print(
         raise
     run, place = SavedRun(folder.path), folder.path
     warn(run.outcome.warnings)
-    print(run_text(run))
+    print(run_text(run), flush=True)
+    if drawn := write_figures(run):
+        print(f"\nFigures, as PDF, SVG and PNG in {place / FIGURES}: {', '.join(drawn)}")
     print(
         f"\nSaved in {place}. For figures and sample output: connlang report {quoted(str(place))}", flush=True
     )

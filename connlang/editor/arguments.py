@@ -19,8 +19,9 @@ def _signatures(*groups: str) -> dict[str, Signature]:
     return {each.signature.name: each.signature for group in groups for each in RECORDS[group]}
 
 
-_GROUPS = {"corpus": "Corpora", "code": "Codes", "target": "Targets", "test": "Tests"}
-_ALL = _signatures(*reversed(list(RECORDS)))  # of a layer and a target of one name, the layer
+_GROUPS = {"corpus": "Corpora", "code": "Codes", "target": "Targets", "test": "Tests", "figure": "Figures"}
+# Of a layer and a target of one name, this has the layer. A figure's kind stands only after its `=`.
+_ALL = _signatures(*(group for group in reversed(list(RECORDS)) if group != "Figures"))
 
 # What may follow the `=` of each statement. The group "Layers" also has calls that stand within a layer.
 KINDS: Mapping[str, Mapping[str, Signature]] = {

@@ -19,7 +19,7 @@ from connlang.language.check.word_order import PLACES
 from connlang.model.data.vocabulary import INVENTORIES
 from connlang.model.includes import BASE, DROPPABLE
 
-_DEFINING = ("param", "sweep", "result", "corpus", "code", "layer", "test", "variant")
+_DEFINING = ("param", "sweep", "result", "corpus", "code", "layer", "test", "variant", "figure")
 _PARAMETERS = ("param", "sweep", "result")
 _OF_GRAMMARS = ("language", "message", "role", "feature", "tag")
 _SYNONYMS = {"part": "tag", "link": "layer", "bind": "layer", "target": "layer"}

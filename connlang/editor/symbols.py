@@ -26,6 +26,7 @@ _EXPLANATIONS = {
     "layer": "`layer NAME = kind(...)`: a group of units.",
     "target": "`target LAYER = source(...)`: what a layer is taught.",
     "test": "`test NAME = procedure(...)`: a test, run at every checkpoint.",
+    "figure": "`figure NAME = kind(...)`: a figure that the run and its report hold.",
     "variant": "`variant NAME { ... }`: the same model, with changes. `= base` names the plain model.",
     "include": '`include "file"`: the statements of another file.',
     "drop": "`drop layer NAME`: removes what the plain model or an included file has.",

@@ -14,36 +14,40 @@ from connlang.figures.drawing.style import Picture, Point
 from connlang.runs.store.outputs import make_way
 from connlang.runs.store.records import csv_line
 from connlang.semantics.expressions import as_number
-
-_LEAST_INCHES, _MOST_INCHES = 2, 50
+from connlang.study.figure_kinds import LEAST_INCHES, MOST_INCHES
 
 
 @dataclass(frozen=True)
 class Finish:
-    """A figure's title, the labels of its axes, and its width and height in inches."""
+    """A figure's title, its axes' labels, its width and height in inches, and whether it has a caption."""
 
     title: str | None = None
     xlabel: str | None = None
     ylabel: str | None = None
     size: tuple[float, float] | None = None
+    caption: bool = True
 
     @classmethod
     def of(cls, given: Mapping[str, object]) -> Finish:
-        texts = {name: value for name, value in given.items() if name != "size"}
+        texts = {name: value for name, value in given.items() if name not in ("size", "caption")}
         for name, value in texts.items():
             if not isinstance(value, str):
                 raise Mistake(f"`{name}` needs text, not {value!r}")
-        return cls(**texts, size=_size(given["size"]) if "size" in given else None)  # type: ignore[arg-type]
+        if not isinstance(caption := given.get("caption", True), bool):
+            raise Mistake(f"`caption` is True or False, not {caption!r}")
+        size = _size(given["size"]) if "size" in given else None
+        return cls(**texts, size=size, caption=caption)  # type: ignore[arg-type]
 
     def applied(self, picture: Picture) -> Picture:
-        labelled = [axes for axes in picture.axes if axes.axison]
+        labelled = [axes for axes in picture.axes if axes.axison and axes.get_label() != "<colorbar>"]
         if not labelled and (self.xlabel or self.ylabel):
             raise Mistake("this figure has no axes to label")
         for axes in labelled:
             axes.set(
                 **{name: text for name in ("xlabel", "ylabel") if (text := getattr(self, name)) is not None}
             )
-        if self.size or self.title is not None:
+        picture.shows_caption = self.caption
+        if self.size or self.title is not None or not self.caption:
             width, height = self.size or (picture.get_figwidth(), None)
             picture.arrange(width, height, self.title)
         return picture
@@ -57,9 +61,9 @@ def _size(given: object) -> tuple[float, float]:
         re.split(r"[x×,]", given) if isinstance(given, str) else given if isinstance(given, Iterable) else ()
     )
     numbers = [as_number(str(part)) or 0 for part in parts]
-    if len(numbers) != 2 or not all(_LEAST_INCHES <= number <= _MOST_INCHES for number in numbers):
+    if len(numbers) != 2 or not all(LEAST_INCHES <= number <= MOST_INCHES for number in numbers):
         raise Mistake(
-            f"a size is a width and a height from {_LEAST_INCHES} to {_MOST_INCHES} inches, such as 6x4"
+            f"a size is a width and a height from {LEAST_INCHES} to {MOST_INCHES} inches, such as 6x4"
         )
     return numbers[0], numbers[1]
 

@@ -1,13 +1,13 @@
-"""The kinds of figure, and the options that each takes."""
+"""Draws a figure by its name, from the options that its kind takes."""
 
 from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
-from connlang.base.errors import Mistake, listing, suggest
+from connlang.base.errors import Mistake, listing, suggest, warn
 from connlang.base.whole_numbers import whole_number
 from connlang.executors.threads import single_threaded_blas
 from connlang.figures.diagram.diagram import diagram
@@ -37,13 +37,7 @@ from connlang.figures.plots import (
 from connlang.figures.selection import DoesNotApply, FigureOptions, Selection
 from connlang.model.settings import as_text
 from connlang.runs.store.reader import SavedRun
-
-
-class Kind(NamedTuple):
-    """A kind of figure. Every kind also takes `variant`, `swept` and the options of `Finish`."""
-
-    draw: Callable[[Selection], Picture]
-    options: str
+from connlang.study.figure_kinds import FIGURE_KINDS, OPTION_NAMES
 
 
 def _diagram(chosen: Selection) -> Picture:
@@ -51,30 +45,31 @@ def _diagram(chosen: Selection) -> Picture:
     return diagram(chosen.simulation(chosen.group).network, chosen.name + place)
 
 
-KINDS: Mapping[str, Kind] = {
-    "diagram": Kind(_diagram, ""),
-    "learning": Kind(curves.learning, "test measure layer subject"),
-    "weight_change": Kind(curves.weight_change, "layer subject"),
-    "activations": Kind(activations.activations, "sentence message event test layer subject update"),
-    "attention": Kind(attention.attention, "sentence message event test layer subject update"),
-    "timecourse": Kind(timecourse.timecourse, "sentence message event test layer subject update"),
-    "slices": Kind(competitors.slices, "sentence test layer cycle subject"),
-    "meaning": Kind(meaning.meaning, "sentence message test subject update"),
-    "weights": Kind(weights.weights, "layer subject update"),
-    "error_surface": Kind(surface.error_surface, "weights subject update"),
-    "boundary": Kind(patterns.boundary, "test subject update"),
-    "recoding": Kind(patterns.recoding, "test layer subject update"),
-    "clusters": Kind(states.clusters, "test layer subject update"),
-    "components": Kind(states.components, "sentence message event test layer subject update"),
-    "similarity": Kind(similarity.similarity, "test subject update"),
-    "surprisal": Kind(surprisal.surprisal, "sentence message event test subject update"),
-    "contrast": Kind(contrast.contrast, "test measure by where subject update"),
-    "result": Kind(results.results, "result by update"),
-    "regions": Kind(regions.regions, "test measure by where subject update"),
-    "scatter": Kind(scatter.scatter, "test measure against where subject update"),
-    "lesions": Kind(lesions.lesions, "test measure where subject update"),
-    "partial_effects": Kind(partial_effects.partial_effects, "result"),
-    "published": Kind(published.published, ""),
+# What draws each of the `FIGURE_KINDS`.
+KINDS: Mapping[str, Callable[[Selection], Picture]] = {
+    "diagram": _diagram,
+    "learning": curves.learning,
+    "weight_change": curves.weight_change,
+    "activations": activations.activations,
+    "attention": attention.attention,
+    "timecourse": timecourse.timecourse,
+    "slices": competitors.slices,
+    "meaning": meaning.meaning,
+    "weights": weights.weights,
+    "error_surface": surface.error_surface,
+    "boundary": patterns.boundary,
+    "recoding": patterns.recoding,
+    "clusters": states.clusters,
+    "components": states.components,
+    "similarity": similarity.similarity,
+    "surprisal": surprisal.surprisal,
+    "contrast": contrast.contrast,
+    "result": results.results,
+    "regions": regions.regions,
+    "scatter": scatter.scatter,
+    "lesions": lesions.lesions,
+    "partial_effects": partial_effects.partial_effects,
+    "published": published.published,
 }
 _OF_ROWS = (
     "contrast",
@@ -86,22 +81,41 @@ _OF_ROWS = (
 )  # these need no network
 
 
-def plot(run: SavedRun, kind: str, **options: object) -> Picture:
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise Mistake(f"there is no figure `{kind}`", hint=suggest(str(kind), KINDS))
+def plot(run: SavedRun, name: str, **options: object) -> Picture:
+    """Draws a kind of figure, or one that the model declares. The options replace those that it has there."""
+    declared = run.manifest.figures.get(name) if isinstance(name, str) else None
+    if not isinstance(name, str) or (kind := declared.kind if declared else name) not in KINDS:
+        hint = suggest(str(name), [*run.manifest.figures, *KINDS])
+        raise Mistake(f"there is no figure `{name}`", hint=hint)
     given = {option: value for option, value in options.items() if value is not None}
-    taken = [*KINDS[kind].options.split(), "variant", "swept", *FINISHING]
+    taken = [each.name for each in FIGURE_KINDS[kind].signature.options]
     for option in given:
         if option not in taken:
-            exists = option in (each.name for each in fields(FigureOptions))
-            hint = f"it takes {listing(taken)}" if exists else suggest(option, taken)
+            hint = f"it takes {listing(taken)}" if option in OPTION_NAMES else suggest(option, taken)
             raise Mistake(f"`{kind}` has no option `{option}`", hint=hint)
+    if declared:
+        given = _with_declared(declared.options, given)
     finish = Finish.of({name: given.pop(name) for name in FINISHING if name in given})
     chosen = Selection(run, checked_options(given))
     if kind not in _OF_ROWS and chosen.simulation(chosen.groups[0]).network.is_absent:
         raise DoesNotApply(f"`{kind}` shows a network, and this run has none", hint=suggest("", _OF_ROWS))
     with styled(), single_threaded_blas():
-        return finish.applied(KINDS[kind].draw(chosen))
+        picture = finish.applied(KINDS[kind](chosen))
+    if unused := chosen.wording.unused():
+        if not declared:
+            raise unused
+        # It may be a variant that was not run, and the figure is still worth having.
+        warn([replace(each, severity="warning") for each in unused.diagnostics])
+    return picture
+
+
+def _with_declared(declared: Mapping[str, object], given: Mapping[str, object]) -> dict[str, object]:
+    """Returns a declared figure's options with others in their place. Labels and swept values are added."""
+    options = dict(declared)
+    for name, value in given.items():
+        own = options.get(name)
+        options[name] = {**own, **value} if isinstance(own, Mapping) and isinstance(value, Mapping) else value
+    return options
 
 
 def checked_options(given: Mapping[str, object]) -> FigureOptions:
@@ -121,13 +135,25 @@ def _read(option: str, value: object) -> Any:
         if not isinstance(value, Mapping):
             raise Mistake('`swept` gives a value for each name, such as {"hidden_size": 10}')
         return {str(name): as_text(each) for name, each in value.items()}
-    parts = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if option == "labels":
+        if not isinstance(value, Mapping) or not all(isinstance(each, str) for each in value.values()):
+            raise Mistake('`labels` gives text for each name, such as {"orc": "Object relative"}')
+        return {_normal(name): unicodedata.normalize("NFC", each) for name, each in value.items()}
+    parts: list[Any] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if option == "cycle":
         parts = [str(part) if isinstance(part, int) else part for part in parts]
+    elif option == "order":
+        parts = value.split(",") if isinstance(value, str) else list(map(_normal, parts))
+    elif option == "by":
+        parts = [f"[{', '.join(map(str, p))}]" if isinstance(p, list | tuple) else p for p in parts]
     if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
         raise Mistake(f"`{option}` needs text, not {value!r}")
-    texts = [unicodedata.normalize("NFC", str(part).strip()) for part in parts]
-    if option in ("sentence", "message"):
+    texts = list(map(_normal, parts))
+    if option in ("sentence", "message", "order"):
         return tuple(texts)
     joined = ", ".join(texts)
     return tuple(name.strip() for name in joined.split(",")) if option == "variant" else joined
+
+
+def _normal(text: object) -> str:
+    return unicodedata.normalize("NFC", str(text).strip())

@@ -14,6 +14,7 @@ from connlang.base.errors import Mistake, counted, listing, suggest
 from connlang.base.whole_numbers import whole_number
 from connlang.corpus.items import Item
 from connlang.figures.diagram.pathways import hidden_layer
+from connlang.figures.wording import Wording
 from connlang.ir.arrays import Reals
 from connlang.model.includes import BASE
 from connlang.model.settings import same_setting
@@ -55,12 +56,14 @@ class FigureOptions:
     against: str | None = None
     result: str | None = None
     cycle: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    order: tuple[str, ...] = ()
 
 
 class Selection:
     def __init__(self, run: SavedRun, options: FigureOptions) -> None:
         self.run, self.options, self.name = run, options, run.manifest.name
-        self.outcome = run.outcome
+        self.outcome, self.wording = run.outcome, Wording(options.labels, options.order)
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -81,7 +84,17 @@ class Selection:
         if options.subject is not None:
             subject = whole_number(options.subject, "the subject", 1, max(each.subjects for each in groups))
             groups = [group for group in groups if subject <= group.subjects]
-        return groups
+        return sorted(groups, key=self._rank) if options.order else groups
+
+    def _settings(self, group: Group) -> list[tuple[str, Sequence[str], int]]:
+        """Returns each swept parameter and then `variant`, with its values and the place of the group's."""
+        manifest = self.run.manifest
+        variants = list(dict.fromkeys(each.variant for each in manifest.groups))
+        swept = [(name, own, own.index(group.swept[name])) for name, own in manifest.sweep.items()]
+        return [*swept, ("variant", variants, variants.index(group.variant))]
+
+    def _rank(self, group: Group) -> list[int]:
+        return [self.wording.ranked(name, own).index(place) for name, own, place in self._settings(group)]
 
     @property
     def group(self) -> Group:
@@ -94,7 +107,15 @@ class Selection:
         return self.run.simulation(group)
 
     def label(self, group: Group) -> str:
-        return group.label.removeprefix(f"{BASE}, ") if self._one_variant else group.label
+        """Returns the group's variant and swept values, in the user's words if there are any."""
+        if not self.options.labels:
+            return group.label.removeprefix(f"{BASE}, ") if self._one_variant else group.label
+        *swept, variant = (
+            self.wording.labels(name, own).get(place)
+            or (own[place] if name == "variant" else f"{self.wording.name(name)}={own[place]}")
+            for name, own, place in self._settings(group)
+        )
+        return ", ".join(swept if swept and self._one_variant and variant == BASE else [variant, *swept])
 
     @cached_property
     def _one_variant(self) -> bool:
@@ -131,12 +152,16 @@ class Selection:
             return ""
         if self.options.subject is not None:
             return f"Subject {self.options.subject}."
-        most, lost = max(group.subjects for group in groups), sum(len(self.diverged(g)) for g in groups)
-        if most == 1:
-            return "One subject." + (f" {counted(lost, 'network')} diverged." if lost else "")
+        if (most := max(group.subjects for group in groups)) == 1:
+            return "One subject." + self.losses(groups)
         equal = all(group.subjects == most for group in groups)
         text = f"Means over {'' if equal else 'up to '}{most:,} subjects; {marks} are 95% intervals."
-        return text + (f" {counted(lost, 'network')} diverged." if lost else "")
+        return text + self.losses(groups)
+
+    def losses(self, groups: Sequence[Group]) -> str:
+        """Says how many networks of those groups diverged, if any did."""
+        lost = sum(len(self.diverged(group)) for group in groups) if self.options.subject is None else 0
+        return f" {counted(lost, 'network')} diverged." if lost else ""
 
     def layer(self, simulation: Trainable) -> str:
         """Returns the layer that was asked for, or the hidden one, or the hand-wired one that responds."""
@@ -205,13 +230,6 @@ class Selection:
         sweep = self.run.manifest.sweep
         swept = list(self.outcome.tables[path])[len(KEYS) : len(KEYS) + len(sweep)]
         return {"variant": "variant", **dict(zip(swept, sweep, strict=True))}
-
-    def rest_of(self, group: Group, shown: Collection[str]) -> str:
-        """Returns what tells a group from the others, besides the variant or parameters that are `shown`."""
-        varied = [name for name in self.varied if name not in shown]
-        return ", ".join(
-            group.variant if name == "variant" else f"{name}={group.swept[name]}" for name in varied
-        )
 
     @cached_property
     def varied(self) -> list[str]:

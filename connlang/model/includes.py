@@ -25,8 +25,8 @@ from connlang.syntax.parser import Parsed
 from connlang.syntax.value_nodes import Call, Dotted, Expression, Name, Settings, walk
 
 BASE = "base"
-_DEFINED = ("param", "sweep", "corpus", "units", "code", "layer", "target", "test", "variant")
-DROPPABLE = ("layer", "link", "bind", "target", "test", "corpus", "variant", "sweep")
+_DEFINED = ("param", "sweep", "corpus", "units", "code", "layer", "target", "test", "variant", "figure")
+DROPPABLE = ("layer", "link", "bind", "target", "test", "corpus", "variant", "sweep", "figure")
 Pair = tuple[str, str]
 
 
@@ -96,6 +96,12 @@ class IncludeResolver:
         self._apply(statements, _standing(variant, base), (self.file_of[variant.span.source].key,), set())
         for inner in (*statements.variants.values(), *definitions["variant"].values()):
             self.diagnostics.error("a variant cannot hold another variant", inner.span)
+        for each in variant.statements:
+            if (each.keyword.name if isinstance(each, Drop) else getattr(each, "keyword", "")) == "figure":
+                hint = f"write it outside the variant, with `variant={variant.name}` to show only that one"
+                self.diagnostics.error(
+                    "a figure belongs to the whole file, and to no variant", each.span, hint
+                )
         self._refuse_other_sweeps(base, statements, variant)
         return statements
 
@@ -243,6 +249,22 @@ def _remove(statements: Statements, keyword: str, names: tuple[str, ...]) -> Non
         statements.expects = tuple(
             each for each in statements.expects if (keyword, name) not in _named_in(each, parameters)
         )
+        statements.definitions["figure"] = {
+            own: each
+            for own, each in statements.definitions["figure"].items()
+            if (keyword, name) not in _shown_in(each, parameters)
+        }
+
+
+def _shown_in(figure: Definition, parameters: Mapping[str, Definition]) -> set[tuple[str, ...]]:
+    """Returns the tests and variants that a figure or its results name, with keywords."""
+    named = set[tuple[str, ...]]()
+    for each in (*(figure.value.arguments if isinstance(figure.value, Call) else ()), *figure.options):
+        if each.name in (None, "test", "variant"):
+            named |= {(each.name or "test", str(part).strip('"')) for part in walk(each.value)}
+        if each.name in (None, "result", "measure"):
+            named |= _named_in(Expect(figure.span, each.value), parameters)
+    return named
 
 
 def _named_in(expect: Expect, parameters: Mapping[str, Definition]) -> set[tuple[str, ...]]:

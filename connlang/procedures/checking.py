@@ -372,14 +372,16 @@ def find_recordable(scope: Scope, name: Name, graph: LayerGraph) -> str:
     return name.name
 
 
-def check_file_name(test: str, others: Iterable[str], span: Span | None) -> None:
-    """Raises a mistake unless `NAME.csv` can be a file of its own on any system."""
-    if twin := next((each for each in others if each.casefold() == test.casefold()), None):
-        raise Mistake(f"`{test}` and `{twin}` differ only in letter case, so they would share a file", span)
-    if DEVICE_NAME.fullmatch(test):
-        raise Mistake(f"Windows allows no file `{test}.csv`", span, "give the test a longer name")
-    if len(test.encode()) > 200:
-        raise Mistake("this name is too long for the test's file", span)
+def check_file_name(
+    name: str, others: Iterable[str], span: Span | None, what: str = "test", suffix: str = ".csv"
+) -> None:
+    """Raises a mistake unless a test or a figure of that name can have a file of its own on any system."""
+    if twin := next((each for each in others if each.casefold() == name.casefold()), None):
+        raise Mistake(f"`{name}` and `{twin}` differ only in letter case, so they would share a file", span)
+    if DEVICE_NAME.fullmatch(name):
+        raise Mistake(f"Windows allows no file `{name}{suffix}`", span, f"give the {what} a longer name")
+    if len(name.encode()) > 200:
+        raise Mistake(f"this name is too long for the {what}'s file", span)
 
 
 def require_sentences(corpus: CorpusSource, network: LoweredNetwork, use: Name) -> None:

@@ -15,7 +15,7 @@ _HINT = "undo the change, or start afresh in another folder"
 _HINT_IF_FINISHED = "to add to a finished run, use --extend; or undo the change"
 # The parts of a manifest that may differ. The count that `subjects` asks for is compared in each group.
 _FREE = (
-    *("name", "subjects", "finished", "outcome", "format", "groups/*/items", "groups/*/kept"),
+    *("name", "subjects", "finished", "outcome", "format", "groups/*/items", "groups/*/kept", "figures"),
     *("sources/model", "sources/mentions", "versions/python", "versions/llvmlite", "swept_by_file"),
 )
 _LIKELIEST_FIRST = {"sources": -1, "groups": 1, "versions": 2}

@@ -114,6 +114,7 @@ class RunSpec(CheckedSources):
             sources=sources_of(snapshot, file.key),
             groups=tuple(groups),
             swept_by_file=tuple(name for name, values in written.items() if sweep[name] == values),
+            figures=dict(next(iter(studies.values())).figures),
         )
         spec = cls(manifest, snapshot)
         spec._studies = studies

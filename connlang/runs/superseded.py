@@ -16,7 +16,7 @@ from connlang.base.errors import listing
 from connlang.runs.earlier import EarlierGroup
 from connlang.runs.store.checkpoints import Checkpoints
 from connlang.runs.store.folder import RECORDS, START, SUPERSEDED, TESTS, WEIGHTS, RunFolder
-from connlang.runs.store.outputs import REPORT, WORKBOOK, is_signed
+from connlang.runs.store.outputs import is_signed, outputs_of
 from connlang.runs.store.ownership import Ownership, is_temporary
 from connlang.runs.store.storage import make_folder
 
@@ -43,11 +43,11 @@ def keep_superseded(old: RunFolder, new: RunFolder, groups: Mapping[str, Earlier
 
 def _changed_files(old: RunFolder, new: RunFolder) -> Iterator[str]:
     """Yields the old run's files that the new one does not hold. A table is held if all its rows are."""
-    ownership = Ownership(old)
+    ownership, outputs = Ownership(old), outputs_of(old)
     for path in old.files():
         if is_temporary(path) or path.split("/")[0] in (WEIGHTS, RECORDS, START):
             continue
-        is_output = path in (REPORT, WORKBOOK) and is_signed(old.path / path)
+        is_output = path in outputs and is_signed(old.path / path)
         if is_output or (ownership.owns(path) and not _holds(new, old, path, ownership.is_table(path))):
             yield path
 

@@ -20,6 +20,7 @@ from connlang.procedures.checking import (
     check_file_name,
 )
 from connlang.study.claims import results_of_variants, warn_of_missed_checkpoints
+from connlang.study.figures import DeclaredFigure, FigureChecker
 from connlang.study.parameters import variant_scopes
 from connlang.study.simulation import Simulation
 from connlang.study.variant import VariantChecker
@@ -38,6 +39,7 @@ class Study:
     claims: tuple[Claim, ...]
     warnings: tuple[Diagnostic, ...]
     sweep: Mapping[str, tuple[str, ...]]
+    figures: Mapping[str, DeclaredFigure]
 
     @property
     def name(self) -> str:
@@ -117,12 +119,15 @@ class StudyChecker:
         written = self._check_claims(scopes, tested)
         self.diagnostics.raise_errors()
         claims = written + results_of_variants(by_variant, written, tested)
+        plain_scope = next(iter(scopes.values()))
+        figures = FigureChecker(plain_scope, tested, self.variants, claims).check(self.diagnostics)
+        self.diagnostics.raise_errors()
         simulations = {name: checker.simulation(name) for name, checker in self.variants.items()}
         warn_of_missed_checkpoints(written, simulations, self.diagnostics)
         _check_shared_files(simulations.values())
         sweeps = next(iter(by_variant.values())).sweeps
         sweep = {name: tuple(values) for name, values in sweeps.items() if name not in settings}
-        return Study(file, simulations, tuple(claims), self.diagnostics.warnings, sweep)
+        return Study(file, simulations, tuple(claims), self.diagnostics.warnings, sweep, figures)
 
     def _check_claims(self, scopes: Mapping[str, Scope], tested: Mapping[str, Tested | None]) -> list[Claim]:
         """Checks each variant's claims. That is its last check, so its diagnostics are passed on here."""

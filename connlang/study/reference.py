@@ -24,6 +24,7 @@ from connlang.procedures.priming import Prime
 from connlang.procedures.registry import PROCEDURES
 from connlang.procedures.wired.read_outs import OF_CYCLES
 from connlang.semantics.options import Options
+from connlang.study.figure_kinds import FIGURE_KINDS
 from connlang.tables.lag import Lag
 
 RECORDS: Mapping[str, tuple[type[Options], ...]] = {
@@ -43,4 +44,5 @@ RECORDS: Mapping[str, tuple[type[Options], ...]] = {
         Lag,
         *QUALIFIERS.values(),
     ),
+    "Figures": tuple(FIGURE_KINDS.values()),
 }

@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from connlang.base.errors import counted
 from connlang.corpus.items import Cell
 from connlang.figures.drawing import style
 from connlang.figures.drawing.marks import draw_estimates, one_scale, points_of
 from connlang.figures.drawing.style import Picture, wrapped
-from connlang.figures.result_tables import level_text
 from connlang.figures.selection import DoesNotApply, drawable
 
 CELL = ["panel", "series", "place"]
 _MOST_NAMED_PLACES, _MOST_PANELS, _FEW_PLACES = 100, 24, 12
+_WIDEST = 12  # inches
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,21 @@ class Design:
     """A figure's means, by cell. A cell is three numbers: its panel, its series and its place on the axis.
 
     `means` have the columns of `CELL` and of `estimates`. `values` has each subject's own `value`, if known.
-    A factor that `is_ordered` has its places joined by lines, and one that `is_measured` has them to scale.
+    `ticks` are the texts of the `places`. These are joined by lines if the axis `is_ordered`. Numbers stand
+    to scale if they are many or the axis `is_measured`, but never if it `is_named`.
     """
 
     means: pd.DataFrame
     values: pd.DataFrame | None
     places: Sequence[Cell]
+    ticks: Sequence[str]
     series: Sequence[str]
     panels: Sequence[Panel]
     axis_name: str
     series_name: str | None = None
     is_ordered: bool = False
     is_measured: bool = False
+    is_named: bool = False
 
 
 def are_numbers(levels: Sequence[Cell]) -> bool:
@@ -62,6 +65,7 @@ def are_numbers(levels: Sequence[Cell]) -> bool:
 def draw_design(design: Design, title: str, note: str) -> Picture:
     places, shown, count = design.places, design.panels[:_MOST_PANELS], len(design.series)
     to_scale = are_numbers(places) and len(places) > (2 if design.is_measured else _FEW_PLACES)
+    to_scale &= not design.is_named
     if len(places) > _MOST_NAMED_PLACES and not to_scale:
         message = (
             f"`{design.axis_name}` has {len(places):,} values, but there is room for {_MOST_NAMED_PLACES}"
@@ -71,11 +75,18 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
         note += f" Left out: {counted(len(design.panels) - len(shown), 'more panel')}."
     if count > style.MOST_LOOKS:
         note += f" {style.MANY_SERIES}"
-    each = 0.8 if design.is_ordered and not are_numbers(places) else max(0.12, min(0.3, 4 / len(places)))
-    width = 3.6 if to_scale else max(3.2, 0.8 + len(places) * max(each, 0.1 * min(count, style.MOST_LOOKS)))
+    each = (
+        0.8
+        if design.is_ordered and (design.is_named or not are_numbers(places))
+        else max(0.12, min(0.3, 4 / len(places)))
+    )
+    apart = 0 if design.is_ordered else 0.1 * min(count, style.MOST_LOOKS)
+    width = 3.6 if to_scale else min(_WIDEST, max(3.2, 0.8 + len(places) * max(each, apart)))
     keyed = style.named_in_key(count) if count > 1 else []
     keys = len(keyed) + (2 if keyed and design.series_name else 0)
-    picture, all_axes = style.panels(len(shown), title, note, (width, 2.7), max(1, int(11 // width)), keys)
+    picture, all_axes = style.panels(
+        len(shown), title, note, (width, 2.7), max(1, int(_WIDEST // width)), keys
+    )
     looks = [
         each if design.is_ordered or count > style.MOST_LOOKS else each | {"linestyle": ""}
         for each in style.looks(count)
@@ -83,14 +94,11 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
     for number, (axes, panel) in enumerate(zip(all_axes, shown, strict=True)):
         _draw_panel(axes, design, number, looks, to_scale)
         if not to_scale:
-            style.name_ticks(axes, list(map(level_text, places)), max(width, 5 / len(shown)) - 0.8)
+            style.name_ticks(axes, design.ticks, max(width, 5 / len(shown)) - 0.8)
         axes.set_title(wrapped(panel.title, width - 0.8, 8.5))
         axes.set(xlabel=wrapped(design.axis_name, width - 0.8), ylabel=wrapped(panel.measure, 2))
         for series, means in design.means[design.means["panel"] == number].groupby("series"):
-            xs = [
-                places[place] if are_numbers(places) else level_text(places[place])
-                for place in means["place"]
-            ]
+            xs = [places[place] for place in means["place"]]
             picture.points += points_of(
                 panel.title or panel.measure, design.series[int(str(series))], xs, means
             )
@@ -121,6 +129,8 @@ def _draw_panel(
         steps = np.diff(xs)
         if xs[0] > 0 and xs[-1] >= 30 * xs[0] and steps[-1] > 10 * steps[0] and design.is_ordered:
             axes.set_xscale("log")
+        elif (xs % 1 == 0).all():
+            axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
 
 
@@ -128,9 +138,10 @@ def _share_scales(design: Design, all_axes: Sequence[Axes]) -> None:
     shown = design.panels[: len(all_axes)]
     for measure, is_share in dict.fromkeys((panel.measure, panel.is_share) for panel in shown):
         alike = [number for number, panel in enumerate(shown) if panel.measure == measure]
-        if design.values is None:
-            means = design.means[design.means["panel"].isin(alike)]
-            values = pd.concat([means["mean"], means["low"], means["high"]]).dropna()
-        else:
-            values = design.values["value"][design.values["panel"].isin(alike)]
+        means = design.means[design.means["panel"].isin(alike)]
+        ends = means if design.values is None else means[means["subjects"].isna()]
+        parts = [means["mean"], ends["low"], ends["high"]]
+        if design.values is not None:
+            parts.append(design.values["value"][design.values["panel"].isin(alike)])
+        values = pd.concat([each for each in parts if len(each)]).dropna()
         one_scale([all_axes[number] for number in alike], values, is_share)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import io
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import matplotlib.style
 from matplotlib import colormaps
@@ -24,7 +24,7 @@ from matplotlib.textpath import text_to_path
 
 from connlang.base.atomic import replacing
 from connlang.base.errors import Mistake
-from connlang.runs.store.outputs import PICTURE_SIGNATURE, make_way, signed
+from connlang.runs.store.outputs import PICTURE_FORMATS, PICTURE_SIGNATURE, make_way, signed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,6 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD = (
 )  # fmt: skip
 INK, GREY, PALE = "#222222", "#666666", "#DDDDDD"
 SIGNED = "RdBu_r"
-FORMATS = ("png", "svg", "pdf")
 _METADATA: dict[str, dict[str, str | None]] = {
     "png": {"Software": PICTURE_SIGNATURE},
     "svg": {"Date": None},
@@ -45,9 +44,11 @@ _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD, INK)
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX"
 MOST_LOOKS = 14
+_MARGIN, _LEAST_PITCH = 0.75, 0.14  # inches: beside an axis, and between two ticks
+_MOST_TICKS = 40
 MANY_SERIES = "The lines run from dark to light, and have no intervals. The key names some."
 _STYLE = {
-    "font.family": ["DejaVu Sans", "IPAexGothic"],
+    "font.family": ["DejaVu Sans", "IPAexGothic", "sans-serif"],  # the last is for a viewer of SVG
     "font.size": 8,
     "text.parse_math": False,  # a user's `$x^` is a word
     "text.color": INK,
@@ -64,6 +65,7 @@ _STYLE = {
     "image.composite_image": False,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # journals refuse Type 3
+    "svg.fonttype": "none",
     "svg.hashsalt": "connlang",
 }
 
@@ -102,14 +104,17 @@ class Picture(Figure):
     """A figure in connlang's style.
 
     matplotlib makes ticks only as it draws, so the style must hold then too. `points` are the numbers that
-    it shows, if it is a figure of points or lines.
+    it shows, if it is a figure of points or lines. `caption` says what it shows and leaves out, whether
+    or not it `shows_caption`. Each of the `fitters` lays some part out again for a new width.
     """
 
     def __init__(self, title: str, note: str, width: float, room: float) -> None:
         """Makes a figure with a heading. `room` is the height below the heading, in inches."""
         super().__init__()
         self.points: list[Point] = []
-        self._title, self._note, self._room = title, note, room
+        self.fitters: list[Callable[[], None]] = []
+        self.caption, self.shows_caption = note.strip(), True
+        self._title, self._room = title, room
         self._heading: tuple[Text, Text] = (
             self.text(0, 0, "", size=11, va="top"),
             self.text(0, 0, "", color=GREY, va="top"),
@@ -118,15 +123,18 @@ class Picture(Figure):
 
     def arrange(self, width: float, height: float | None = None, title: str | None = None) -> None:
         """Fits the heading to a width, and the rest below it. With no `height`, the rest keeps its own."""
-        self._title = self._title if title is None else title
-        title, note = wrapped(self._title, width - 0.3, 11), wrapped(self._note, width - 0.3, lines=9)
+        self.set_label(" ".join((self._title if title is None else title).split()))
+        if title is None:
+            title = self._title if self.shows_caption else ""
+        title = wrapped(title, width - 0.3, 11)
+        note = wrapped(self.caption, width - 0.3, lines=None) if self.shows_caption else ""
         below_title = 0.14 + 0.19 * len(title.splitlines())
-        heading = below_title + 0.145 * len(note.splitlines()) + 0.06
+        heading = below_title + 0.145 * len(note.splitlines()) + 0.06 if title or note else 0
         height = height or self._room + heading
         if height - heading < min(1, self._room):
-            raise Mistake(f"at this width, the figure must be at least {heading + 1.05:.1f} inches high")
+            message = f"at this width, the figure must be at least {heading + 1.05:.1f} inches high"
+            raise Mistake(message, hint="or leave out its caption" if note else None)
         self.set_size_inches(width, height)
-        self.set_label(title.replace("\n", " "))
         for text, written, top in zip(self._heading, (title, note), (0.1, below_title), strict=True):
             text.set(text=written, position=(0.12 / width, 1 - top / height))
         self.room = 0.0, 0.0, 1.0, 1 - heading / height
@@ -134,6 +142,8 @@ class Picture(Figure):
             engine.set(rect=self.room)  # type: ignore[call-arg]
         elif self.axes:
             self.axes[0].set_position(self.room)
+        for fit in self.fitters:
+            fit()
 
     @property
     def numbers(self) -> pd.DataFrame:
@@ -159,12 +169,19 @@ class Picture(Figure):
         self.savefig(file, format=form, dpi=dpi, metadata=_METADATA[form])
         return file.getvalue()
 
+    def outlined(self) -> bytes:
+        """Returns the figure as SVG with its letters drawn, so that it needs no font."""
+        file = io.BytesIO()
+        with styled(), matplotlib.rc_context({"svg.fonttype": "path"}):
+            super().savefig(file, format="svg", metadata=_METADATA["svg"])
+        return file.getvalue()
+
     def _repr_png_(self) -> bytes:
         return self.encoded("png", 110)
 
 
 def format_of(path: Path) -> str:
-    if (form := path.suffix.lower()[1:]) not in FORMATS:
+    if (form := path.suffix.lower()[1:]) not in PICTURE_FORMATS:
         raise Mistake(f"cannot write a figure as `{path}`", hint="end the name in .png, .svg or .pdf")
     return form
 
@@ -178,13 +195,18 @@ def save(picture: Picture, path: Path) -> None:
 def look(number: int, **changes: Any) -> dict[str, Any]:
     """Returns the style of a series.
 
-    Series differ in dashes and markers as well as in colour, for print in grey.
+    For print in grey, each of the first `MOST_LOOKS` has a marker of its own: the second seven are hollow.
     """
-    return {
-        "color": _COLOURS[number % len(_COLOURS)],
-        "linestyle": _DASHES[number % len(_DASHES)],
-        "marker": _MARKERS[number % len(_MARKERS)],
-    } | changes
+    hollow = {"markerfacecolor": "white"} if number // len(_MARKERS) % 2 else {}
+    return (
+        hollow
+        | {
+            "color": _COLOURS[number % len(_COLOURS)],
+            "linestyle": _DASHES[number % len(_DASHES)],
+            "marker": _MARKERS[number % len(_MARKERS)],
+        }
+        | changes
+    )
 
 
 def looks(count: int) -> list[dict[str, Any]]:
@@ -214,7 +236,7 @@ def short(text: object, most: int = 24) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def wrapped(text: str, width: float, size: float = 8, lines: int = 4) -> str:
+def wrapped(text: str, width: float, size: float = 8, lines: int | None = 4) -> str:
     """Returns text broken to fit a width in inches."""
     room = max(8, int(0.94 * len(text) * width / max(inches(text, size), 0.01)))
     return (
@@ -248,25 +270,55 @@ def panels(
 
 def legend(picture: Picture, entries: Mapping[str, Artist], title: str | None = None) -> None:
     """Puts a legend below the figure. Labels are set afterwards, since it drops those that begin with `_`."""
-    labels = [short(label, 60) for label in entries]
-    columns = max(1, int(picture.get_figwidth() / (max(map(inches, labels)) + 0.75)))
-    rows = math.ceil(len(labels) / columns)
-    key = picture.legend(
-        list(entries.values()),
-        ["x"] * len(labels),
-        loc="outside lower center" if picture.get_layout_engine() else "lower center",
-        ncols=math.ceil(len(labels) / rows),
-        handlelength=3,
-        title=title,
-    )
-    for text, label in zip(key.get_texts(), labels, strict=True):
-        text.set_text(label)
+
+    def fit() -> None:
+        width = picture.get_figwidth()
+        labels = [wrapped(short(label, 120), width - 0.8) for label in entries]
+        columns = max(1, int(width / (max(map(inches, labels)) + 0.75)))
+        rows = math.ceil(len(labels) / columns)
+        picture.legends.clear()
+        key = picture.legend(
+            list(entries.values()),
+            ["x"] * len(labels),
+            loc="outside lower center" if picture.get_layout_engine() else "lower center",
+            ncols=math.ceil(len(labels) / rows),
+            handlelength=3,
+            title=title,
+        )
+        for text, label in zip(key.get_texts(), labels, strict=True):
+            text.set_text(label)
+
+    fit()
+    picture.fitters.append(fit)
 
 
 def name_ticks(axes: Axes, labels: Sequence[str], width: float) -> None:
-    """Labels 0, 1, ... along an axis about `width` inches long, on a slant if they would touch."""
-    labels = ["\n".join(map(short, label.split("\n")[:5])) for label in labels]
-    fits = (max(map(inches, labels)) + 0.05) * len(labels) <= width
-    slant: dict[str, Any] = {} if fits else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(labels)), labels, **slant)
-    axes.set_xlim(-0.5, len(labels) - 0.5)
+    """Labels 0, 1, ... along an axis about `width` inches long.
+
+    Labels that would touch are broken between words, or else set on a slant. Of very many, some are shown.
+    """
+    picture = cast(Picture, axes.figure)
+    share = (width + _MARGIN) / picture.get_figwidth()
+    whole = ["\n".join(short(line, 80) for line in label.split("\n")[:5]) for label in labels]
+
+    def fit() -> None:
+        room = (share * picture.get_figwidth() - _MARGIN) / len(labels)
+        step = math.ceil(_LEAST_PITCH / room) if len(labels) > _MOST_TICKS else 1
+        texts = whole[::step]
+        broken = [text if "\n" in text else _broken(text, room * step - 0.05) for text in texts]
+        fits = max(map(inches, broken)) + 0.05 <= room * step and all(t.count("\n") < 5 for t in broken)
+        slant: dict[str, Any] = {"rotation": 0, "ha": "center"} if fits else {"rotation": 45, "ha": "right"}
+        slant["rotation_mode"] = "default" if fits else "anchor"
+        axes.set_xticks(range(0, len(labels), step), broken if fits else texts, **slant)
+        axes.set_xlim(-0.5, len(labels) - 0.5)
+
+    fit()
+    picture.fitters.append(fit)
+
+
+def _broken(text: str, width: float) -> str:
+    """Returns text on up to three lines that fit a width in inches, if spaces allow it; else as it is."""
+    if inches(text) <= width:
+        return text
+    lines = textwrap.wrap(text, max(1, int(len(text) * width / inches(text))), break_long_words=False)
+    return "\n".join(lines) if len(lines) <= 3 else text

@@ -1,48 +1,41 @@
-"""`contrast`: a measure by up to three factors, with intervals over subjects or items."""
+"""`contrast`: measures by some factors, with intervals over subjects or items."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from connlang.base.errors import Mistake, counted
-from connlang.corpus.notation import format_cell
-from connlang.figures.drawing.design import CELL, Design, Panel, are_numbers, draw_design
+from connlang.base.errors import Mistake
+from connlang.figures.arrangement import arranged, check_places
+from connlang.figures.drawing.design import draw_design
 from connlang.figures.drawing.style import Picture, short
-from connlang.figures.plots.curves import measure_label
-from connlang.figures.result_tables import level_text
-from connlang.figures.rows import NOWHERE, SavedRows, main_measure, parsed, places_of, scope_of, tests_of
-from connlang.figures.selection import GROUP, DoesNotApply, Selection, estimates
+from connlang.figures.formulas import NOWHERE, Formula, FormulaReader
+from connlang.figures.row_means import Place, Question, RowMeans, all_surprisals, items_column, places_of
+from connlang.figures.rows import SavedRows, main_measure, tests_of
+from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Flags
 from connlang.procedures.checking import Test
 from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
-from connlang.semantics.expressions import references
-from connlang.syntax.value_nodes import COMPARISONS, KEEP_CASE, Binary, Expression, List, Literal, Name, Unary
-from connlang.tables.bounds import measure_bounds
-from connlang.tables.column import keeps_case, marked_if_cased
+from connlang.study.figure_kinds import MODEL
+from connlang.syntax.value_nodes import Binary, Expression, Literal, Name, Unary
 from connlang.tables.lag import has_lag
-from connlang.tables.table import Rows, as_compared
 
-_MOST_LEVELS, _FEW_LEVELS, _LISTED_CELLS = 5000, 12, 8
-
-
-@dataclass(frozen=True)
-class Question:
-    """What to average, what to part rows by, and which rows count. `cases` are those that claims name."""
-
-    measure: Expression
-    by: tuple[Expression, ...] = ()
-    where: tuple[Expression, ...] = ()
-    cases: tuple[Expression, ...] = ()
+_FEW_LEVELS = 12
 
 
-def claimed(chosen: Selection, group: Group, test: str) -> Question | None:
+class Claimed(NamedTuple):
+    """A contrast that a claim draws. `cases` are the conditions by which it names levels of the factors."""
+
+    question: Question
+    cases: Sequence[Expression] = ()
+
+
+def claimed(chosen: Selection, group: Group, test: str) -> Claimed | None:
     """Returns the first contrast that the file's `expect` and `result` lines draw among a test's rows.
 
     Of a measure's conditions, those that all its means share pick the rows, and the rest part them.
@@ -55,7 +48,7 @@ def claimed(chosen: Selection, group: Group, test: str) -> Question | None:
     ]
     for tally in tallies:
         if tally.by:
-            return Question(tally.measure, tally.by[:2], tally.conditions)
+            return Claimed(_plain_question(tally.measure, tally.by[:2], tally.conditions))
         alike = [
             set(map(str, each.conditions)) for each in tallies if str(each.measure) == str(tally.measure)
         ]
@@ -64,8 +57,12 @@ def claimed(chosen: Selection, group: Group, test: str) -> Question | None:
         if factors:
             rest = [each for each in tally.conditions if str(_factor(each)) not in list(factors)[:2]]
             cases = [case for each in tallies for case in each.conditions if str(_factor(case)) in factors]
-            return Question(tally.measure, tuple(factors.values())[:2], tuple(rest), tuple(cases))
+            return Claimed(_plain_question(tally.measure, list(factors.values())[:2], rest), cases)
     return None
+
+
+def _plain_question(measure: Expression, by: Sequence[Expression], where: Sequence[Expression]) -> Question:
+    return Question([Formula.of(measure)], [(Formula.of(each),) for each in by], list(map(Formula.of, where)))
 
 
 def _factor(condition: Expression) -> Expression:
@@ -77,40 +74,43 @@ def _factor(condition: Expression) -> Expression:
     return condition
 
 
-def _test(chosen: Selection) -> tuple[Group, Test]:
-    """Returns the test asked for, or the first with the columns asked for or a contrast in the claims."""
+def _asked(chosen: Selection, is_over_time: bool) -> tuple[Test, Claimed]:
+    """Returns the first test that has the columns asked for, and the question. Tests with claims lead."""
     if not (pairs := tests_of(chosen)):
         raise DoesNotApply("this model has no tests, so no conditions to contrast")
-
-    def rank(pair: tuple[Group, Test]) -> int:
+    mistakes = []
+    for group, test in sorted(pairs, key=lambda pair: claimed(chosen, pair[0], pair[1].name) is None):
         try:
-            _question(chosen, *pair)
-        except Mistake:
-            return 2
-        return claimed(chosen, pair[0], pair[1].name) is None
-
-    return min(pairs, key=rank)
+            return test, _question(chosen, group, test, is_over_time)
+        except Mistake as mistake:
+            mistakes.append(mistake)
+    raise mistakes[0]
 
 
-def _question(chosen: Selection, group: Group, test: Test) -> Question:
-    scope, options = scope_of(chosen, group, test), chosen.options
-    plain = Question(main_measure(test))
-    in_claims = claimed(chosen, group, test.name) if options.by is None else None
-    usual = in_claims or plain
-    measure = (
-        usual.measure if options.measure is None else scope.measure(parsed(options.measure, "measure", test))
-    )
-    where = usual.where if options.where is None else (scope.condition(parsed(options.where, "where", test)),)
-    if options.by is None:
-        return Question(measure, usual.by, where, usual.cases)
-    listed = parsed(options.by if options.by in test.columns else f"[{options.by}]", "by", test)
-    factors = listed.items if isinstance(listed, List) else (listed,)
-    if len(factors) not in (1, 2, 3):
-        raise Mistake(
-            "a contrast is by up to three factors: the axis, the series and the panels",
-            hint="fix the others with `where`",
-        )
-    return Question(measure, tuple(map(scope.value, factors)), where)
+def _question(chosen: Selection, group: Group, test: Test, is_over_time: bool) -> Claimed:
+    reader, options = FormulaReader(chosen, group, test), chosen.options
+    in_claims = claimed(chosen, group, test.name) if options.by is None and not is_over_time else None
+    usual, cases = in_claims or Claimed(Question(()))
+    measures = usual.measures if options.measure is None else reader.measures(options.measure)
+    where = usual.where if options.where is None else reader.conditions(options.where)
+    by = usual.by if options.by is None else places_of(options.by, reader, len(measures) > 1)
+    if is_over_time:
+        by = _along_training(chosen, reader, by)
+    check_places(by)
+    question = Question(measures, by, where)
+    measures = measures or (question.is_by(MODEL) and all_surprisals(test)) or [main_measure(test)]
+    return Claimed(replace(question, measures=measures), cases)
+
+
+def _along_training(chosen: Selection, reader: FormulaReader, by: Sequence[Place]) -> Sequence[Place]:
+    """Returns the places with time on the axis: epochs if subjects reach them at different updates."""
+    epoch = chosen.epoch_column(table_path(reader.test.name), reader.test)
+    if by and list(map(str, by[0])) in (["update"], [epoch and epoch.name]):
+        return by
+    check_places(by, 1)
+    stages = (stage for group in chosen.groups for stage in chosen.simulation(group).stages)
+    time = "computed.epoch" if epoch and any(each.rule.per_word for each in stages) else "computed.update"
+    return [(reader.factor(Name(NOWHERE, time)),), *by]
 
 
 def _candidates(test: Test) -> list[str]:
@@ -122,16 +122,16 @@ def _candidates(test: Test) -> list[str]:
     return list(dict.fromkeys(first + (last + own if "output" in test.measured else own + last)))
 
 
-def _claimed_rows(rows: Rows, factor: Expression, cases: Sequence[Expression]) -> Flags:
-    """Returns all rows or, if the factor has many values, those with one that the claims name."""
-    if len(rows.values(factor).levels) <= _FEW_LEVELS:
-        return np.ones(rows.count, bool)
-    return np.asarray(
-        np.logical_or.reduce([rows.mask(each) for each in cases if str(_factor(each)) == str(factor)])
-    )
+def _claimed_rows(rows: SavedRows, factor: Formula, cases: Sequence[Expression]) -> tuple[Flags, str]:
+    """Returns all rows or, if the factor has many values, those with one that the claims name; and a note."""
+    named = [[Formula.of(each)] for each in cases if str(_factor(each)) == factor.name]
+    if not named or len(rows.values(factor).levels) <= _FEW_LEVELS + 1:
+        return np.ones(rows.count, bool), ""
+    note = f" Left out: the values of {short(factor, 50)} that no claim names."
+    return np.asarray(np.logical_or.reduce(list(map(rows.meeting, named)))), note
 
 
-def contrast(chosen: Selection) -> Picture:
+def contrast(chosen: Selection, is_over_time: bool = False) -> Picture:
     asked, tests = chosen.options.measure, (test for _, test in tests_of(chosen))
     if any(each.name == asked for each in chosen.outcome.results) and not any(
         asked in each.columns for each in tests
@@ -140,146 +140,32 @@ def contrast(chosen: Selection) -> Picture:
             f"`{asked}` is a `result`, and not a column",
             hint=f"plot the kind `result`, with `--result {asked}`",
         )
-    group, test = _test(chosen)
-    question = _question(chosen, group, test)
+    test, (question, cases) = _asked(chosen, is_over_time)
     candidates = [] if question.by else _candidates(test)
-    rows = SavedRows(
-        chosen, test, (question.measure, *question.by, *question.where), [*candidates, *items_column(test)]
-    )
+    rows = SavedRows(chosen, test, question.formulas, [*candidates, *items_column(test)])
     picked = rows.meeting(question.where)
-    for factor in question.by:
-        if question.cases:
-            picked &= _claimed_rows(rows, factor, question.cases)
-    kept = picked & rows.with_values([question.measure], ())
-    rows.require(kept, [question.measure], question.where)
-    if not (by := question.by or first_varied(rows, candidates, kept)):
-        raise DoesNotApply(f"`{test.name}` has no plain condition to contrast", hint="name one with `by`")
-    question = replace(question, by=by)
-    kept, left_out = in_cells(rows, question, picked)
-    design = design_of(chosen, test, rows, question, kept)
-    note = f"{rows.note(question.where)}{left_out} {averaging_note(chosen, design)}"
-    return draw_design(design, title_of(chosen, [question.measure], by), note)
+    note = rows.note(question.where, picked)
+    for factor in question.factors:
+        named, others = _claimed_rows(rows, factor, cases)
+        picked, note = picked & named, note + others
+    if not question.by:
+        kept, _ = rows.filled(picked, question.measures, (), question.where)
+        if not (by := first_varied(rows, candidates, kept)):
+            hint = "name one with `by`"
+            raise DoesNotApply(f"`{test.name}` has no plain condition to contrast", hint=hint)
+        question = replace(question, by=by)
+    kept, left_out = rows.filled(picked, question.measures, question.factors, question.where)
+    found = RowMeans(chosen, test, rows, question, kept)
+    design = arranged(found.means, question.names, chosen.wording)
+    return draw_design(design, title_of(chosen, question), f"{note}{left_out} {found.note}")
 
 
-def in_cells(rows: SavedRows, question: Question, picked: Flags) -> tuple[Flags, str]:
-    """Returns the picked rows that have a value and a level of each factor, and a note of the rest."""
-    placed, notes, names = picked.copy(), [], []
-    for factor in question.by:
-        found = rows.values(factor)
-        is_empty = np.array([level is None for level in found.levels])[found.codes]
-        if count := int((placed & is_empty).sum()):
-            notes.append(f"{counted(count, 'row')} whose {short(factor, 50)} is empty")
-        placed &= ~is_empty
-        names.append(np.array(list(map(format_cell, found.levels)), object)[found.codes])
-    kept = placed & rows.with_values([question.measure], ())
-    rows.require(kept, [question.measure, *question.by], question.where)
-    if count := int((placed & ~kept).sum()):
-        frame = rows.frame[[GROUP, "subject"]].assign(
-            cell=reduce(lambda a, b: a + ", " + b, names), kept=kept
-        )
-        cells = _losses(frame[placed])
-        notes.append(f"{counted(count, 'row')} with no {short(question.measure, 50)} ({cells})")
-    return kept, f" Left out: {'; '.join(notes)}." if notes else ""
-
-
-def _losses(rows: pd.DataFrame) -> str:
-    """Returns how many rows each `cell` has that are not `kept`, and the subjects that it loses."""
-    texts = []
-    for cell, own in rows.groupby("cell", sort=False):
-        if count := int((~own["kept"]).sum()):
-            subjects = int((~own.groupby([GROUP, "subject"])["kept"].any()).sum())
-            whole = f", all those of {counted(subjects, 'subject')}" if subjects else ""
-            texts.append(f"{short(cell, 40)}: {count:,} of {len(own):,}{whole}")
-    if len(texts) > _LISTED_CELLS:
-        texts[_LISTED_CELLS:] = [f"and in {counted(len(texts) - _LISTED_CELLS, 'more cell')}"]
-    return "; ".join(texts)
-
-
-def first_varied(rows: SavedRows, columns: Sequence[str], kept: Flags) -> tuple[Expression, ...]:
+def first_varied(rows: SavedRows, columns: Sequence[str], kept: Flags) -> list[Place]:
     """Returns the first of the columns that has a few different values, if one has."""
     varied = (name for name in columns if 1 < rows.frame[name][kept].nunique() <= _FEW_LEVELS)
-    return tuple(Name(NOWHERE, name) for name in islice(varied, 1))
+    return [(Formula.column(name),) for name in islice(varied, 1)]
 
 
-def design_of(chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags) -> Design:
-    """Returns the means of the cells.
-
-    Groups that no factor tells apart are the series or, if a factor is, the panels. A measure that no network
-    changes has its intervals over items.
-    """
-    by, keys = question.by, chosen.keys_of(table_path(test.name))
-    frame = rows.frame.loc[kept, [GROUP, "subject"]].assign(value=rows.numbers(question.measure)[kept])
-    if is_by_items := is_over_items(question.measure, test):
-        item = marked_if_cased(Name(NOWHERE, test.measured["item"]), test.columns)
-        frame["subject"] = as_compared(rows.values(item), keeps_case(item)).codes[kept]
-    # Two variants or settings are two, even if they differ only in letter case.
-    factors = (
-        Unary(f.span, KEEP_CASE, f) if str(f) in keys else marked_if_cased(f, test.columns) for f in by
-    )
-    levels, codes = zip(*(places_of(rows.values(f)[kept], f, _MOST_LEVELS) for f in factors), strict=True)
-    shown = {keys.get(str(name), "") for each in by for name in references(each)}
-    rest = np.array([chosen.rest_of(group, shown) for group in chosen.groups], object)[frame[GROUP]]
-    named = [
-        np.array(list(map(level_text, own)), object)[places]
-        for own, places in zip(levels, codes, strict=True)
-    ]
-    if len(by) == 1:
-        frame["series"], rests = pd.factorize(rest)
-        frame["panel"], series, titles = 0, list(map(str, rests)), [""]
-    else:
-        frame["series"], series = codes[1], list(map(level_text, levels[1]))
-        third = f"{by[2]}=" + named[2] if len(by) > 2 else np.full(len(frame), "", object)
-        frame["panel"] = pd.factorize(rest)[0] * len(levels[-1]) + (codes[2] if len(by) > 2 else 0)
-        first, frame["panel"] = np.unique(frame["panel"], return_index=True, return_inverse=True)[1:]
-        titles = [", ".join(filter(None, [rest[row], third[row]])) for row in first]
-    frame["place"] = codes[0]
-    values = frame.groupby([*CELL, GROUP, "subject"], as_index=False).mean()
-    cell = values.groupby(CELL).ngroup()
-    found = estimates(values["value"].set_axis(cell), measure_bounds(question.measure, test.columns))
-    means = values.groupby(cell)[CELL].first().join(found, how="inner")
-    is_drawn, label = str(by[0]) in test.drawn, measure_label(question.measure, test.columns)
-    return Design(
-        means.assign(subjects=None) if is_by_items else means,
-        None if is_by_items else values,
-        levels[0],
-        series,
-        [Panel(title, label, _is_share(question.measure, test)) for title in titles],
-        str(by[0]),
-        str(by[1]) if len(by) > 1 else None,
-        is_ordered=are_numbers(levels[0]) and str(by[0]) != "item" and not is_drawn,
-        is_measured=is_drawn or str(by[0]) not in test.columns,
-    )
-
-
-def items_column(test: Test) -> list[str]:
-    return [test.measured["item"]] if "item" in test.measured else []
-
-
-def is_over_items(measure: Expression, test: Test) -> bool:
-    """Returns whether no network changes the measure, and the rows have items to average over."""
-    columns = [test.columns.get(str(each)) for each in references(measure)]
-    return "item" in test.measured and all(each and each.is_of_items for each in columns)
-
-
-def _is_share(measure: Expression, test: Test) -> bool:
-    if column := test.columns.get(str(measure)):
-        return column.unit == "share"
-    return isinstance(measure, Binary) and measure.operator in COMPARISONS
-
-
-def averaging_note(chosen: Selection, design: Design) -> str:
-    """Returns what the means and the intervals of a design run over."""
-    if design.values is None:
-        return "Means over items; bars or bands are 95% intervals."
-    groups = [chosen.groups[place] for place in design.values[GROUP].unique()]
-    note = chosen.averaging("bars or bands", groups)
-    if (fewest := int(design.means["subjects"].fillna(0).min() if len(design.means) else 0)) < min(
-        len(chosen.subjects(each)) for each in groups
-    ):
-        note += f" A subject with no row in a cell is left out of it; the fewest are {fewest}."
-    return note
-
-
-def title_of(chosen: Selection, measures: Sequence[Expression], by: Sequence[Expression]) -> str:
-    factors = " and ".join(short(each, 50) for each in by)
-    return f"{chosen.name}: {short(', '.join(map(str, measures)), 70)} by {factors}"
+def title_of(chosen: Selection, question: Question) -> str:
+    factors = " and ".join(short(each, 50) for place in question.by for each in place)
+    return f"{chosen.name}: {short(', '.join(map(str, question.measures)), 70)} by {factors}"

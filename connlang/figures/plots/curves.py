@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,36 +27,68 @@ from connlang.figures.drawing.style import (
     wrapped,
 )
 from connlang.figures.plots.alignment import EPOCH, Aligned, aligned
+from connlang.figures.plots.contrast import contrast
+from connlang.figures.row_means import NETWORK, baselines_of, measure_label
+from connlang.figures.rows import tests_of
 from connlang.figures.selection import GROUP, Selection, drawable, estimates
+from connlang.model.includes import BASE
 from connlang.runs.store.folder import SUMMARY, TRAINING
-from connlang.tables.column import Column, Columns, by_name, headlines
+from connlang.tables.column import Column, by_name, headlines
 
 _MOST_PANELS, _MOST_MARKERS = 20, 15
 _LOG_RANGE = 1e6
 
 
 class Curve(NamedTuple):
-    """One measure over training. `rows` have a `value` for each group, subject and update."""
+    """One measure over training. `rows` have a `value` for each series, subject and update.
+
+    A series is in the column `GROUP`. The groups are the first, and any baselines follow them.
+    """
 
     title: str
     measure: Column
     rows: pd.DataFrame
 
 
-def measure_label(measure: object, columns: Columns) -> str:
-    """Returns the text for an axis: the column's name with its unit, or the formula."""
-    column = columns.get(str(measure))
-    return f"{measure} ({column.unit})" if column and column.unit else str(measure)
-
-
 def learning(chosen: Selection) -> Picture:
     options = chosen.options
+    if options.by or options.where:
+        if options.layer:
+            raise Mistake("`by` and `where` are about a test's rows, and `layer` about the loss of training")
+        return contrast(chosen, is_over_time=True)
     only_tests, only_losses = options.test or options.measure, options.layer is not None
     curves = (
         [] if only_tests and not only_losses else _by_layer(chosen, "loss", "training: {}", "loss a tick")
     )
     tested, note = ([], "") if only_losses and not only_tests else _tested(chosen)
-    return _drawn(chosen, curves + tested, "learning", note)
+    tested, baselines = _with_baselines(chosen, tested)
+    return _drawn(chosen, curves + tested, "learning", note, baselines)
+
+
+def _with_baselines(chosen: Selection, curves: Sequence[Curve]) -> tuple[list[Curve], list[str]]:
+    """Returns the curves with each baseline as a series beside the networks, and those series' names."""
+    tests, names = {f"test: {test.name}": test for _, test in tests_of(chosen)}, dict[str, int]()
+    by_place = {(each.title, each.measure.name): each for each in curves}
+    for curve in curves:
+        own = by_place.get((curve.title, "surprisal"))
+        if own and (test := tests.get(curve.title)) and curve.measure.name in baselines_of(test):
+            del by_place[curve.title, curve.measure.name]
+            for name, rows in _different(chosen, curve):
+                series = len(chosen.groups) + names.setdefault(name, len(names))
+                own = own._replace(rows=pd.concat([own.rows, rows.assign(**{GROUP: series})]))
+            by_place[curve.title, "surprisal"] = own
+    return list(by_place.values()), list(names)
+
+
+def _different(chosen: Selection, baseline: Curve) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yields a baseline's different curves, each with a name that says which groups have it."""
+    alike: dict[bytes, tuple[list[str], pd.DataFrame]] = {}
+    for place, rows in baseline.rows.groupby(GROUP):
+        key = rows[["subject", "update", "value"]].to_numpy(float).tobytes()
+        alike.setdefault(key, ([], rows))[0].append(chosen.label(chosen.groups[int(str(place))]))
+    name = chosen.wording.name(baseline.measure.name)
+    for groups, rows in alike.values():
+        yield name if len(alike) == 1 else f"{name} of {' and of '.join(groups)}", rows
 
 
 def weight_change(chosen: Selection) -> Picture:
@@ -135,13 +167,21 @@ def _left_out(chosen: Selection, test: str, measure: str, lacking: pd.DataFrame)
 
 
 def _drawn(
-    chosen: Selection, curves: Sequence[Curve], what: str, note: str, logarithmic: bool = False
+    chosen: Selection,
+    curves: Sequence[Curve],
+    what: str,
+    note: str,
+    baselines: Sequence[str] = (),
+    logarithmic: bool = False,
 ) -> Picture:
     groups, shown = chosen.groups, curves[:_MOST_PANELS]
+    names = [*map(chosen.label, groups), *baselines]
+    if baselines and names[0] == BASE and len(groups) == 1:
+        names[0] = chosen.wording.name(NETWORK)
     points = [aligned(curve.rows) for curve in shown]
     notes = [
         chosen.averaging("bands", groups)
-        if len(groups) <= MOST_LOOKS
+        if len(names) <= MOST_LOOKS
         else f"Means over subjects. {MANY_SERIES}",
         note,
         *dict.fromkeys(n for each in points for n in each.notes),
@@ -153,18 +193,20 @@ def _drawn(
         f"{chosen.name}: {what}",
         " ".join(filter(None, notes)),
         across=3 if len(shown) <= 9 else 4,
-        keys=(len(named_in_key(len(groups))) if len(groups) > 1 else 0),
+        keys=(len(named_in_key(len(names))) if len(names) > 1 else 0),
     )
     if not shown:
         axes[0].set(xlabel="updates", ylabel=what, xticks=[], yticks=[])
         axes[0].text(0.5, 0.5, "No update was logged.", color=GREY, ha="center", transform=axes[0].transAxes)
     for panel, curve, own in zip(axes, shown, points, strict=False):
-        picture.points += _panel(panel, curve, own, logarithmic, list(map(chosen.label, groups)))
-    if len(groups) > 1:
-        styles = looks(len(groups))
-        legend(
-            picture, {chosen.label(groups[n]): Line2D([], [], **styles[n]) for n in named_in_key(len(groups))}
-        )
+        picture.points += _panel(panel, curve, own, logarithmic, names)
+        measure, name = curve.measure, curve.title.rpartition(" ")[2]  # that of the test or the layer
+        label = chosen.wording.name(measure.name, measure_label(measure.name, by_name([measure])))
+        panel.set_title(wrapped(chosen.wording.name(name, curve.title), 1.9, 8.5))
+        panel.set_ylabel(wrapped(label, 1.6) + ("\n(geometric mean)" if panel.get_yscale() == "log" else ""))
+    if len(names) > 1:
+        styles = looks(len(names))
+        legend(picture, {names[n]: Line2D([], [], **styles[n]) for n in named_in_key(len(names))})
     return picture
 
 
@@ -201,11 +243,7 @@ def _panel(axes: Axes, curve: Curve, points: Aligned, logarithmic: bool, names: 
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y", color=PALE, linewidth=0.5)
-    axes.set(title=wrapped(curve.title, 1.9, 8.5), xlabel=points.axis)
-    axes.set_ylabel(
-        wrapped(measure_label(curve.measure.name, by_name([curve.measure])), 1.6)
-        + ("\n(geometric mean)" if logarithmic else "")
-    )
+    axes.set_xlabel(points.axis)
     return shown
 
 

@@ -9,13 +9,13 @@ from matplotlib.ticker import MaxNLocator
 
 from connlang.base.errors import Mistake, counted
 from connlang.figures.drawing.style import BLUE, GREY, ORANGE, Picture, Point, panels, short, wrapped
-from connlang.figures.plots.curves import measure_label
-from connlang.figures.rows import SavedRows, main_measure, parsed, scope_of, tests_of
-from connlang.figures.selection import GROUP, LARGEST, DoesNotApply, Selection
+from connlang.figures.formulas import Formula, FormulaReader
+from connlang.figures.row_means import measure_label
+from connlang.figures.rows import SavedRows, main_measure, tests_of
+from connlang.figures.selection import GROUP, DoesNotApply, Selection
 from connlang.procedures.checking import Test
 from connlang.procedures.lesions import INTACT
 from connlang.runs.store.manifest import Group
-from connlang.syntax.value_nodes import Expression
 
 _MOST_PANELS, _MOST_ROWS, _MOST_SHAPES = 12, 20, 2000
 _NETWORK = [GROUP, "subject"]
@@ -23,19 +23,14 @@ _NETWORK = [GROUP, "subject"]
 
 def lesions(chosen: Selection) -> Picture:
     group, test = _test(chosen)
-    scope, options, silenced = scope_of(chosen, group, test), chosen.options, str(test.silenced)
-    measure: Expression = (
-        main_measure(test)
-        if options.measure is None
-        else scope.measure(parsed(options.measure, "measure", test))
-    )
-    where = () if options.where is None else (scope.condition(parsed(options.where, "where", test)),)
+    reader, options, silenced = FormulaReader(chosen, group, test), chosen.options, str(test.silenced)
+    measure = main_measure(test) if options.measure is None else reader.measure(options.measure)
+    where = reader.conditions(options.where)
     rows = SavedRows(chosen, test, (measure, *where), [silenced])
     if rows.frame.groupby(_NETWORK)["update"].nunique().max() > 1:
         raise Mistake("this figure shows one checkpoint", hint="pick it with `update`, and not in a formula")
     picked = rows.meeting(where) & rows.frame[silenced].notna().to_numpy()
-    kept = picked & (np.abs(rows.numbers(measure)) < LARGEST)
-    rows.require(kept, [measure], where)
+    kept, left_out = rows.filled(picked, [measure], (), where)
     frame = rows.frame.loc[kept, _NETWORK].assign(
         unit=rows.frame[silenced][kept].astype(str), value=rows.numbers(measure)[kept]
     )
@@ -47,9 +42,7 @@ def lesions(chosen: Selection) -> Picture:
         )
     rises = _harm_is_a_rise(measure, test, changes["change"])
     changes = changes.sort_values([*_NETWORK, "change"], ascending=[True, True, not rises], kind="stable")
-    note = rows.note(where)
-    if empty := int((picked & ~kept).sum()):
-        note += f" Left out: {counted(empty, 'row')} with no {short(measure, 50)}."
+    note = rows.note(where, picked) + left_out + chosen.losses(chosen.groups)
     return _drawn(chosen, changes, test, measure, rises, note)
 
 
@@ -71,16 +64,16 @@ def _changes(rows: pd.DataFrame) -> pd.DataFrame:
     return paired.assign(change=paired["value"] - paired["intact"])
 
 
-def _harm_is_a_rise(measure: Expression, test: Test, changes: pd.Series[float]) -> bool:
+def _harm_is_a_rise(measure: Formula, test: Test, changes: pd.Series[float]) -> bool:
     """Returns whether a higher measure is worse. If its column does not say, lesions on the whole do harm."""
-    column = test.columns.get(str(measure))
+    column = test.columns.get(str(measure.resolved))
     if column and (column.role == "loss" or (column.is_headline and column.unit == "share")):
         return column.role == "loss"
     return bool(changes.sum() >= 0)
 
 
 def _drawn(
-    chosen: Selection, changes: pd.DataFrame, test: Test, measure: Expression, rises: bool, note: str
+    chosen: Selection, changes: pd.DataFrame, test: Test, measure: Formula, rises: bool, note: str
 ) -> Picture:
     """Returns a panel for each group. Within each network, `changes` begin with the costliest."""
     by_group = {
@@ -107,7 +100,8 @@ def _drawn(
         axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
         axes.xaxis.set_major_locator(MaxNLocator(5))
         axes.set_title(wrapped(label, 3))
-        axes.set_xlabel(wrapped(f"change in {measure_label(measure, test.columns)} from intact", 3))
+        name = chosen.wording.name(measure.name, measure_label(measure, test.columns))
+        axes.set_xlabel(wrapped(f"change in {name} from intact", 3))
         if axes is not all_axes[0]:
             axes.sharex(all_axes[0])
     all_axes[0].autoscale(axis="x")

@@ -9,14 +9,15 @@ from connlang.base.errors import Mistake, counted, suggest
 from connlang.claims.fit_records import Coefficient
 from connlang.figures.drawing.style import Picture, Point, look, panels, short, wrapped
 from connlang.figures.fit_tables import FitTable, fit_tables
-from connlang.figures.plots.results import is_chosen
+from connlang.figures.result_values import is_chosen
 from connlang.figures.selection import DoesNotApply, Selection
+from connlang.runs.store.manifest import Result
 
 _MOST_PANELS, _ACROSS = 24, 3
 
 
 def partial_effects(chosen: Selection) -> Picture:
-    tables = _tables(chosen)
+    tables = fit_tables(results := _fitted(chosen), chosen.run.manifest.has_variants)
     terms = [(table, each) for table in tables for each in table.full.coefficients[1:]]
     note = (
         "Each line is the fit's, with the other predictors at their means, and the band is the 95% interval "
@@ -25,13 +26,16 @@ def partial_effects(chosen: Selection) -> Picture:
     )
     if (networks := max(each.full.networks for each in tables)) > 1:
         note += f" Lines, bands and dots are the means of up to {networks:,} fits."
+    if lost := max((each.left_out.rows for each in results if each.left_out), default=0):
+        note += f" For lack of a value, a result leaves out up to {counted(lost, 'row')}."
     if len(terms) > _MOST_PANELS:
         note += f" Left out: {counted(len(terms) - _MOST_PANELS, 'more panel')}."
     title = f"{chosen.name}: partial effects on {short(tables[0].full.outcome, 50)}"
     picture, all_axes = panels(len(terms[:_MOST_PANELS]), title, note, (2.6, 2.2), _ACROSS)
     for axes, (table, each) in zip(all_axes, terms, strict=False):
         picture.points += _draw(axes, table, each)
-        axes.set(xlabel=wrapped(each.term, 2.0), ylabel=wrapped(table.full.outcome, 1.7))
+        term, outcome = map(chosen.wording.name, (each.term, table.full.outcome))
+        axes.set(xlabel=wrapped(term, 2.0), ylabel=wrapped(outcome, 1.7))
         if len(tables) > 1:
             axes.set_title(wrapped(table.title, 2.0, 8.5))
     if len({each.full.outcome for each in tables}) == 1:
@@ -41,8 +45,8 @@ def partial_effects(chosen: Selection) -> Picture:
     return picture
 
 
-def _tables(chosen: Selection) -> list[FitTable]:
-    """Returns the fits of the result that was asked for, or else of the first that has any."""
+def _fitted(chosen: Selection) -> list[Result]:
+    """Returns the values of the result that was asked for, or else of the first that has fits."""
     results = [
         each for each in chosen.outcome.results if each.fits and is_chosen(chosen, each.variant, each.swept)
     ]
@@ -53,7 +57,7 @@ def _tables(chosen: Selection) -> list[FitTable]:
     names = list(dict.fromkeys(each.name for each in results))
     if (name := chosen.options.result or names[0]) not in names:
         raise Mistake(f"no result `{name}` has a fit", hint=suggest(name, names))
-    return fit_tables([each for each in results if each.name == name], chosen.run.manifest.has_variants)
+    return [each for each in results if each.name == name]
 
 
 def _draw(axes: Axes, table: FitTable, each: Coefficient) -> list[Point]:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from connlang.base.errors import counted
+from connlang.corpus.items import Cell
 from connlang.figures.drawing.style import (
     BLUE,
     GREY,
@@ -21,10 +22,12 @@ from connlang.figures.drawing.style import (
     panels,
     short,
 )
-from connlang.figures.plots.results import intervals_note, is_chosen
+from connlang.figures.plots.results import result_names, results
 from connlang.figures.result_tables import level_text
+from connlang.figures.result_values import ResultValue, intervals_note, is_chosen, meeting, saved_values
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.runs.store.manifest import Result, place_of
+from connlang.study.figure_kinds import RESULT
 
 _MOST_ROWS = 60
 _OURS: dict[str, Any] = {"color": BLUE, "marker": "o", "linestyle": ""}
@@ -32,54 +35,77 @@ _THEIRS: dict[str, Any] = {"color": ORANGE, "marker": "D", "linestyle": "", "mar
 
 
 def published(chosen: Selection) -> Picture:
-    given = [
-        each
-        for each in chosen.outcome.results
-        if each.published and is_chosen(chosen, each.variant, each.swept)
-    ]
-    numeric = [each for each in given if None not in (each.published_value, each.estimate.mean)]
+    if chosen.options.by is not None:
+        return results(chosen, with_published=True)
+    found = [each for each in chosen.outcome.results if is_chosen(chosen, each.variant, each.swept)]
+    names = result_names(chosen)[0] if chosen.options.result else [each.name for each in found]
+    values = list(saved_values(chosen, names))
+    kept = set(map(id, meeting(chosen, values) if values else values))
+    pairs = zip((each for each in found if each.name in names), values, strict=True)
+    given = [(each, value) for each, value in pairs if each.published and id(value) in kept]
+    numeric = [pair for pair in given if None not in (pair[0].published_value, pair[0].estimate.mean)]
     if not numeric:
         hint = "write one beside a result, as in `result gain = ... (published=0.5)`"
         raise DoesNotApply("no result of this run has a published number", hint=hint)
-    shown = numeric[:_MOST_ROWS]
-    note = "Bars are 95% intervals over subjects." + intervals_note(shown)
+    labels, shown, drawn = zip(*_rows(chosen, numeric)[:_MOST_ROWS], strict=True)
+    note = "Bars are 95% intervals over subjects." + intervals_note(drawn)
     if left_out := len(given) - len(shown):
         note += (
             f" Left out: {counted(left_out, 'result')} with no number to compare, or past {_MOST_ROWS} rows."
         )
-    labels = [short(_label(each), 70) for each in shown]
-    size = max(map(inches, labels)) + 4.2, 0.7 + 0.19 * len(shown)
+    ticks = [short(each, 70) for each in labels]
+    size = max(map(inches, ticks)) + 4.2, 0.7 + 0.19 * len(shown)
     picture, (axes,) = panels(1, f"{chosen.name}: ours and the published values", note, size, keys=2)
-    _draw(axes, shown, labels)
-    for each in shown:
+    _draw(axes, shown, ticks)
+    for label, each in zip(labels, shown, strict=True):
         picture.points += [
-            Point("", "ours", _label(each), *each.estimate),
-            Point("", "published", _label(each), each.published_value),
+            Point("", "ours", label, *each.estimate),
+            Point("", "published", label, each.published_value),
         ]
-    legend(picture, {"ours": Line2D([], [], **_OURS), "published": Line2D([], [], **_THEIRS)})
+    ours, theirs = map(chosen.wording.name, ("ours", "published"))
+    legend(picture, {ours: Line2D([], [], **_OURS), theirs: Line2D([], [], **_THEIRS)})
     return picture
 
 
-def _label(result: Result) -> str:
-    """Returns the name of a row. A result's own label says which variant it is of."""
-    swept = {name: value for name, value in result.swept.items() if name not in result.cell}
-    is_placed = "variant" not in result.cell and (swept or not result.label)
-    place = place_of(result.variant, swept) if is_placed else ""
-    levels = ", ".join(map(level_text, result.cell.values()))
-    return (
-        (f"({place}) " if place else "") + (result.label or result.name) + (f": {levels}" if levels else "")
-    )
+def _rows(
+    chosen: Selection, pairs: Sequence[tuple[Result, ResultValue]]
+) -> list[tuple[str, Result, ResultValue]]:
+    """Returns each result with the name of its row, in the order that is asked for."""
+    wording, levels = chosen.wording, dict[str, list[Cell]]()
+    for each, _ in pairs:
+        for name, level in {RESULT: each.name, **each.cell}.items():
+            if level not in levels.setdefault(name, []):
+                levels[name].append(level)
+
+    def rank(result: Result) -> list[int]:
+        cell = {RESULT: result.name, **result.cell}
+        return [wording.ranked(name, levels[name]).index(levels[name].index(cell[name])) for name in cell]
+
+    def text(name: str, level: Cell) -> str:
+        return wording.labels(name, levels[name]).get(levels[name].index(level), level_text(level))
+
+    def label(result: Result) -> str:
+        """Returns the name of a row. A result's own label says which variant it is of."""
+        swept = {name: value for name, value in result.swept.items() if name not in result.cell}
+        is_placed = "variant" not in result.cell and (swept or not result.label)
+        place = place_of(wording.name(result.variant), swept) if is_placed else ""
+        cell = ", ".join(text(name, level) for name, level in result.cell.items())
+        name = wording.name(result.name, result.label)
+        return (f"({place}) " if place else "") + name + (f": {cell}" if cell else "")
+
+    ordered = sorted(pairs, key=lambda pair: rank(pair[0])) if chosen.options.order else pairs
+    return [(label(each), each, value) for each, value in ordered]
 
 
-def _draw(axes: Axes, results: Sequence[Result], labels: Sequence[str]) -> None:
-    rows = range(len(results))
-    for row, (_, low, high, _) in enumerate(each.estimate for each in results):
+def _draw(axes: Axes, shown: Sequence[Result], labels: Sequence[str]) -> None:
+    rows = range(len(shown))
+    for row, (_, low, high, _) in enumerate(each.estimate for each in shown):
         if low is not None and high is not None:
             axes.hlines(row, low, high, BLUE, linewidth=1)
-    axes.plot([each.estimate.mean or 0 for each in results], rows, **_OURS)
-    axes.plot([each.published_value or 0 for each in results], rows, **_THEIRS)
+    axes.plot([each.estimate.mean or 0 for each in shown], rows, **_OURS)
+    axes.plot([each.published_value or 0 for each in shown], rows, **_THEIRS)
     axes.axvline(0, color=GREY, linewidth=0.5)
     axes.set_yticks(rows, labels)
-    axes.set_ylim(len(results) - 0.4, -0.6)
+    axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.grid(axis="y", color=PALE, linewidth=0.5)
     axes.set_xlabel("value")

@@ -8,29 +8,28 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from connlang.baselines.baseline import BaselineOptions
-from connlang.figures.drawing.design import Design, draw_design
-from connlang.figures.drawing.style import Picture
-from connlang.figures.plots.contrast import (
+from connlang.corpus.items import Cell
+from connlang.figures.arrangement import Means, arranged, check_places, crossed
+from connlang.figures.drawing.design import are_numbers, draw_design
+from connlang.figures.drawing.style import Picture, short
+from connlang.figures.formulas import Formula, FormulaReader
+from connlang.figures.plots.contrast import first_varied, title_of
+from connlang.figures.row_means import (
     Question,
-    averaging_note,
-    design_of,
-    first_varied,
-    in_cells,
+    RowMeans,
+    all_surprisals,
     items_column,
-    title_of,
+    places_of,
+    row_factors,
 )
-from connlang.figures.result_tables import level_text
-from connlang.figures.rows import NOWHERE, SavedRows, main_measure, parsed, places_of, scope_of, tests_of
+from connlang.figures.rows import SavedRows, main_measure, tests_of
 from connlang.figures.selection import DoesNotApply, Selection
-from connlang.ir.arrays import Flags
-from connlang.model.column_scope import ColumnScope
+from connlang.ir.arrays import Flags, Indices
 from connlang.procedures.checking import Test
 from connlang.procedures.predict import Predict
-from connlang.procedures.presenting import Presenting
-from connlang.syntax.value_nodes import Expression, List, Name
 
 _MOST_EXAMPLES = 4  # lines of words under a region
+_MOST_WORDED = 40  # places that can have words under them
 
 
 def has_regions(test: Test) -> bool:
@@ -43,92 +42,85 @@ def regions(chosen: Selection) -> Picture:
     if not along:
         raise DoesNotApply("this figure needs a test with a row for each region or word")
     group, test = max(along, key=lambda pair: has_regions(pair[1]))
-    scope, options = scope_of(chosen, group, test), chosen.options
+    reader, options = FormulaReader(chosen, group, test), chosen.options
+    measures = reader.measures(options.measure) if options.measure else all_surprisals(test)
+    measures = measures or [main_measure(test)]
+    by = places_of(options.by, reader, len(measures) > 1) if options.by else []
+    question = Question(measures, by, reader.conditions(options.where))
     position, word = test.measured["position"], test.measured["word"]
-    measures = _measures(options.measure, test, scope)
-    where = [scope.condition(parsed(options.where, "where", test))] if options.where else []
-    by = (scope.value(parsed(options.by, "by", test)),) if options.by else ()
-    region = test.measured.get("region", position)
-    candidates = (
-        [] if by else [test.carried[name] for name in ("condition", "structure") if name in test.carried]
-    )
-    candidates += [] if by else list(test.carried.values())[:6]
+    region = test.measured.get("region", position) if has_regions(test) else position
+    named = [test.carried[name] for name in ("condition", "structure") if name in test.carried]
+    candidates = [*named, *list(test.carried.values())[:6]]
     rows = SavedRows(
-        chosen, test, (*measures, *by, *where), [region, position, word, *candidates, *items_column(test)]
+        chosen, test, question.formulas, [region, position, word, *candidates, *items_column(test)]
     )
-    kept = rows.with_values(measures, where)
-    rows.require(kept, measures, where)
-    is_named = has_regions(test) and not rows.frame[region][kept].isna().any()
-    factors = (Name(NOWHERE, region if is_named else position), *(by or first_varied(rows, candidates, kept)))
-    # The panels have the same rows, so a row that lacks one measure is left out of them all.
-    kept, left_out = rows.meeting(where), ""
-    for each in measures:
-        kept, note = in_cells(rows, Question(each, factors, tuple(where)), kept)
-        left_out += note
-    designs = [
-        design_of(chosen, test, rows, Question(each, factors, tuple(where)), kept) for each in measures
-    ]
-    names = map(level_text, designs[0].places)
-    labels = ["\n".join(each) for each in zip(names, _examples(rows, word, factors, kept), strict=True)]
-    note = f"{rows.note(where)}{left_out} The words are those of each line's first item."
-    note += _averaging(chosen, measures, designs)
-    design = replace(
-        _side_by_side([_source(each, test) for each in measures], designs), places=labels, is_ordered=True
-    )
-    return draw_design(design, title_of(chosen, measures, factors), note)
+    picked = rows.meeting(question.where)
+    if by and list(map(str, by[0])) in ([region], [position]):
+        axis, *by = by
+    else:
+        axis = (Formula.column(region if rows.frame[region][picked].notna().any() else position),)
+    check_places(by, 1)
+    if not by:
+        by = first_varied(rows, candidates, rows.filled(picked, measures, (), question.where)[0])
+    question = replace(question, by=[axis, *by])
+    check_places(question.by)
+    kept, left_out = rows.filled(picked, measures, question.factors, question.where)
+    return _drawn(chosen, test, rows, question, kept, rows.note(question.where, picked) + left_out)
 
 
-def _measures(asked: str | None, test: Test, scope: ColumnScope) -> list[Expression]:
-    """Returns the measures that are asked for, or else the network's surprisal and each baseline's."""
-    if asked is None and isinstance(test.options, Presenting):
-        names = ["surprisal", *test.options.recorded(BaselineOptions)]
-        if found := [Name(NOWHERE, test.measured[name]) for name in names if name in test.measured]:
-            return list(found)
-    if asked is None:
-        return [main_measure(test)]
-    listed = parsed(asked if asked in test.columns else f"[{asked}]", "measure", test)
-    return list(map(scope.measure, listed.items if isinstance(listed, List) else (listed,)))
+def _drawn(
+    chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags, note: str
+) -> Picture:
+    found, name = RowMeans(chosen, test, rows, question, kept), str(question.by[0][0])
+    factors, codes = row_factors(chosen, test, rows, question.factors, kept)
+    means, levels = found.means, factors[name].levels
+    if not are_numbers(levels):
+        sequences = _sequences(rows.frame[test.measured["position"]].to_numpy(), kept, codes[name].to_numpy())
+        order = _merged(sequences)
+        if any(list(each) != sorted(each, key=order.index) for each in sequences):
+            note += " Regions stand side by side by name, though some sentences have them in another order."
+        means = _in_order(means, name, order)
+        codes[name], levels = np.argsort(order)[codes[name]], means.factors[name].levels
+    design = replace(arranged(means, question.names, chosen.wording), is_ordered=True)
+    if not chosen.wording.labels(name, levels) and len(design.ticks) <= _MOST_WORDED:
+        conditions = [factors[each.name] for each in question.factors[1:]]
+        places = crossed([means.factors[name]], codes, chosen.wording)[1]
+        words = rows.frame[test.measured["word"]].to_numpy()[kept]
+        examples = _examples(words, places, crossed(conditions, codes, chosen.wording)[1])
+        ticks = ["\n".join(each) for each in zip(design.ticks, examples, strict=True)]
+        design = replace(design, ticks=ticks, is_measured=False, is_named=True)
+        note += " The words are those of each condition's first item."
+    return draw_design(design, title_of(chosen, question), f"{note} {found.note}")
 
 
-def _averaging(chosen: Selection, measures: Sequence[Expression], designs: Sequence[Design]) -> str:
-    by_note: dict[str, list[str]] = {}
-    for measure, design in zip(measures, designs, strict=True):
-        by_note.setdefault(averaging_note(chosen, design), []).append(str(measure))
-    if len(by_note) == 1:
-        return f" {next(iter(by_note))}"
-    return "".join(
-        f" For {' and '.join(names)}: {note[:1].lower()}{note[1:]}" for note, names in by_note.items()
-    )
+def _sequences(positions: Indices, kept: Flags, regions: Indices) -> list[tuple[int, ...]]:
+    """Returns the different orders in which sentences have the `regions` of the kept rows."""
+    sentences = np.cumsum(np.diff(positions, prepend=positions[0] + 1) < 0)[kept]
+    parts = np.split(regions, np.flatnonzero(np.diff(sentences)) + 1)
+    different = dict.fromkeys(part.tobytes() for part in parts)
+    return [tuple(dict.fromkeys(np.frombuffer(each, regions.dtype).tolist())) for each in different]
 
 
-def _source(measure: Expression, test: Test) -> str:
-    """Returns the model whose surprisal a measure is, or else the measure itself."""
-    baselines = test.options.recorded(BaselineOptions) if isinstance(test.options, Presenting) else {}
-    sources = {"surprisal": "the network"} | {name: each.column_name for name, each in baselines.items()}
-    return {test.measured.get(name): source for name, source in sources.items()}.get(
-        str(measure), str(measure)
-    )
+def _merged(sequences: Sequence[Sequence[int]]) -> list[int]:
+    """Returns all regions, in the order of the sentence that has most. Others go before what they precede."""
+    order: list[int] = []
+    for sequence in sorted(sequences, key=len, reverse=True):
+        for place, region in enumerate(sequence):
+            if region not in order:
+                after = [order.index(each) for each in sequence[place:] if each in order]
+                order.insert(min(after, default=len(order)), region)
+    return order
 
 
-def _side_by_side(titles: Sequence[str], designs: Sequence[Design]) -> Design:
-    """Returns one design that has the panels of them all, each under its own title."""
-    if len(designs) == 1:
-        return designs[0]
-    count = len(designs[0].panels)
-    means = [each.means.assign(panel=each.means["panel"] + n * count) for n, each in enumerate(designs)]
-    panels = [
-        replace(panel, title=", ".join(filter(None, [title, panel.title])))
-        for title, design in zip(titles, designs, strict=True)
-        for panel in design.panels
-    ]
-    return replace(designs[0], means=pd.concat(means).astype({"subjects": float}), values=None, panels=panels)
+def _in_order(means: Means, name: str, order: Sequence[int]) -> Means:
+    factor = means.factors[name]
+    levels: list[Cell] = [factor.levels[each] for each in order]
+    codes = means.codes.assign(**{name: np.argsort(order)[means.codes[name]]})
+    return replace(means, factors={**means.factors, name: replace(factor, levels=levels)}, codes=codes)
 
 
-def _examples(rows: SavedRows, word: str, by: tuple[Expression, ...], kept: Flags) -> list[str]:
-    """Returns for each place the words that each series has there first, unless all have the same."""
-    frame = rows.frame[word][kept].fillna("–").to_frame("word").assign(series=np.zeros(kept.sum(), int))
-    for column, factor in zip(("place", "series"), by, strict=False):
-        frame[column] = places_of(rows.values(factor)[kept], factor, len(frame))[1]
-    firsts = frame.groupby(["place", "series"])["word"].first().astype(str)
-    by_place = (words.tolist() for _, words in firsts.groupby("place"))
-    return ["\n".join(words[: 1 if len(set(words)) == 1 else _MOST_EXAMPLES]) for words in by_place]
+def _examples(words: Indices, places: Indices, conditions: Indices) -> list[str]:
+    """Returns for each place the words that each condition has there first, unless all have the same."""
+    firsts = pd.Series(words).fillna("–").astype(str).groupby([places, conditions]).first()
+    by_place = (list(map(short, own)) for _, own in firsts.groupby(level=0))
+    return ["\n".join(own[: 1 if len(set(own)) == 1 else _MOST_EXAMPLES]) for own in by_place]

@@ -9,7 +9,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from connlang.base.errors import Diagnostic, warn
+from connlang.figures.declared import declared_figures
 from connlang.figures.diagram.diagram import Arrow, arrows_of
+from connlang.figures.drawing.style import Picture
 from connlang.figures.plots.contrast import claimed
 from connlang.figures.plots.regions import has_regions
 from connlang.figures.registry import plot
@@ -21,13 +23,14 @@ _MOST_CONTRASTS = 6
 
 
 class Shown(NamedTuple):
-    """A figure in the report. `command` draws the figure again."""
+    """A figure in the report. `command` draws it again, and `caption` is one that it does not show itself."""
 
     kind: str
     title: str
     address: str
     command: str
     pixels: int
+    caption: str
 
 
 @contextmanager
@@ -46,11 +49,15 @@ def _shown(chosen: Selection, kind: str, **options: Any) -> Iterator[Shown]:
     """Yields the figure, if it applies."""
     with if_possible(f"figure `{kind}`"):
         picture = plot(chosen.run, kind, **options)
-        address = "data:image/svg+xml;base64," + base64.b64encode(picture.encoded("svg")).decode()
         flags = [f"--swept {name}={value}" for name, value in options.pop("swept", {}).items()]
         flags += [f"--{name} {value}" for name, value in options.items()]
-        command = " ".join(["connlang plot RUN", kind, *flags])
-        yield Shown(kind, str(picture.get_label()), address, command, round(96 * picture.get_figwidth()))
+        yield _embedded(kind, picture, " ".join(["connlang plot RUN", kind, *flags]))
+
+
+def _embedded(name: str, picture: Picture, command: str) -> Shown:
+    address = "data:image/svg+xml;base64," + base64.b64encode(picture.outlined()).decode()
+    pixels, caption = round(96 * picture.get_figwidth()), "" if picture.shows_caption else picture.caption
+    return Shown(name, str(picture.get_label()), address, command, pixels, caption)
 
 
 def diagrams(chosen: Selection) -> Iterator[Shown]:
@@ -62,6 +69,12 @@ def diagrams(chosen: Selection) -> Iterator[Shown]:
                 chosen, "diagram", **({"variant": group.variant, "swept": group.swept} if drawn else {})
             )
             drawn.add(wiring)
+
+
+def declared(chosen: Selection) -> Iterator[Shown]:
+    """Yields the figures that the model declares."""
+    for name, picture in declared_figures(chosen.run):
+        yield _embedded(name, picture, f"connlang plot RUN {name}")
 
 
 def figures(chosen: Selection) -> Iterator[Shown]:
@@ -92,10 +105,24 @@ def figures(chosen: Selection) -> Iterator[Shown]:
         else ["timecourse", "slices", "boundary", "recoding"]
     )
     own += [] if hears or chosen.simulation(chosen.group).network.codings else ["error_surface"]
-    for kind in (*own, "similarity", "activations", "weights"):
+    for kind in own:
+        yield from _shown(chosen, kind)
+    yield from _memory_cells(chosen)
+    for kind in ("attention", "similarity", "activations", "weights"):
         yield from _shown(chosen, kind)
     if trains:
         yield from _shown(chosen, "weight_change")
+
+
+def _memory_cells(chosen: Selection) -> Iterator[Shown]:
+    """Yields the course of the first LSTM's cells along an item."""
+    for group in chosen.groups:
+        if cells := [
+            name for name in chosen.simulation(group).network.graph.recordable if name.endswith(".cell")
+        ]:
+            which = {"variant": group.variant} if chosen.run.manifest.has_variants else {}
+            yield from _shown(chosen, "timecourse", layer=cells[0], **which)
+            return
 
 
 def _differently_fitted(chosen: Selection) -> Iterator[str]:

@@ -100,6 +100,7 @@ def _facts(chosen: Selection) -> dict[str, Any]:
         "meanings": tables.meanings(chosen),
         "mistakes": MISTAKES,
         "diagrams": list(islice(gallery.diagrams(chosen), _MOST_DIAGRAMS)),
+        "own_figures": list(gallery.declared(chosen)),
         "figures": list(gallery.figures(chosen)),
         "productions": list(productions(chosen)),
     }

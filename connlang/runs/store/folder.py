@@ -103,7 +103,7 @@ class RunFolder:
         if manifest.outcome:
             tables = [path.removeprefix(f"{TESTS}/") for path in manifest.outcome.tables]
         of_groups = [name for group in manifest.groups for name in (group.folder, *group.items.values())]
-        for name in (*manifest.sources.files, *of_groups, *tables):
+        for name in (*manifest.sources.files, *of_groups, *tables, *manifest.figures):
             if name in ("", "..") or Path(name).name != name:
                 raise damaged(f"{MANIFEST} names `{name}`, which is not a file of its own")
         if manifest.format < 1 or not manifest.groups or manifest.sources.model not in manifest.sources.files:

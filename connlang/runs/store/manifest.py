@@ -15,6 +15,7 @@ from connlang.claims.statistic import SUBJECTS
 from connlang.claims.verdicts import LeftOut, Verdict
 from connlang.corpus.items import Cell
 from connlang.model.includes import BASE
+from connlang.study.figures import DeclaredFigure
 from connlang.training.position import Moment
 
 FORMAT = 3
@@ -220,6 +221,7 @@ class Manifest:
     plain: str = BASE  # the name of the plain model, whether or not it was run
     swept_by_file: tuple[str, ...] = ()  # the parameters that have the values of the model's own `sweep`
     is_rerun_of_older: bool = False  # so its sources were read by the rules of formats 1 and 2
+    figures: dict[str, DeclaredFigure] = field(default_factory=dict)
 
     @property
     def setup(self) -> dict[str, str]:

@@ -16,10 +16,23 @@ from connlang.runs.store.folder import RESULTS, RunFolder, as_recorded, digest_o
 from connlang.runs.store.ownership import Ownership
 
 REPORT, WORKBOOK = "report.html", "results.xlsx"
+FIGURES, PICTURE_FORMATS = "figures", ("png", "svg", "pdf")
 PICTURE_SIGNATURE = "connlang"
 _BEFORE, _AFTER = b"<!-- connlang ", b" -->\n"
 _SIGNED = (".html", ".htm", ".xlsx", ".png", ".svg", ".pdf")
 _DEEPEST = 4  # folders between a run folder and its files, and one more
+
+
+def figure_path(name: str, form: str) -> str:
+    return f"{FIGURES}/{name}.{form}"
+
+
+def outputs_of(folder: RunFolder) -> list[str]:
+    """Returns the paths of what is made from a run's results: its report, workbook and declared figures."""
+    names: Iterable[str] = ()
+    with suppress(Mistake):  # a damaged run can still be overwritten
+        names = () if os.path.islink(folder.path / FIGURES) else folder.manifest().figures  # noqa: PTH114
+    return [REPORT, WORKBOOK, *(figure_path(name, form) for name in names for form in PICTURE_FORMATS)]
 
 
 def signed(data: bytes) -> bytes:

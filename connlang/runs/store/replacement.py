@@ -16,7 +16,7 @@ from connlang.base.atomic import PARTIAL_PREFIX, move_into_place
 from connlang.base.errors import Mistake, RunFailure, warn
 from connlang.runs.store.folder import EARLIER, MANIFEST, RESULTS, SOURCES, RunFolder, as_recorded
 from connlang.runs.store.manifest import Sources
-from connlang.runs.store.outputs import REPORT, WORKBOOK, is_signed, keep_aside
+from connlang.runs.store.outputs import is_signed, keep_aside, outputs_of
 from connlang.runs.store.ownership import Ownership, is_temporary
 from connlang.runs.store.storage import make_folder
 
@@ -62,9 +62,9 @@ def install(folder: RunFolder) -> None:
     """Moves a finished replacement in, if there is one."""
     if folder.current() is folder:
         return
-    ownership, coming = Ownership(folder), new_files(folder)
+    ownership, coming, outputs = Ownership(folder), new_files(folder), outputs_of(folder)
     folder.remove(path for path in set(folder.files()) - set(coming) if ownership.owns(path))
-    for name in (REPORT, WORKBOOK):
+    for name in outputs:
         if is_signed(folder.path / name):
             folder.remove([name])
         elif folder.store.has(name):
