@@ -5,8 +5,7 @@
     python docs/replications.py --reuse fitz2019   with the runs that are kept in runs/replications
 
 A page, docs/studies/NAME.md, is written by hand but for its blocks. A block begins with a comment that
-calls a function of study_tables.py or study_figures.py, such as `<!-- criteria() -->`, and ends with
-`<!-- end -->`.
+calls `figure` or a function of study_tables.py, such as `<!-- criteria() -->`, and ends with `<!-- end -->`.
 """
 
 import argparse
@@ -14,7 +13,6 @@ import ast
 import re
 from collections import Counter
 
-import study_figures
 import study_tables
 from study_runs import DOCS, Study
 
@@ -23,14 +21,17 @@ from connlang.base import resources
 PAGES = DOCS / "studies"
 GRADES = ("replication", "pattern", "reconstruction")
 BLOCK = re.compile(r"^<!-- (\w+\(.*?\)) -->\n(.*?)^<!-- end -->$", re.MULTILINE | re.DOTALL)
-FUNCTIONS = {
-    name: getattr(module, name)
-    for module, names in (
-        (study_tables, "summary criteria results grid other_settings followup"),
-        (study_figures, "plot bars settings"),
-    )
-    for name in names.split()
-}
+TABLES = ("summary", "criteria", "results", "grid", "other_settings", "followup")
+
+
+def figure(study, name, model=None):
+    """Returns a figure that the study, or a follow-up of it, declares."""
+    picture, stem = study.run(model=model).plot(name), model or study.name
+    (DOCS / "pictures" / f"{stem}.png").write_bytes(picture.encoded("png", dpi=110))
+    return f"![{picture.get_label()}](../pictures/{stem}.png)"
+
+
+FUNCTIONS = {"figure": figure} | {name: getattr(study_tables, name) for name in TABLES}
 
 
 def blocks_of(name):

@@ -104,7 +104,7 @@ def arranged(means: Means, by: Sequence[Sequence[str]], wording: Wording) -> Des
         keys,
         [Panel(title, *each) for title, each in zip(titles, shown, strict=True)],
         ", ".join(wording.name(each.name) for each in axis),
-        wording.name(series[0].name) if is_single else None,
+        (wording.name(series[0].name, "" if series[0].is_bare else None) or None) if is_single else None,
         is_ordered=len(axis) == 1 and axis[0].is_joined and _are_rising(axis[0], means.codes, place),
         is_measured=axis[0].is_measured,
     )

@@ -104,7 +104,8 @@ class FigureChecker:
         names = {each.name for each in results}
         claims = (each for each in self.claims if each.is_result and (each.text in names or not names))
         known = [*(factor for each in claims for factor in each.by), "variant", *TIMES, MODEL, RESULT, SOURCE]
-        for part in () if str(formula) in known else references(formula):
+        is_factor = str(formula).replace(" ", "") in (each.replace(" ", "") for each in known)
+        for part in () if is_factor else references(formula):
             if str(part) not in known and parameter_of(str(part)) not in self.scope.parameters.names:
                 hint = suggest(str(part), known)
                 raise Mistake(f"these results have no factor `{part}`", part.span, hint)

@@ -34,7 +34,7 @@ def draw_means(
         style = look(number) if joined else look(number, linestyle="")
         draw_estimates(axes, found.set_axis(found.index + shift), own.set_axis(own.index + shift), style)
     axes.grid(axis="y", color=PALE, linewidth=0.5)
-    name_ticks(axes, places, width)
+    name_ticks(axes, places, width, are_steps=True)
 
 
 def draw_estimates(

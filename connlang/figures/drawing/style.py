@@ -44,8 +44,7 @@ _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD, INK)
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX"
 MOST_LOOKS = 14
-_MARGIN, _LEAST_PITCH = 0.75, 0.14  # inches: beside an axis, and between two ticks
-_MOST_TICKS = 40
+_MARGIN, _LEAST_PITCH = 0.75, 0.12  # inches: beside an axis, and between two ticks
 MANY_SERIES = "The lines run from dark to light, and have no intervals. The key names some."
 _STYLE = {
     "font.family": ["DejaVu Sans", "IPAexGothic", "sans-serif"],  # the last is for a viewer of SVG
@@ -292,19 +291,20 @@ def legend(picture: Picture, entries: Mapping[str, Artist], title: str | None = 
     picture.fitters.append(fit)
 
 
-def name_ticks(axes: Axes, labels: Sequence[str], width: float) -> None:
+def name_ticks(axes: Axes, labels: Sequence[str], width: float, are_steps: bool = False) -> None:
     """Labels 0, 1, ... along an axis about `width` inches long.
 
-    Labels that would touch are broken between words, or else set on a slant. Of very many, some are shown.
+    Labels that would touch are broken between words, or else set on a slant. If they `are_steps` of
+    an item and too many, some are shown, each with its number.
     """
     picture = cast(Picture, axes.figure)
     share = (width + _MARGIN) / picture.get_figwidth()
     whole = ["\n".join(short(line, 80) for line in label.split("\n")[:5]) for label in labels]
 
     def fit() -> None:
-        room = (share * picture.get_figwidth() - _MARGIN) / len(labels)
-        step = math.ceil(_LEAST_PITCH / room) if len(labels) > _MOST_TICKS else 1
-        texts = whole[::step]
+        room = max(0.3, share * picture.get_figwidth() - _MARGIN) / len(labels)
+        step = math.ceil(3 * _LEAST_PITCH / room) if are_steps and room < _LEAST_PITCH else 1
+        texts = [f"{text}\n{n * step + 1}" for n, text in enumerate(whole[::step])] if step > 1 else whole
         broken = [text if "\n" in text else _broken(text, room * step - 0.05) for text in texts]
         fits = max(map(inches, broken)) + 0.05 <= room * step and all(t.count("\n") < 5 for t in broken)
         slant: dict[str, Any] = {"rotation": 0, "ha": "center"} if fits else {"rotation": 45, "ha": "right"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -59,6 +60,8 @@ def results(chosen: Selection, with_published: bool = False) -> Picture:
         values, more = _with_published(values)
         note += more
     means = _means(chosen, values, names, by, drawn)
+    if with_published and [SOURCE] in places[2:]:
+        means = _on_own_scale(means)
     title = f"{chosen.name}: {short(' and '.join(names), 70)} by {' and '.join(by)}"
     is_split = not {*by}.isdisjoint(drawn)
     note = (_BY_DRAWN if is_split else chosen.averaging("bars or bands", chosen.groups)) + note
@@ -76,17 +79,29 @@ def _note(chosen: Selection, values: Sequence[ResultValue]) -> str:
 
 def _with_published(values: Sequence[ResultValue]) -> tuple[list[ResultValue], str]:
     """Returns our values and then the paper's, each with its `SOURCE`; and a note."""
+    source = SOURCE if all(SOURCE not in each.levels for each in values) else f"computed.{SOURCE}"
     theirs = [
-        each._replace(levels={**each.levels, SOURCE: "published"}, estimate=Estimate(value, None, None, 0))
+        each._replace(levels={**each.levels, source: "published"}, estimate=Estimate(value, None, None, 0))
         for each in values
         if (value := each.published) is not None
     ]
     if not theirs:
         raise DoesNotApply("none of these values has a published number", hint="plot a `result`")
-    ours = [each._replace(levels={**each.levels, SOURCE: "ours"}) for each in values]
+    ours = [each._replace(levels={**each.levels, source: "ours"}) for each in values]
     lacking = len(ours) - len(theirs)
     note = f" No published number stands beside {lacking:,} of ours." if lacking else ""
-    return ours + theirs, note + " A published bound is drawn as a point."
+    return ours + theirs, note + " Published values, bounds too, are points."
+
+
+def _on_own_scale(means: Means) -> Means:
+    """Returns the means with the published ones on a scale of their own, if all lie to one side of ours."""
+    is_theirs, found = means.codes[SOURCE] == 1, means.estimates
+    theirs, ours = found["mean"][is_theirs], found["mean"][~is_theirs]
+    if theirs.min() <= ours.max() and ours.min() <= theirs.max():
+        return means
+    added = [Quantity(f"{each.name}, published", f"{each.label} (own scale)") for each in means.quantities]
+    found = found.assign(quantity=found["quantity"] + len(added) * is_theirs)
+    return replace(means, estimates=found, quantities=[*means.quantities, *added])
 
 
 def result_names(chosen: Selection) -> tuple[list[str], str]:

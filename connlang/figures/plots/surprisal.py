@@ -25,6 +25,7 @@ from connlang.tables.table import Cells
 from connlang.training.subject import Subject
 
 _SENTENCES, _MOST_PANELS = 4, 12
+_WIDEST = 9.0  # inches
 _BITS = 0, np.inf
 Shown = tuple[tuple[str, ...], str]  # the words and the message
 
@@ -56,7 +57,7 @@ def surprisal(chosen: Selection) -> Picture:
     if lost:
         note += f" Left out of the means: {counted(lost, 'value')} with no finite surprisal."
     note += cut_short(chosen, chosen.simulation(groups[0]), [Item(words) for words, _ in sentences])
-    width = max(3.4, 0.8 + 0.24 * max(len(words) for words, _ in sentences))
+    width = min(_WIDEST, max(3.4, 0.8 + 0.24 * max(len(words) for words, _ in sentences)))
     title, keys = f"{chosen.name}: surprisal by word", (len(groups) if len(groups) > 1 else 0)
     picture, all_axes = panels(len(sentences), title, note, (width, 2.3), 2 if width < 5 else 1, keys)
     takes_messages = any(chosen.simulation(group).network.takes_messages for group in groups)
