@@ -6,6 +6,7 @@ theme:
   font: false
   features: [navigation.sections, content.code.copy, search.highlight]
 hooks: [docs/hooks.py]
+extra_css: [site.css]
 exclude_docs: |
   *.py
   __pycache__/
@@ -32,10 +33,11 @@ nav:
       - how-japanese.md
       - how-r.md
       - how-revision.md
+      - how-check.md
       - how-not-learning.md
       - clusters.md
   - Coming from: [lens.md, bilingual-dual-path.md]
-  - Reference: [conn.md, options.md, columns.md, lang.md, files.md, pretrained.md, runs.md, commands.md, python.md]
+  - Reference: [conn.md, conn-training.md, conn-tests.md, options.md, columns.md, lang.md, files.md, pretrained.md, runs.md, commands.md, python.md, changelog.md]
   - Evidence: [replications.md, speed.md, citing.md]
   - Studies:
       - brouwer2017: studies/brouwer2017.md
