@@ -55,8 +55,25 @@ def family(title, members):
 
 
 def model_signatures():
-    parts = (family(title, [each.signature for each in records]) for title, records in RECORDS.items())
+    parts = (
+        (figures if title == "Figures" else family)(title, [each.signature for each in records])
+        for title, records in RECORDS.items()
+    )
     return "\n\n".join(parts)
+
+
+def figures(title, kinds):
+    """The kinds of figure share their options, so each option is explained once."""
+    options = {each.name: each for kind in kinds for each in kind.options}
+    common = [name for name, each in options.items() if all(each in kind.options for kind in kinds)]
+
+    def listed(names):
+        return " ".join(f"`{name}`" for name in names)
+
+    rows = [(f"`{k.name}`", listed(o.name for o in k.options if o.name not in common)) for k in kinds]
+    kinds_table = table(["Kind", "Its own options"], [*rows, ("all of them", listed(common))])
+    opening = "[Figures](figures.md) says what each kind shows. A first `test` or `result` needs no name."
+    return "\n\n".join([f"## {title}", opening, kinds_table, options_table(options.values())])
 
 
 def columns():
