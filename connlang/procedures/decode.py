@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from connlang.base import limits
-from connlang.base.errors import Mistake, counted, suggest
+from connlang.base.errors import Mistake, counted
 from connlang.base.seeds import Seed
 from connlang.corpus.items import LABELS, Cell, Item
 from connlang.corpus.tables.numbers import is_missing
@@ -17,7 +17,6 @@ from connlang.ir.arrays import Indices, Reals
 from connlang.model import option_types as t
 from connlang.model.data.codings import labels_of
 from connlang.model.data.sources import CorpusSource
-from connlang.model.network.graph import LayerGraph
 from connlang.procedures import common_columns as common
 from connlang.procedures.checking import ItemTestOptions, Test, TestChecker
 from connlang.procedures.item_groups import item_groups
@@ -28,6 +27,7 @@ from connlang.procedures.linear_decoder import (
     decoded_labels,
     shuffled_labels,
 )
+from connlang.procedures.listed_units import UNITS, unit_numbers
 from connlang.procedures.procedure import DIVERGED, Procedure
 from connlang.procedures.regions import of_region
 from connlang.procedures.states import column_named, have_diverged, states_in_parts
@@ -36,7 +36,7 @@ from connlang.procedures.tick_columns import tick_columns
 from connlang.semantics import options as o
 from connlang.semantics.expressions import as_number
 from connlang.semantics.options import option
-from connlang.syntax.value_nodes import Name
+from connlang.syntax.value_nodes import Literal, Name
 from connlang.tables.column import Column
 from connlang.tables.table import Coded, Table, as_compared, coded, distinct, emptied
 from connlang.training.subject import Subject
@@ -99,10 +99,8 @@ class Decode(
         default="position",
         doc="each value of this has a read-out of its own; with `none`, one serves all rows",
     )
-    units: tuple[int | str, ...] | None = option(
-        o.list_of(o.whole_number(1, limits.LAYER_UNITS) | o.TEXT, "a list of units' numbers or labels"),
-        default=None,
-        doc="those that the read-out may use; by default all",
+    units: tuple[Literal, ...] | None = option(
+        UNITS, default=None, doc="those that the read-out may use; by default all"
     )
     message: bool | None = option(
         o.BOOLEAN, default=None, doc="whether it is given the message; required if it can take one"
@@ -135,7 +133,9 @@ class Decode(
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         checker.recordable(self.layer)
         checker.require_stated_message(self)
-        self.unit_numbers(checker.network.graph)
+        if self.units == ():
+            raise Mistake("a read-out needs at least one unit", self.span_of("units"))
+        unit_numbers(self.units, self.layer.name, checker.network)
         places = [] if checker.network.tick == "item" else [common.POSITION, common.LAST]
         if checker.network.hears_words:
             classes = common.CLASS.but(values=checker.class_names(corpus))
@@ -145,19 +145,6 @@ class Decode(
         if self.each not in ("position", "none", *(each.name for each in places)):
             raise Mistake(f"the rows of this test have no `{self.each}`", self.span_of("each"))
         return [common.ITEM, *places, *(_OF_AMOUNTS if self.as_ == "amounts" else _OF_CATEGORIES)]
-
-    def unit_numbers(self, graph: LayerGraph) -> list[int]:
-        """Returns the places, from 0, of the units that the read-out may use."""
-        labels = graph.labels(self.layer.name)
-        if self.units is None:
-            return list(range(graph.recordable[self.layer.name].size))
-        if not self.units:
-            raise Mistake("a read-out needs at least one unit", self.span_of("units"))
-        for unit in self.units:
-            if unit > len(labels) if isinstance(unit, int) else unit not in labels:
-                hint = f"it has {len(labels):,}" if isinstance(unit, int) else suggest(unit, labels)
-                raise Mistake(f"`{self.layer}` has no unit `{unit}`", self.span_of("units"), hint)
-        return sorted({unit - 1 if isinstance(unit, int) else labels.index(unit) for unit in self.units})
 
 
 def _written_cells(items: Sequence[Item], column: str) -> set[Cell]:
@@ -181,7 +168,7 @@ class Decoding(Procedure[tuple[Reals, Seed]]):
 
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
-        self._units = self.options.unit_numbers(self.network.graph)
+        self._units = list(unit_numbers(self.options.units, self.options.layer.name, self.network))
         self._ticks = tick_columns(self)
         owner = ticks_of(self.dataset, np.arange(len(self.dataset)))[0]
         cells = self._cells_of_ticks(owner)

@@ -6,29 +6,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from connlang.base import limits
 from connlang.base.errors import Mistake, counted
 from connlang.model import option_types as t
 from connlang.model.network.graph import LayerGraph
 from connlang.model.network.lowering import LoweredNetwork
-from connlang.model.network.unit_names import find_label
 from connlang.model.scope import Scope
 from connlang.model.stages import weights_of
+from connlang.procedures.listed_units import UNITS, unit_numbers, units_by_label
 from connlang.semantics import options as o
-from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, option
-from connlang.syntax.value_nodes import Expression, LinkName, Literal, Name
+from connlang.syntax.value_nodes import LinkName, Literal, Name
 from connlang.tables.column import Column
 
 INTACT = "(none)"
 SILENCED = Column(
     "silenced", "text", f"With `each`, the unit or head that is silenced, or `{INTACT}`.", is_of_items=True
 )
-
-
-def _read_unit(expression: Expression, parameters: Parameters) -> Literal:
-    label = (o.TEXT | o.whole_number(0, limits.NETWORK_UNITS)).read(expression, parameters)
-    return Literal(expression.span, str(label))
 
 
 class Cut(Options, name="cut", doc="Sets a random share of a link's weights to 0.", positional=1):
@@ -39,11 +32,7 @@ class Cut(Options, name="cut", doc="Sets a random share of a link's weights to 0
 class Silence(Options, name="silence", doc="Holds some or all of a layer's units at 0.", positional=1):
     layer: Name = option(t.RECORDABLE, doc="the layer, or a part of it such as `L.cell`")
     share: float = option(o.SHARE, default="1", doc="how many of the units, drawn at random")
-    units: tuple[Literal, ...] | None = option(
-        o.list_of(o.Type("a unit", _read_unit), "units, by their numbers or their names in quotes"),
-        default=None,
-        doc="only these; by default all",
-    )
+    units: tuple[Literal, ...] | None = option(UNITS, default=None, doc="only these; by default all")
     each: str | None = option(
         o.keyword("unit", "head"), default=None, doc="runs the test intact, and then without each in turn"
     )
@@ -114,9 +103,7 @@ def check_silence(scope: Scope, options: Silence, network: LoweredNetwork) -> Le
             message = f"`{place}` has a unit `{INTACT}`, which is what the table calls the intact network"
             raise Mistake(message, options.span_of("each"), "rename it, or list the others in `units`")
         return Lesion(options.kind, place, 0.0, turns=turns)
-    units = None
-    if options.units is not None:
-        units = tuple(sorted({unit for turn in _units(options, network) for unit in turn.units}))
+    units = None if options.units is None else unit_numbers(options.units, place, network)
     lesion = Lesion(options.kind, place, options.share, units)
     if size := network.graph.recordable[place].size if units is None else len(units):
         _warn_if_idle(scope, options, lesion, size, "unit")
@@ -130,21 +117,11 @@ def _warn_if_idle(scope: Scope, options: Cut | Silence, lesion: Lesion, size: in
 
 
 def _units(options: Silence, network: LoweredNetwork) -> tuple[Turn, ...]:
-    """Returns a turn for each unit that is listed, or else for each that there is.
-
-    In a hand-wired layer with slots or slices, a listed name stands for all its copies.
-    """
-    place, by_label = options.layer.name, dict[str, tuple[int, ...]]()
-    for unit, label in enumerate(network.graph.labels(place)):
-        by_label[label] = (*by_label.get(label, ()), unit)
-    labels = list(by_label)
-    if options.units is not None:
-        if not network.vocabulary.complete:  # the labels are not known, and the test will not run
-            return tuple(Turn(str(unit.value), place, ()) for unit in options.units)
-        if pool := network.graph.recordable[place].units.pool:
-            by_label = dict(zip(pool.names, map(tuple, pool.grid.tolist()), strict=True)) | by_label
-        labels = [find_label(unit, by_label, place, network.vocabulary) for unit in options.units]
-    return tuple(Turn(label, place, by_label[label]) for label in dict.fromkeys(labels))
+    """Returns a turn for each unit that is listed, or else for each that there is."""
+    place = options.layer.name
+    return tuple(
+        Turn(label, place, own) for label, own in units_by_label(options.units, place, network).items()
+    )
 
 
 def _heads(options: Silence, graph: LayerGraph) -> tuple[Turn, ...]:

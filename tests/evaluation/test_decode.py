@@ -170,9 +170,14 @@ def test_units_say_where_an_amount_is_kept(here):
         network("a,b,y,size", rows, f'layer=input, column="size", units={units}', PATTERNS)
         .test("t")["explained"]
         .mean()
-        for units in ('["a"]', "[2]")
+        for units in ('["A"]', '["b"]')
     ]
     assert explained[0] > 0.999 and explained[1] < 0.1
+
+
+def test_a_unit_that_has_a_name_has_no_number(here):
+    with pytest.raises(Mistake, match="has no unit `2`"):
+        network("a,b,y,size", [(1, 2, 0, 3)], 'layer=input, column="size", units=[2]', PATTERNS)
 
 
 def test_a_few_whole_numbers_are_codes_unless_the_test_says_otherwise(here):
