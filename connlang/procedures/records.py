@@ -16,6 +16,7 @@ from connlang.model.network.graph import LayerGraph
 from connlang.procedures.attention import Attention
 from connlang.procedures.checking import TestChecker, TestOptions
 from connlang.procedures.common_columns import OF_ANY_TEST
+from connlang.procedures.distances import DISTANCE, OF_DISTANCE, row_by_row
 from connlang.procedures.priming import Prime
 from connlang.procedures.switching import Languages
 from connlang.semantics import options as o
@@ -118,21 +119,11 @@ class Change(
     )
     needs_ticks = True
 
-    by: str = option(
-        o.keyword("city_block", "cosine"),
-        default="city_block",
-        doc="the summed differences, or 1 less the cosine",
-    )
+    by: str = option(DISTANCE, default="city_block", doc=OF_DISTANCE)
 
     def cells(self, values: Reals, position: Indices) -> Sequence[Reals]:
         a = values.astype(np.float64)
-        last = np.roll(a, 1, 0)
-        # With a' from the tick before: Σ |a - a'|, or 1 - a·a' / (|a| |a'|)
-        if self.by == "city_block":
-            moved = np.abs(a - last).sum(1)
-        else:
-            moved = 1 - (a * last).sum(1) / np.sqrt((a * a).sum(1) * (last * last).sum(1))
-        return [np.where(position > 0, moved, np.nan)]
+        return [np.where(position > 0, row_by_row(a, np.roll(a, 1, 0), self.by), np.nan)]
 
 
 class SetRecord(RecordOptions):

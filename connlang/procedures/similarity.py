@@ -19,6 +19,7 @@ from connlang.model import option_types as t
 from connlang.model.data.sources import CorpusSource
 from connlang.model.network.input_kinds import ThisLabel
 from connlang.procedures.checking import Test, TestChecker, TestOptions
+from connlang.procedures.distances import DISTANCE, OF_DISTANCE, of_all_pairs
 from connlang.procedures.item_groups import item_groups
 from connlang.procedures.judgements import LAYOUT, PAIR, JudgedPairs, Judgements, judgements_in
 from connlang.procedures.procedure import DIVERGED, Procedure
@@ -51,8 +52,8 @@ _HEARD_ALIKE = (
     "these pairs are empty and left out of means"
 )
 _NO_DIRECTION = (
-    "a state has the same value in all its units, or is all zeros, so its pairs have no distance by this "
-    "`metric`: they are empty and left out of means. Try `metric=euclidean`"
+    "a state has the same value in all its units, or is all zeros, so its pairs have no distance of this "
+    "kind: they are empty and left out of means. Try `by=euclidean`"
 )
 
 
@@ -93,11 +94,7 @@ class Similarity(
         default="last",
         doc="the state is taken once this word is heard; an end marker is not the last word",
     )
-    metric: str = option(
-        o.keyword("euclidean", "cosine", "correlation"),
-        default="euclidean",
-        doc="the length between two states, or 1 less their cosine or correlation",
-    )
+    by: str = option(DISTANCE, default="euclidean", doc=OF_DISTANCE)
     message: bool | None = option(
         o.BOOLEAN, default=None, doc="whether it is given the message; required if it can take one"
     )
@@ -306,13 +303,11 @@ class PairDistances(Procedure[Reals]):
         return np.concatenate(found)
 
     def table(self, parts: Sequence[Reals], items: Indices) -> tuple[Table, Indices]:
-        from scipy.spatial import distance
-
         if any(map(have_diverged, parts)):
             self.notice(DIVERGED, np.ones(len(self._first), bool))
             distances = np.full((len(parts), len(self._first)), np.nan)
         else:
-            distances = np.array([distance.pdist(each, self.options.metric) for each in parts])
+            distances = np.array([of_all_pairs(each, self.options.by) for each in parts])
             self.notice(_NO_DIRECTION, np.isnan(distances).any(0))
             self.notice(_HEARD_ALIKE, self._are_alike)
             distances[:, self._are_alike] = np.nan

@@ -50,16 +50,25 @@ def states(made, sentence, tick, layer="hidden"):
     return [made.trace(sentence.format(word)).activations[layer][tick] for word in WORDS]
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation"])
+@pytest.mark.parametrize("metric", ["city_block", "euclidean", "cosine", "correlation"])
 @pytest.mark.parametrize(("word", "tick"), [("last", 3), ("critical", 2)])
 def test_distances_are_those_of_the_states_once_the_word_is_heard(here, metric, word, tick):
-    made = network(f"metric={metric}, word={word}, against=output")
+    made = network(f"by={metric}, word={word}, against=output")
     table = made.test("t")
     for column, layer in (("distance", "hidden"), ("distance.output", "output")):
-        assert np.allclose(table[column], pdist(states(made, "the {} sat .", tick, layer), metric))
+        assert np.allclose(
+            table[column], pdist(states(made, "the {} sat .", tick, layer), metric.replace("_", ""))
+        )
     assert list(zip(table["first.item"], table["second.item"], strict=True)) == list(
         itertools.combinations(range(1, 9), 2)
     )
+
+
+@pytest.mark.parametrize("metric", ["city_block", "euclidean", "cosine", "correlation"])
+def test_change_measures_a_distance_as_similarity_does(here, metric):
+    made = network(more=f"test u = predict(items, record=[moved=change(hidden, by={metric})])")
+    first, second = made.trace("the owl sat .").activations["hidden"][:2]
+    assert made.test("u")["moved"][1] == pytest.approx(pdist([first, second], metric.replace("_", ""))[0])
 
 
 @pytest.mark.parametrize("restart", ["", ", restart=never"])
@@ -102,8 +111,8 @@ def test_judgements_can_name_items_by_number(here):
 
 
 def test_lost_states_give_empty_rows_and_say_why(here):
-    table, notices = examined(network("metric=cosine, lesion=silence(hidden)"))
-    assert table["distance"].isna().all() and told(notices, "metric") == 28
+    table, notices = examined(network("by=cosine, lesion=silence(hidden)"))
+    assert table["distance"].isna().all() and told(notices, "by=euclidean") == 28
     made = network()
     made.weights["input->hidden"][0, 0] = np.nan
     table, notices = examined(made)
