@@ -37,7 +37,7 @@ def similarity(chosen: Selection) -> Picture:
     for axes, layer, name in zip(every, options.layers, options.distance_names, strict=True):
         matrix = squareform(np.asarray(table[name]), checks=False)[np.ix_(order, order)]
         image = axes.imshow(matrix, "viridis", vmin=0, interpolation="nearest", label=layer.name)
-        picture.colorbar(image, ax=axes, shrink=0.7, label=f"{options.metric} distance")
+        picture.colorbar(image, ax=axes, shrink=0.7, label=f"{options.by.replace('_', ' ')} distance")
         axes.set_title(layer.name)
         _label(axes, names)
     return picture
