@@ -38,7 +38,7 @@ def _read_reader(expression: Expression, parameters: Parameters) -> str | None:
     return None if name == "none" else name
 
 
-_READER = Type("a column's name in quotes, or `none`", _read_reader, ("none",))
+READER = Type("a column's name in quotes, or `none`", _read_reader, ("none",))
 
 
 class ReadOptions(TextOptions, name="read", doc="Reads items from a file."):
@@ -78,7 +78,7 @@ class ReadOptions(TextOptions, name="read", doc="Reads items from a file."):
         doc="with `format=words` or `ticks`, the columns that group the rows into items, if not `item`",
     )
     reader: str | None = option(
-        _READER,
+        READER,
         default=None,
         doc="with `format=words`, the column of the readers, if each has their own rows",
     )

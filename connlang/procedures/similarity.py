@@ -89,6 +89,8 @@ class Similarity(
     judgements: Literal | Judgements | None = option(
         t.PATH, default=None, doc="a table whose rows name two items, and rate the pair"
     )
+    encoding: str | None = option(o.TEXT, default=None, doc="that of the judgements, if it is not UTF-8")
+    sheet: str | None = option(o.TEXT, default=None, doc="the sheet of a workbook that has them")
     word: str = option(
         o.keyword("last", "critical"),
         default="last",
@@ -119,8 +121,12 @@ class Similarity(
         """Returns these options with the columns spelt as the corpus has them, and the judgements read."""
         names = (column_named(each, corpus.columns, corpus, self.span_of("column")) for each in self.column)
         judgements = self.judgements
+        if judgements is None and (stated := self.first_given("encoding", "sheet")):
+            raise Mistake(
+                f"`{stated}` is for the file of `judgements`, but there is none", self.span_of(stated)
+            )
         if isinstance(judgements, Literal):
-            table = read_table(checker.scope.open(judgements))
+            table = read_table(checker.scope.open(judgements), encoding=self.encoding, sheet=self.sheet)
             checker.scope.diagnostics.add(*table.warnings)
             judgements = judgements_in(table)
         return replace(self, column=tuple(dict.fromkeys(names)), judgements=judgements)

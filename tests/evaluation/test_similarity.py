@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
@@ -103,6 +104,20 @@ def test_judgements_match_in_either_order_and_are_averaged(here):
         ("dog", "cat"): 5.5,
     }
     assert any("`emu`" in each for each in warnings_of(made))
+
+
+def test_judgements_can_have_another_encoding_or_lie_on_a_sheet(here):
+    Path("old.csv").write_text("first,second,Nähe\n1,2,4\n", encoding="cp1252")
+    assert network('judgements="old.csv", encoding="cp1252"').test("t")["judged.nähe"][0] == 4
+    book = openpyxl.Workbook()
+    for name, rating in (("pilot", 1), ("main", 5)):
+        sheet = book.create_sheet(name)
+        sheet.append(["first", "second", "rating"])
+        sheet.append([1, 2, rating])
+    book.save("both.xlsx")
+    assert network('judgements="both.xlsx", sheet="main"').test("t")["judged.rating"][0] == 5
+    with pytest.raises(Mistake, match="but there is none"):
+        network('sheet="main"')
 
 
 def test_judgements_can_name_items_by_number(here):

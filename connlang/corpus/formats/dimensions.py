@@ -21,13 +21,13 @@ class DimensionTable:
     symbols: dict[str, dict[Feature, float]]
 
 
-def read_dimensions(file: File, encoding: str | None = None) -> DimensionTable:
+def read_dimensions(file: File, encoding: str | None = None, sheet: str | None = None) -> DimensionTable:
     """Read a table whose first column has the symbols, and whose other cells list levels.
 
     A dimension has the levels that its column lists. If all levels are whole numbers they are one scale, and
     every dimension has them all.
     """
-    table = read_table(file, encoding=encoding)
+    table = read_table(file, encoding=encoding, sheet=sheet)
     if len(table.columns) < 2 or not table.rows:
         hint = "it needs a header, and then a row for each symbol: the symbol, and its level in each column"
         raise Mistake(f"`{file.name}` has no dimensions", table.span, hint)

@@ -54,6 +54,7 @@ class Dimensions(
     file: Literal = option(
         t.PATH, doc="a table whose first column has the symbols, and whose other cells list levels: `8 7:0.2`"
     )
+    sheet: str | None = option(o.TEXT, default=None, doc="the sheet of a workbook")
 
 
 class Marks(

@@ -280,7 +280,7 @@ class VectorCode(Code):
 class DimensionCode(Code):
     def __init__(self, name: str, options: Dimensions, apart: tuple[str, ...] | None, file: File) -> None:
         super().__init__(name, options, apart)
-        self.file, self._table = file, read_dimensions(file, options.encoding)
+        self.file, self._table = file, read_dimensions(file, options.encoding, options.sheet)
         self.symbols, features = self._table.symbols, self._table.features
         self.labels = tuple(f"{dimension}.{level}" for dimension, level in features)
         dimensions = list(dict.fromkeys(dimension for dimension, _ in features))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from connlang.corpus.reading import ReadOptions
+from connlang.corpus.reading import READER, ReadOptions
 from connlang.corpus.text_options import TextOptions
 from connlang.model import option_types as t
 from connlang.semantics import options as o
@@ -200,7 +200,7 @@ class Join(
         doc='the columns by which a row finds its partner; `[position="zone", ...]` if the names differ',
     )
     reader: str | None = option(
-        o.TEXT, default=None, doc="the column of the readers, if each has their own rows"
+        READER, default=None, doc="the column of the readers, if each has their own rows"
     )
     word: str | None = option(
         o.TEXT, default=None, doc="the column of the words to check, if it is not `word`"
