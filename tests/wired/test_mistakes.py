@@ -89,9 +89,9 @@ def reading(*pairs):
         (reading(("match=0.3", "match=0.3, delay=0")), "reads the last cycle", "0"),
         (reading(("match=0.3", "match=0.3, fixed=1")), "a fixed link has no use for `match`", "0.3"),
         (reading(("match=0.3", "match=0.3, kernel=[1, 2, 1]")), "two layers with `slices`", "[1, 2, 1]"),
-        (reading(("match=0.3", 'match=0.3, by="sound"')), "`lexicon` has no column `sound`", '"sound"'),
+        (reading(("match=0.3", 'match=0.3, column="sound"')), "`lexicon` has no column `sound`", '"sound"'),
         (
-            reading(("mismatch=-0.21", 'mismatch=-0.21, by="kind"')),
+            reading(("mismatch=-0.21", 'mismatch=-0.21, column="kind"')),
             "within a layer has no use for `by`",
             '"kind"',
         ),
@@ -116,7 +116,11 @@ def reading(*pairs):
         (READING + "test t = respond(lexicon, lesion=cut(words -> words, share=0.5))", "is cut whole", "0.5"),
         (NAMING + 'test t = respond(pictures, from=vowel, class="class")', "said alike, but differ", "vowel"),
         (NAMING + "settle (time=8)", "this pulse never comes", "8"),
-        (HEARING + 'link phonemes -> words (match=1, kernel=[1, 1], by="sound")', "an odd count", "[1, 1]"),
+        (
+            HEARING + 'link phonemes -> words (match=1, kernel=[1, 1], column="sound")',
+            "an odd count",
+            "[1, 1]",
+        ),
         (HEARING + "link input -> words (match=1)", "has no unit for", None),
         (
             HEARING + "layer phonemes = bounded(symbols(phoneme), slices=40, decay=0)",

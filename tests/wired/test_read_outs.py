@@ -29,8 +29,8 @@ def test_every_read_out_at_every_cycle(backend):
                 anywhere=activation(letters, "o"),
             p=choice(letters, letter, at=place, scale=5), pair=choice(letters, letter, at=place,
                 among=[letter, rival]),
-            forced=choice(letters, letter, at=place, foil=rival, rate=0.2), slow=choice(words, word,
-                rate=0.1, cycle=9),
+            forced=choice(letters, letter, at=place, foil=rival, take=0.2), slow=choice(words, word,
+                take=0.1, cycle=9),
             first=winner(letters, at=1), spelt=winner(letters, cycle=5), other=winner(words, omit="work"),
             time=time_to(activation(words, word), 0.3), any=time_to(activation(words), 0.1),
                 top=peak(activation(words, word)),
@@ -74,7 +74,7 @@ def test_every_read_out_at_every_cycle(backend):
 
 
 def test_a_row_for_each_item_is_the_last_cycle_of_the_tests_own_time():
-    record = "record=[p=choice(letters, letter, at=place, rate=0.3), a=activation(words, word)]"
+    record = "record=[p=choice(letters, letter, at=place, take=0.3), a=activation(words, word)]"
     short, long = (
         table(f"{READING}{ITEMS}test t = respond(items, {how}, {record})") for how in ("time=7", "per=cycle")
     )

@@ -35,7 +35,7 @@ class LinkOptions(Options, name="link", doc="Weights from every unit of one laye
         o.NUMBER, default=None, doc="into a hand-wired layer: the weight between units that match"
     )
     mismatch: float | None = option(o.NUMBER, default=None, doc="the weight between units that do not")
-    by: str | None = option(
+    column: str | None = option(
         o.TEXT, default=None, doc="the column in which one layer's rows list the other's units"
     )
     kernel: tuple[float, ...] = option(
@@ -58,7 +58,7 @@ class LinkOptions(Options, name="link", doc="Weights from every unit of one laye
         return replace(self, delay=1)
 
 
-OF_WIRING = ("match", "mismatch", "by", "kernel", "squared")
+OF_WIRING = ("match", "mismatch", "column", "kernel", "squared")
 
 
 class BindOptions(

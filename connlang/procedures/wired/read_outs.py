@@ -34,7 +34,7 @@ class LuceChoice(
         doc="the other option of a forced choice; if neither is chosen, it guesses",
     )
     scale: float = option(o.POSITIVE, default="10", doc="the higher, the more surely the most active wins")
-    rate: float = option(
+    take: float = option(
         o.number("a share above 0, and at most 1", 1e-30, 1),
         default="1",
         doc="a is a running mean, which takes this share from each new cycle",
@@ -60,16 +60,16 @@ class OfCourse(RecordOptions):
         return f"{self.kind}({self.of.column_name})"
 
 
-class TimeTo(OfCourse, name="time_to", doc="The first cycle at which a level is reached.", positional=2):
+class TimeTo(OfCourse, name="time_to", doc="The first cycle at which a threshold is reached.", positional=2):
     column = Column(
         "time_to(...)",
         "measure",
-        "The first cycle at which it reaches the level.",
+        "The first cycle at which it reaches the threshold.",
         unit="cycles",
         prominence=2,
     )
 
-    level: float = option(o.NUMBER, doc="the threshold")
+    threshold: float = option(o.NUMBER, doc="the value to reach")
 
 
 class Peak(OfCourse, name="peak", doc="The highest value in any cycle.", positional=1):

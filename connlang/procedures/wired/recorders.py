@@ -143,17 +143,17 @@ class Chance(Recorder):
             rivals = np.broadcast_to(np.arange(len(pool.names)), (len(items), len(pool.names)))
         self._names_read = np.column_stack([*own, rivals])
         self.units = pool.units(self._names_read, self._copies())
-        self._unread = self.first if record.rate < 1 else 0  # a running mean needs the earlier ticks
+        self._unread = self.first if record.take < 1 else 0  # a running mean needs the earlier ticks
         self.first -= self._unread
 
     def course(self, values: Reals, items: Indices) -> Reals:
         record, names = self.record, self._names_read[items]
         a = values.astype(np.float64)
-        if record.rate < 1:
+        if record.take < 1:
             # r = (1 - rate) r + rate × a, from the resting level
             mean = np.array(self.pool.rests or [0.0] * len(self.pool.names))[names]
             for tick in range(a.shape[1]):
-                a[:, tick] = mean = (1 - record.rate) * mean + record.rate * a[:, tick]
+                a[:, tick] = mean = (1 - record.take) * mean + record.take * a[:, tick]
         # P = exp(scale × r) / Σ exp(scale × r), in which each rival counts once
         a = a[:, self._unread :]
         strengths = np.exp(record.scale * (a - a.max(2, keepdims=True)))
@@ -247,7 +247,7 @@ class Summary(Recorder):
         if isinstance(self.summary, Peak):
             highest: Reals = course.max(1, keepdims=True)
             return highest
-        is_reached = course >= self.summary.level
+        is_reached = course >= self.summary.threshold
         return np.where(is_reached.any(1), is_reached.argmax(1) + 1.0, np.nan)[:, None]
 
 

@@ -21,11 +21,11 @@ _CODE_OR_TABLE = Type("the name of a code or corpus", t.CODE.read, refers_to=("c
 
 
 class RowUnits(Options, name="rows", doc="A unit for each row of a table.", positional=2):
-    table: Name = option(t.CORPUS, doc="the table")
+    of: Name = option(t.CORPUS, doc="the table")
     column: str = option(o.TEXT, doc="the column that names the units")
 
     def pool(self, around: Surroundings, is_spelt: bool) -> Pool:
-        lexicon = around.lexicon(self.table)
+        lexicon = around.lexicon(self.of)
         names, rows = lexicon.column(self.column, self.span_of("column")), dict[str, int]()
         for row, name in enumerate(names):
             if not name:
@@ -39,7 +39,7 @@ class RowUnits(Options, name="rows", doc="A unit for each row of a table.", posi
                 )
                 hint = "delete one, or name the units by a column in which the two differ"
                 raise Mistake(f"`{name}` already has a row, {place}", lexicon.spans[row], hint)
-        return Pool(names, "rows", table=self.table.name, column=column_key(self.column), cells=lexicon.cells)
+        return Pool(names, "rows", table=self.of.name, column=column_key(self.column), cells=lexicon.cells)
 
 
 class SymbolUnits(

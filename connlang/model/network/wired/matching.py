@@ -59,7 +59,7 @@ def wired_link(
 def _matches(sender: _End, receiver: _End, options: LinkOptions, around: Surroundings) -> Matches | None:
     """Return the matches across a link, or None within one layer, where a unit matches only itself."""
     if sender.name == receiver.name:
-        if stated := options.first_given("by", "kernel"):
+        if stated := options.first_given("column", "kernel"):
             hint = "there a unit matches itself alone, and `covers` says which units overlap"
             raise Mistake(f"a link within a layer has no use for `{stated}`", options.span_of(stated), hint)
         return None
@@ -91,7 +91,7 @@ def _match_by_name(first: Pool, second: Pool, options: LinkOptions) -> bool:
     """Return whether two layers have the same units, and no table or code says which of them match."""
     pairs = (first, second), (second, first)
     is_told = any(_lists_own_column(*pair) or _has_own_features(*pair) for pair in pairs)
-    return options.by is None and not is_told and set(first.names) == set(second.names)
+    return options.column is None and not is_told and set(first.names) == set(second.names)
 
 
 def _part_and_whole(sender: _End, receiver: _End, options: LinkOptions) -> tuple[_End, _End]:
@@ -101,17 +101,19 @@ def _part_and_whole(sender: _End, receiver: _End, options: LinkOptions) -> tuple
     pairs = (sender, receiver), (receiver, sender)
     of_rows = [pair for pair in pairs if pair[1].pool.origin == "rows"]
     if len(of_rows) == 2:
-        of_rows = [pair for pair in of_rows if column_key(options.by or "") in pair[1].pool.cells]
+        of_rows = [pair for pair in of_rows if column_key(options.column or "") in pair[1].pool.cells]
         if len(of_rows) != 1:
             message = f"both `{sender.name}` and `{receiver.name}` are rows, so either could list the other"
-            raise Mistake(message, options.span_of("by"), 'name a column that only one has: `by="..."`')
+            raise Mistake(
+                message, options.span_of("column"), 'name a column that only one has: `column="..."`'
+            )
     if of_rows:
         return of_rows[0]
-    if options.by is not None:
+    if options.column is not None:
         message = (
-            f"`by` names a column, but neither `{sender.name}` nor `{receiver.name}` is `rows` of a table"
+            f"`column` names a column, but neither `{sender.name}` nor `{receiver.name}` is `rows` of a table"
         )
-        raise Mistake(message, options.span_of("by"))
+        raise Mistake(message, options.span_of("column"))
     for part, whole in pairs:
         if _has_own_features(whole.pool, part.pool):
             return part, whole
@@ -150,9 +152,9 @@ def _by_code(part: _End, whole: _End, options: LinkOptions, around: Surroundings
 def _by_column(part: _End, whole: _End, options: LinkOptions, around: Surroundings) -> Matches:
     """Return the parts that each row's cell lists or, if the parts have copies, is spelt with."""
     is_own_column = _lists_own_column(whole.pool, part.pool)
-    column = options.by or (part.pool.column if is_own_column else whole.pool.column) or ""
+    column = options.column or (part.pool.column if is_own_column else whole.pool.column) or ""
     lexicon = around.lexicon(Name(options.place, whole.pool.table or ""))
-    cells = lexicon.column(column, options.span_of("by"))
+    cells = lexicon.column(column, options.span_of("column"))
     lacking = f"the layer `{part.name}` has no unit for"
     if part.pool.code and part.pool.origin == "symbols":
         lacking = f"the layer `{part.name}` has no unit, with features from `{part.pool.code}`, for"

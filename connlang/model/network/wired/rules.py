@@ -78,7 +78,7 @@ class Interactive(LayerOptions):
             rest = o.read_value("rest", o.NUMBER, self.rest, around.parameters)
             self.check_rest(rest, self.span_of("rest"))
             return (rest,) * len(pool.names)
-        lexicon = around.lexicon(self.of.table)
+        lexicon = around.lexicon(self.of.of)
         rests = lexicon.numbers(self.rest, around.parameters, around.vocabulary)
         is_one_level = len(set(rests)) == 1
         for rest, span in zip(rests, lexicon.spans, strict=True):
