@@ -41,7 +41,7 @@ include "naming_network"
 corpus lexicon_file = read("lexicon.csv")
 param lexicon = lexicon_file
 corpus shown = table(columns=["picture"], rows=[["cat"]])
-test t = respond(shown, from=[onset, vowel, coda], class="class", repeats={trials})
+test t = respond(shown, layer=[onset, vowel, coda], class="class", repeats={trials})
 """
 MEASURED = """
 import json, sys, time, warnings

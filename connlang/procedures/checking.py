@@ -89,7 +89,7 @@ class TestOptions(Options):
         """Whether it tests what the network was made to do, and so scores items that a user brings later."""
         return False
 
-    def like(self, others: Iterable[TestOptions]) -> TestOptions:
+    def like(self, others: Iterable[TestOptions], network: LoweredNetwork) -> TestOptions:
         """Returns these options with whatever the model's own tests say about how its answer is read."""
         return self
 

@@ -207,7 +207,7 @@ class Predict(
                 hint = "a target that copies the last tick needs sentences; use `copy(L, delay=0)`"
                 raise Mistake("this network has nothing to predict", self.span, hint)
             if self.layer:
-                raise Mistake("on patterns, every layer with a target has its rows", self.layer.span)
+                raise Mistake("on patterns, every layer with a target has its rows", self.span_of("layer"))
             return (*_PATTERNS, POSITION) if checker.network.tick == "pattern" else _PATTERNS
         if isinstance(target.options, LabelTarget):
             return *WORD_ROWS, _LABEL, PREDICTED.but(spelling=None), CORRECT

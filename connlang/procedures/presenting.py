@@ -51,7 +51,14 @@ class Presenting(ItemTestOptions):
     rate: float | None = option(
         o.NOT_NEGATIVE, default=None, doc="adaptation: it learns from each item before the next"
     )
-    layer: Name | None = option(t.LAYER, default=None, doc="the layer to score, if several have a target")
+    layer: Name | tuple[Name, ...] | None = option(
+        t.LAYER, default=None, doc="the layer to score, if several have a target"
+    )
+
+    @property
+    def answering(self) -> tuple[Name, ...]:
+        """The layers that `layer` names. Only the response of a hand-wired network can come from several."""
+        return (self.layer,) if isinstance(self.layer, Name) else self.layer or ()
 
     @property
     def layers(self) -> tuple[Name, ...]:
@@ -84,8 +91,8 @@ class Presenting(ItemTestOptions):
             for name, each in network.graph.targets.items()
             if isinstance(each.options, self.scores)
         }
-        if self.layer:
-            return suited.get(self.layer.name)
+        if self.answering:
+            return suited.get(self.answering[0].name)
         return suited.get(network.output or "") or next(iter(suited.values()), None)
 
     def checked_target(self, checker: TestChecker, hint: str) -> Target:
@@ -94,10 +101,12 @@ class Presenting(ItemTestOptions):
         checker.require_stated_message(self, "the message gives the next word away")
         if self.rate is not None and self.after:
             raise Mistake("a test either adapts or is primed, not both", self.span_of("rate"))
-        if self.layer:
-            checker.scope.find(self.layer, "layer", network.graph.layers)
+        if len(self.answering) > 1:
+            raise Mistake("only a hand-wired network responds from several layers", self.span_of("layer"))
+        for layer in self.answering:
+            checker.scope.find(layer, "layer", network.graph.layers)
         if (target := self.scored(network)) is None:
-            owner = f"the layer `{self.layer}`" if self.layer else "this network"
+            owner = f"the layer `{self.answering[0]}`" if self.answering else "this network"
             raise Mistake(f"{owner} has nothing to {self.kind}", self.span_of("layer"), hint)
         return target
 

@@ -54,7 +54,7 @@ _STILL_MOVING = (
     "which are therefore too low. Give the test more `time`"
 )
 
-_OF_WIRED = ("per", "from", "omit", "answer", "class")
+_OF_WIRED = ("per", "omit", "answer", "class")
 _FORMS = (
     Column("target", "text", "The right answers.", is_of_items=True),
     RESPONSE,
@@ -77,6 +77,11 @@ class Respond(
     record: Mapping[Name, RecordOptions] = option(
         records_of(*OF_HEARING, *OF_CYCLES), default="[]", doc="more columns; `NAME=` names one"
     )
+    layer: Name | tuple[Name, ...] | None = option(
+        o.list_of(t.LAYER, "a layer or, if they are hand-wired, a list"),
+        default=None,
+        doc="where the response is read; by default the first with a target, or the last of `rows`",
+    )
     time: float | None = option(
         o.POSITIVE, default=None, doc="how long it may settle; by default as `settle` says"
     )
@@ -88,11 +93,6 @@ class Respond(
     )
 
     per: str = option(o.keyword("item", "cycle"), default="item", doc="hand-wired: what has a row")
-    from_: tuple[Name, ...] = option(
-        o.list_of(t.LAYER, "a layer or a list"),
-        default="[]",
-        doc="hand-wired: the layers whose most active units are the response; by default the last of `rows`",
-    )
     omit: tuple[Literal, ...] = option(
         OMITTED, default="[]", doc="hand-wired: units that are never the response"
     )
@@ -110,9 +110,11 @@ class Respond(
         has_forms = any(isinstance(each.options, FormTarget) for each in network.graph.targets.values())
         return network.tick == "moment" or (network.tick == "item" and has_forms)
 
-    def like(self, others: Iterable[TestOptions]) -> Respond:
+    def like(self, others: Iterable[TestOptions], network: LoweredNetwork) -> Respond:
+        if not network.graph.wired:
+            return self
         first = next((each for each in others if isinstance(each, Respond)), self)
-        return replace(self, from_=first.from_, omit=first.omit, class_=first.class_)
+        return replace(self, layer=first.layer, omit=first.omit, class_=first.class_)
 
     def unused_names(self, network: LoweredNetwork) -> set[str]:
         unused = (*_FORMS[:1], LOSS, _RT) if network.graph.wired else (CYCLE, RESPONSE_CLASS)

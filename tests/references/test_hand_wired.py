@@ -127,7 +127,7 @@ def test_naming_with_noise(shared, here, backend, setting):
     for neighbourhood, trials in (1, 16_000), (2, 4_000):
         text = naming_text(row.s, row.p, neighbourhood) + (
             'corpus cat = table(columns=["picture"], rows=[["cat"]])\n'
-            f'test t = respond(cat, from=[onset, vowel, coda], class="class", repeats={trials})'
+            f'test t = respond(cat, layer=[onset, vowel, coda], class="class", repeats={trials})'
         )
         classes += list(network(here, text, backend).test("t")["class"])
     expected = row.iloc[3:] / row.trials

@@ -107,14 +107,18 @@ def reading(*pairs):
         (READING + "layer out = logistic(2)\nlink words -> out (match=1)", "`out` is `logistic`", "1"),
         (READING + "test t = predict(lexicon)", "is tested by `respond`", "predict"),
         (READING + "test t = respond(lexicon, layer=words)", "no use for `layer`", "words"),
-        (READING + "test t = respond(lexicon, from=page)", "only shows the input", "page"),
+        (READING + "test t = respond(lexicon, layer=page)", "only shows the input", "page"),
         (READING + 'test t = respond(lexicon, omit="wrok")', "has no unit `wrok`", '"wrok"'),
         (READING + "test t = respond(lexicon, record=error(words))", "cannot be recorded", "error"),
         (READING + 'test t = respond(lexicon, record=choice(letters, "k"))', "at one slot", "choice"),
         (READING + "test t = respond(lexicon, record=winner(words, cycle=21))", "ends with cycle 20", "21"),
         (READING + "test t = respond(lexicon, record=winner(words, at=1))", "no use for `at`", "1"),
         (READING + "test t = respond(lexicon, lesion=cut(words -> words, share=0.5))", "is cut whole", "0.5"),
-        (NAMING + 'test t = respond(pictures, from=vowel, class="class")', "said alike, but differ", "vowel"),
+        (
+            NAMING + 'test t = respond(pictures, layer=vowel, class="class")',
+            "said alike, but differ",
+            "vowel",
+        ),
         (NAMING + "settle (time=8)", "this pulse never comes", "8"),
         (
             HEARING + 'link phonemes -> words (match=1, kernel=[1, 1], column="sound")',
@@ -154,5 +158,5 @@ def test_a_column_that_may_be_a_misnamed_display_is_told():
 def test_a_class_that_no_response_can_have_is_told():
     with pytest.warns(connlang.ConnlangWarning, match='`class` is never "jobs"'):
         connlang.loads(
-            READING + 'test t = respond(lexicon, class="kind")\nresult d = distance(t.class, from=[jobs=1])'
+            READING + 'test t = respond(lexicon, class="kind")\nresult d = distance(t.class, layer=[jobs=1])'
         )

@@ -100,7 +100,7 @@ def test_a_tie_is_no_answer():
 
 def test_a_response_is_classed_by_the_row_that_it_spells():
     rows = table(
-        NAMING + 'test t = respond(pictures, from=[onset, vowel, coda], class="class", '
+        NAMING + 'test t = respond(pictures, layer=[onset, vowel, coda], class="class", '
         'answer="picture", repeats=600)'
     )
     known = {"k ae t": "correct", "d o g": "semantic", "m ae t": "formal", "r ae t": "mixed"}
@@ -149,7 +149,7 @@ def test_distance_is_of_the_shares_of_all_subjects():
     run, found = results(
         replaced(NAMING, ("param lexicon = with_rat", ""))
         + """subjects (count=5)
-        test t = respond(pictures, from=[onset, vowel, coda], class="class", repeats=100)
+        test t = respond(pictures, layer=[onset, vowel, coda], class="class", repeats=100)
         param patient = [correct=39, semantic=7, formal=9, mixed=1, unrelated=3, nonword=8]
         result whole = distance(t.class, from=patient)
         result some = distance(t.class, repeat > 50, from=[correct=0.5, mixed=0.5])"""

@@ -14,7 +14,7 @@ from tests.wired.support import HEARING, NAMING, READING
 MODELS = {
     "reading": READING + "test t = respond(lexicon, record=[time=time_to(activation(words, word), 0.3)])",
     "hearing": HEARING + 'test t = respond(lexicon, omit="-", answer="word")',
-    "naming": NAMING + 'test t = respond(pictures, from=[onset, vowel, coda], class="class", repeats=20)',
+    "naming": NAMING + 'test t = respond(pictures, layer=[onset, vowel, coda], class="class", repeats=20)',
 }
 
 

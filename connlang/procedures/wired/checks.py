@@ -52,7 +52,6 @@ def wired_columns(options: Respond, corpus: CorpusSource, checker: TestChecker) 
     """Check the options of `respond` for a hand-wired network, and return its columns."""
     graph = checker.network.graph
     reasons = {
-        "layer": "write `from=`",
         "settled": "record a `time_to(...)`",
         "step": "it goes in whole cycles",
         "rate": "it does not learn",

@@ -49,11 +49,11 @@ class Plan:
         assert graph.settle is not None
         time = options.time or graph.settle.time
         self.cycles = Cycles(ticks_in(time, 1, options.span_of("time")), options.per == "cycle")
-        layers = options.from_ or (Name(options.place, responding_layer(graph)),)
+        layers = options.answering or (Name(options.place, responding_layer(graph)),)
         for layer in layers:
             if pool_of(layer, graph) is not graph.wired.get(layer.name):
                 raise Mistake(f"`{layer}` only shows the input, so it gives no response", layer.span)
-        self.responses = Responses(graph, [layer.name for layer in layers], options.span_of("from"))
+        self.responses = Responses(graph, [layer.name for layer in layers], options.span_of("layer"))
         self.speakers = [
             MostActive(Winner(layer=layer, omit=omitted), graph.wired[layer.name], items, self.cycles)
             for layer, omitted in zip(layers, _shared_out(options, layers, graph), strict=True)
