@@ -63,7 +63,7 @@ class OwnItems:
         # `predict` comes first and suits every network, so the last that suits is the most particular.
         *_, kind = (each for each in PROCEDURES.values() if each.suits(simulation.network))
         options = bind_options(kind, arguments, Parameters({}), span)
-        options = options.like(test.options for test in simulation.tests.values())
+        options = options.like((test.options for test in simulation.tests.values()), simulation.network)
         return check_extra_test(simulation, "items", options, {"items": FileCorpus("items", span, corpus)})
 
 
