@@ -9,9 +9,9 @@ from itertools import product
 from connlang.base import limits
 from connlang.base.errors import Mistake, listing, suggest
 from connlang.claims.factors import TIMES, Factors
-from connlang.claims.statistics.distance import Distance
 from connlang.claims.statistics.effect import Difference
 from connlang.claims.statistics.registry import OF_CLAIMS, OF_ROWS, STATISTICS
+from connlang.claims.statistics.rmsd import Rmsd
 from connlang.semantics.expressions import FUNCTIONS, Parameters, rewrite
 from connlang.semantics.options import bind_options
 from connlang.syntax.value_nodes import (
@@ -130,7 +130,7 @@ class Speller(Factors):
             for each in call.arguments
         ]
         arguments = [
-            each.with_value(self.parameters.resolve(each.value)) if each.name == "from" else each
+            each.with_value(self.parameters.resolve(each.value)) if each.name == "against" else each
             for each in arguments
         ]
         first = OF_ROWS[call.name].measures
@@ -303,7 +303,7 @@ class Speller(Factors):
         return formula
 
     def as_means(self, formula: Expression) -> Expression:
-        """Returns the filled formula with each `effect`, `interaction` and `distance` in terms of means."""
+        """Returns the filled formula with each `effect`, `interaction` and `rmsd` in terms of means."""
 
         def change(part: Expression) -> Expression | None:
             if not (isinstance(part, Call) and part.name in OF_ROWS):
@@ -322,7 +322,7 @@ class Speller(Factors):
                 for each in part.arguments
                 if not any(each is factor for factor in factors)
             )
-            if isinstance(options, Distance):
+            if isinstance(options, Rmsd):
                 return options.as_means(Call(part.span, part.name, rest))
             return self._difference(Call(part.span, "mean" if factors else part.name, rest), factors)
 

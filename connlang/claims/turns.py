@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from connlang.base.errors import Mistake
-from connlang.claims.statistics.largest_change import LargestChange
+from connlang.claims.statistics.largest_rise import LargestRise
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.claims.tally import Tally
 from connlang.procedures.checking import Test
@@ -19,7 +19,7 @@ def refuse_mixed_turns(tally: Tally, test: Test) -> None:
     mentions = [part for each in tally.expressions for part in _names(each) if part.name == column]
     is_of_items = all(test.columns[each.name].is_of_items for each in _names(tally.measure))
     ways = f'add `{column} == "{INTACT}"` for the intact network, or `by={column}` for each lesion'
-    if issubclass(OF_ROWS[tally.statistic], LargestChange):
+    if issubclass(OF_ROWS[tally.statistic], LargestRise):
         if mentions:
             message = f"`{tally.statistic}` compares all the lesions of `{test.name}` with the intact network"
             raise Mistake(message, mentions[0].span, "to compare fewer, list them in the lesion's `units`")

@@ -193,7 +193,8 @@ test t = predict(heard)
 variant turns {
 test t = predict(heard, lesion=silence(hidden, each=unit))
 result rise = largest_rise(t.loss, position > 1)
-result fall = largest_fall(t.probability)
+result fall = largest_rise(-t.probability)
+result errors = largest_rise(not t.correct)
 result intact = mean(t.loss, silenced == "(none)", over=items)
 result alone = mean(plain.loss, over=items)
 result lagged = mean(lag(t.loss), silenced == 2)
@@ -226,6 +227,9 @@ def test_the_largest_change_is_that_of_each_subjects_own_costliest_unit(run):
     rises = changes(last_rows(run).query("position > 1"), "loss")
     assert rises.idxmax(axis=1).nunique() > 1
     assert result(run, "rise")["value"] == pytest.approx(rises.max(axis=1).mean())
+    assert result(run, "errors")["value"] == pytest.approx(
+        -changes(last_rows(run), "correct").min(axis=1).mean()
+    )
     assert result(run, "fall")["value"] == pytest.approx(
         -changes(last_rows(run), "probability").min(axis=1).mean()
     )

@@ -151,8 +151,8 @@ def test_distance_is_of_the_shares_of_all_subjects():
         + """subjects (count=5)
         test t = respond(pictures, layer=[onset, vowel, coda], class="class", repeats=100)
         param patient = [correct=39, semantic=7, formal=9, mixed=1, unrelated=3, nonword=8]
-        result whole = distance(t.class, from=patient)
-        result some = distance(t.class, repeat > 50, from=[correct=0.5, mixed=0.5])"""
+        result whole = rmsd(t.class, against=patient)
+        result some = rmsd(t.class, repeat > 50, against=[correct=0.5, mixed=0.5])"""
     )
     rows = run.tests["t"]
     shares = rows["class"].value_counts(normalize=True)[
@@ -171,7 +171,7 @@ def test_each_variant_has_its_own_profile():
         + """test t = respond(lexicon, class="kind")
         param profile = [job=1, speech=1, tool=1, state=1]
         variant other { param profile = [job=1, speech=0, tool=0, state=0] }
-        result d = distance(t.class, from=profile, by=variant)"""
+        result d = rmsd(t.class, against=profile, by=variant)"""
     )
     assert list(found.value) == pytest.approx([0, np.sqrt((0.75**2 + 3 * 0.25**2) / 4)])
 

@@ -8,13 +8,13 @@ from connlang.claims.statistic import Statistic
 from connlang.claims.statistics import (
     consistency,
     cor,
-    distance,
     effect,
     fitted,
-    largest_change,
+    largest_rise,
     lower,
     mean,
     of_claims,
+    rmsd,
     spearman,
     throughout,
 )
@@ -32,9 +32,8 @@ OF_ROWS: Mapping[str, type[Statistic]] = by_kind(
     lower.Lower,
     effect.Effect,
     effect.Interaction,
-    distance.Distance,
-    largest_change.LargestRise,
-    largest_change.LargestFall,
+    rmsd.Rmsd,
+    largest_rise.LargestRise,
 )
 OF_CLAIMS = by_kind(of_claims.Reliable, of_claims.Share, of_claims.First)
 STATISTICS: Mapping[str, type[Options]] = {**OF_ROWS, **OF_CLAIMS}
