@@ -15,8 +15,7 @@ from connlang.claims.claim import Query
 from connlang.claims.fit_records import FitRecord, mean_fits
 from connlang.claims.intervals import Shifts, Variance, one_way, summed, two_way
 from connlang.claims.networks import Checkpoint, originals
-from connlang.claims.statistic import ITEMS, SUBJECTS
-from connlang.claims.statistics.consistency import Consistency, consistencies, leverage, obstacle
+from connlang.claims.statistic import ITEMS, SUBJECTS, AcrossSubjects, Statistic
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.claims.tally import TalliedCell
 from connlang.ir.arrays import Indices, Reals
@@ -38,24 +37,22 @@ class Sample:
 
     @cached_property
     def _cells(self) -> dict[int, list[TalliedCell]]:
-        key, of_no_rows = (
-            self.query.tally.key,
-            TalliedCell(OF_ROWS[self.query.tally.statistic].of_no_rows, 0, 0),
-        )
+        key, statistic = self.query.tally.key, self._statistic
+        of_no_rows = TalliedCell(statistic.of_no_rows, 0, 0)
         cells = {
             subject: [each.tallies[key].cells.get(self.cell, of_no_rows) for each in own]
             for subject, own in self.checkpoints.items()
         }
-        return _set_side_by_side(cells) if self._is_across_subjects else cells
+        return _set_side_by_side(statistic, cells) if issubclass(statistic, AcrossSubjects) else cells
 
     @property
-    def _is_across_subjects(self) -> bool:
-        return OF_ROWS[self.query.tally.statistic] is Consistency
+    def _statistic(self) -> type[Statistic]:
+        return OF_ROWS[self.query.tally.statistic]
 
     @property
     def leverage(self) -> float:
         """How much further a subject moves the value than it would move a mean."""
-        return leverage(len(self.values)) if self._is_across_subjects else 1
+        return self._statistic.leverage(len(self.values))
 
     @cached_property
     def values(self) -> dict[int, float]:
@@ -130,7 +127,7 @@ class Sample:
 
     @property
     def _is_by_items(self) -> bool:
-        return self.query.over == (ITEMS,) and OF_ROWS[self.query.tally.statistic].is_average
+        return self.query.over == (ITEMS,) and self._statistic.is_average
 
     def _parts(self) -> list[tuple[int, TalliedCell, int]]:
         """Returns each cell that has a value, with its subject and the number of that subject's cells."""
@@ -156,16 +153,18 @@ class Sample:
         return subjects, Shifts(np.concatenate([each.units for _, each, _ in parts]), sizes)
 
 
-def _set_side_by_side(cells: Mapping[int, Sequence[TalliedCell]]) -> dict[int, list[TalliedCell]]:
-    """Returns the cells with each subject's consistency with the others, checkpoint by checkpoint."""
+def _set_side_by_side(
+    statistic: type[AcrossSubjects], cells: Mapping[int, Sequence[TalliedCell]]
+) -> dict[int, list[TalliedCell]]:
+    """Returns the cells with each subject's value beside the others, checkpoint by checkpoint."""
     found = {subject: list(own) for subject, own in cells.items()}
     for n in range(max(map(len, cells.values()), default=0)):
         ranked = {subject: each for subject, own in cells.items() if own and (each := own[n].ranked)}
-        if cause := obstacle(list(ranked.values())):
+        if cause := statistic.obstacle(list(ranked.values())):
             for own in filter(None, found.values()):
                 own[n] = replace(own[n], notes=(cause,))
             continue
-        for subject, value in zip(ranked, consistencies(list(ranked.values())), strict=True):
+        for subject, value in zip(ranked, statistic.side_by_side(list(ranked.values())), strict=True):
             found[subject][n] = replace(found[subject][n], value=value)
     return found
 

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from connlang.base.errors import Diagnostics
+from connlang.claims.ranks import RankedPairs
 from connlang.ir.arrays import Indices, Reals
 from connlang.model import option_types as t
 from connlang.procedures.checking import Test
@@ -100,6 +101,33 @@ class Statistic(Options):
     def value(count: Reals, sums: Reals) -> Reals:
         """Returns the value for each of several samples, from its count [samples] and its sums of terms."""
         return sums[:, 0] / count
+
+    @staticmethod
+    def leverage(subjects: int) -> float:
+        """Returns how much further one of so many subjects moves the value than it would move a mean."""
+        return 1
+
+
+class AcrossSubjects(Statistic):
+    """A statistic in which a subject has no value until its ranks are set beside the others'."""
+
+    is_average = False
+    can_run_over = (SUBJECTS,)
+
+    @staticmethod
+    def ranked(numbers: Reals, keys: RowKeys) -> RankedPairs | None:
+        """Returns what one subject keeps of its rows, or None if it has nothing to compare."""
+        raise NotImplementedError
+
+    @staticmethod
+    def obstacle(subjects: Sequence[RankedPairs]) -> str | None:
+        """Returns why these subjects cannot be compared, if they cannot."""
+        raise NotImplementedError
+
+    @staticmethod
+    def side_by_side(subjects: Sequence[RankedPairs]) -> list[float]:
+        """Returns each subject's value."""
+        raise NotImplementedError
 
 
 def repeated_columns(measures: Sequence[Expression], test: Test) -> list[Expression]:

@@ -14,8 +14,8 @@ import numpy as np
 from connlang.claims.fit_records import FitRecord
 from connlang.claims.fitting import fitted
 from connlang.claims.intervals import Shifts
-from connlang.claims.statistic import Statistic
-from connlang.claims.statistics.consistency import Consistency, RankedPairs
+from connlang.claims.ranks import RankedPairs
+from connlang.claims.statistic import AcrossSubjects, Statistic
 from connlang.claims.statistics.fitted import Regression
 from connlang.claims.statistics.registry import OF_ROWS
 from connlang.corpus.items import Cell
@@ -169,10 +169,8 @@ def _cell(
     is_filled = ~np.isnan(terms).any(1)
     terms = terms[is_filled]
     filled, empty = len(terms), is_filled.size - len(terms)
-    if statistic is Consistency:
-        pairs = rows.keys.of(own).pairs
-        assert pairs is not None
-        return TalliedCell(None, filled, empty, levels, ranked=RankedPairs.of(numbers[:, 0], pairs))
+    if issubclass(statistic, AcrossSubjects):
+        return TalliedCell(None, filled, empty, levels, ranked=statistic.ranked(numbers, rows.keys.of(own)))
     if not (tally.items and filled):
         (value,) = statistic.value(np.array([float(filled)]), terms.sum(0, keepdims=True))
         return TalliedCell(_known(value), filled, empty, levels)

@@ -53,11 +53,13 @@ DEVICE_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
 class TestOptions(Options):
     """The options that every test has. A subclass is a procedure's, and checks what is its own.
 
-    `hears_items` says that the network is given the items' sentences. `catalogue` has every column that the
-    procedure can compute, under the headings by which the manual lists them.
+    `hears_items` says that the network is given the items' sentences, and `has_pairs` that a row is of two
+    items. `catalogue` has every column that the procedure can compute, under the headings by which the manual
+    lists them.
     """
 
     hears_items: ClassVar[bool] = True
+    has_pairs: ClassVar[bool] = False
     catalogue: ClassVar[Mapping[str, Sequence[Column]]] = {}
 
     corpus: Name = option(t.CORPUS, doc="the items")

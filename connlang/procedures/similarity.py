@@ -68,6 +68,7 @@ class Similarity(
     doc="Finds the distances between a layer's states: a row for each pair of different items.",
     positional=1,
 ):
+    has_pairs = True
     catalogue: ClassVar = {
         "a row for each pair": (
             *(_of(each, n) for n in ("item", "sentence") for each in _OF_EACH),

@@ -13,7 +13,6 @@ from connlang.claims.statistic import ITEMS, SUBJECTS, Statistic, repeated_colum
 from connlang.model import option_types as t
 from connlang.model.column_scope import ColumnScope
 from connlang.procedures.checking import Test
-from connlang.procedures.similarity import Similarity
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters, references
 from connlang.semantics.options import option
@@ -103,7 +102,7 @@ class Fitted(Statistic):
 
     @classmethod
     def check(cls, measures: Sequence[Expression], test: Test, diagnostics: Diagnostics) -> None:
-        if isinstance(test.options, Similarity):
+        if test.options.has_pairs:
             message = (
                 f"the rows of `{test.name}` are pairs that share items, which a regression cannot allow for"
             )

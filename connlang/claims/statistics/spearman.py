@@ -6,12 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from connlang.claims.ranks import ranks_of
 from connlang.claims.statistic import Observations
 from connlang.claims.statistics.cor import Cor
 from connlang.ir.arrays import Reals
 from connlang.tables.keys import RowKeys
-
-_DIGITS = 32  # binary ones; numbers that agree in so many are tied, as 0.3 - 0.2 and 0.2 - 0.1 are
 
 
 class Spearman(
@@ -42,12 +41,3 @@ class Spearman(
             moved -= moved.mean(0)
             terms[is_whole] = z[:, :, None] * z[:, None, :] + moved + moved.transpose(0, 2, 1)
         return Observations(np.arange(len(numbers)), terms.reshape(len(numbers), size**2))
-
-
-def ranks_of(numbers: Reals) -> Reals:
-    """Returns each number's rank from 1. Those that are tied share their mean rank."""
-    fraction, exponent = np.frexp(numbers)
-    rounded = np.ldexp(np.round(np.ldexp(fraction, _DIGITS)), exponent - _DIGITS)
-    _, level, counts = np.unique(rounded, return_inverse=True, return_counts=True)
-    ranks: Reals = (counts.cumsum() - (counts - 1) / 2)[level]
-    return ranks
