@@ -137,7 +137,11 @@ class Speller(Factors):
         for place in range(first, min(first + OF_ROWS[call.name].factors, len(arguments))):
             if isinstance(held := self.parameters.resolve(arguments[place].value), List):
                 arguments[place] = replace(arguments[place], value=held)
-        lists = [each.value for each in arguments if each.name is None and self._named_list(each.value)]
+        unnamed = [each.value for each in arguments if each.name is None]
+        for condition in filter(self._named_list, unnamed[first + OF_ROWS[call.name].factors :]):
+            hint = f"for a cell for each of its entries, write `by={condition}`"
+            raise Mistake(f"`{condition}` is a named list, and no one condition", condition.span, hint)
+        lists = list(filter(self._named_list, unnamed))
         written = self._written_factors(call)
         rest = [each for each in lists if self.factor_name(each) not in map(self.factor_name, written)]
         return self._with_factors(replace(call, arguments=tuple(arguments)), [*rest, *written])

@@ -78,7 +78,7 @@ class Respond(
         records_of(*OF_HEARING, *OF_CYCLES), default="[]", doc="more columns; `NAME=` names one"
     )
     layer: Name | tuple[Name, ...] | None = option(
-        o.list_of(t.LAYER, "a layer or, if they are hand-wired, a list"),
+        t.LAYER | o.list_of(t.LAYER, "a list of hand-wired layers"),
         default=None,
         doc="where the response is read; by default the first with a target, or the last of `rows`",
     )

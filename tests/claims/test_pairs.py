@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 from connlang.claims.networks import Checkpoint, History
-from connlang.claims.statistics.spearman import ranks_of
+from connlang.claims.ranks import ranks_of
 from connlang.claims.tally import tallied
 from connlang.claims.verdicts import measure
 from connlang.tables.keys import PairKeys, RowKeys

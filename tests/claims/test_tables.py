@@ -201,6 +201,7 @@ def test_a_published_value_with_no_cell_is_named():
             "param position = 2\nparam m = [x=position > 1]\nresult b = mean(t.loss, by=m)",
             "could mean 2 different things",
         ),
+        ("param m = [x=position > 1]\nresult b = mean(t.loss, m)", "write `by=m`"),
         ("result b = count(t.loss, over=items)", "can run over `subjects`"),
         ("result b = mean(lag(t.loss, 0))", "`rows` must be a whole number"),
     ],

@@ -92,7 +92,7 @@ def reading(*pairs):
         (reading(("match=0.3", 'match=0.3, column="sound"')), "`lexicon` has no column `sound`", '"sound"'),
         (
             reading(("mismatch=-0.21", 'mismatch=-0.21, column="kind"')),
-            "within a layer has no use for `by`",
+            "within a layer has no use for `column`",
             '"kind"',
         ),
         (
@@ -106,7 +106,7 @@ def reading(*pairs):
         (READING + 'target words = columns("base")', "nothing to learn from a target", "words"),
         (READING + "layer out = logistic(2)\nlink words -> out (match=1)", "`out` is `logistic`", "1"),
         (READING + "test t = predict(lexicon)", "is tested by `respond`", "predict"),
-        (READING + "test t = respond(lexicon, layer=words)", "no use for `layer`", "words"),
+        (READING + "test t = respond(lexicon, settled=0.5)", "no use for `settled`", "0.5"),
         (READING + "test t = respond(lexicon, layer=page)", "only shows the input", "page"),
         (READING + 'test t = respond(lexicon, omit="wrok")', "has no unit `wrok`", '"wrok"'),
         (READING + "test t = respond(lexicon, record=error(words))", "cannot be recorded", "error"),
@@ -158,5 +158,5 @@ def test_a_column_that_may_be_a_misnamed_display_is_told():
 def test_a_class_that_no_response_can_have_is_told():
     with pytest.warns(connlang.ConnlangWarning, match='`class` is never "jobs"'):
         connlang.loads(
-            READING + 'test t = respond(lexicon, class="kind")\nresult d = distance(t.class, layer=[jobs=1])'
+            READING + 'test t = respond(lexicon, class="kind")\nresult d = rmsd(t.class, against=[jobs=1])'
         )
