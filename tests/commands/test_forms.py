@@ -20,6 +20,12 @@ def test_each_form_has_what_its_pass_adds(form, present, absent):
     assert (ending.status, present in ending.out, absent in ending.out) == (0, True, False)
 
 
+@pytest.mark.parametrize(("form", "present"), [("schedule", "forward, tick by tick"), ("llvm", "define")])
+def test_a_network_that_never_learns_has_the_forms_of_its_forward_pass(form, present):
+    ending = command("compile", "foygel2000", "--show", form)
+    assert (ending.status, present in ending.out) == (0, True)
+
+
 def test_forms_are_refused_where_there_are_none(here):
     (here / "still.conn").write_text(
         'corpus c = sentences("a .")\nlayer a = previous_word()', encoding="utf-8"
