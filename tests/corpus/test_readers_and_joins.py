@@ -198,7 +198,7 @@ def test_columns_may_have_other_names_and_words_other_punctuation():
 def test_norms_join_by_word_facts_of_readers_by_reader_and_ratings_by_item():
     corpora = """
         corpus a = read("times.csv", format=words, reader="who")
-        corpus b = join(a, "norms.csv", on="word")
+        corpus b = join(a, "norms.csv", on="word", reader=none)
         corpus d = join(b, "people.csv", on="who")
         corpus c = join(d, "ratings.csv", on="item")
     """

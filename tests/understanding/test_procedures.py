@@ -57,6 +57,12 @@ def test_change_is_the_distance_from_the_last_tick():
     assert_allclose(table["change(output)"][1:4], 1 - (units[1:] * units[:-1]).sum(1))
 
 
+def test_a_trained_network_responds_from_one_layer():
+    assert len(network(FORMS + "test t = respond(heard, layer=[output])").test("t")) == 3
+    with pytest.raises(connlang.Mistake, match="only a hand-wired network responds from several"):
+        network(FORMS + "test t = respond(heard, layer=[output, hidden])")
+
+
 def test_a_response_is_read_back_by_slots():
     net = network(FORMS + "test t = respond(heard)\nresult r = mean(t.correct.2)")
     net.weights.update({"hidden->output": 0, "bias->output": [-1, 1, -3, -2, -1]})

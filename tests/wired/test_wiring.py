@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import openpyxl
 import pytest
 
 from connlang.corpus.graded import graded_symbols
@@ -187,6 +188,18 @@ def test_a_chart_has_every_level_of_a_scale_and_else_those_that_it_lists(here):
     assert network(text.format("chart")).labels["f"] == tuple(map(".".join, FEATURES))
     shown = network(text.format("named")).trace("d").frame("input").loc[1].to_dict()
     assert shown == {"voice.no": 0, "voice.yes": 1, "place.lips": 0, "place.ridge": 1, "place.teeth": 0.3}
+
+
+def test_a_chart_can_lie_on_any_sheet(here):
+    book = openpyxl.Workbook()
+    for name in ("voice", "place"):
+        sheet = book.create_sheet(name)
+        sheet.append(["symbol", name])
+        sheet.append(["p", "some"])
+    book.save("charts.xlsx")
+    text = 'code c = dimensions("charts.xlsx", sheet="place")\nsettle (time=1)\n'
+    text += "layer input = display([x=1], c)\nlayer f = bounded(c, decay=0)\nlink input -> f (match=1)"
+    assert network(text).labels["f"] == ("place.some",)
 
 
 def shown_in(net, item):
