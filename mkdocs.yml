@@ -23,7 +23,7 @@ validation:
 nav:
   - index.md
   - Start: [install.md, tutorial.md, editor.md, glossary.md]
-  - Guides: [models.md, grammars.md, results.md, intervals.md, comparing.md, bilingual.md, understanding.md, words.md, transformers.md, inside.md, lesions.md, agreement-lab.md, hand-wired.md, hand-wired-labs.md, figures.md]
+  - Guides: [models.md, grammars.md, results.md, intervals.md, comparing.md, bilingual.md, understanding.md, words.md, transformers.md, inside.md, lesions.md, agreement-lab.md, hand-wired.md, hand-wired-labs.md, figures.md, report.md]
   - How to:
       - how-stimuli.md
       - how-priming.md

@@ -145,11 +145,7 @@ def test_a_bar_in_a_table_has_no_backslash(site):
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *SOURCES.values()], ids=lambda page: page.name)
-def test_no_page_loses_text(page, request):
-    if page.name == "options.md":
-        request.applymarker(
-            pytest.mark.xfail(reason="the doc of `unknown` has <unk> outside code", strict=True)
-        )
+def test_no_page_loses_text(page):
     text = page.read_text(encoding="utf-8")
     assert swallowed(text) + cut_rows(text) == []
 

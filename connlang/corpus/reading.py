@@ -64,7 +64,7 @@ class ReadOptions(TextOptions, name="read", doc="Reads items from a file."):
         doc="how many of the most frequent words to keep; the rest become the unknown word",
     )
     unknown: str | None = option(
-        TEXT, default=None, doc=f'the word that stands for all others; with `vocabulary`, "{UNKNOWN}"'
+        TEXT, default=None, doc=f'the word that stands for all others; with `vocabulary`, `"{UNKNOWN}"`'
     )
     sentence: str | None = option(
         TEXT, default=None, doc="the column of a table that holds the sentences, if it is not `sentence`"
