@@ -22,6 +22,7 @@ from connlang.model.scope import Scope
 from connlang.model.stages import NO_OUTPUT
 from connlang.model.training_options import TIMES, Time
 from connlang.procedures import common_columns as common
+from connlang.procedures.answers import Answers
 from connlang.procedures.lesions import (
     INTACT,
     LESION,
@@ -106,6 +107,10 @@ class TestOptions(Options):
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         """Checks the procedure's own options, and returns the columns that it will compute."""
         raise NotImplementedError
+
+    def answers(self, test: Test) -> Answers:
+        """Returns which of the test's columns hold the network's answer, if it gives one."""
+        return Answers()
 
     def procedure(self, test: Test, subject: Subject) -> Procedure[Any]:
         """Returns what runs the test on one subject."""

@@ -19,6 +19,7 @@ from connlang.model import option_types as t
 from connlang.model.data import fields
 from connlang.model.data.sources import CorpusSource
 from connlang.model.network.graph import LayerGraph
+from connlang.procedures.answers import Answers
 from connlang.procedures.checking import Test, TestChecker, TestOptions
 from connlang.procedures.common_columns import (
     CLASS,
@@ -99,6 +100,9 @@ class Cluster(
         classes = CLASS.but(values=checker.class_names(corpus))
         columns = [classes if each is CLASS else each for each in _CLUSTERS]
         return columns + self.unit_columns(checker.network.graph)
+
+    def answers(self, test: Test) -> Answers:
+        return Answers(("group", "nearest"))
 
     def unit_columns(self, graph: LayerGraph) -> list[Column]:
         record = Activation(layer=self.layer)

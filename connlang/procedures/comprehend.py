@@ -28,6 +28,7 @@ from connlang.model.network.target_options import (
     SlotsTarget,
 )
 from connlang.model.network.wiring import at_question
+from connlang.procedures.answers import Answers
 from connlang.procedures.checking import Test, TestChecker
 from connlang.procedures.common_columns import (
     WORD_ROWS,
@@ -79,6 +80,9 @@ class Comprehend(
     def procedure(self, test: Test, subject: Subject) -> Comprehension:
         return Comprehension(test, subject)
 
+    def answers(self, test: Test) -> Answers:
+        return Answers(tuple(name for name in test.measured if name.startswith("heard.")), is_final=True)
+
     def columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[Column]:
         network = checker.network
         target = self.checked_target(checker, "give a layer the target `slots(...)` or `answer(...)`")
@@ -109,9 +113,7 @@ def fillers_of(item: Item) -> dict[str, str]:
     return {role: concept for role, concept, _ in item.message.bindings[::-1]} if item.message else {}
 
 
-def _said_fillers(
-    item: Item, own: CorpusLanguage | None, learned: Sequence[CorpusLanguage]
-) -> dict[str, str]:
+def said_fillers(item: Item, own: CorpusLanguage | None, learned: Sequence[CorpusLanguage]) -> dict[str, str]:
     """Return the fillers of the roles that the sentence says. With no grammar to tell, those are all.
 
     If the item has no language of its own that can say it, it is taken to be in one of the `learned`.
@@ -214,7 +216,7 @@ class Comprehension(WordRows):
         }
         learned = [each for corpus in subject.simulation.training_corpora for each in corpus.languages]
         meant = (
-            _said_fillers(item, own, learned)
+            said_fillers(item, own, learned)
             for item, own in zip(self.sample.items, self.sample.languages, strict=True)
         )
         self._fillers = np.array(

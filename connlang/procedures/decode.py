@@ -18,6 +18,7 @@ from connlang.model import option_types as t
 from connlang.model.data.codings import labels_of
 from connlang.model.data.sources import CorpusSource
 from connlang.procedures import common_columns as common
+from connlang.procedures.answers import Answers
 from connlang.procedures.checking import ItemTestOptions, Test, TestChecker
 from connlang.procedures.item_groups import item_groups
 from connlang.procedures.linear_decoder import (
@@ -123,6 +124,9 @@ class Decode(
         column = column_named(self.column, known, corpus, self.span_of("column"))
         holds_amounts = self.as_ is None and _are_amounts(_written_cells(corpus.written, column))
         return replace(self, column=column, as_="amounts" if holds_amounts else self.as_)
+
+    def answers(self, test: Test) -> Answers:
+        return Answers(("decoded",), wanted_of_items=self.column)
 
     def region_columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[str]:
         if checker.network.tick not in ("word", "pattern"):

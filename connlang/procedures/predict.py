@@ -16,6 +16,7 @@ from connlang.model.network.target_options import (
     LabelTarget,
     NextWordTarget,
 )
+from connlang.procedures.answers import Answers
 from connlang.procedures.checking import Test, TestChecker, scored_losses
 from connlang.procedures.common_columns import (
     CLASS,
@@ -173,6 +174,13 @@ class Predict(
             )
         has_ticks = network.tick != "item"
         return [*self._of_other_targets(target, checker), *self.recorded_columns(checker, has_ticks)]
+
+    def answers(self, test: Test) -> Answers:
+        if "output" in test.measured:
+            return Answers(("output",), "target")
+        if PREDICTED.name not in test.measured:
+            return Answers()
+        return Answers((PREDICTED.name,), _LABEL.name if _LABEL.name in test.measured else WORD.name)
 
     def region_columns(self, corpus: CorpusSource, checker: TestChecker) -> Sequence[str]:
         target = self.scored(checker.network)

@@ -22,6 +22,7 @@ from connlang.model import option_types as t
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSource
 from connlang.model.network.guidance import guiding_numbers
+from connlang.procedures.answers import Answers
 from connlang.procedures.checking import ItemTestOptions, Test, TestChecker
 from connlang.procedures.common_columns import (
     CLASS,
@@ -209,6 +210,9 @@ class Produce(
                 for each in columns
             ]
         return columns
+
+    def answers(self, test: Test) -> Answers:
+        return Answers(("produced",), SENTENCE.name, kind=_MISTAKE.name, is_final=True)
 
     def _check_events(self, checker: TestChecker) -> None:
         if "from" in self.given and not self.events:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise, takewhile
 from typing import ClassVar
 
 import numpy as np
@@ -25,6 +25,7 @@ from connlang.model.network.target_options import (
     ColumnsTarget,
     FormTarget,
 )
+from connlang.procedures.answers import Answers
 from connlang.procedures.checking import Test, TestChecker, TestOptions
 from connlang.procedures.common_columns import (
     CORRECT,
@@ -153,6 +154,12 @@ class Respond(
         elif timed := [name for name in self.given if name in ("time", "step", "settled")]:
             raise Mistake(f"`{timed[0]}` is for a network that has `settle`", self.span_of(timed[0]))
         return columns + self.recorded_columns(checker, has_ticks=False)
+
+    def answers(self, test: Test) -> Answers:
+        numbers = takewhile(lambda slot: f"correct.{slot}" in test.measured, count(1))
+        slots = tuple((f"response.{slot}", f"correct.{slot}") for slot in numbers)
+        wanted = None if self.answer else "target"
+        return Answers((RESPONSE.name,), wanted, self.answer, RESPONSE_CLASS.name, slots, is_final=True)
 
     def _check_timing(self, settle: Settle) -> None:
         own = self.timing(settle)
