@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -130,10 +131,7 @@ class CompiledLanguage:
         grammatical = outside_from is None
         begun = possible[0] if len(possible) == 1 else None
         structure = begun if grammatical else None
-        readings = [
-            (node, nonterminal) for node in self.readings(meant) if (nonterminal := self._nonterminal(node))
-        ]
-        if not readings:
+        if not (readings := self._sayable(meant)):
             return Score(None, grammatical, structure, None, outside_from, begun_structure=begun)
         matching = RealisationLister(within=said)
         plain = levelled(said, alike)
@@ -151,6 +149,33 @@ class CompiledLanguage:
             )
         begun = begun or (structure if grammatical else None)
         return Score(False, grammatical, structure, mistake, outside_from, is_all, begun)
+
+    def nearest_saying(
+        self, meant: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()
+    ) -> Words | None:
+        """Returns the saying of a message that some wrong words miss most narrowly, with no end marker.
+
+        It is the one by which `score` names their mistake, if that names one. It is None if the language
+        has no way to say the message, or too many to list.
+        """
+        said, alike = self.without_end(words), representatives(forgiven)
+        readings = self._sayable(meant)
+        if not (compared := _realisations_to_compare(readings)[0]):
+            return None
+        matching = RealisationLister(within=said) if self._parse(said)[0] is None else None
+        if near := self._mistake(readings[0][0], compared, said, matching)[1]:
+            return near.words
+        matcher = SequenceMatcher(None, (), levelled(said, alike), autojunk=False)
+
+        def likeness(saying: Words) -> tuple[float, bool]:
+            matcher.set_seq1(levelled(saying, alike))
+            return matcher.ratio(), saying == self.without_end(meant.words)
+
+        return max(dict.fromkeys(each.words for each in compared), key=likeness)
+
+    def _sayable(self, meant: Item | Message | None) -> list[tuple[Node, Nonterminal]]:
+        """Returns the readings that some rule says, each with its start symbol."""
+        return [(node, start) for node in self.readings(meant) if (start := self._nonterminal(node))]
 
     def unsaid_roles(
         self, meant: Item, words: Sequence[str], exchanged: Mapping[str, str] | None = None

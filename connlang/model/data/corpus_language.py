@@ -105,6 +105,14 @@ class CorpusLanguage:
             self.meant(item), self.as_grammar(words), list(map(self.as_grammar, forgiven))
         )
 
+    def nearest_saying(
+        self, item: Item, words: Sequence[str], forgiven: Sequence[Sequence[str]] = ()
+    ) -> tuple[str, ...] | None:
+        """Returns the right sentence that some wrong words miss most narrowly, if the grammar can tell."""
+        said, alike = self.as_grammar(words), list(map(self.as_grammar, forgiven))
+        saying = self.language.nearest_saying(item, said, alike) if self.meant(item) else None
+        return None if saying is None else self._as_corpus(saying) + self.end[:1]
+
     def unsaid_roles(self, item: Item) -> frozenset[str] | None:
         """Return the roles that the item's sentence leaves out, or None if the language cannot say it so."""
         meant = self.meant(item)
