@@ -21,7 +21,7 @@ from connlang.executors.threads import single_threaded_blas
 from connlang.figures.drawing.style import japanese_font
 from connlang.figures.fit_tables import HEADER, fit_tables
 from connlang.figures.report import about, gallery, tables
-from connlang.figures.report.productions import MISTAKES, productions
+from connlang.figures.report.samples.sections import samples
 from connlang.figures.report.stepper import StepperExtent, stepper
 from connlang.figures.result_tables import best_settings, place_in_table
 from connlang.figures.selection import FigureOptions, Selection
@@ -98,11 +98,10 @@ def _facts(chosen: Selection) -> dict[str, Any]:
         "best": list(best_settings(chosen.outcome.results, run.manifest.has_variants)),
         "means": list(tables.means(chosen)),
         "meanings": tables.meanings(chosen),
-        "mistakes": MISTAKES,
         "diagrams": list(islice(gallery.diagrams(chosen), _MOST_DIAGRAMS)),
         "own_figures": list(gallery.declared(chosen)),
         "figures": list(gallery.figures(chosen)),
-        "productions": list(productions(chosen)),
+        "samples": samples(chosen),
     }
 
 

@@ -1,0 +1,1 @@
+"""The report's samples of each test's answers and mistakes."""
