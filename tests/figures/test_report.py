@@ -8,7 +8,6 @@ import pytest
 from fontTools.ttLib import TTFont
 
 import connlang
-from connlang.figures.report.productions import compared
 from tests.figures import browsers
 from tests.support import SRN, command
 
@@ -113,7 +112,7 @@ def test_printing_drops_nothing(window, dualpath, report):
     printed = window.printed()
     assert "moveverbanywhere" in printed  # of the grammar, whose part is closed
     assert "nowandthenasubjectwouldreadtheverboffthepatient" in printed  # the end of a long line
-    for cell in window.texts("#results td:last-child, #productions td:last-child"):
+    for cell in window.texts("#results td:last-child, #samples .given"):
         assert "".join(cell.split()) in printed
 
 
@@ -146,9 +145,7 @@ def test_the_top_and_the_tables_explain_themselves(browser, dualpath, report):
         assert "one pathway knows the order of words" in top and "Try:" not in top
         assert "japanese of the grammar animals" in top and "updates=120" in top
         assert "Another right order is not exact" in page.inner_text("#measures")
-        assert f"{(~novel['meaning']).sum()} wrong of {len(novel)} sentences" in page.inner_text(
-            "#productions"
-        )
+        assert f"{(~novel['meaning']).sum()} wrong of {len(novel)} sentences" in page.inner_text("#samples")
         assert f"mean(novel.meaning) {novel['meaning'].mean():.3f}" in page.inner_text("#expectations")
         assert "bind" in page.locator(".source .k").all_text_contents()
     assert report.stat().st_size < 3_000_000
@@ -167,20 +164,6 @@ expect reliable(gain) or is_large
     )
     run = connlang.loads(text).train(backend="numpy", jobs=1)
     assert [each.text for each in run._saved.outcome.expectations[0].verdict.figures] == ["gain", "gain * 2"]
-
-
-@pytest.mark.parametrize(
-    ("said", "marked"),
-    [
-        ("girl ga apple o eats .", "*girl ga *apple o eats ."),
-        ("dog ga o eats .", "dog ga -girl o eats ."),
-        ("dog dog ga girl o eats .", "dog *dog ga girl o eats ."),
-        (".", "-dog -ga -girl -o -eats ."),
-    ],
-)
-def test_wrong_and_missing_words_are_marked(said, marked):
-    words = compared(said.split(), ["dog", "ga", "girl", "o", "eats", "."])
-    assert " ".join({"same": "", "wrong": "*", "missing": "-"}[kind] + word for word, kind in words) == marked
 
 
 @pytest.mark.slow
@@ -215,7 +198,7 @@ def test_users_words_stay_text_in_the_page(browser, odd_words):
         assert "</pre><script>" in page.inner_text("#model")
         assert "not met" in page.inner_text("#expectations")
         assert 'word == "<script>"' in page.inner_text("#expectations")
-        assert "<script> $x^ _owl ." in page.inner_text("#productions")
+        assert "<script> $x^ _owl ." in page.inner_text("#samples")
         assert page.evaluate("[window.broken, document.scripts.length]") == [None, 3]
         assert page.evaluate("document.fonts.ready.then((all) => [...all].map((f) => f.status))") == [
             "loaded"

@@ -10,7 +10,7 @@ import pandas as pd
 from connlang.figures.report.samples.layout import Layout
 from connlang.ir.arrays import Flags, Indices
 
-_MOST_CONDITIONS, _MOST_LEVELS = 3, 12
+_MOST_MEASURES, _MOST_CONDITIONS, _MOST_LEVELS = 2, 3, 12
 
 
 class Cases:
@@ -47,6 +47,11 @@ class Cases:
         """Returns how many trials that row's subject has before its own."""
         subjects = self.rows["subject"].to_numpy()
         return int(self._trial[place] - self._trial[np.argmax(subjects == subjects[place])])
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The main measures that have any value."""
+        return [name for name in self.layout.measures if self.frame[name].notna().any()][:_MOST_MEASURES]
 
     @cached_property
     def conditions(self) -> list[str]:

@@ -14,7 +14,7 @@ from connlang.procedures.wired.checks import CYCLE
 from connlang.study.simulation import Simulation
 from connlang.tables.column import Column, headlines
 
-_MOST_MEASURES, _MOST_CANDIDATES = 2, 12
+_MOST_MEASURES, _MOST_CANDIDATES = 4, 12
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def input_needs(simulation: Simulation) -> Needs:
 def layout_of(test: Test, simulation: Simulation, claimed: Collection[str]) -> Layout:
     """Returns the layout of a test. `claimed` are the names that the file's claims read of its rows."""
     answers, own = test.options.answers(test), test.measured
-    computed = [each for each in test.columns.values() if each.source == "computed"]
+    computed = [
+        each for each in test.columns.values() if each.source == "computed" and each.name != test.silenced
+    ]
 
     def present(*names: str | None) -> tuple[str, ...]:
         return tuple(own[name] for name in names if name is not None and name in own)
@@ -87,7 +89,7 @@ def layout_of(test: Test, simulation: Simulation, claimed: Collection[str]) -> L
         and each.name not in (wanted, *units)
         and not (word and each.own_name == common.SENTENCE.name)
     ]
-    has_readers = word and any(item.readings for item in test.corpus.written)
+    has_readers = word and "reader" in test.of_regions
     of_trials = (common.REPEAT, common.TRIAL, common.LAG, common.ITEM, common.SENTENCE)
     return Layout(
         given=present(*answers.given),
@@ -130,7 +132,7 @@ def _conditions(
 ) -> tuple[str, ...]:
     """Returns the columns that may be conditions. Unless a claim names it, a role's filler is none."""
     needs, roles = simulation.network.graph.needs, simulation.vocabulary.units.roles
-    taken = {*shown, *map(test.carried.get, (*needs.forms, *needs.columns))}
+    taken = {*shown, test.silenced, *map(test.carried.get, (*needs.forms, *needs.columns))}
 
     def may_be_one(column: Column) -> bool:
         parts = column.own_name.split(".")

@@ -22,13 +22,13 @@ def picked(cases: Cases) -> list[int]:
     if cases.right.any() or cases.wrong.any():
         wrong = _varied(cases, cases.wrong, _WRONG)
         return wrong + _varied(cases, cases.right, max(_RIGHT, _WRONG - len(wrong)))
-    layout, frame = cases.layout, cases.frame
-    has_value = frame[[*layout.given, *layout.measures]].notna().any(axis=1).to_numpy()
-    if not layout.measures or (values := frame[layout.measures[0]].dropna().astype(float)).empty:
-        return _varied(cases, has_value, _UNJUDGED)
-    ends = [int(values.idxmin()), int(values.idxmax())]
+    if not cases.measures:
+        return _varied(cases, np.ones(len(cases.frame), bool), _UNJUDGED)
+    has_value = cases.frame[cases.measures[0]].notna().to_numpy()
+    values = cases.frame[cases.measures[0]][has_value].astype(float)
+    ends = [int(values.index[n]) for n in (int(values.argmin()), int(values.argmax()))]
     places = _varied(cases, has_value, _UNJUDGED, ends)
-    return sorted(places, key=lambda place: values.get(place, np.inf))
+    return sorted(places, key=lambda place: values[place])
 
 
 def _varied(cases: Cases, among: Flags, count: int, first: Sequence[int] = ()) -> list[int]:
@@ -61,16 +61,14 @@ def _varied(cases: Cases, among: Flags, count: int, first: Sequence[int] = ()) -
 def _candidates(rows: pd.DataFrame, factors: list[str], critical: str | None) -> pd.DataFrame:
     """Returns some rows of each cell of the factors, in an order that is shuffled but always the same.
 
-    Critical words come first, and then the first subjects' rows.
+    A cell that has critical words gives only those. The first subjects' rows come first.
     """
     is_later = pd.factorize(rows["subject"], sort=True)[0] >= _FIRST_SUBJECTS
     is_plain = ~are(rows[critical], True) if critical else np.ones(len(rows), bool)
-    order = np.lexsort((Seed(0).at("samples").stream().random(len(rows)), is_later, is_plain))
-    cells = np.zeros(len(rows), np.int64)
-    if factors:
-        cells = rows.groupby(list(dict.fromkeys(factors)), sort=False, dropna=False).ngroup().to_numpy()
-    if not is_plain.all():
-        order = order[~is_plain[order] | ~np.isin(cells[order], cells[~is_plain])]
+    shuffled = np.lexsort((Seed(0).at("samples").stream().random(len(rows)), is_later, is_plain))
+    parting = list(dict.fromkeys(factors)) or np.zeros(len(rows))
+    cells = rows.groupby(parting, sort=False, dropna=False).ngroup().to_numpy()
+    order = shuffled[~is_plain[shuffled] | ~np.isin(cells[shuffled], cells[~is_plain])]
     ranks = pd.Series(cells[order]).groupby(cells[order]).cumcount().to_numpy()
     kept = np.argsort(ranks, kind="stable")[:_MOST_CANDIDATES]
     return rows.iloc[order[np.sort(kept[ranks[kept] < _OF_EACH_CELL])]]

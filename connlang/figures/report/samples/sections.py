@@ -18,6 +18,7 @@ from connlang.figures.report.samples.showing import Case, Sample
 from connlang.figures.rows import tests_of
 from connlang.figures.selection import GROUP, Selection
 from connlang.procedures.checking import Test
+from connlang.procedures.produce import Produce
 from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
 from connlang.syntax.value_nodes import Name, walk
@@ -141,6 +142,10 @@ def _notes(chosen: Selection, test: Test, cases: Cases, group: Group) -> Iterato
         yield f"Each of the {test.options.repeats:,} repeats counts."
     if test.turns:
         yield "No unit is silenced in turn."
+    if layout.word:
+        yield f"A sample is about the {_noun(test, layout)} in bold."
+    if layout.word and layout.wanted == layout.word:
+        yield "Where several words could come next, even a perfect network is often wrong."
     if layout.trials:
         yield "A word counts once, however many read it."
     if layout.is_final and layout.step:
@@ -148,7 +153,9 @@ def _notes(chosen: Selection, test: Test, cases: Cases, group: Group) -> Iterato
     if layout.units and cases.verdict and len(cases.rows) > len(frame):
         wrong, right = (int(are(cases.rows[cases.verdict], each).sum()) for each in (False, True))
         yield f"A pattern is right if all its outputs are. Of {wrong + right:,} outputs, {wrong:,} are wrong."
+    if isinstance(test.options, Produce) and layout.kind and cases.wrong.any():
+        yield "A wrong sentence is set against the nearest that the grammar accepts for its message."
     if cases.verdict and (empty := int((~cases.right & ~cases.wrong).sum())):
         yield f"It leaves out {empty:,} with no verdict."
-    if not cases.verdict and layout.measures:
-        yield f"The samples run from the lowest {layout.measures[0]} to the highest."
+    if not cases.verdict and cases.measures:
+        yield f"The samples run from the lowest {cases.measures[0]} to the highest."

@@ -49,7 +49,7 @@ class Case:
 
     def __init__(self, cases: Cases, place: int, test: Test, items: SavedItems) -> None:
         self._cases, self._layout, self._test, self._items = cases, cases.layout, test, items
-        self._place, self._row = place, {name: cases.rows[name].iloc[place] for name in cases.rows}
+        self._place, self._row = place, {str(name): cases.rows[name].iloc[place] for name in cases.rows}
         self._cells = {name: cell_text(cell) for name, cell in self._row.items()}
         self._subject, number = int(self._row["subject"]), cases.frame.index.searchsorted(place)
         self._simulation = items.run.simulation(items.group, self._subject)
@@ -64,7 +64,7 @@ class Case:
             *self._compared(),
             self._is_wrong,
             self._remarks(),
-            [(name, short_text(self._row[name])) for name in self._layout.measures if self._cells[name]],
+            [(name, short_text(self._row[name])) for name in self._cases.measures if self._cells[name]],
         )
 
     @cached_property
@@ -86,11 +86,14 @@ class Case:
             lines.insert(0, ("", self._context(layout.word)))
         if self._simulation.network.hears_words and lines:
             return [("", lines[0][1]), *lines[1:]] if len(layout.items) < 2 else lines
+        has_text = bool(lines)
         for name in layout.items:
             shown = self._inputs(name)
-            has_name = not cells[name].isdigit() or not (shown or lines)
+            has_name = not cells[name].isdigit() or not (shown or has_text)
             is_repeated = any(pieces == plain(cells[name]) for _, pieces in shown)
-            lines += [(name, plain(cells[name]))] * (has_name and not is_repeated) + shown
+            if has_name and not is_repeated:
+                lines.append((name, plain(cells[name])))
+            lines += shown
         return lines
 
     def _context(self, column: str) -> list[Piece]:
@@ -190,11 +193,10 @@ class Case:
         """Returns the fillers of the roles that the sentence says, and those that the network holds."""
         own = {self._test.columns[name].own_name.partition(".")[2]: name for name in self._layout.given}
         heard = {role: self._cells[name] for role, name in own.items()}
-        if self._found is None:
-            return [], [Piece(f"{role}={filler}") for role, filler in heard.items() if filler]
         learned = [each for corpus in self._simulation.training_corpora for each in corpus.languages]
-        said = said_fillers(self._found.item, self._found.language, learned)
-        meant = {role: said[role] for role in heard if role in said}
+        said = said_fillers(self._found.item, self._found.language, learned) if self._found else {}
+        if not (meant := {role: said[role] for role in heard if role in said}):
+            return [], [Piece(f"{role}={filler}") for role, filler in heard.items() if filler]
         given = [
             Piece(
                 f"{role}={heard[role] or NOTHING}",
