@@ -63,10 +63,11 @@ _OF_AMOUNTS = (
         "explained",
         "measure",
         "Its mean is the share of the variance that the read-out explains, R². Chance is 0, or just below.",
+        range=(-np.inf, 1),
         prominence=2,
         is_cross_validated=True,
     ),
-    _OF_CATEGORIES[2].but(unit=""),
+    _OF_CATEGORIES[2].but(unit="", range=(-np.inf, 1)),
 )
 _TOO_FEW = (
     f"a read-out needs {FOLDS} different items and two values, and a category must come in two such items. "

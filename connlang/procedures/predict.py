@@ -78,11 +78,18 @@ _AGAINST_GRAMMAR = (
         "cosine",
         "measure",
         "How like the grammar's own probabilities the predictions are. 1 is a perfect match.",
+        range=(0, 1),
         gathers="mean",
         prominence=1,
     ),
-    Column("city_block", "loss", "The summed differences from the grammar's probabilities.", gathers="mean"),
-    Column("gpe", "loss", "Grammatical prediction error, from 0 to 1.", gathers="mean"),
+    Column(
+        "city_block",
+        "loss",
+        "The summed differences from the grammar's probabilities.",
+        range=(0, 2),
+        gathers="mean",
+    ),
+    Column("gpe", "loss", "Grammatical prediction error, from 0 to 1.", range=(0, 1), gathers="mean"),
 )
 _UNKNOWN = Column(
     "unknown",

@@ -22,7 +22,7 @@ from connlang.procedures.switching import Languages
 from connlang.semantics import options as o
 from connlang.semantics.options import option
 from connlang.syntax.value_nodes import Expression, Literal, Name, SetName
-from connlang.tables.column import Column
+from connlang.tables.column import NOT_NEGATIVE, Column
 from connlang.tables.naming import EPOCH, KEYS, PREFIXES
 from connlang.tables.record import RecordOptions
 
@@ -114,6 +114,7 @@ class Change(
         "change(L)",
         "measure",
         "How far that layer moves from one word to the next.",
+        range=NOT_NEGATIVE,
         gathers="sum",
         prominence=1,
     )

@@ -30,14 +30,18 @@ from connlang.semantics import options as o
 from connlang.semantics.expressions import as_number
 from connlang.semantics.options import option
 from connlang.syntax.value_nodes import Literal, Name
-from connlang.tables.column import Column
+from connlang.tables.column import NOT_NEGATIVE, Column
 from connlang.tables.keys import PairKeys, RowKeys
 from connlang.tables.table import Coded, Table, as_compared, cells, emptied
 from connlang.training.fingerprints import sentence_fingerprints
 from connlang.training.subject import Subject
 
-_DISTANCE = Column("distance", "measure", "How far apart the layer puts the two items.", prominence=1)
-_OF_OTHER_LAYER = Column("distance.L", "measure", "How far apart that other layer puts them.")
+_DISTANCE = Column(
+    "distance", "measure", "How far apart the layer puts the two items.", range=NOT_NEGATIVE, prominence=1
+)
+_OF_OTHER_LAYER = Column(
+    "distance.L", "measure", "How far apart that other layer puts them.", range=NOT_NEGATIVE
+)
 _OF_EACH = tuple(
     Column(f"{which}.COLUMN", "condition", f"The {which} item's cell in that column.", is_of_items=True)
     for which in PAIR

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from connlang.syntax.value_nodes import COMPARISONS, Binary, Expression, Literal, Name, Unary
@@ -50,4 +51,6 @@ def _combined(operator: str, left: Bounds, right: Bounds) -> Bounds:
         for a in left
         for b in right
     ]
+    # 0 × ∞ and ∞ - ∞ have no value, and the other corners then reach as far as the formula can.
+    corners = [each for each in corners if not math.isnan(each)]
     return min(corners), max(corners)

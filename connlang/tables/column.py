@@ -11,6 +11,7 @@ from connlang.syntax.value_nodes import KEEP_CASE, Expression, Unary
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -math.inf, math.inf
+NOT_NEGATIVE: Bounds = 0, math.inf
 
 Role = Literal["text", "number", "measure", "loss", "condition"]
 Source = Literal["computed", "item", "region", "param"]
@@ -61,7 +62,12 @@ class Column:
 
     @property
     def bounds(self) -> Bounds:
-        return self.range or ((0, 1) if self.is_yes_or_no or self.unit == "share" else UNBOUNDED)
+        """Its `range`, or else the one that its unit or its role implies."""
+        if self.range:
+            return self.range
+        if self.is_yes_or_no or self.unit == "share":
+            return 0, 1
+        return NOT_NEGATIVE if self.role == "loss" or self.unit == "cycles" else UNBOUNDED
 
     @property
     def is_averaged(self) -> bool:

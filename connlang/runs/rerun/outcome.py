@@ -54,7 +54,7 @@ def compare_outcomes(run: SavedRun, rerun: SavedRun, subjects: int | None) -> It
     for noun, (stored, fresh) in lists.items():
         part = f"{MANIFEST}, {noun}s"
         free = (*_NEWER, "low", "high") if noun == "mean" else _NEWER
-        if found := next(_differences(stored, fresh, free if is_older else ()), None):
+        if found := next(_differences(stored, fresh, free if is_older else (), is_older), None):
             yield difference(part, found)
         elif fresh:
             yield Finding(part, f"agree ({len(fresh):,})")
@@ -66,15 +66,24 @@ def compare_outcomes(run: SavedRun, rerun: SavedRun, subjects: int | None) -> It
                 return
 
 
-def _differences(stored: Sequence[_Entry], fresh: Sequence[_Entry], free: Sequence[str]) -> Iterator[str]:
+def _differences(
+    stored: Sequence[_Entry], fresh: Sequence[_Entry], free: Sequence[str], is_older: bool
+) -> Iterator[str]:
     for number, (old, new) in enumerate(zip_longest(stored, fresh), 1):
         if old is None or new is None or _name(old) != _name(new):
             yield f"number {number}: {both_values(old and _name(old), new and _name(new))}"
             continue
         for path, before, after, _ in differences(old, new):
             for field, was, now in _disagreements(path[-1], before, after):
-                if field not in free:
+                if field not in free and not (is_older and _is_cut_at_range(field, was, now)):
                     yield f"number {number} ({shown(_name(old))}), `{field}`: {both_values(was, now)}"
+
+
+def _is_cut_at_range(field: str, stored: Any, fresh: Any) -> bool:
+    """Returns whether an interval now ends where its measure does, as at 0. Older ones may run past."""
+    if not (isinstance(stored, float) and isinstance(fresh, float) and fresh.is_integer()):
+        return False
+    return (field == "low" and stored < fresh) or (field == "high" and stored > fresh)
 
 
 def _disagreements(field: str, stored: Any, fresh: Any) -> Iterator[tuple[str, Any, Any]]:
