@@ -17,11 +17,15 @@ _RECENT = 50
 
 
 class FitTable(NamedTuple):
-    """A result's `full` fit, and its `baseline` if it has one. `title` names the result and its cell."""
+    """A result's `full` fit, and its `baseline` if it has one. `title` names the result and its cell.
+
+    `labels` are those that the file gives the results.
+    """
 
     title: str
     full: FitRecord
     baseline: FitRecord | None
+    labels: tuple[str, ...] = ()
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -32,20 +36,54 @@ class FitTable(NamedTuple):
         """What stands below the coefficients, line by line."""
         full, by_grouping = self.full, dict[str, list[str]]()
         for each in full.spreads:
-            name = {"sd": f"SD of {each.term}" if each.term else "SD", "correlation": f"r of {each.term}"}[
-                each.kind
-            ]
+            name = ("SD" if each.kind == "sd" else "r") + (f" of {each.term}" if each.term else "")
             by_grouping.setdefault(each.grouping, []).append(f"{name} {digits_text(each.estimate)}")
         lines = ["; ".join(f"{grouping}: {', '.join(own)}" for grouping, own in by_grouping.items())]
-        size = f"{counted(full.rows, 'row')} of {counted(full.sentences, 'sentence')}"
-        lines.append(f"{size}; log-likelihood {self._likelihoods(held_out=False)}")
+        lines.append(f"{self.size}; log-likelihood {self._likelihoods(held_out=False)}")
         if full.held_out_loglik is not None:
             lines.append(f"held-out log-likelihood {self._likelihoods(held_out=True)}")
         if full.networks > 1:
-            lines.append(
-                f"each number is the mean of {full.networks:,} fits, and so is each end of an interval"
-            )
+            lines.append(self.averaging)
         return lines
+
+    @property
+    def size(self) -> str:
+        return f"{counted(self.full.rows, 'row')} of {counted(self.full.sentences, 'sentence')}"
+
+    @property
+    def averaging(self) -> str:
+        """What the numbers are, if several networks were fitted."""
+        return (
+            f"each number is the mean of {self.full.networks:,} networks' fits, but t is the ratio of two "
+            "means; only a result's own interval also runs over the networks"
+        )
+
+    @property
+    def spreads(self) -> list[tuple[str, str, str]]:
+        """Each random effect's grouping, what is estimated of it, and the estimate. The residual is last."""
+        order = list(dict.fromkeys(each.grouping for each in self.full.spreads))
+        return [
+            (
+                each.grouping,
+                ("SD" if each.kind == "sd" else "correlation") + (f" of {each.term}" if each.term else ""),
+                digits_text(each.estimate),
+            )
+            for each in sorted(self.full.spreads, key=lambda each: order.index(each.grouping))
+        ]
+
+    @property
+    def troubles(self) -> list[str]:
+        """What a reader must know before trusting the numbers."""
+        fits = [each for each in (self.full, self.baseline) if each]
+        whose = "A fit" if len(fits) > 1 or self.full.networks > 1 or fits[0].held_out_loglik else "The fit"
+        found = []
+        if not all(each.has_converged for each in fits):
+            found.append(f"{whose} has not converged, so the numbers may be off. Try fewer random slopes.")
+        if any(each.is_singular for each in fits):
+            found.append(
+                f"{whose} is singular: a random effect has no variance, or two are perfectly correlated."
+            )
+        return found
 
     def _likelihoods(self, held_out: bool) -> str:
         own = (
@@ -60,7 +98,7 @@ def _row(each: Coefficient) -> tuple[str, ...]:
         each.term,
         digits_text(each.estimate),
         digits_text(each.error),
-        f"{each.estimate / each.error:z.2f}",
+        f"{each.estimate / each.error:z.2f}" if each.error else "-",
         interval,
     )
 
@@ -77,7 +115,8 @@ def fit_tables(results: Sequence[Result], has_variants: bool) -> list[FitTable]:
         for full, following in zip(result.fits, [*result.fits[1:], None], strict=True):
             if full.role == "full":
                 baseline = following if following and following.role == "baseline" else None
-                _add(tables, FitTable(result.name + (f" ({place})" if place else ""), full, baseline))
+                title, labels = result.name + (f" ({place})" if place else ""), filter(None, [result.label])
+                _add(tables, FitTable(title, full, baseline, tuple(labels)))
     return tables
 
 
@@ -88,7 +127,8 @@ def _add(tables: list[FitTable], new: FitTable) -> None:
         baselines = {_facts_of(each) for each in (old.baseline, new.baseline) if each}
         if _facts_of(old.full) == _facts_of(new.full) and len(baselines) < 2:
             titles = ", ".join(dict.fromkeys([old.title, new.title]))
-            tables[number] = FitTable(titles, old.full, old.baseline or new.baseline)
+            labels = tuple(dict.fromkeys(old.labels + new.labels))
+            tables[number] = FitTable(titles, old.full, old.baseline or new.baseline, labels)
             return
     tables.append(new)
 

@@ -19,7 +19,7 @@ from connlang.base.files import decode
 from connlang.claims.number_text import interval_text, mean_text, over_text
 from connlang.executors.threads import single_threaded_blas
 from connlang.figures.drawing.style import japanese_font
-from connlang.figures.fit_tables import HEADER, fit_tables
+from connlang.figures.fit_tables import fit_tables
 from connlang.figures.report import about, gallery, tables
 from connlang.figures.report.samples.sections import samples
 from connlang.figures.report.stepper import StepperExtent, stepper
@@ -94,7 +94,6 @@ def _facts(chosen: Selection) -> dict[str, Any]:
         "results": listed,
         "fits": fits[:_MOST_FITS],
         "more_fits": max(0, len(fits) - _MOST_FITS),
-        "fit_header": HEADER,
         "best": list(best_settings(chosen.outcome.results, run.manifest.has_variants)),
         "means": list(tables.means(chosen)),
         "meanings": tables.meanings(chosen),
