@@ -54,8 +54,8 @@ class FitTable(NamedTuple):
     def averaging(self) -> str:
         """What the numbers are, if several networks were fitted."""
         return (
-            f"each number is the mean of {self.full.networks:,} networks' fits, but t is the ratio of two "
-            "means; only a result's own interval also runs over the networks"
+            f"each number is the mean of {self.full.networks:,} fits, one for each network, but t is the "
+            "ratio of two means; only a result's own interval also runs over the networks"
         )
 
     @property
