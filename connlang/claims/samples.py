@@ -197,18 +197,23 @@ def variance_of(terms: Sequence[Term]) -> tuple[Variance | None, tuple[str, ...]
         return None, ()
     parts = [(each.sample.shifts_by_item(), each.slope) for each in terms]
     shifts = [Shifts(own.units, slope * own.sizes) for (_, own), slope in parts]
-    by_item = one_way(shifts)
-    if (
-        by_subject is None
-        or by_item is None
-        or (is_of_items and not stated and by_subject.size <= 1e-12 * by_item.size)
-    ):
-        return by_item, (ITEMS,)
     subjects = np.concatenate([whose for (whose, _), _ in parts])
     together = Shifts(*map(np.concatenate, zip(*shifts, strict=True)))
-    if _are_nested(subjects, together.units):
+    return over_items_too(by_subject, one_way(shifts), subjects, together, is_of_items and not stated)
+
+
+def over_items_too(
+    by_subject: Variance | None, by_item: Variance | None, subjects: Indices, shifts: Shifts, may_agree: bool
+) -> tuple[Variance | None, tuple[str, ...]]:
+    """Returns the variance over items and subjects together, and what it runs over.
+
+    `subjects` says whose each of the items' `shifts` is. Subjects that `may_agree`, and do, add nothing.
+    """
+    if by_subject is None or by_item is None or (may_agree and by_subject.size <= 1e-12 * by_item.size):
+        return by_item, (ITEMS,)
+    if _are_nested(subjects, shifts.units):
         return by_subject, (SUBJECTS, ITEMS)
-    return two_way(by_subject, by_item, subjects, together), (SUBJECTS, ITEMS)
+    return two_way(by_subject, by_item, subjects, shifts), (SUBJECTS, ITEMS)
 
 
 def _are_nested(subjects: Indices, items: Indices) -> bool:

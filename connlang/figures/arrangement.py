@@ -15,6 +15,7 @@ from connlang.figures.drawing.design import CELL, Design, Panel, are_numbers
 from connlang.figures.result_tables import level_text
 from connlang.figures.wording import Wording
 from connlang.ir.arrays import Indices
+from connlang.study.figure_kinds import MEASURE, MODEL
 
 ESTIMATE = ["mean", "low", "high", "subjects"]
 _PLACES = ("the axis", "the series", "the panels")
@@ -127,7 +128,10 @@ def crossed(
         texts.append([labels.get(n, before + level_text(factor.levels[n])) for n in order] + [""])
         ranks.append(np.append(np.argsort(order), len(order))[codes[factor.name].to_numpy()])
     found, places = np.unique(np.stack(ranks, 1), axis=0, return_inverse=True)
-    names = [", ".join(filter(None, (own[n] for own, n in zip(texts, row, strict=True)))) for row in found]
+    parts = ([own[n] for own, n in zip(texts, row, strict=True)] for row in found)
+    if {factor.name for factor in factors} >= {MEASURE, MODEL}:  # the readers' times are both
+        parts = (list(dict.fromkeys(each)) for each in parts)
+    names = [", ".join(filter(None, each)) or ("all" if len(found) > 1 else "") for each in parts]
     return names, places.ravel()
 
 

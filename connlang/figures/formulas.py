@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -12,8 +12,9 @@ from connlang.model.column_scope import ColumnScope
 from connlang.procedures.checking import Test
 from connlang.runs.store.folder import table_path
 from connlang.runs.store.manifest import Group
+from connlang.semantics.expressions import references, rewrite
 from connlang.syntax.parser import parse_value
-from connlang.syntax.value_nodes import Expression, List, Name, SetName, walk
+from connlang.syntax.value_nodes import Expression, List, Literal, Name, SetName, walk
 from connlang.tables.column import by_name
 from connlang.tables.naming import KEYS, parameter_column, parameter_of
 
@@ -38,6 +39,18 @@ class Formula:
         return cls(str(resolved), resolved)
 
     @classmethod
+    def across(cls, first: Expression, others: Sequence[Expression | None]) -> Formula:
+        """Returns a claim's formula, given what each group has in its place.
+
+        Where that differs only in its constants, a parameter or a set stood there, and the group's own holds.
+        """
+        own = [each if each and _shape(each) == _shape(first) else first for each in others]
+        if len(versions := list(map(str, dict.fromkeys(own)))) < 2:
+            return cls.of(first)
+        name = f"{' / '.join(versions[:3])}{' / …' * (len(versions) > 3)} (by network)"
+        return cls(name, first, {(place, None): each for place, each in enumerate(own)})
+
+    @classmethod
     def column(cls, name: str) -> Formula:
         return cls(name, Name(NOWHERE, name))
 
@@ -47,6 +60,13 @@ class Formula:
 
     def __str__(self) -> str:
         return self.name
+
+
+def _shape(formula: Expression) -> Expression:
+    def blank(part: Expression) -> Expression | None:
+        return Literal(NOWHERE, 0) if not references(part) else None
+
+    return rewrite(formula, blank)
 
 
 def listed(text: str, option: str, columns: Mapping[str, object]) -> tuple[Expression, ...]:

@@ -19,15 +19,15 @@ from connlang.figures.formulas import listed
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.runs.claims import add_record, new_history, placed_claims
 from connlang.runs.store.manifest import Group
-from connlang.semantics.expressions import as_number, holds, references, rewrite
+from connlang.semantics.expressions import Value, as_number, holds, references, rewrite
 from connlang.study.claims import tallies_of
 from connlang.study.figure_kinds import MODEL, RESULT
-from connlang.syntax.value_nodes import Call, Dotted, Expression, Name, walk
+from connlang.syntax.value_nodes import Call, Expression, Name, walk
 from connlang.tables.naming import parameter_of
 
 
 class ResultValue(NamedTuple):
-    """A result in one cell. `levels` has the value there of each factor."""
+    """A result in one cell. `levels` has the value there of each factor, and `groups` stand behind it."""
 
     result: str
     levels: Mapping[str, Cell]
@@ -35,6 +35,7 @@ class ResultValue(NamedTuple):
     over: tuple[str, ...]
     left_out: LeftOut | None
     notes: Sequence[str]
+    groups: Sequence[Group]
     published: float | None = None
 
 
@@ -69,16 +70,17 @@ def _levels(variant: str, swept: Mapping[str, str]) -> dict[str, Cell]:
     return {"variant": variant, **{name: cell(text) for name, text in swept.items()}}
 
 
-def is_chosen(chosen: Selection, variant: str, swept: Mapping[str, str]) -> bool:
+def groups_at(chosen: Selection, variant: str, swept: Mapping[str, str]) -> list[Group]:
+    """Returns the chosen groups that a result of that variant and those swept values stands for."""
     named = {(name, value) for name, value in swept.items() if value}
-    return any(group.variant == variant and named <= group.swept.items() for group in chosen.groups)
+    return [group for group in chosen.groups if group.variant == variant and named <= group.swept.items()]
 
 
 def saved_values(chosen: Selection, names: Sequence[str]) -> Iterator[ResultValue]:
     for each in chosen.outcome.results:
-        if each.name in names and is_chosen(chosen, each.variant, each.swept):
+        if each.name in names and (groups := groups_at(chosen, each.variant, each.swept)):
             levels = each.cell | _levels(each.variant, each.swept)
-            found = each.estimate, each.over, each.left_out, each.notes, each.published_value
+            found = each.estimate, each.over, each.left_out, each.notes, groups, each.published_value
             yield ResultValue(each.name, levels, *found)
 
 
@@ -108,7 +110,7 @@ def worked_out(
     for swept, claim, found in placed_claims(
         run.manifest.groups, claims, lambda group: histories(group.folder)
     ):
-        if not is_chosen(chosen, claim.shown_under, swept):
+        if not (placed := groups_at(chosen, claim.shown_under, swept)):
             continue
         seeks = any(isinstance(part, Call) and part.name == "first" for part in walk(claim.formula))
         is_fixed = seeks or all(each.update or each.epoch or each.by_time for each in claim.queries.values())
@@ -138,7 +140,7 @@ def worked_out(
                 cell |= {unit: at[1]} if unit and at else {}
                 for each in measure(claim, own, at):
                     if not (unit and each.estimate.mean is None):
-                        yield ResultValue(claim.text, each.cell | cell, *each[1:5])
+                        yield ResultValue(claim.text, each.cell | cell, *each[1:5], placed)
 
 
 def _subjects_by(group: Group, factors: Sequence[str]) -> dict[tuple[Cell, ...], set[int]]:
@@ -149,38 +151,50 @@ def _subjects_by(group: Group, factors: Sequence[str]) -> dict[tuple[Cell, ...],
     return found
 
 
+def names_in_where(chosen: Selection) -> list[str]:
+    """Returns the factors and parameters that the option `where` reads."""
+    conditions = listed(chosen.options.where, "where", {}) if chosen.options.where else ()
+    return [parameter_of(str(name)) for each in conditions for name in references(each)]
+
+
 def meeting(chosen: Selection, values: Sequence[ResultValue]) -> list[ResultValue]:
-    """Returns the values whose levels meet the option `where`."""
+    """Returns the values that meet the option `where`, by their levels and their networks' parameters."""
     if chosen.options.where is None:
         return list(values)
     known = list(dict.fromkeys([*(name for each in values for name in each.levels), MODEL, RESULT]))
-    conditions = listed(chosen.options.where, "where", {})
-    parameters = chosen.simulation(chosen.groups[0]).parameter_values
 
-    def resolved(part: Expression) -> Expression | None:
-        name = factor_among(part, known)
-        return None if name is None else Name(part.span, name)
+    def as_factor(part: Expression) -> Expression | None:
+        return Name(part.span, name) if (name := factor_among(part, known)) else None
 
-    def filled(part: Expression) -> Expression | None:
-        return resolved(part) or (parameters.fill(part) if isinstance(part, Name | Dotted) else None)
-
-    conditions = tuple(rewrite(each, filled) for each in conditions)
-    for part in (part for each in conditions for part in references(each)):
-        if str(part) not in known:
-            hint = f'it has {listing(known)}; a level is quoted: "{part}"'
-            raise Mistake(f"this figure has no factor `{part}`", part.span, hint)
+    conditions = [rewrite(each, as_factor) for each in listed(chosen.options.where, "where", {})]
 
     def is_met(value: ResultValue) -> bool:
         levels = {MODEL: value.levels["variant"], RESULT: value.result, **value.levels}
-        return all(holds(each, lambda name: levels.get(str(name))) for each in conditions)
+
+        def lookup(name: Expression) -> Value:
+            return levels.get(str(name)) if str(name) in known else _parameter(chosen, value, name, known)
+
+        return all(holds(each, lookup) for each in conditions)
 
     if not (kept := list(filter(is_met, values))):
         raise DoesNotApply(f"no value of these results is where {chosen.options.where}")
     return kept
 
 
+def _parameter(chosen: Selection, value: ResultValue, name: Expression, factors: Sequence[str]) -> Value:
+    """Returns the value that a parameter has in all the networks behind a result's value."""
+    models = (chosen.run.simulation(group, subject) for group in value.groups for subject in group.models)
+    own = [each.parameter_values for each in models]
+    if not all(parameter_of(str(name)) in each.names for each in own):
+        hint = f'it has {listing(factors)}; a level is quoted: "{name}"'
+        raise Mistake(f"this figure has no factor `{name}`", name.span, hint)
+    if len(found := {each.value(name) for each in own}) > 1:
+        raise Mistake(f"`{name}` differs among the networks behind one value of `{value.result}`", name.span)
+    return found.pop()
+
+
 def factor_among(written: Expression, factors: Iterable[str]) -> str | None:
     """Returns the factor of a table of results that is written so, if there is one."""
     text = str(written).replace(" ", "")
     by_text = {each.replace(" ", ""): each for each in factors}
-    return by_text.get(text) or by_text.get(parameter_of(text))
+    return by_text.get(text) or by_text.get(parameter_of(text)) or by_text.get(text.removeprefix("computed."))

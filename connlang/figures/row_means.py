@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from connlang.base.errors import Mistake
 from connlang.baselines.baseline import BaselineOptions
 from connlang.figures.arrangement import ESTIMATE, Factor, Means, Quantity
 from connlang.figures.formulas import Formula, FormulaReader, places_in
+from connlang.figures.item_means import item_estimates, items_of
 from connlang.figures.rows import SavedRows, levels_of
 from connlang.figures.selection import GROUP, DoesNotApply, Selection, estimates
 from connlang.ir.arrays import Flags, Indices
@@ -48,11 +51,24 @@ class Question:
         return [list(map(str, place)) for place in self.by]
 
     def is_by(self, name: str) -> bool:
-        return any(name in place for place in self.by)
+        return any(name in place or f"computed.{name}" in place for place in self.by)
 
     @property
     def formulas(self) -> list[Formula]:
         return [*self.measures, *self.factors, *self.where]
+
+    def across(self, others: Sequence[Question | None]) -> Question:
+        """Returns a claim's question with each group's own constants. `others` are the groups' questions."""
+        sizes = len(self.measures), len(self.factors), len(self.where)
+        alike = [
+            q if q and (len(q.measures), len(q.factors), len(q.where)) == sizes else None for q in others
+        ]
+        found = [
+            Formula.across(each.resolved, [q.formulas[n].resolved if q else None for q in alike])
+            for n, each in enumerate(self.formulas)
+        ]
+        measures, factors = found[: sizes[0]], found[sizes[0] : sizes[0] + sizes[1]]
+        return Question(measures, [(each,) for each in factors], found[sizes[0] + sizes[1] :])
 
 
 def places_of(text: str, reader: FormulaReader, is_several: bool) -> list[Place]:
@@ -66,7 +82,7 @@ def places_of(text: str, reader: FormulaReader, is_several: bool) -> list[Place]
         if is_column and name == str(written):
             hint = f"write `item.{name}` for your column, or `computed.{name}` for what the figure compares"
             raise Mistake(f"`{name}` could mean 2 different things here", hint=hint)
-        return name
+        return f"computed.{name}" if is_column else name
 
     return [tuple(map(factor, place)) for place in places_in(text, reader.test.columns)]
 
@@ -83,10 +99,6 @@ def all_surprisals(test: Test) -> list[Formula]:
     return [Formula.column(name) for name in (*own, *baselines_of(test))]
 
 
-def items_column(test: Test) -> list[str]:
-    return [test.measured["item"]] if "item" in test.measured else []
-
-
 def measure_label(measure: object, columns: Columns) -> str:
     """Returns the text for an axis: the column's name with its unit, or the formula."""
     column = columns.get(str(measure))
@@ -98,7 +110,7 @@ def row_factors(
 ) -> tuple[dict[str, Factor], pd.DataFrame]:
     """Returns the factors, and each kept row's level of each.
 
-    They are those of the formulas, and then the variant and the swept parameters that no formula reads.
+    They are those of the formulas, and then the variant and the swept parameters that have no place yet.
     """
     keys, factors, codes = chosen.keys_of(table_path(test.name)), dict[str, Factor](), dict[str, Indices]()
     for each in formulas:
@@ -116,7 +128,9 @@ def row_factors(
             is_joined=name != "item" and name not in test.drawn,
             is_measured=name in test.drawn or name not in test.columns,
         )
-    read = {keys.get(str(name)) for each in formulas for name in references(each.resolved)}
+    # A formula of these alone says which networks to pool. One that also reads a row's cells pools none.
+    readings = ({keys.get(str(name)) for name in references(each.resolved)} for each in formulas)
+    read = {name for each in readings if None not in each for name in each}
     for name, own in keys.items():
         if own in chosen.varied and own not in read:
             values = [each.variant if name == "variant" else each.swept[own] for each in chosen.groups]
@@ -127,64 +141,87 @@ def row_factors(
     return factors, pd.DataFrame(codes, range(int(kept.sum())))
 
 
+class _Cells(NamedTuple):
+    """One measure's cells. `table` has the codes of their levels, by number, and their estimates.
+
+    `values` are the subjects' own, under their cells' places. `note` says what the intervals run over.
+    """
+
+    table: pd.DataFrame
+    values: pd.Series[float] | None
+    note: str
+
+
 class RowMeans:
-    """The `means` that answer a question, with a `note` of what they and their intervals run over."""
+    """The `means` that answer a question, with a `note` of what they and their intervals run over.
+
+    A measure that no network changes, such as a baseline's or the readers', is a model of its own.
+    """
 
     def __init__(
         self, chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags
     ) -> None:
         self._chosen, self._test, self._rows, self._kept = chosen, test, rows, kept
         self._factors, self._codes = row_factors(chosen, test, rows, question.factors, kept)
-        measures, baselines = question.measures, baselines_of(test)
-        is_mixed = len(measures) > 1 and any(str(each.resolved) in baselines for each in measures)
-        self._baselines = baselines if is_mixed or question.is_by(MODEL) else []
-        self._has_models = is_mixed or question.is_by(MODEL)
+        self._cell = np.asarray(self._codes.groupby(list(self._codes)).ngroup())
+        measures = question.measures
+        self._has_models = question.is_by(MODEL) or any(map(self._is_of_items, measures))
         # Unless it has a place of its own, the variant becomes part of the model's name.
-        self._names_variants = self._has_models and not any(
-            "variant" in map(str, references(each.resolved)) for each in question.factors
-        )
-        parts = [self._of_measure(each) for each in measures]
-        self.means = self._together(measures, parts)
-        self.note = self._averaging(measures, [cells for cells, _ in parts])
+        self._names_variants = self._has_models and all(each.name != "variant" for each in question.factors)
+        self._baselines = baselines_of(test) if len(measures) > 1 else []
+        parts = [self._cells(each) for each in measures]
+        self.means, self.note = self._together(measures, parts), _joined_notes(measures, parts)
 
-    def _is_over_items(self, measure: Formula) -> bool:
+    def _is_of_items(self, measure: Formula) -> bool:
         """Returns whether no network changes the measure, and the rows have items to average over."""
         read = [self._test.columns.get(str(name)) for each in measure.versions for name in references(each)]
         return "item" in self._test.measured and all(each and each.is_of_items for each in read)
 
-    def _of_measure(self, measure: Formula) -> tuple[pd.DataFrame, pd.Series[float] | None]:
-        """Returns each cell's levels and estimate, and the subjects' own values under their cells' places."""
-        rows, kept, test = self._rows, self._kept, self._test
-        unit = rows.frame["subject"].to_numpy()[kept]
-        if is_over_items := self._is_over_items(measure):
-            item = test.columns[test.measured["item"]]
-            unit = levels_of(rows.values(Formula.column(item.name))[kept], item.spelling == "cased")[1]
-        cell = self._codes.groupby(list(self._codes)).ngroup() if self._factors else np.zeros(len(unit), int)
-        frame = pd.DataFrame({"cell": cell, "unit": unit, "group": rows.frame[GROUP].to_numpy()[kept]})
-        # Where a cell pools several networks of one subject, the subject still counts once.
-        of_networks = frame.assign(value=rows.numbers(measure)[kept]).groupby(list(frame))["value"].mean()
-        values = of_networks.groupby(level=["cell", "unit"]).mean().droplevel("unit")
-        bounds = UNBOUNDED if measure.by_network else measure_bounds(measure.resolved, test.columns)
-        found = estimates(values, bounds).assign(**({"subjects": np.nan} if is_over_items else {}))
-        first = np.unique(cell, return_index=True)[1]
+    def _cells(self, measure: Formula) -> _Cells:
+        chosen, rows, kept = self._chosen, self._rows, self._kept
+        frame = rows.frame.loc[kept, ["subject", GROUP]].assign(
+            cell=self._cell, value=rows.numbers(measure)[kept]
+        )
+        bounds = UNBOUNDED if measure.by_network else measure_bounds(measure.resolved, self._test.columns)
+        first = np.unique(self._cell, return_index=True)[1]
         levels = self._codes.iloc[first].set_axis(range(len(self._factors)), axis=1).reset_index(drop=True)
-        return levels.join(found), None if is_over_items else values
+        if self._is_of_items(measure):
+            found, has_subjects = item_estimates(frame.assign(item=self._items), bounds)
+            note = f"Bars or bands are 95% intervals over {'subjects and ' * has_subjects}items."
+            return _Cells(levels.join(found), None, note)
+        # Where a cell pools several networks of one subject, the subject still counts once.
+        of_networks = frame.groupby(["cell", "subject", GROUP])["value"].mean()
+        values = of_networks.groupby(level=["cell", "subject"]).mean().droplevel("subject")
+        found, groups = estimates(values, bounds), [chosen.groups[place] for place in frame[GROUP].unique()]
+        note = chosen.averaging("bars or bands", groups)
+        if (fewest := int(found["subjects"].min())) < min(len(chosen.subjects(each)) for each in groups):
+            note += f" A subject with no row in a cell is left out of it; the fewest are {fewest}."
+        return _Cells(levels.join(found), values, note)
+
+    @cached_property
+    def _items(self) -> Indices:
+        return items_of(self._chosen, self._test, self._rows, self._kept)
 
     def _models(self, measure: Formula, cells: pd.DataFrame) -> pd.Series[str]:
-        """Returns the model of each cell. A baseline that all variants share is kept only for the first."""
-        is_baseline, names = str(measure.resolved) in self._baselines, list(self._factors)
+        """Returns the model of each cell. One that all variants share is kept only for the first."""
+        chosen, names = self._chosen, list(self._factors)
+        own = beside_networks(chosen, measure.name) if self._is_of_items(measure) else None
         if not (self._names_variants and "variant" in names):
-            only = self._chosen.groups[0].variant
-            is_named = self._names_variants and (only != BASE or self._chosen.run.manifest.has_variants)
-            return pd.Series(measure.name if is_baseline else only if is_named else NETWORK, cells.index)
+            only = chosen.groups[0].variant
+            is_named = self._names_variants and (only != BASE or chosen.run.manifest.has_variants)
+            return pd.Series(own or (only if is_named else NETWORK), cells.index)
         column = names.index("variant")
         variants = cells[column].map(dict(enumerate(map(str, self._factors["variant"].levels))))
-        if not is_baseline:
+        if own is None:
             return variants
-        tables = [own.drop(columns=column).to_numpy(float) for _, own in cells.groupby(column)]
+        tables = [each.drop(columns=column).to_numpy(float) for _, each in cells.groupby(column)]
         if all(t.shape == tables[0].shape and np.allclose(t, tables[0], 1e-9, 0, True) for t in tables):
-            return pd.Series(measure.name, cells.index[cells[column] == cells[column].min()])
-        return f"{measure.name} of " + variants
+            return pd.Series(own, cells.index[cells[column] == cells[column].min()])
+        return f"{own} of " + variants
+
+    def _own_name(self, name: str) -> str:
+        """Returns the name of one of the figure's own factors, with its prefix if a column has taken it."""
+        return f"computed.{name}" if name in self._test.columns or name in self._factors else name
 
     def _quantity(self, measure: Formula) -> Quantity:
         if str(measure.resolved) in self._baselines:
@@ -195,12 +232,10 @@ class RowMeans:
         name = "surprisal" if column and column.identity == ("computed", "surprisal") else measure.name
         return Quantity(name, f"{name} ({unit})" if column and unit else name, unit)
 
-    def _together(
-        self, measures: Sequence[Formula], parts: Sequence[tuple[pd.DataFrame, pd.Series[float] | None]]
-    ) -> Means:
+    def _together(self, measures: Sequence[Formula], parts: Sequence[_Cells]) -> Means:
         quantities = list(dict.fromkeys(map(self._quantity, measures)))
         tables, values, start = [], [], 0
-        for measure, (cells, own) in zip(measures, parts, strict=True):
+        for measure, (cells, own, _) in zip(measures, parts, strict=True):
             models = self._models(measure, cells)
             cells = cells.loc[models.index].assign(model=models)
             tables.append(cells.assign(quantity=quantities.index(self._quantity(measure))))
@@ -213,30 +248,26 @@ class RowMeans:
         if self._names_variants:
             factors.pop("variant", None)
         if self._has_models:
-            codes[name := _free(MODEL, factors)], models = pd.factorize(table["model"])  # type: ignore[assignment]
+            codes[name := self._own_name(MODEL)], models = pd.factorize(table["model"])  # type: ignore[assignment]
             factors = {name: Factor(name, list(models), is_bare=True), **factors}
-        codes[name := _free(MEASURE, factors)] = table["quantity"]
+        codes[name := self._own_name(MEASURE)] = table["quantity"]
         factors[name] = Factor(name, [each.name for each in quantities], is_bare=True, has_panels=True)
         own = pd.concat(values) if values else None
         return Means(factors, codes, table[[*ESTIMATE, "quantity"]], quantities, own)
 
-    def _averaging(self, measures: Sequence[Formula], parts: Sequence[pd.DataFrame]) -> str:
-        chosen, by_note = self._chosen, dict[str, list[str]]()
-        groups = [chosen.groups[place] for place in self._rows.frame[GROUP][self._kept].unique()]
-        for measure, cells in zip(measures, parts, strict=True):
-            note = "Means over items; bars or bands are 95% intervals."
-            if not self._is_over_items(measure):
-                note = chosen.averaging("bars or bands", groups)
-                if (fewest := int(cells["subjects"].min())) < min(len(chosen.subjects(g)) for g in groups):
-                    note += f" A subject with no row in a cell is left out of it; the fewest are {fewest}."
-            by_note.setdefault(note, []).append(measure.name)
-        if len(by_note) == 1:
-            return next(iter(by_note))
-        return " ".join(
-            f"For {' and '.join(names)}: {note[:1].lower()}{note[1:]}" for note, names in by_note.items()
-        )
+
+def beside_networks(chosen: Selection, column: str) -> str:
+    """Returns the name of a column's series, which no network's series has."""
+    is_taken = column in (NETWORK, *(each.variant for each in chosen.run.manifest.groups))
+    return f"{column} (column)" if is_taken else column
 
 
-def _free(name: str, factors: Collection[str]) -> str:
-    """Returns the name of one of the figure's own factors, with its prefix if a column has taken it."""
-    return f"computed.{name}" if name in factors else name
+def _joined_notes(measures: Sequence[Formula], parts: Sequence[_Cells]) -> str:
+    by_note: dict[str, list[str]] = {}
+    for measure, cells in zip(measures, parts, strict=True):
+        by_note.setdefault(cells.note, []).append(measure.name)
+    if len(by_note) == 1:
+        return next(iter(by_note))
+    return " ".join(
+        f"For {' and '.join(names)}: {note[:1].lower()}{note[1:]}" for note, names in by_note.items()
+    )

@@ -151,7 +151,7 @@ class Selection:
         if all(self.simulation(group).network.is_absent for group in groups):
             return ""
         if self.options.subject is not None:
-            return f"Subject {self.options.subject}."
+            return f"Subject {self.options.subject}.{self.losses(groups)}"
         if (most := max(group.subjects for group in groups)) == 1:
             return "One subject." + self.losses(groups)
         equal = all(group.subjects == most for group in groups)
@@ -160,7 +160,12 @@ class Selection:
 
     def losses(self, groups: Sequence[Group]) -> str:
         """Says how many networks of those groups diverged, if any did."""
-        lost = sum(len(self.diverged(group)) for group in groups) if self.options.subject is None else 0
+        if (subject := self.options.subject) is not None:
+            ends = {
+                self.label(g): self.run.last_update(g, subject) for g in groups if subject in self.diverged(g)
+            }
+            return "".join(f" In {name} it diverged, and ends at update {n:,}." for name, n in ends.items())
+        lost = sum(len(self.diverged(group)) for group in groups)
         return f" {counted(lost, 'network')} diverged." if lost else ""
 
     def layer(self, simulation: Trainable) -> str:

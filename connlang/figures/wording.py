@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from connlang.base.errors import Mistake, suggest
 from connlang.corpus.items import Cell
 from connlang.figures.result_tables import level_text
-from connlang.semantics.expressions import equal
+from connlang.semantics.expressions import as_number
 
 
 class Wording:
@@ -44,14 +44,15 @@ class Wording:
     def _matches(
         self, option: str, keys: Iterable[str], factor: str, levels: Sequence[Cell]
     ) -> list[tuple[str, int]]:
-        """Returns each key with the place of the level that it names. Letter case counts only if it must."""
+        """Returns each key with the place of the level that it names."""
         texts = list(map(level_text, levels))
         self._known |= dict.fromkeys(texts)
         found = []
         for key in keys:
             own = key.removeprefix(f"{factor}.") if factor and key not in texts else key
             places = [n for n, text in enumerate(texts) if text.replace(" ", "") == own.replace(" ", "")]
-            places = places or [n for n, level in enumerate(levels) if equal(own, level)]
+            if not places and (number := as_number(own)) is not None:  # as `0.50` for 0.5, or `true`
+                places = [n for n, level in enumerate(levels) if _is_same(as_number(level), number)]
             found += [(key, n) for n in places]
         self._used[option] |= {key for key, _ in found}
         return found
@@ -64,3 +65,8 @@ class Wording:
                     message = f"`{option}` names `{key}`, which is not in this figure"
                     return Mistake(message, hint=suggest(key, self._known))
         return None
+
+
+def _is_same(level: float | None, number: float) -> bool:
+    """Returns whether two numbers, or two truths, are equal. Here `true` is not 1."""
+    return level == number and isinstance(level, bool) == isinstance(number, bool)

@@ -52,7 +52,7 @@ _OPTIONS: Mapping[str, tuple[Type, str]] = {
     "measure": (_FORMULAS, "the measures that are shown"),
     "against": (_FORMULA, "the second measure"),
     "by": (_FORMULAS, "the factors for the axis, the series and the panels"),
-    "where": (_FORMULA, "only the rows or cells that meet this condition"),
+    "where": (_FORMULAS, "only the rows or cells that meet these conditions"),
     "sentence": (_TEXTS, "words, a form or a pattern"),
     "message": (_TEXTS, "one message, or one for each sentence"),
     "event": (o.TEXT, "the message's event features"),

@@ -24,6 +24,7 @@ from connlang.tables.naming import EPOCH, KEYS, parameter_of
 
 _FORMULAS = ("measure", "against", "by", "where")
 _MOST_PLACES = 3
+_OWN_AXES = {"regions": ("region", "position"), "learning": TIMES, "scatter": ()}  # `by` may begin with one
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class FigureChecker:
                 _check_name(definition, figures)
                 options = self.scope.call(definition, FIGURE_KINDS)
                 given = {key: each for key, each in to_arguments(options).items() if each is not None}
+                _check_shape(options, given)
                 self._check_names(options, given)
                 self._check_formulas(options, given)
                 figures[name] = DeclaredFigure(options.kind, {k: _plain(k, v) for k, v in given.items()})
@@ -66,9 +68,6 @@ class FigureChecker:
     def _check_names(self, options: Options, given: Mapping[str, Any]) -> None:
         self._require("variant", given.get("variant", ()), [*self.tested, BASE])
         self._require("parameter", given.get("swept", ()), self.scope.parameters.names)
-        if len(given.get("by", ())) > _MOST_PLACES:
-            hint = "factors in brackets of their own share a place, as in `by=[a, [b, c]]`"
-            raise Mistake("a figure has only an axis, series and panels", options.span_of("by"), hint)
         if not self._is_whole:
             return
         checked = self.variants.values()
@@ -96,7 +95,9 @@ class FigureChecker:
                     continue
                 if options.signature.options[0].name == "result":
                     self._check_factors(formula, given.get("result", ()))
-                elif (key, str(formula)) not in (("by", MODEL), ("by", MEASURE), ("measure", "all")):
+                elif key == "by" and str(formula).removeprefix("computed.") in (MODEL, MEASURE):
+                    continue
+                elif (key, str(formula)) != ("measure", "all") or not _is_of_summary(options, given):
                     self._check_columns(key, formula, given.get("test"))
 
     def _check_factors(self, formula: Expression, results: Sequence[Name]) -> None:
@@ -106,7 +107,8 @@ class FigureChecker:
         known = [*(factor for each in claims for factor in each.by), "variant", *TIMES, MODEL, RESULT, SOURCE]
         is_factor = str(formula).replace(" ", "") in (each.replace(" ", "") for each in known)
         for part in () if is_factor else references(formula):
-            if str(part) not in known and parameter_of(str(part)) not in self.scope.parameters.names:
+            name = str(part).removeprefix("computed.")
+            if name not in known and parameter_of(name) not in self.scope.parameters.names:
                 hint = suggest(str(part), known)
                 raise Mistake(f"these results have no factor `{part}`", part.span, hint)
 
@@ -132,6 +134,27 @@ def _check_name(definition: Definition, earlier: Iterable[str]) -> None:
         hint = f"choose another name, such as `my_{definition.name}`"
         raise Mistake(f"`{definition.name}` is the name of a kind of figure", definition.span, hint)
     check_file_name(definition.name, earlier, definition.span, "figure", ".pdf")
+
+
+def _check_shape(options: Options, given: Mapping[str, Any]) -> None:
+    """Raises a mistake for an empty list, too many factors, or a measure that the kind cannot show."""
+    if empty := next((key for key, value in given.items() if value == ()), None):
+        raise Mistake(f"`{empty}` is empty", options.span_of(empty), "leave it out")
+    by = [str(each).removeprefix("computed.") for each in given.get("by", ())]
+    axes = _OWN_AXES.get(options.kind)
+    if len(by) + (axes is not None and not (by and by[0] in axes)) > _MOST_PLACES:
+        hint = "factors in brackets of their own share a place, as in `by=[a, [b, c]]`"
+        places = "an axis, series and panels" if axes is None else "series and panels, beside its own axis"
+        raise Mistake(f"this figure has only {places}", options.span_of("by"), hint)
+    for each in given.get("measure", ()) if _is_of_summary(options, given) else ():
+        if references(each) != [each]:
+            hint = "name a measure of the test, or part its rows with `by` or `where`"
+            raise Mistake("a plain learning curve shows no formula", each.span, hint)
+
+
+def _is_of_summary(options: Options, given: Mapping[str, Any]) -> bool:
+    """Returns whether the figure shows the tests' means from the summary, and reads no rows."""
+    return options.kind == "learning" and not given.keys() & {"by", "where"}
 
 
 def _flattened(formulas: Iterable[Expression]) -> Iterator[Expression]:

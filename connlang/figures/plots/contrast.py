@@ -14,7 +14,8 @@ from connlang.figures.arrangement import arranged, check_places
 from connlang.figures.drawing.design import draw_design
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.formulas import NOWHERE, Formula, FormulaReader
-from connlang.figures.row_means import Place, Question, RowMeans, all_surprisals, items_column, places_of
+from connlang.figures.item_means import item_columns
+from connlang.figures.row_means import Place, Question, RowMeans, all_surprisals, places_of
 from connlang.figures.rows import SavedRows, main_measure, tests_of
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Flags
@@ -91,6 +92,9 @@ def _question(chosen: Selection, group: Group, test: Test, is_over_time: bool) -
     reader, options = FormulaReader(chosen, group, test), chosen.options
     in_claims = claimed(chosen, group, test.name) if options.by is None and not is_over_time else None
     usual, cases = in_claims or Claimed(Question(()))
+    if in_claims:
+        others = (claimed(chosen, each, test.name) for each in chosen.groups)
+        usual = usual.across([each.question if each else None for each in others])
     measures = usual.measures if options.measure is None else reader.measures(options.measure)
     where = usual.where if options.where is None else reader.conditions(options.where)
     by = usual.by if options.by is None else places_of(options.by, reader, len(measures) > 1)
@@ -142,7 +146,7 @@ def contrast(chosen: Selection, is_over_time: bool = False) -> Picture:
         )
     test, (question, cases) = _asked(chosen, is_over_time)
     candidates = [] if question.by else _candidates(test)
-    rows = SavedRows(chosen, test, question.formulas, [*candidates, *items_column(test)])
+    rows = SavedRows(chosen, test, question.formulas, [*candidates, *item_columns(test)])
     picked = rows.meeting(question.where)
     note = rows.note(question.where, picked)
     for factor in question.factors:

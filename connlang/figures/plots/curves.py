@@ -28,7 +28,7 @@ from connlang.figures.drawing.style import (
 )
 from connlang.figures.plots.alignment import EPOCH, Aligned, aligned
 from connlang.figures.plots.contrast import contrast
-from connlang.figures.row_means import NETWORK, baselines_of, measure_label
+from connlang.figures.row_means import NETWORK, baselines_of, beside_networks, measure_label
 from connlang.figures.rows import tests_of
 from connlang.figures.selection import GROUP, Selection, drawable, estimates
 from connlang.model.includes import BASE
@@ -86,7 +86,7 @@ def _different(chosen: Selection, baseline: Curve) -> Iterator[tuple[str, pd.Dat
     for place, rows in baseline.rows.groupby(GROUP):
         key = rows[["subject", "update", "value"]].to_numpy(float).tobytes()
         alike.setdefault(key, ([], rows))[0].append(chosen.label(chosen.groups[int(str(place))]))
-    name = chosen.wording.name(baseline.measure.name)
+    name = chosen.wording.name(beside_networks(chosen, baseline.measure.name))
     for groups, rows in alike.values():
         yield name if len(alike) == 1 else f"{name} of {' and of '.join(groups)}", rows
 

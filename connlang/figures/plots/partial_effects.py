@@ -9,7 +9,7 @@ from connlang.base.errors import Mistake, counted, suggest
 from connlang.claims.fit_records import Coefficient
 from connlang.figures.drawing.style import Picture, Point, look, panels, short, wrapped
 from connlang.figures.fit_tables import FitTable, fit_tables
-from connlang.figures.result_values import is_chosen
+from connlang.figures.result_values import groups_at
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.runs.store.manifest import Result
 
@@ -48,7 +48,7 @@ def partial_effects(chosen: Selection) -> Picture:
 def _fitted(chosen: Selection) -> list[Result]:
     """Returns the values of the result that was asked for, or else of the first that has fits."""
     results = [
-        each for each in chosen.outcome.results if each.fits and is_chosen(chosen, each.variant, each.swept)
+        each for each in chosen.outcome.results if each.fits and groups_at(chosen, each.variant, each.swept)
     ]
     if not results:
         raise DoesNotApply(

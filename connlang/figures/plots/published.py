@@ -24,9 +24,10 @@ from connlang.figures.drawing.style import (
 )
 from connlang.figures.plots.results import result_names, results
 from connlang.figures.result_tables import level_text
-from connlang.figures.result_values import ResultValue, intervals_note, is_chosen, meeting, saved_values
+from connlang.figures.result_values import ResultValue, groups_at, intervals_note, meeting, saved_values
 from connlang.figures.selection import DoesNotApply, Selection
-from connlang.runs.store.manifest import Result, place_of
+from connlang.model.includes import BASE
+from connlang.runs.store.manifest import Result
 from connlang.study.figure_kinds import RESULT
 
 _MOST_ROWS = 60
@@ -37,7 +38,7 @@ _THEIRS: dict[str, Any] = {"color": ORANGE, "marker": "D", "linestyle": "", "mar
 def published(chosen: Selection) -> Picture:
     if chosen.options.by is not None:
         return results(chosen, with_published=True)
-    found = [each for each in chosen.outcome.results if is_chosen(chosen, each.variant, each.swept)]
+    found = [each for each in chosen.outcome.results if groups_at(chosen, each.variant, each.swept)]
     names = result_names(chosen)[0] if chosen.options.result else [each.name for each in found]
     values = list(saved_values(chosen, names))
     kept = set(map(id, meeting(chosen, values) if values else values))
@@ -88,7 +89,11 @@ def _rows(
         """Returns the name of a row. A result's own label says which variant it is of."""
         swept = {name: value for name, value in result.swept.items() if name not in result.cell}
         is_placed = "variant" not in result.cell and (swept or not result.label)
-        place = place_of(wording.name(result.variant), swept) if is_placed else ""
+        parts = [wording.name(result.variant)] * (result.variant != BASE)
+        parts += [
+            wording.labels(name, [value]).get(0, f"{name}={value}") for name, value in swept.items() if value
+        ]
+        place = ", ".join(parts) if is_placed else ""
         cell = ", ".join(text(name, level) for name, level in result.cell.items())
         name = wording.name(result.name, result.label)
         return (f"({place}) " if place else "") + name + (f": {cell}" if cell else "")

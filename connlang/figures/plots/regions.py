@@ -13,12 +13,12 @@ from connlang.figures.arrangement import Means, arranged, check_places, crossed
 from connlang.figures.drawing.design import are_numbers, draw_design
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.formulas import Formula, FormulaReader
+from connlang.figures.item_means import item_columns
 from connlang.figures.plots.contrast import first_varied, title_of
 from connlang.figures.row_means import (
     Question,
     RowMeans,
     all_surprisals,
-    items_column,
     places_of,
     row_factors,
 )
@@ -52,7 +52,7 @@ def regions(chosen: Selection) -> Picture:
     named = [test.carried[name] for name in ("condition", "structure") if name in test.carried]
     candidates = [*named, *list(test.carried.values())[:6]]
     rows = SavedRows(
-        chosen, test, question.formulas, [region, position, word, *candidates, *items_column(test)]
+        chosen, test, question.formulas, [region, position, word, *candidates, *item_columns(test)]
     )
     picked = rows.meeting(question.where)
     if by and list(map(str, by[0])) in ([region], [position]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -20,6 +20,7 @@ from connlang.figures.result_values import (
     factor_among,
     intervals_note,
     meeting,
+    names_in_where,
     saved_values,
     worked_out,
 )
@@ -28,6 +29,7 @@ from connlang.study.figure_kinds import MODEL, RESULT, SOURCE
 
 _BY_DRAWN = "Means over the subjects that drew each value; bars are 95% intervals."
 _MOST_UNASKED = 6
+_NOT_OURS = -1  # in place of the number of subjects
 
 
 def results(chosen: Selection, with_published: bool = False) -> Picture:
@@ -40,64 +42,70 @@ def results(chosen: Selection, with_published: bool = False) -> Picture:
     shared = [factor for factor in own[names[0]] if all(factor in own[name] for name in names)]
     places, drawn = _places(chosen, shared, with_published)
     by = [name for place in places for name in place]
-    is_saved = chosen.options.update is None and {*TIMES, *drawn}.isdisjoint({*by} - {*shared})
+    read = list(dict.fromkeys([*by, *names_in_where(chosen)]))
+    is_saved = chosen.options.update is None and {*TIMES, *drawn}.isdisjoint({*read} - {*shared})
     if with_published and not is_saved:
-        raise Mistake(
-            "published values are not given by checkpoint or by drawn value", hint="plot a `result`"
-        )
-    values = list(saved_values(chosen, names) if is_saved else worked_out(chosen, names, by, drawn))
+        hint = "plot a `result`"
+        raise Mistake("published values are not given by checkpoint or by drawn value", hint=hint)
+    values = list(saved_values(chosen, names) if is_saved else worked_out(chosen, names, read, drawn))
     for factor in by:
         if lacking := next((each.result for each in values if each.levels.get(factor) == ""), None):
             raise Mistake(f"`{lacking}` compares the values of `{factor}`, so it has no value for each")
     if all(each.estimate.mean is None for each in values):
         raise DoesNotApply(f"`{names[0]}` has no value here, by {' and '.join(by)}")
+    values = meeting(chosen, _with_published(values) if with_published else values)
     if lacking_names := [name for name in names if all(each.result != name for each in values)]:
         names = [name for name in names if name not in lacking_names]
-        cause = "are of other networks" if is_saved else "do not vary with the checkpoint"
-        note += f" Left out, as they {cause}: {', '.join(lacking_names)}."
-    note += _note(chosen, values := meeting(chosen, values))
-    if with_published:
-        values, more = _with_published(values)
-        note += more
+        note += f" Left out, as they have no value here: {', '.join(lacking_names)}."
+    note += _note(chosen, values, with_published)
     means = _means(chosen, values, names, by, drawn)
-    if with_published and [SOURCE] in places[2:]:
-        means = _on_own_scale(means)
+    if with_published and [_source(shared)] in places[2:]:
+        means = _on_own_scale(means, _source(shared))
     title = f"{chosen.name}: {short(' and '.join(names), 70)} by {' and '.join(by)}"
-    is_split = not {*by}.isdisjoint(drawn)
+    is_split = not {*read}.isdisjoint(drawn)
     note = (_BY_DRAWN if is_split else chosen.averaging("bars or bands", chosen.groups)) + note
     return draw_design(arranged(means, places, chosen.wording), title, note)
 
 
-def _note(chosen: Selection, values: Sequence[ResultValue]) -> str:
+def _note(chosen: Selection, values: Sequence[ResultValue], with_published: bool) -> str:
+    ours = [each for each in values if each.estimate.subjects != _NOT_OURS]
     note = f" Only where {chosen.options.where}." if chosen.options.where else ""
-    if empty := sum(each.estimate.mean is None for each in values):
+    if empty := sum(each.estimate.mean is None for each in ours):
         note += f" No value, as where `first` is never reached: {counted(empty, 'point')}."
-    if any(each.estimate.mean is not None and each.estimate.low is None for each in values):
+    if any(each.estimate.mean is not None and each.estimate.low is None for each in ours):
         note += " A point with no interval has one subject, or no interval can be had for it."
-    return note + intervals_note(values)
+    note += intervals_note(ours) if ours else ""
+    if with_published and (lacking := sum(each.published is None for each in ours)):
+        note += f" No published number stands beside {lacking:,} of ours."
+    return note + " Published values, bounds too, are points." * with_published
 
 
-def _with_published(values: Sequence[ResultValue]) -> tuple[list[ResultValue], str]:
-    """Returns our values and then the paper's, each with its `SOURCE`; and a note."""
-    source = SOURCE if all(SOURCE not in each.levels for each in values) else f"computed.{SOURCE}"
+def _source(factors: Iterable[str]) -> str:
+    """Returns the name of the factor that tells our values from the paper's, beside those factors."""
+    return f"computed.{SOURCE}" if SOURCE in factors else SOURCE
+
+
+def _with_published(values: Sequence[ResultValue]) -> list[ResultValue]:
+    """Returns our values and then the paper's, each with its source."""
+    source = _source({name for each in values for name in each.levels})
     theirs = [
-        each._replace(levels={**each.levels, source: "published"}, estimate=Estimate(value, None, None, 0))
+        each._replace(
+            levels={**each.levels, source: "published"},
+            estimate=Estimate(each.published, None, None, _NOT_OURS),
+        )
         for each in values
-        if (value := each.published) is not None
+        if each.published is not None
     ]
     if not theirs:
         raise DoesNotApply("none of these values has a published number", hint="plot a `result`")
-    ours = [each._replace(levels={**each.levels, source: "ours"}) for each in values]
-    lacking = len(ours) - len(theirs)
-    note = f" No published number stands beside {lacking:,} of ours." if lacking else ""
-    return ours + theirs, note + " Published values, bounds too, are points."
+    return [each._replace(levels={**each.levels, source: "ours"}) for each in values] + theirs
 
 
-def _on_own_scale(means: Means) -> Means:
+def _on_own_scale(means: Means, source: str) -> Means:
     """Returns the means with the published ones on a scale of their own, if all lie to one side of ours."""
-    is_theirs, found = means.codes[SOURCE] == 1, means.estimates
+    is_theirs, found = means.codes[source] == 1, means.estimates
     theirs, ours = found["mean"][is_theirs], found["mean"][~is_theirs]
-    if theirs.min() <= ours.max() and ours.min() <= theirs.max():
+    if not (theirs.min() > ours.max() or ours.min() > theirs.max()):
         return means
     added = [Quantity(f"{each.name}, published", f"{each.label} (own scale)") for each in means.quantities]
     found = found.assign(quantity=found["quantity"] + len(added) * is_theirs)
@@ -132,7 +140,7 @@ def _places(chosen: Selection, own: Sequence[str], with_published: bool) -> tupl
     if chosen.options.by is None:
         usual = list(dict.fromkeys([*own, *sorted(chosen.varied, key="variant".__eq__)]))[:3] or ["update"]
         return [[name] for name in usual], drawn
-    known = [*own, *swept, *drawn, "variant", *TIMES, RESULT, *[SOURCE] * with_published]
+    known = [*own, *swept, *drawn, "variant", *TIMES, RESULT, *[_source(own)] * with_published]
     places: list[list[str]] = []
     for place in places_in(chosen.options.by, dict.fromkeys(own)):
         places.append([])
@@ -164,7 +172,7 @@ def _means(
             levels: list[Cell] = list(dict.fromkeys(found))
             if are_numbers(levels):
                 levels.sort(key=lambda level: float(level or 0))
-            is_bare = name in (own, "variant", SOURCE) or "/" in name
+            is_bare = name in (own, "variant", SOURCE, f"computed.{SOURCE}") or "/" in name
             factors[name] = Factor(name, levels, is_bare, name == own, is_joined=name not in drawn)
             places = {level: place for place, level in enumerate(levels)}
             codes[name] = [places.get(row.get(name, ""), -1) for row in rows]

@@ -24,8 +24,8 @@ from connlang.figures.drawing.style import (
     short,
     wrapped,
 )
-from connlang.figures.formulas import NOWHERE, Formula, FormulaReader, places_in
-from connlang.figures.row_means import Question, measure_label, row_factors
+from connlang.figures.formulas import NOWHERE, Formula, FormulaReader
+from connlang.figures.row_means import Question, measure_label, places_of, row_factors
 from connlang.figures.rows import SavedRows, main_measure, tests_of
 from connlang.figures.selection import GROUP, DoesNotApply, Selection
 from connlang.ir.arrays import Flags
@@ -47,7 +47,8 @@ def scatter(chosen: Selection) -> Picture:
     frame = rows.frame[[GROUP, "subject"]].assign(x=rows.numbers(pair[0]), y=rows.numbers(pair[1]))
     frame["row"] = frame.groupby([GROUP, "subject"]).cumcount()
     keys, titles, frame = _placed(chosen, test, rows, question, kept, frame[kept])
-    is_averaged = test.corpus.shared and test.priming is None
+    versions = [chosen.simulation(chosen.groups[place]).tests[test.name] for place in frame[GROUP].unique()]
+    is_averaged = all(each.corpus.shared and each.priming is None for each in versions)
     note = f"{rows.note(where, picked)}{left_out}{chosen.losses(chosen.groups)}"
     note += " A dot is a row" + (", averaged over subjects." if is_averaged else ".")
     note += " The line is a least-squares fit"
@@ -130,29 +131,36 @@ def _question(chosen: Selection) -> tuple[Test, Question]:
     raise mistakes[0] if mistakes else DoesNotApply("this model has no tests, so no rows to show")
 
 
-def _claimed(chosen: Selection, group: Group, test: Test) -> Tally | None:
-    tallies = chosen.run.contents.model(group).tallies
-    own = (each for each in tallies if each.test == test.name and not any(map(has_lag, each.expressions)))
-    return next((each for each in own if each.statistic == "cor"), None)
+def _claimed(chosen: Selection, group: Group, test: Test) -> Question | None:
+    """Returns the two measures and the conditions of the file's first `cor` among a test's rows."""
+    for each in chosen.run.contents.model(group).tallies:
+        if (each.test, each.statistic) == (test.name, "cor") and not any(map(has_lag, each.expressions)):
+            pair, where = (each.measure, each.others[0]), (*each.levels, *each.conditions)
+            return Question(list(map(Formula.of, pair)), (), list(map(Formula.of, where)))
+    return None
 
 
 def _asked(chosen: Selection, group: Group, test: Test) -> Question:
-    reader, options, usual = FormulaReader(chosen, group, test), chosen.options, _claimed(chosen, group, test)
+    reader, options = FormulaReader(chosen, group, test), chosen.options
+    if usual := _claimed(chosen, group, test):
+        usual = usual.across([_claimed(chosen, each, test) for each in chosen.groups])
     if options.measure:
         measure = reader.measure(options.measure)
     else:
-        measure = Formula.of(usual.measure) if usual else main_measure(test)
+        measure = usual.measures[0] if usual else main_measure(test)
     if options.against:
         against = reader.measure(options.against, "against")
     elif usual:
-        against = Formula.of(usual.others[0])
+        against = usual.measures[1]
     else:
         raise DoesNotApply("this figure needs a second measure", hint="name its column with `against`")
-    where = reader.conditions(options.where)
-    if usual and not options.where:
-        where = tuple(map(Formula.of, (*usual.levels, *usual.conditions)))
-    model = {} if MODEL in test.columns else {MODEL: Name(NOWHERE, "variant")}
-    places = places_in(options.by, test.columns) if options.by else []
-    by = [tuple(reader.factor(model.get(str(each), each)) for each in place) for place in places]
+    where = usual.where if usual and not options.where else reader.conditions(options.where)
+    variant = Formula.column("variant")  # with one measure, the models are the variants
+    by = [
+        tuple(variant if str(each).endswith(MODEL) and isinstance(each, str) else each for each in place)
+        for place in (places_of(options.by, reader, False) if options.by else ())
+    ]
+    if any(isinstance(each, str) for place in by for each in place):
+        raise Mistake("this figure has one measure on each axis, so it cannot be by `measure`")
     check_places(by, 1)
     return Question([measure, against], by, where)

@@ -16,7 +16,7 @@ from connlang.base.atomic import PARTIAL_PREFIX, move_into_place
 from connlang.base.errors import Mistake, RunFailure, warn
 from connlang.runs.store.folder import EARLIER, MANIFEST, RESULTS, SOURCES, RunFolder, as_recorded
 from connlang.runs.store.manifest import Sources
-from connlang.runs.store.outputs import is_signed, keep_aside, outputs_of
+from connlang.runs.store.outputs import REPORT, WORKBOOK, is_signed, keep_aside, outputs_of
 from connlang.runs.store.ownership import Ownership, is_temporary
 from connlang.runs.store.storage import make_folder
 
@@ -64,10 +64,11 @@ def install(folder: RunFolder) -> None:
         return
     ownership, coming, outputs = Ownership(folder), new_files(folder), outputs_of(folder)
     folder.remove(path for path in set(folder.files()) - set(coming) if ownership.owns(path))
+    redrawn = set(outputs_of(folder.replacement)) - {REPORT, WORKBOOK}  # an edited one is then set aside
     for name in outputs:
         if is_signed(folder.path / name):
             folder.remove([name])
-        elif folder.store.has(name):
+        elif folder.store.has(name) and name not in redrawn:
             message = f"warning: `{folder.path / name}` may be your own work, so it stays, out of date"
             warn([message])
     for path in sorted(coming, key=lambda path: path == MANIFEST):
