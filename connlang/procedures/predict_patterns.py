@@ -8,6 +8,7 @@ import numpy as np
 
 from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
+from connlang.model.network.activations import ActivationFunction
 from connlang.procedures.checking import Test, scored_losses
 from connlang.procedures.presenting import HAS_DIVERGED, Prediction
 from connlang.procedures.procedure import DIVERGED
@@ -74,8 +75,9 @@ class PatternPrediction(Prediction):
         )
         wide["correct"] = np.hstack(
             [
-                self._correct(
-                    loss.layer, *(wide[name][:, layers == loss.layer] for name in ("output", "target"))
+                are_correct(
+                    self.network.graph.layers[loss.layer].activation,
+                    *(wide[name][:, layers == loss.layer] for name in ("output", "target")),
                 )
                 for loss in self._losses
             ]
@@ -110,11 +112,17 @@ class PatternPrediction(Prediction):
         is_softmax = self.network.graph.layers[layer].activation.is_distribution
         return np.broadcast_to(is_softmax & ~t.any(1, keepdims=True), t.shape)
 
-    def _correct(self, layer: str, y: Reals, t: Reals) -> Reals:
-        activation = self.network.graph.layers[layer].activation
-        if activation.is_distribution:
-            of_winner = t[np.arange(len(t)), y.argmax(1)]
-            agree: Reals = np.repeat((of_winner == t.max(1))[:, None], y.shape[1], 1)
-            return agree
-        middle = activation.threshold(np.fmin.reduce(t, None), np.fmax.reduce(t, None))
-        return np.where(t == middle, np.abs(y - t) < 0.5, (y - middle) * (t - middle) > 0)
+
+def are_correct(activation: ActivationFunction, y: Reals, t: Reals, among: Reals | None = None) -> Flags:
+    """Returns whether each output is right, as [patterns, units]. `among` are all the test's targets."""
+    if activation.is_distribution:
+        of_winner = t[np.arange(len(t)), y.argmax(1)]
+        agree: Flags = np.repeat((of_winner == t.max(1))[:, None], y.shape[1], 1)
+        return agree
+    middle = middle_of(activation, t if among is None else among)
+    return np.where(t == middle, np.abs(y - t) < 0.5, (y - middle) * (t - middle) > 0)
+
+
+def middle_of(activation: ActivationFunction, targets: Reals) -> float:
+    """Returns the value on whose two sides an output and its target disagree."""
+    return activation.threshold(np.fmin.reduce(targets, None), np.fmax.reduce(targets, None))

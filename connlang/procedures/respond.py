@@ -209,21 +209,25 @@ class Responding(Prediction):
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
         course = seen.activations[self._layer.name].astype(np.float64).reshape(len(items), self._ticks, -1)
         losses: Reals = seen.losses[:, self._loss].astype(np.float64)
-        y = course[:, self._read]
-        if self._codes:
-            measures = self._scored(self._forms_in(y), [self._answers[item] for item in items])
-        else:
-            wanted = observed_target(seen, self._layer.name)[self._read :: self._ticks]
-            measures = self._scored(self._units_on(y), [[form] for form in self._units_on(wanted)])
+        measures = self.responses(seen, items, np.arange(self._read, len(losses), self._ticks))
         total = losses.reshape(len(items), -1)[:, : self._read + 1].sum(1)
         measures["loss"] = np.where([cell is None for cell in cells(measures["correct"])], np.nan, total)
         if self.network.graph.settle:
-            measures["rt"] = self._reaction_times(course)
+            measures["rt"] = self.reaction_times(course)
         return {
             name: column[np.repeat(np.arange(len(items)), self._ticks)] for name, column in measures.items()
         }
 
-    def _reaction_times(self, course: Reals) -> Reals:
+    def responses(self, seen: Observation, items: Indices, ticks: Indices) -> Table:
+        """Returns the scored response at some `ticks` of an observation. `items` has each tick's item."""
+        y = seen.activations[self._layer.name][ticks].astype(np.float64)
+        if self._codes:
+            return self._scored(self._forms_in(y), [self._answers[item] for item in items])
+        wanted = observed_target(seen, self._layer.name)[ticks]
+        return self._scored(self._units_on(y), [[form] for form in self._units_on(wanted)])
+
+    def reaction_times(self, course: Reals) -> Reals:
+        """Returns when each item settles, from the layer as [items, ticks, units]; NaN if it never does."""
         # rt = the first k h from which max |a(k) - a(k-1)| / h stays at or below `settled`
         at_rest = self._layer.options.reset_value(self._layer.size)
         is_moving = (

@@ -229,14 +229,14 @@ def say(subject: Subject, message: Message | None, limit: int = 100) -> tuple[st
 
 
 def say_each(
-    subject: Subject, messages: Sequence[Message | None], limit: int
+    subject: Subject, messages: Sequence[Message | None], limit: int, altered: TestNetwork | None = None
 ) -> list[tuple[str, ...] | None]:
-    """Returns the sentence that the network says for each message.
+    """Returns the sentence that the network says for each message, or that an `altered` copy says.
 
     Each sentence is said as if it were the first. None stands for one in which the network diverged.
     """
     dataset = subject.encoder.encode([Item((), message) for message in messages])
-    test_network, units = TestNetwork(subject), subject.simulation.vocabulary.units.words
+    test_network, units = altered or TestNetwork(subject), subject.simulation.vocabulary.units.words
     test_network.continuous = False
     speech = test_network.produce(dataset, np.arange(len(messages)), min(limit, limits.SENTENCE_WORDS))
     if test_network.has_diverged():
