@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +13,15 @@ from connlang.corpus.notation import format_cell, format_event, format_message
 from connlang.figures.drawing.style import Picture, short
 from connlang.figures.drawing.tiles import Tile, mosaic, number, numbered, reach, strongest
 from connlang.figures.selection import Selection
-from connlang.ir.arrays import Reals
+from connlang.figures.unit_names import unit_names
+from connlang.ir.arrays import Indices, Reals
 from connlang.model.data.fields import PATTERN
 from connlang.model.data.settling import ticks_in
+from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.wired.pool import Pool
 from connlang.model.trainable import Trainable
 from connlang.procedures.tracing import trace
+from connlang.semantics.expressions import as_number
 from connlang.training.subject import Subject
 
 MOST_PATTERNS = 16
@@ -27,10 +30,11 @@ _MOST_NAMED, _MOST_OF_ONE_LAYER = 20, 100
 
 @dataclass(frozen=True, eq=False)
 class Strip:
-    """The units of a layer that are shown: `values` and `targets` are [steps, units]."""
+    """The `units` of a layer that are shown: `values` and `targets` are [steps, units]."""
 
     layer: str
     size: int
+    units: Indices
     labels: list[str]
     values: Reals
     targets: Reals | None
@@ -41,17 +45,17 @@ class Strip:
 
 
 def title_of(simulation: Trainable, item: Item) -> str:
-    """Returns an item's sentence, or else its first form, or else its name or its numbers."""
+    """Returns an item's sentence, or what it shows, or else its name, its first form or its numbers."""
     if simulation.network.hears_words:
         return " ".join(item.words)
     if stimuli := [
         cell for name in simulation.vocabulary.stimuli if (cell := item.columns.get(name)) is not None
     ]:
         return ", ".join(filter(None, (format_cell(cell).strip() for cell in stimuli)))
-    names = (
-        simulation.network.graph.needs.forms[:1]
-        or [name for name in ("item", "name") if name in item.columns][:1]
-    )
+    named = [name for name in ("item", "name") if name in item.columns]
+    if forms := simulation.network.graph.needs.forms:  # a form says more than a number does
+        named = [*(name for name in named if as_number(item.columns[name]) is None), *forms]
+    names = named[:1]
     shown = [format_cell(item.columns.get(name)) for name in names or simulation.network.input_columns[:12]]
     return " ".join(shown).strip() or "a sequence"
 
@@ -106,25 +110,29 @@ def first_patterns(chosen: Selection, subject: Subject, most: int) -> tuple[list
 
 
 def strips(
-    subject: Subject, items: Sequence[Item], most: int, most_numbered: int, only: str | None = None
+    network: LoweredNetwork,
+    activations: Mapping[str, Reals],
+    all_targets: Mapping[str, Reals],
+    most: int,
+    most_numbered: int,
 ) -> Iterator[Strip]:
-    """Yields each layer's values; of a large layer, the units that stray furthest from the rest.
-
-    A part of a part, such as a head of a block, is given only if it is the `only` one that is asked for.
-    """
-    graph = subject.simulation.network.graph
-    traces = [trace(subject, item, warns=False) for item in items]
-    for name in [only] if only else [each for each in graph.recordable if each.count(".") < 2]:
-        layer = graph.recordable[name]
-        values, labels = np.vstack([each.activations[name] for each in traces]), graph.labels(name)
-        targets = np.vstack([each.targets[name] for each in traces]) if name in graph.targets else None
+    """Yields each layer's values; of a large layer, the units that stray furthest from the rest."""
+    graph = network.graph
+    for name, values in activations.items():
+        layer, labels, targets = graph.recordable[name], graph.labels(name), all_targets.get(name)
         if (pool := layer.units.pool) and np.isfinite(values).all():  # only what rises above 0 is sent on
             strength = _best_copies(values.max(0), pool)
         else:
             strength = _salience(values) + (0 if targets is None else _salience(targets))
         kept = np.arange(min(layer.size, most_numbered)) if numbered(labels) else strongest(strength, most)
         shown = None if targets is None else targets[:, kept]
-        yield Strip(name, layer.size, [labels[unit] for unit in kept], values[:, kept], shown)
+        names = list(map(str, unit_names(network, name, kept)))
+        yield Strip(name, layer.size, kept, names, values[:, kept], shown)
+
+
+def main_values(network: LoweredNetwork) -> list[str]:
+    """Returns the layers and their inner values, but no part of a part, such as a head of a block."""
+    return [name for name in network.graph.recordable if name.count(".") < 2]
 
 
 def _best_copies(peaks: Reals, pool: Pool) -> Reals:
@@ -152,7 +160,11 @@ def activations(chosen: Selection) -> Picture:
     if only:
         only = chosen.layer(simulation)
     steps, tiles = steps_of(simulation, items), []
-    for strip in strips(subject, items, _MOST_OF_ONE_LAYER if only else _MOST_NAMED, 1000, only):
+    traces, network = [trace(subject, item, warns=False) for item in items], simulation.network
+    names = [only] if only else main_values(network)
+    values = {name: np.vstack([each.activations[name] for each in traces]) for name in names}
+    targets = {name: np.vstack([each.targets[name] for each in traces]) for name in network.graph.targets}
+    for strip in strips(network, values, targets, _MOST_OF_ONE_LAYER if only else _MOST_NAMED, 1000):
         tiles += _tiles(strip, steps, with_numbers=not hears and len(strip.labels) <= 12)
     if hears:
         title = f"{chosen.name}: activations for “{title_of(simulation, items[0])}”"

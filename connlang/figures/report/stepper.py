@@ -1,41 +1,30 @@
-"""The numbers behind the report's stepper: some items of each test, through some networks."""
+"""The data of the report's stepper: some items of each test, through some networks."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from connlang.base.errors import Mistake
+from connlang.base.errors import Mistake, counted
 from connlang.corpus.items import Item
-from connlang.figures.diagram.pathways import depths, pathways
-from connlang.figures.plots.activations import (
-    MOST_PATTERNS,
-    first_patterns,
-    message_text,
-    steps_of,
-    strips,
-    title_of,
-)
-from connlang.figures.selection import DoesNotApply, Selection, gives_messages
-from connlang.ir.arrays import Reals
-from connlang.model.trainable import Trainable
-from connlang.procedures import tracing
-from connlang.procedures.checking import Test
-from connlang.procedures.produce import Produce
-from connlang.procedures.wired.responses import responding_layer
+from connlang.figures.plots.activations import MOST_PATTERNS, message_text
+from connlang.figures.report.stepper_answers import Line, Phrase, Reader, readers_of
+from connlang.figures.report.stepper_layers import Layout, until_steady
+from connlang.figures.report.stepper_menu import MOST_SAID, Section, Stock, spread, stocks
+from connlang.figures.report.stepper_notes import TrainingNotes, notes_on_test
+from connlang.figures.report.stepper_trials import Showing, Trial
+from connlang.figures.selection import Selection
+from connlang.procedures.tracing import say_each
 from connlang.runs.store.manifest import Group
 from connlang.study.simulation import simulation_of
 from connlang.training.subject import Subject
 
-T = TypeVar("T")
-
-_MOST_NAMED, _MOST_NUMBERED, _MOST_SAID = 24, 200, 25
 _USUAL_BYTES, _MOST_BYTES = 2_000_000, 200_000_000
-_USUAL_TRACES = 400  # each takes some milliseconds
+_USUAL_TRACES = 1000  # each takes some milliseconds
 
 
 @dataclass(frozen=True)
@@ -52,83 +41,102 @@ class StepperExtent:
 
 
 _USUAL = {"items": 4, "checkpoints": 6, "subjects": 3, "variants": 4}
-_LOWERINGS = (  # in this order, until the page is small enough
-    *(("subjects", 2), ("items", 2), ("checkpoints", 3), ("variants", 2)),
-    *(("subjects", 1), ("items", 1), ("checkpoints", 2), ("variants", 1)),
+_LOWERINGS = (  # in this order, each if the page has over so many times the usual size
+    *(("subjects", 2, 1), ("checkpoints", 3, 1), ("items", 2, 1), ("subjects", 1, 1), ("checkpoints", 2, 1)),
+    *(("variants", 2, 2), ("items", 1, 2), ("variants", 1, 5), ("checkpoints", 1, 5)),
 )
 
 
-class _Round(NamedTuple):
-    """One entry of the menu: a sentence, or some patterns. `test` is its heading there."""
+class _Parts:
+    """The different rows, lines and traces, each stored once and referred to by its number."""
 
-    test: str
-    title: str
-    items: Sequence[Item]
-    is_spoken: bool
+    def __init__(self) -> None:
+        self.stored: list[Any] = []
+        self._numbers: dict[str, int] = {}
+
+    def number(self, part: Any) -> int:
+        text = json.dumps(part, separators=(",", ":"), ensure_ascii=False)
+        if text not in self._numbers:
+            self._numbers[text] = len(self.stored)
+            self.stored.append(part)
+        return self._numbers[text]
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self._numbers))
 
 
 def stepper(chosen: Selection, extent: StepperExtent) -> dict[str, Any]:
     """Returns the data of the report's stepper.
 
-    `traces` has, for each of the `networks`, an entry for each of the `rounds`.
+    `traces` has, for each of the `networks`, the number among `parts` of its trace of each of the `rounds`.
     """
-    counts = _counts(chosen, extent)
+    groups, sections, counts = _within_size(chosen, extent)
+    parts, networks, traces = _Parts(), [], []
+    for group in groups:
+        for number in _subjects(chosen, group)[: counts["subjects"]]:
+            updates = _checkpoints(chosen.run.checkpoints(group, number).updates(), counts["checkpoints"])
+            tracer = _Tracer(_network(chosen, group, number), sections, parts)
+            for update in updates:
+                networks.append({"variant": chosen.label(group), "subject": number, "update": update})
+                traces.append(tracer.traces(_network(chosen, group, number, update)))
+    rounds = [
+        {
+            "test": section.heading,
+            "title": entry.title,
+            "condition": entry.condition,
+            "message": message_text(entry.item),
+        }
+        for section in sections
+        for entry in section.entries
+    ]
+    return {"rounds": rounds, "networks": networks, "traces": traces, "parts": parts.stored}
+
+
+def _within_size(
+    chosen: Selection, extent: StepperExtent
+) -> tuple[list[Group], list[Section], dict[str, int]]:
+    """Returns the groups and the items that the stepper offers, and how many of each thing."""
+    asked = {name: count for name, count in vars(extent).items() if count is not None}
+    counts = _USUAL | asked
     groups = (
-        _spread(chosen.groups, counts["variants"])
+        spread(chosen.groups, counts["variants"])
         if len(chosen.varied) > 1
         else chosen.groups[: counts["variants"]]
     )
-    rounds, networks, traces = _rounds(chosen, groups, counts["items"]), [], []
-    for group in groups:
-        for number in _subjects(chosen, group, counts["subjects"]):
-            for update in _checkpoints(
-                chosen.run.checkpoints(group, number).updates(), counts["checkpoints"]
-            ):
-                subject = chosen.run.subject(group, number, update, "numpy")
-                networks.append({"variant": chosen.label(group), "subject": number, "update": update})
-                traces.append(_traces(subject, rounds))
-    network = chosen.simulation(groups[0]).network
-    return {
-        "hears": network.hears_words,
-        "step": {"moment": "Cycle" if network.graph.wired else "Time", "item": "Pattern"}.get(
-            network.tick, "Tick"
-        ),
-        "rounds": [{"test": r.test, "title": r.title, "message": message_text(r.items[0])} for r in rounds],
-        "networks": networks,
-        "traces": traces,
-    }
+    firsts = [
+        (group, _network(chosen, group, _subjects(chosen, group)[0])) for group in groups
+    ]
+    if "items" not in asked and all(subject.simulation.network.tick == "item" for _, subject in firsts):
+        counts["items"] = MOST_PATTERNS
+    sizes = [_size_of_trace(subject, stocks(chosen, [(group, subject)], 1)) for group, subject in firsts]
+    lowerings = iter(() if asked else _LOWERINGS)
+    while True:
+        shown = firsts[: counts["variants"]]
+        sections = [
+            each.offer(counts["items"], "items" not in asked or each.section.test is None)
+            for each in stocks(chosen, shown, counts["items"])
+        ]
+        traces = [
+            sum(len(section.entries) for section in sections)
+            * min(counts["subjects"], group.subjects)
+            * min(counts["checkpoints"], len(chosen.run.checkpoints(group, subject.number).updates()))
+            for group, subject in shown
+        ]
+        size = float(np.dot(traces, sizes[: len(shown)]))
+        excess = max(size / _USUAL_BYTES, sum(traces) / _USUAL_TRACES)
+        if (lowering := next((each for each in lowerings if excess > each[2]), None)) is None:
+            break
+        counts[lowering[0]] = min(counts[lowering[0]], lowering[1])
+    if size > _MOST_BYTES:
+        raise Mistake(f"the page would have about {size / 1e6:,.0f} MB", hint="ask for less")
+    return [group for group, _ in shown], sections, counts
 
 
-def _counts(chosen: Selection, extent: StepperExtent) -> dict[str, int]:
-    """Returns how many of each thing the stepper offers, by the size of one network's traces."""
-    asked = {name: count for name, count in vars(extent).items() if count is not None}
-    group, counts = chosen.groups[0], _USUAL | asked
-    subject, rounds = _first_network(chosen, group), _rounds(chosen, [group], 1)
-    sample = _spread(rounds, 3)
-    each = len(json.dumps(_traces(subject, sample), separators=(",", ":"))) / len(sample)
-    most = {
-        "items": 1 if subject.simulation.network.tick == "item" else 10**6,
-        "checkpoints": len(chosen.run.checkpoints(group, subject.number).updates()),
-        "subjects": group.subjects,
-        "variants": len(chosen.groups),
-    }
-
-    def traces() -> int:
-        return len(rounds) * int(
-            np.prod([min(count, most[name]) for name, count in counts.items()], dtype=float)
-        )
-
-    for name, fewer in _LOWERINGS:
-        if not asked and (traces() * each > _USUAL_BYTES or traces() > _USUAL_TRACES):
-            counts[name] = fewer
-    if traces() * each > _MOST_BYTES:
-        raise Mistake(f"the page would have about {traces() * each / 1e6:,.0f} MB", hint="ask for less")
-    return counts
-
-
-def _spread(among: Sequence[T], count: int) -> list[T]:
-    """Returns the first, the last and some between."""
-    return [among[n] for n in np.unique(np.linspace(0, len(among) - 1, count).round().astype(int))]
+def _size_of_trace(subject: Subject, among: Sequence[Stock]) -> float:
+    parts, sections = _Parts(), [each.offer(1, False) for each in spread(among, 2)]
+    _Tracer(subject, sections, parts).traces(subject)
+    return parts.size / len(sections)
 
 
 def _checkpoints(updates: Sequence[int], count: int) -> list[int]:
@@ -139,121 +147,98 @@ def _checkpoints(updates: Sequence[int], count: int) -> list[int]:
     return [updates[0], *(updates[n] for n in np.maximum(places.round().astype(int), np.arange(1, count)))]
 
 
-def _subjects(chosen: Selection, group: Group, count: int) -> list[int]:
-    return (chosen.subjects(group) or [1])[:count]
+def _subjects(chosen: Selection, group: Group) -> list[int]:
+    return chosen.subjects(group) or [1]
 
 
-def _first_network(chosen: Selection, group: Group) -> Subject:
-    return chosen.run.subject(group, _subjects(chosen, group, 1)[0], backend="numpy")
+def _network(chosen: Selection, group: Group, number: int, update: int | None = None) -> Subject:
+    """Returns a subject at a checkpoint. Only a hand-wired network's many cycles repay compiling."""
+    backend = None if chosen.simulation(group).network.graph.wired else "numpy"
+    return chosen.run.subject(group, number, update, backend)
 
 
-def _rounds(chosen: Selection, groups: Sequence[Group], count: int) -> list[_Round]:
-    """Returns the user's own items, and those of each test in the first group that has it."""
-    rounds: list[_Round] = []
-    if chosen.options.sentence or chosen.options.message or chosen.options.event:
-        subject = _first_network(chosen, groups[0])
-        rounds += _titled("your own", subject.simulation, chosen.items(subject, count), True)
-    plain, done = replace(chosen.options, sentence=(), message=(), event=None), set()
-    for group in groups:
-        subject = _first_network(chosen, group)
-        simulation = simulation_of(subject)
-        tests: list[Test | None] = [*simulation.tests.values()]
-        for test in tests or [None]:
-            is_spoken = test is None or isinstance(test.options, Produce) or gives_messages(simulation, test)
-            if (key := (test and test.corpus.name, is_spoken)) in done:
-                continue
-            done.add(key)
-            own = Selection(chosen.run, replace(plain, test=test.name if test else None))
-            items = (
-                own.items(subject, count)
-                if simulation.network.tick != "item"
-                else first_patterns(own, subject, MOST_PATTERNS)[0]
-            )
-            keeps = is_spoken or simulation.network.has_message_target
-            items = items if keeps else [replace(item, message=None) for item in items]
-            rounds += _titled(f"test {test.name}" if test else "training", simulation, items, is_spoken)
-    if not rounds:
-        raise DoesNotApply("this model has no items to show")
-    return rounds
+class _Tracer:
+    """The maker of one subject's traces, at any of its checkpoints."""
+
+    def __init__(self, subject: Subject, sections: Sequence[Section], parts: _Parts) -> None:
+        self._subject, self._sections, self._parts = subject, sections, parts
+        self._layout, self._training = Layout(subject.simulation.network), TrainingNotes(subject)
+        self._refusals = [[_refusal(subject, entry.item) for entry in each.entries] for each in sections]
+        self._showings: list[tuple[Showing, list[Reader]] | None] = []
+        for section, refusals in zip(sections, self._refusals, strict=True):
+            items = [item for item, refusal in zip(section.items, refusals, strict=True) if not refusal]
+            test = simulation_of(subject).tests.get(section.test or "")
+            showing = Showing(subject, test, items) if items else None
+            self._showings.append(showing and (showing, readers_of(showing)))
+
+    def traces(self, network: Subject) -> list[int]:
+        found = []
+        for section, refusals, shown in zip(self._sections, self._refusals, self._showings, strict=True):
+            taken = self._taken(network, section, *shown) if shown else iter(())
+            found += [{"refusal": refusal} if refusal else next(taken) for refusal in refusals]
+        return list(map(self._parts.number, found))
+
+    def _taken(
+        self, network: Subject, section: Section, showing: Showing, readers: Sequence[Reader]
+    ) -> Iterator[dict[str, Any]]:
+        """Yields the traces of the items that the network can take."""
+        number, notes = self._parts.number, list(notes_on_test(showing))
+        if section.test and showing.test is None:
+            notes.append("This variant does not have the test.")
+        if section.left_out:
+            notes.append(f"The menu leaves out {counted(section.left_out, 'condition')} of this test.")
+        trials = showing.trials(network, [name for reader in readers for name in reader.names])
+        trained, said = self._training.of(showing.items, network), _said(showing, network)
+        for trial in trials:
+            steps, lines = showing.steps(trial.item), _lines(trial, readers)
+            yield {
+                "step": _step_name(showing),
+                "predicts": showing.network.predicts_words,
+                "steps": number(steps),
+                "said": said.get(trial.place),
+                "trained": number(trained[trial.place]),
+                "notes": number(notes),
+                "lines": [number({"kind": line.kind, "steps": until_steady(line.steps)}) for line in lines],
+                "rows": list(map(number, self._layout.rows(trial, steps, lines))),
+                "charted": self._layout.charted,
+            }
 
 
-def _titled(test: str, simulation: Trainable, items: Sequence[Item], is_spoken: bool) -> list[_Round]:
-    if simulation.network.tick == "item":
-        return [
-            _Round(test, f"{'the first ' * (len(items) == MOST_PATTERNS)}{len(items)} patterns", items, False)
-        ]
-    return [_Round(test, title_of(simulation, item), [item], is_spoken) for item in items]
-
-
-def _traces(subject: Subject, rounds: Sequence[_Round]) -> list[dict[str, Any]]:
-    """Returns each round's trace, with what the network `said` for any message when it heard only itself."""
-    network, traces = subject.simulation.network, [_trace(subject, each) for each in rounds]
-    spoken = [
-        (trace, each.items[0])
-        for trace, each in zip(traces, rounds, strict=True)
-        if each.is_spoken and each.items[0].message and "refusal" not in trace
-    ]
-    if spoken and network.takes_messages and network.output:
-        limit = max(_MOST_SAID, *(len(item.words) for _, item in spoken))
-        sentences = tracing.say_each(subject, [item.message for _, item in spoken], limit)
-        for (trace, _), words in zip(spoken, sentences, strict=True):
-            trace["said"] = _said(words, subject.simulation)
-    return traces
-
-
-def _trace(subject: Subject, shown: _Round) -> dict[str, Any]:
-    """Returns one item's course through a network.
-
-    Layers run from the output down, as in the diagram. Values are in hundredths.
-    """
-    network = subject.simulation.network
-    graph, ways, depth = network.graph, pathways(network).layers, depths(network.graph)
+def _refusal(subject: Subject, item: Item) -> str:
+    """Returns why a network cannot take an item, as it may not if that is another variant's."""
     try:
-        found = list(strips(subject, shown.items, _MOST_NAMED, _MOST_NUMBERED))
-    except Mistake as mistake:  # another variant's item
-        return {"refusal": mistake.diagnostics[0].message}
-    found.sort(key=lambda strip: -depth[strip.layer.partition(".")[0]])
-    binds = (
-        each for each in graph.links if each.is_bind and graph.layers[each.source].units.inventory == "roles"
+        subject.encoder.encode([item])
+    except Mistake as mistake:
+        return mistake.diagnostics[0].message
+    return ""
+
+
+def _step_name(showing: Showing) -> str:
+    if showing.network.graph.wired:
+        return "Cycle"
+    return {"word": "Word", "moment": "Time", "pattern": "Tick", "item": "Item"}[showing.network.tick]
+
+
+@np.errstate(all="ignore")
+def _lines(trial: Trial, readers: Sequence[Reader]) -> list[Line]:
+    if all(np.isfinite(trial.activations[reader.layer]).all() for reader in readers):
+        return [line for reader in readers for line in reader.lines(trial)]
+    return [Line("diverged", [[Phrase("The network's numbers grew without bound, so it has no answer.")]])]
+
+
+def _said(showing: Showing, network: Subject) -> dict[int, str]:
+    """Returns, by each item's place, what the network says for its message when it hears only itself."""
+    spoken = {place: item for place, item in enumerate(showing.items) if item.message}
+    if not (spoken and showing.gives_message and showing.network.takes_messages and showing.network.output):
+        return {}
+    limit, ends = (
+        max(MOST_SAID, *(len(item.words) for item in spoken.values())),
+        network.simulation.vocabulary.ends,
     )
-    jobs = next(({each.source: "role", each.target: "concept"} for each in binds), {})
-    jobs |= (
-        {network.output: "word"}
-        if network.output
-        else {
-            name: "answer" for name, each in graph.targets.items() if not getattr(each.options, "code", None)
-        }
-    )
-    jobs |= {responding_layer(graph): "answer"} if graph.wired else {}
-    layers = [
-        {
-            "name": strip.layer,
-            "size": strip.size,
-            "pathway": ways.get(strip.layer, ""),
-            "job": jobs.get(strip.layer, ""),
-            "labels": None
-            if strip.labels == [str(n + 1) for n in range(len(strip.labels))]
-            else strip.labels,
-            "limit": round(strip.limit, 2),
-            "values": _hundredths(strip.values),
-            "targets": None if strip.targets is None else _hundredths(strip.targets),
-        }
-        for strip in found
-    ]
+    sentences = say_each(network, [item.message for item in spoken.values()], limit, showing.copy_of(network))
     return {
-        "steps": steps_of(subject.simulation, shown.items),
-        "predicts": network.predicts_words,
-        "said": None,
-        "layers": layers,
+        place: " ".join(words) + ("" if words[-1] in ends else " …")
+        if words
+        else "nothing, since it has diverged"
+        for place, words in zip(spoken, sentences, strict=True)
     }
-
-
-def _said(words: Sequence[str] | None, simulation: Trainable) -> str:
-    if words is None:
-        return "nothing, since it has diverged"
-    return " ".join(words) + ("" if words[-1] in simulation.vocabulary.ends else " …")
-
-
-def _hundredths(values: Reals) -> list[list[int | None]]:
-    """Returns whole hundredths, and None for a number that is not finite, which JSON lacks."""
-    return [[round(100 * value) if abs(value) < 1e300 else None for value in row] for row in values.tolist()]
