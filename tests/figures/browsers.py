@@ -45,7 +45,30 @@ def firefox(folder):
         started.cleanup()
 
 
+@contextmanager
+def window_in(name, folder):
+    """Yields a window of that browser. `folder` is for the files that it needs."""
+    if name == "chromium":
+        with chromium() as browser:
+            yield ChromiumWindow(browser.new_page(offline=True))
+    else:
+        with firefox(folder) as driver:
+            yield FirefoxWindow(driver, folder)
+
+
 class Window:
+    def box(self, selector):
+        """The left, top, right and bottom of an element, within the window."""
+        found = f"document.querySelector({selector!r}).getBoundingClientRect()"
+        return self.run(f"((box) => [box.left, box.top, box.right, box.bottom])({found})")
+
+    def scroll_to(self, selector):
+        self.run(f"document.querySelector({selector!r}).scrollIntoView()")
+
+    def choose_text(self, menu, text):
+        """Chooses the first option that starts so."""
+        self.choose(menu, [each.startswith(text) for each in self.texts(f"{menu} option")].index(True))
+
     def text(self, selector):
         return self.texts(selector)[0]
 
@@ -62,7 +85,8 @@ class ChromiumWindow(Window):
     def __init__(self, page):
         self.page, self.run, self.click = page, page.evaluate, page.click
 
-    def open(self, path):
+    def open(self, path, size=(1280, 720)):
+        self.page.set_viewport_size({"width": size[0], "height": size[1]})
         self.page.goto(path.as_uri())
 
     def choose(self, menu, index):
@@ -80,11 +104,20 @@ class ChromiumWindow(Window):
 
 
 class FirefoxWindow(Window):
-    def __init__(self, driver):
-        self.driver = driver
+    def __init__(self, driver, folder):
+        self.driver, self.folder = driver, folder
 
-    def open(self, path):
-        self.driver.navigate(path.as_uri())
+    def open(self, path, size=None):
+        """Opens the page. With a `size` it is in a frame, since no window is as narrow as a phone."""
+        if size is None:
+            self.driver.navigate(path.as_uri())
+            return
+        style = f"width: {size[0]}px; height: {size[1]}px; border: 0"
+        holder = self.folder / "frame.html"
+        holder.write_text(f'<!DOCTYPE html><iframe src="{path.as_uri()}" style="{style}"></iframe>')
+        self.driver.set_window_rect(width=1400, height=1000)
+        self.driver.navigate(holder.as_uri())
+        self.driver.switch_to_frame(0)
 
     def run(self, expression):
         return self.driver.execute_script(f"return {expression}", sandbox=None)

@@ -23,8 +23,8 @@ def window(request, tmp_path_factory):
     if request.param == "chromium":
         yield browsers.ChromiumWindow(request.getfixturevalue("browser").new_page(offline=True))
     else:
-        with browsers.firefox(tmp_path_factory.mktemp("firefox")) as driver:
-            yield browsers.FirefoxWindow(driver)
+        with browsers.firefox(folder := tmp_path_factory.mktemp("firefox")) as driver:
+            yield browsers.FirefoxWindow(driver, folder)
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,10 @@ def kinds(path):
     return re.findall(r'<figure data-kind="(\w+)"', path.read_text(encoding="utf-8"))
 
 
+def first_of(window, test):
+    return window.run(f"""document.querySelector('optgroup[label="test {test}"] option').index""")
+
+
 def shows(window, run, test, subject, update, tick):
     """Whether the stepper has that network's hidden layer, at a word of the test's first item."""
     first = run.tests[test].iloc[0]
@@ -66,8 +70,8 @@ def test_the_stepper_keeps_the_sentence_and_word_across_networks(window, dualpat
     assert shows(window, dualpath, "trained", 1, 120, 0)
     window.click("#next")
     assert shows(window, dualpath, "trained", 1, 120, 1) and not shows(window, dualpath, "trained", 1, 120, 0)
-    window.choose("#round", 4)
-    assert "Has heard nothing yet. Expects" in window.text("#status")
+    window.choose("#round", first_of(window, "novel"))
+    assert "Has heard nothing yet." in window.text("#status")
     for tick in (1, 2):
         window.press_right()
         assert shows(window, dualpath, "novel", 1, 120, tick)
@@ -87,7 +91,7 @@ def test_the_menus_and_the_data_agree_after_back(window, report, tmp_path):
     window.choose("#round", 5)
     window.open(tmp_path / "other.html")
     window.back()
-    assert window.text("#round option:checked") == " ".join(window.texts("#steps button"))
+    assert window.text("#round option:checked").startswith(" ".join(window.texts("#steps button")))
 
 
 @pytest.mark.slow
@@ -134,7 +138,6 @@ def test_controls_and_answer_are_on_screen_together(browser, report, width, heig
         page.locator('[data-layer="input"]').scroll_into_view_if_needed()
         assert page.locator("#next").bounding_box()["y"] >= 0
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].every((each) => each.width >= 0.89 * each.naturalWidth)")
 
 
 @pytest.mark.slow

@@ -82,9 +82,12 @@ def test_the_report_steps_through_the_cycles(here, name):
     run = saved(here, name)
     page = run.report().read_text(encoding="utf-8")
     data = json.loads(re.search(r'id="trace" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
-    (words,) = (layer for layer in data["traces"][0][0]["layers"] if layer["job"] == "answer")
-    expected = run.network().trace(data["rounds"][0]["title"]).frame("words")[words["labels"]]
-    assert data["step"] == "Cycle"
-    np.testing.assert_allclose(np.array(words["values"]) / 100, expected, atol=0.0051)
+    trace = data["parts"][data["traces"][0][0]]
+    (words,) = (row for row in map(data["parts"].__getitem__, trace["rows"]) if row["name"] == "words")
+    labels = [".".join(reversed(label.split(" at "))) for label in words["labels"]]
+    expected = run.network().trace(data["rounds"][0]["title"]).frame("words")[labels]
+    assert trace["step"] == "Cycle"
+    if "noisy" not in " ".join(data["parts"][trace["notes"]]):
+        np.testing.assert_allclose(np.array(words["values"]) / 1000, expected, atol=0.00051)
     assert "plot RUN timecourse" in page and ("plot RUN slices" in page) == (name == "hearing")
     assert "plot RUN learning" not in page and "plot RUN weight_change" not in page

@@ -120,8 +120,8 @@ def strips(
     graph = network.graph
     for name, values in activations.items():
         layer, labels, targets = graph.recordable[name], graph.labels(name), all_targets.get(name)
-        if (pool := layer.units.pool) and np.isfinite(values).all():  # only what rises above 0 is sent on
-            strength = _best_copies(values.max(0), pool)
+        if (pool := layer.units.pool) and np.isfinite(values).all():  # those that rise compete
+            strength = _best_copies(values.max(0) - pool.by_unit(pool.rests or 0), pool)
         else:
             strength = _salience(values) + (0 if targets is None else _salience(targets))
         kept = np.arange(min(layer.size, most_numbered)) if numbered(labels) else strongest(strength, most)

@@ -90,7 +90,7 @@ function narrowed(networks, name) {
 function tellOfItem() {
   const notes = trace.refusal ? [] : part(trace.notes);
   const lines = {
-    message: round().message && `Message: ${round().message}`,
+    message: trace.message && `Message: ${trace.message}`,
     said: trace.said && `Left to itself, it says “${trace.said}”`,
     trained: [round().condition && `Condition: ${round().condition}.`, part(trace.trained)].filter(Boolean).join(" "),
     notes: notes.join(" "),
@@ -135,7 +135,7 @@ function follow() {
   show();
 }
 
-const shortened = (text) => (text.length > 60 ? `${text.slice(0, 44)} … (${text.split(" ").length} words)` : text);
+const shortened = (text) => (text.length > 100 ? `${text.slice(0, 40).replace(/ \S*$/, "")} … (${text.split(" ").length} words)` : text);
 data.rounds.forEach(({ test, title, condition }, n) => {
   if (menus.round.lastChild?.label !== test) menus.round.append(Object.assign(element("optgroup", ""), { label: test }));
   menus.round.lastChild.append(new Option(shortened(title) + (condition && ` (${condition})`), n));

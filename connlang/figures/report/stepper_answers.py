@@ -35,7 +35,7 @@ from connlang.procedures.wired.responses import responding_layer
 from connlang.syntax.value_nodes import Name
 from connlang.tables.table import Table, cells
 
-_MOST_OUTPUTS = 4
+_MOST_OUTPUTS, _MOST_COMPETITORS = 4, 3
 
 
 class Phrase(NamedTuple):
@@ -92,10 +92,12 @@ def readers_of(showing: Showing) -> list[Reader]:
                 found.append(Meaning(showing, layer))
             case FormTarget() if Respond.suits(network):
                 found.append(Response(showing, layer))
-            case ColumnsTarget():
+            case ColumnsTarget() if network.tick == "moment" or showing.respond:
+                found += [Outputs(showing, layer), Response(showing, layer)]
+            case options if isinstance(options, ColumnsTarget) or not (
+                network.hears_words or target.is_delayed
+            ):
                 found.append(Outputs(showing, layer))
-                if network.tick == "moment" or showing.respond:
-                    found.append(Response(showing, layer))
     binds = [
         link for link in graph.links if link.is_bind and graph.layers[link.source].units.inventory == "roles"
     ]
@@ -117,7 +119,7 @@ class NextWord(Reader):
     """The words that the network expects, and the one that comes."""
 
     @cached_property
-    def _quoted(self) -> list[str]:
+    def _words(self) -> list[str]:
         return [f"“{word}”" for word in self.network.vocabulary.units.words]
 
     @cached_property
@@ -135,11 +137,11 @@ class NextWord(Reader):
         y, words = trial.activations[self.layer], trial.item.words
         if self._patterns is not None:
             pairs = zip(nearest_rows(y, self._patterns), words, strict=True)
-            texts = [f"Expects {self._quoted[best]}. Next comes “{word}”." for best, word in pairs]
+            texts = [f"Expects {self._words[best]}. Next comes “{word}”." for best, word in pairs]
         else:
             numbers, unknown = self.network.vocabulary.numbers["words"], self.network.vocabulary.unknown
             texts = [
-                f"Expects {_leading(row, self._quoted, 3)}. "
+                f"Expects {_leading(row, self._words, 3)}. "
                 f"Next comes “{word}” ({number(row[numbers[word if word in numbers else str(unknown)]])})."
                 for row, word in zip(y, words, strict=True)
             ]
@@ -225,10 +227,9 @@ class Outputs(Reader):
             has_answer = not np.isnan(targets[0]) and (targets.any() or not activation.is_distribution)
             steps.append(describe(outputs, targets, flags.tolist() if is_judged and has_answer else None))
             if is_judged and has_answer and not activation.is_distribution:
-                rule = (
-                    "within 0.5 of" if (targets == middle).all() else f"on the same side of {middle:.4g} as"
-                )
-                steps[-1].append(Phrase(f"An output is right if it is {rule} its target."))
+                rule = f"An output is right on its target's side of {middle:.4g}"
+                near = f", or within 0.5 of a target of {middle:.4g}" if (targets == middle).any() else ""
+                steps[-1].append(Phrase(f"{rule}{near}."))
         yield Line("outputs", steps)
 
     def _winner(self, y: Reals, t: Reals, right: Sequence[bool] | None) -> list[Phrase]:
@@ -246,15 +247,24 @@ class Outputs(Reader):
             )
         units = range(len(y)) if len(y) <= _MOST_OUTPUTS else [int(np.nan_to_num(np.abs(y - t)).argmax())]
         for unit in units:
-            name = f"Furthest off: {labels[unit]}" if len(y) > _MOST_OUTPUTS else f"Output {labels[unit]}"
+            name = "Furthest off:" if len(y) > _MOST_OUTPUTS else "Output"
             target = "no target" if np.isnan(t[unit]) else f"target {number(t[unit])}"
-            phrases.append(Phrase(f"{name} = {number(y[unit])}, {target}", right[unit] if right else None))
+            phrases.append(
+                Phrase(
+                    f"{name} “{labels[unit]}” is {number(y[unit])}, with {target}",
+                    right[unit] if right else None,
+                )
+            )
         return phrases
 
 
 def _flags(table: Table, count: int) -> list[bool | None]:
     found = cells(table["correct"]) if "correct" in table else [None] * count
     return [None if cell is None else bool(cell) for cell in found]
+
+
+def _quoted(answer: str) -> str:
+    return f"“{answer}”" if answer else "nothing"
 
 
 def _texts(table: Table, name: str) -> list[str]:
@@ -275,9 +285,9 @@ class Response(Reader):
         ticks = np.arange(len(trial.activations[self.layer]))
         table = self._procedure.responses(trial.seen, np.full(len(ticks), trial.place), ticks)
         answer, flags = _texts(table, "target")[0], _flags(table, len(ticks))
-        wanted = [] if flags[0] is None else [Phrase(f"The right answer is {answer or '(nothing)'}")]
+        wanted = [] if flags[0] is None else [Phrase(f"The right answer is {_quoted(answer)}.")]
         steps = [
-            [Phrase(f"Answers {response or '(nothing)'}", is_right), *wanted]
+            [Phrase(f"Answers {_quoted(response)}", is_right), *wanted]
             for response, is_right in zip(_texts(table, "response"), flags, strict=True)
         ]
         slots = [_texts(table, name) for name in table if name.startswith("response.")]
@@ -304,18 +314,20 @@ class Competitors(Reader):
         labels: Sequence[str] = pool.names
         if pool.slots:
             labels = list(map(str, unit_names(self.network, self.layer, range(pool.width))))
-        texts = [
-            _leading(row, labels, 3) if row.max() > 0 else "none is above 0"
-            for row in (y[:, pool.grid].max(2) if pool.slices else y)
-        ]
+        texts = []
+        for row in y[:, pool.grid].max(2) if pool.slices else y:
+            active = [unit for unit in np.argsort(-row, kind="stable")[:_MOST_COMPETITORS] if row[unit] > 0]
+            texts.append(
+                ", ".join(f"{labels[unit]} ({row[unit]:.3f})" for unit in active) or "none is above 0"
+            )
         yield Line("competitors", [[Phrase(f"Most active in {self.layer}: {text}.")] for text in texts])
         only = np.array([trial.place])
         parts = self._procedure.present(self.showing.copy_of(trial.network), only, trial.network.seed)
         table, _ = self._procedure.table(parts, only)
-        responses = [each or "(nothing)" for each in _texts(table, "response")]
+        responses = list(map(_quoted, _texts(table, "response")))
         if "class" in table:
             responses = list(map("{} ({})".format, responses, _texts(table, "class")))
         (answer,) = column_texts([trial.item], self._options.answer) if self._options.answer else ("",)
-        wanted = [Phrase(f"The right answer is {answer}")] if answer else []
+        wanted = [Phrase(f"The right answer is {_quoted(answer)}.")] if answer else []
         pairs = zip(responses, _flags(table, len(y)), strict=True)
         yield Line("response", [[Phrase(f"Answers {each}", is_right), *wanted] for each, is_right in pairs])

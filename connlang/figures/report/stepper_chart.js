@@ -14,7 +14,10 @@ const lowest = (values) => values.reduce((least, value) => Math.min(least, value
 
 // Units that compete in time are ranked by how high they rise, and others by how far they move.
 function courses(row, count, competes) {
-  const table = Array.from({ length: count }, (_, step) => valuesAt(row, step));
+  const table = Array.from({ length: count }, (_, step) => {
+    const values = valuesAt(row, step), scale = row.limit ? 1 : largest(values);
+    return values.map((value) => value && value / scale);
+  });
   const slots = (row.slots ?? []).flatMap((slot) => Array(slot.units).fill(`${slot.name}: `));
   const found = table[0].map((_, n) => {
     const values = table.map((each) => each[n]);
@@ -24,19 +27,16 @@ function courses(row, count, competes) {
   return found.sort((a, b) => b.rank - a.rank);
 }
 
-// The axis holds all the values, unless later ones would flatten those so far, as after a boost.
-function extent(lines, step) {
-  const [all, soFar] = [Infinity, step + 1].map((end) => lines.flatMap((line) => line.values.slice(0, end)));
-  const shown = highest(all) > 20 * Math.max(1, highest(soFar)) || highest(all) - highest(soFar) > 50 ? soFar : all;
-  const low = Math.min(0, lowest(shown)), high = highest(shown);
+function extent(lines) {
+  const values = lines.flatMap((line) => line.values), low = Math.min(0, lowest(values)), high = highest(values);
   return [low, high > low ? high : low + 1];
 }
 
 function drawChart(row, steps, kind, step) {
   const svg = byId("chart"), width = svg.getBoundingClientRect().width, bottom = CHART.height - CHART.bottom;
-  const isTime = ["Time", "Cycle"].includes(kind), lines = courses(row, steps.length, isTime), [low, high] = extent(lines, step);
+  const isTime = ["Time", "Cycle"].includes(kind), lines = courses(row, steps.length, isTime), [low, high] = extent(lines);
   const x = (n) => CHART.left + ((width - CHART.left - CHART.right) * n) / (steps.length - 1);
-  const y = (value) => bottom - ((bottom - CHART.top) * (Math.max(low, Math.min(value, high)) - low)) / (high - low);
+  const y = (value) => bottom - ((bottom - CHART.top) * (value - low)) / (high - low);
   const stroke = (rank) => (LOOKS[rank] ? { stroke: LOOKS[rank][0], "stroke-dasharray": LOOKS[rank][1], "stroke-width": 2 } : { stroke: "#bbb" });
   const path = (values, rank, opacity) => {
     const points = values.flatMap((value, n) => (value === null ? [] : [`${x(n)},${y(value)}`])).join(" ");
@@ -48,9 +48,9 @@ function drawChart(row, steps, kind, step) {
     shape("line", { x1: CHART.left, x2: x(steps.length - 1), y1: y(0), y2: y(0), stroke: "#ddd" }),
     ...lines.flatMap(({ values }, rank) => [path(values.slice(0, step + 1), rank, 1), path(values, rank, 0.25)]).reverse(),
     shape("line", { x1: x(step), x2: x(step), y1: CHART.top, y2: bottom, stroke: "#222" }),
-    ...[low, high].map((value) => text(written(value, high - low > 20 ? 0 : 2), CHART.left - 6, y(value) + 4, "end")),
+    ...[low, high].map((value) => text(written(value, Math.abs(value) < 10 ? 2 : 0), CHART.left - 6, y(value) + 4, "end")),
     text(place(0), x(0), bottom + 16, "middle"),
-    text(kind.toLowerCase(), x((steps.length - 1) / 2), bottom + 16, "middle"),
+    text(kind.toLowerCase() + (row.limit ? "" : " (relative to its most active unit)"), x((steps.length - 1) / 2), bottom + 16, "middle"),
     text(place(steps.length - 1), width, bottom + 16, "end"),
   );
   byId("legend").replaceChildren(...lines.slice(0, LOOKS.length).map(({ name }, rank) =>

@@ -25,6 +25,7 @@ Row = dict[str, Any]
 
 _MOST_NAMED, _MOST_NUMBERED = 24, 200
 _MOST_HEADS, _MOST_ATTENDED = 16, 16
+_MOST_ABSOLUTE = 2
 
 
 class Layout:
@@ -74,10 +75,13 @@ class Layout:
             for slot, units in groupby(each.slot for each in names)
         ]
         asked = strip.layer.partition(".")[0] in self._network.graph.asked
+        # Spreading activation has no ceiling, and a pulse would make all other cycles look blank.
+        is_relative = bool(self._network.graph.wired) and strip.limit > _MOST_ABSOLUTE
         notes = [
             self._pathways.get(strip.layer, ""),
             f"{len(names):,} of {strip.size:,} units" if len(names) < strip.size else "",
             "at the first question" if asked else "",
+            "coloured relative to the most active" if is_relative else "",
         ]
         return {
             "name": name,
@@ -85,7 +89,7 @@ class Layout:
             "notes": list(filter(None, notes)),
             "labels": None if numbered(strip.labels) else [each.own for each in names],
             "slots": slots if names[0].slot else None,
-            "limit": round(strip.limit, 2),
+            "limit": None if is_relative else round(strip.limit, 2),
             "digits": self._digits,
             "values": until_steady(_whole(values, self._digits)),
         }

@@ -32,18 +32,18 @@ _FEW_LEVELS, _MOST_CONDITIONS = 12, 24
 
 
 class Entry(NamedTuple):
-    """One item of the menu. `condition` says which of its test's conditions it is in."""
+    """One item of the menu. `levels` say which of its test's conditions it is in."""
 
     item: Item
     title: str
-    condition: str = ""
+    levels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Section:
     """The entries under one heading of the menu. `test` is None for the user's items, and for training's.
 
-    `left_out` counts the test's conditions that no entry is in.
+    `left_out` counts the levels of the test's factors that no entry has.
     """
 
     heading: str
@@ -58,16 +58,16 @@ class Section:
 
 @dataclass(frozen=True)
 class Stock:
-    """The items that a section can offer. The first `needed` of them cover its `conditions`."""
+    """The items that a section can offer. The first `needed` of them cover its conditions."""
 
     section: Section
     needed: int
-    conditions: int
+    levels: frozenset[str] = frozenset()
 
     def offer(self, count: int, covers_conditions: bool) -> Section:
         entries = self.section.entries[: max(count, self.needed * covers_conditions)]
-        shown = len({entry.condition for entry in entries})
-        return replace(self.section, entries=entries, left_out=max(0, self.conditions - shown))
+        left_out = self.levels.difference(*(entry.levels for entry in entries))
+        return replace(self.section, entries=entries, left_out=len(left_out))
 
 
 def spread(among: Sequence[T], count: int) -> list[T]:
@@ -81,7 +81,7 @@ def stocks(chosen: Selection, subjects: Sequence[tuple[Group, Subject]], most: i
     if options.sentence or options.message or options.event:
         subject = subjects[0][1]
         typed = [Entry(item, title_of(subject.simulation, item)) for item in chosen.items(subject, most)]
-        found.append(Stock(Section("your own", None, typed), len(typed), 0))
+        found.append(Stock(Section("your own", None, typed), len(typed)))
     offered: dict[str, list[list[Hashable]]] = {}
     for group, subject in subjects:
         simulation = simulation_of(subject)
@@ -98,10 +98,11 @@ def stocks(chosen: Selection, subjects: Sequence[tuple[Group, Subject]], most: i
             places, needed = _in_order(keys, conditions, most)
             shown = _with_words(subject, [items[place] for place in places])
             entries = [
-                Entry(item, title_of(simulation, item), ", ".join(conditions[place]))
+                Entry(item, title_of(simulation, item), conditions[place])
                 for item, place in zip(shown, places, strict=True)
             ]
-            found.append(Stock(Section(heading, test and test.name, entries), needed, len(set(conditions))))
+            levels = frozenset(chain.from_iterable(conditions))
+            found.append(Stock(Section(heading, test.name if test else None, entries), needed, levels))
     if not found:
         raise DoesNotApply("this model has no items to show")
     return found
@@ -121,19 +122,19 @@ def _items_of(subject: Subject, test: Test | None) -> list[Item]:
 
 
 def _key(subject: Subject, item: Item) -> Hashable:
-    if subject.simulation.network.hears_words:
-        return item.words, item.message
+    if (network := subject.simulation.network).hears_words:
+        return item.words, item.message if network.takes_messages or network.has_message_target else None
     return repr((dict(item.columns), item.ticks))
 
 
 def _with_words(subject: Subject, items: Sequence[Item]) -> list[Item]:
     """Returns the items. A message with no sentence gets the one that the network says."""
-    silent = [item for item in items if subject.simulation.network.hears_words and not item.words]
-    said = iter(say_each(subject, [item.message for item in silent], MOST_SAID) if silent else ())
-    first_word = subject.simulation.vocabulary.units.words[:1]
-    return [
-        replace(item, words=next(said) or first_word) if silent and not item.words else item for item in items
-    ]
+    network, found = subject.simulation.network, list(items)
+    if silent := [place for place, item in enumerate(items) if network.hears_words and not item.words]:
+        said = say_each(subject, [items[place].message for place in silent], MOST_SAID)
+        for place, words in zip(silent, said, strict=True):
+            found[place] = replace(items[place], words=words or network.vocabulary.units.words[:1])
+    return found
 
 
 def _conditions(
@@ -141,7 +142,7 @@ def _conditions(
 ) -> list[tuple[str, ...]]:
     """Returns each item's level of each factor.
 
-    The factors are the items' columns that the file's claims part the rows by, or else those with few values.
+    The factors are the items' columns that the file's claims part the rows by, and those with few values.
     """
     table = item_columns(items, test.carried)
     rows = Rows.of(table)
@@ -159,9 +160,10 @@ def _conditions(
     factors: dict[str, list[str]] = {}
     for own, name in test.carried.items():
         texts = list(map(format_cell, cells(table[name])))
-        # A column in capitals has the fillers of a role, and one that differs in every row names the items.
-        is_condition = not own.isupper() and own not in given and len(set(texts)) < len(items)
-        most = _MOST_CONDITIONS if name in claimed else _FEW_LEVELS if is_condition else 0
+        # A column in capitals tells of a role's filler, and one that seldom repeats a value names the items.
+        is_condition = not own.partition(".")[0].isupper() and own not in given
+        most = min(_FEW_LEVELS, len(items) // 2) if is_condition else 0
+        most = _MOST_CONDITIONS if name in claimed or own == "condition" else most
         if len(set(texts)) <= most:
             factors[name] = [text and f"{name}: {text}" for text in texts]
     for text, formula in formulas.items():

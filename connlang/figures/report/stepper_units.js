@@ -16,8 +16,10 @@ const valuesAt = (row, step) => at(row.values, step).map((value) => (value === n
 const written = (value, digits) => (value === null ? "–" : Math.abs(value) < 1e3 ? value.toFixed(digits) : value.toExponential(0));
 const labelOf = (row, n) => row.labels?.[n] ?? String(n + 1);
 
-function unit(row, label, value) {
-  const text = written(value, row.digits), strength = Math.abs(value) / row.limit;
+const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), Number.MIN_VALUE);
+
+function unit(row, label, value, limit) {
+  const text = written(value, row.digits), strength = Math.abs(value) / limit;
   const cell = element("div", "unit", element("span", "label", label), element("span", "value", text));
   cell.style.background = `rgba(${value < 0 ? "33, 102, 172" : "178, 24, 43"}, ${strength})`;
   cell.style.color = strength > 0.65 ? "#fff" : "#222";
@@ -33,14 +35,14 @@ function labelsAt(row, step) {
 }
 
 function rowAt(row, step) {
-  const labels = labelsAt(row, step);
-  const cells = valuesAt(row, step).map((value, n) => unit(row, labels[n], value));
+  const labels = labelsAt(row, step), values = valuesAt(row, step), limit = row.limit ?? largest(values);
+  const cells = values.map((value, n) => unit(row, labels[n], value, limit));
   const units = (some) => element("div", some.length > 30 ? "units dense" : "units", ...some);
   const slot = ({ name, units: count, holds }) => {
     const symbols = holds.length ? [" ", element("b", "holds", at(holds, step) || "(none)")] : [];
     return element("div", "slot", element("div", "", element("small", "", name), ...symbols), units(cells.splice(0, count)));
   };
-  const heading = element("div", "", row.name, ...row.notes.flatMap((note) => [" ", element("small", "", note)]));
+  const heading = element("div", "", row.name, " ", element("small", "", row.notes.join(", ")));
   const made = element("div", `layer ${row.pathway}`, heading, row.slots ? element("div", "slots", ...row.slots.map(slot)) : units(cells));
   made.dataset.layer = row.name;
   return made;
