@@ -10,6 +10,7 @@ from connlang.figures.selection import FigureOptions, Selection
 from tests.figures import kinds
 from tests.figures.conftest import trained
 from tests.support import SPEAKER, SRN, slow
+from tests.understanding import support as understanding
 from tests.wired.support import NAMING
 
 
@@ -228,3 +229,58 @@ def test_a_typed_form_has_an_answer_but_no_verdict():
         "letter 2",
         "letter 3",
     ]
+
+
+def test_labels_are_those_of_the_table():
+    run, shown = stepped(
+        understanding.LABELS + "train (on=heard, updates=3)\ntest t = predict(heard)", {"items": 1}
+    )
+    for each in shown:
+        for step, row in enumerate(first_rows(run, each).itertuples()):
+            told = each.phrases("label", step)[0]
+            assert told.text.startswith(f"Label: {row.predicted} (")
+            assert told.is_right == (row.correct if isinstance(row.label, str) else None)
+
+
+def test_a_predicted_vector_is_read_as_the_table_reads_it():
+    run, shown = stepped(
+        understanding.VECTORS + "train (on=heard, updates=3)\ntest t = predict(heard)", {"items": 1}
+    )
+    for each in shown:
+        rows = first_rows(run, each)
+        told = [each.phrases("word", step)[0].text for step in range(len(rows))]
+        assert told == list(map("Expects “{}”. Next comes “{}”.".format, rows["predicted"], rows["word"]))
+
+
+def test_a_sequence_of_patterns_goes_tick_by_tick(here):
+    (here / "moves.csv").write_text("item,a,out\n1,1,0\n1,0,1\n1,1,1\n2,0,0\n")
+    run, shown = stepped("""corpus moves = read("moves.csv", format=ticks)
+layer input  = columns("a")
+layer output = logistic(1)
+link input -> output
+target output = columns("out")
+train (on=moves, epochs=2)
+test t = predict(moves)
+""")
+    first, rows = shown[-2], first_rows(run, shown[-2])
+    assert first.trace["step"] == "Tick" and first.said("steps") == ["1", "2", "3"]
+    assert [first.phrases("outputs", step)[0].is_right for step in range(3)] == list(rows["correct"])
+    assert first.said("trained") == "This subject's training has this item."
+
+
+@pytest.mark.slow
+def test_a_message_with_no_sentence_gets_the_networks_own():
+    text = """param updates = 100
+corpus meant = table(columns=["message"], rows=[["ACTION=EATS AGENT=CAT PATIENT=CAKE"]])
+test t = produce(meant, limit=25)
+"""
+    run, (shown,) = stepped(SPEAKER + text, {"checkpoints": 1})
+    assert " ".join(shown.said("steps")) == first_rows(run, shown)["produced"].item()
+
+
+def test_a_network_whose_numbers_overflow_gives_no_answer():
+    text = POINTS.replace("train (on=points, epochs=8, rate=0.1)", "defaults (init=uniform(1))")
+    text += 'layer output = linear(1)\ntarget output = columns("size")'
+    _, (typed, *_) = stepped(text, sentence=("1e300",))
+    assert "has no answer" in typed.phrases("diverged")[0].text
+    assert typed.row("output")["values"] == [[None]]

@@ -87,7 +87,8 @@ def test_the_report_steps_through_the_cycles(here, name):
     labels = [".".join(reversed(label.split(" at "))) for label in words["labels"]]
     expected = run.network().trace(data["rounds"][0]["title"]).frame("words")[labels]
     assert trace["step"] == "Cycle"
-    if "noisy" not in " ".join(data["parts"][trace["notes"]]):
+    assert ("noisy" in " ".join(data["parts"][trace["notes"]])) == (name == "naming")
+    if name != "naming":  # whose trial has the noise of its test
         np.testing.assert_allclose(np.array(words["values"]) / 1000, expected, atol=0.00051)
     assert "plot RUN timecourse" in page and ("plot RUN slices" in page) == (name == "hearing")
     assert "plot RUN learning" not in page and "plot RUN weight_change" not in page

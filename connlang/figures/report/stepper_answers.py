@@ -135,15 +135,19 @@ class NextWord(Reader):
 
     def lines(self, trial: Trial) -> Iterator[Line]:
         y, words = trial.activations[self.layer], trial.item.words
-        if self._patterns is not None:
-            pairs = zip(nearest_rows(y, self._patterns), words, strict=True)
-            texts = [f"Expects {self._words[best]}. Next comes “{word}”." for best, word in pairs]
+        numbers, unknown = self.network.vocabulary.numbers["words"], self.network.vocabulary.unknown
+        coming = np.array([numbers[word if word in numbers else str(unknown)] for word in words])
+        if (patterns := self._patterns) is not None:
+            # Of several words with the nearest vector, the one that comes is chosen, as in a test.
+            best = nearest_rows(y, patterns)
+            pairs = zip(
+                np.where((patterns[best] == patterns[coming]).all(1), coming, best), words, strict=True
+            )
+            texts = [f"Expects {self._words[unit]}. Next comes “{word}”." for unit, word in pairs]
         else:
-            numbers, unknown = self.network.vocabulary.numbers["words"], self.network.vocabulary.unknown
             texts = [
-                f"Expects {_leading(row, self._words, 3)}. "
-                f"Next comes “{word}” ({number(row[numbers[word if word in numbers else str(unknown)]])})."
-                for row, word in zip(y, words, strict=True)
+                f"Expects {_leading(row, self._words, 3)}. Next comes “{word}” ({number(row[unit])})."
+                for row, word, unit in zip(y, words, coming, strict=True)
             ]
         yield Line("word", [[Phrase(text)] for text in texts])
 

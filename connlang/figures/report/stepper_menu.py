@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
@@ -82,6 +82,8 @@ def stocks(chosen: Selection, subjects: Sequence[tuple[Group, Subject]], most: i
         subject = subjects[0][1]
         typed = [Entry(item, title_of(subject.simulation, item)) for item in chosen.items(subject, most)]
         found.append(Stock(Section("your own", None, typed), len(typed)))
+    models = [subject.simulation for _, subject in subjects]
+    given = {name for each in models for name in (*each.learned_columns, *each.vocabulary.stimuli)}
     offered: dict[str, list[list[Hashable]]] = {}
     for group, subject in subjects:
         simulation = simulation_of(subject)
@@ -94,7 +96,7 @@ def stocks(chosen: Selection, subjects: Sequence[tuple[Group, Subject]], most: i
             offered[heading].append(keys)
             heading += f" of {chosen.label(group)}" if len(offered[heading]) > 1 else ""
             tallies = chosen.run.contents.model(group).tallies
-            conditions = _conditions(subject, test, items, tallies) if test else [()] * len(items)
+            conditions = _conditions(test, items, tallies, given) if test else [()] * len(items)
             places, needed = _in_order(keys, conditions, most)
             shown = _with_words(subject, [items[place] for place in places])
             entries = [
@@ -138,11 +140,12 @@ def _with_words(subject: Subject, items: Sequence[Item]) -> list[Item]:
 
 
 def _conditions(
-    subject: Subject, test: Test, items: Sequence[Item], tallies: Iterable[Tally]
+    test: Test, items: Sequence[Item], tallies: Iterable[Tally], given: Collection[str]
 ) -> list[tuple[str, ...]]:
     """Returns each item's level of each factor.
 
-    The factors are the items' columns that the file's claims part the rows by, and those with few values.
+    The factors are the items' columns that the file's claims part the rows by, and those with few values
+    that are not `given` to a network.
     """
     table = item_columns(items, test.carried)
     rows = Rows.of(table)
@@ -155,8 +158,6 @@ def _conditions(
         if (read := set(map(str, references(part)))) and read <= set(test.carried.values())
     }
     claimed = {str(name) for formula in formulas.values() for name in references(formula)}
-    simulation = subject.simulation
-    given = {*simulation.learned_columns, *simulation.vocabulary.stimuli}
     factors: dict[str, list[str]] = {}
     for own, name in test.carried.items():
         texts = list(map(format_cell, cells(table[name])))
