@@ -225,7 +225,7 @@ class Run(Displayed, made_by="Model.train"):
         """
         from connlang.figures.registry import checked_options
         from connlang.figures.report.report import write_report
-        from connlang.figures.report.stepper import StepperExtent
+        from connlang.figures.report.stepper.stepper import StepperExtent
 
         counts = {"items": items, "checkpoints": checkpoints, "subjects": subjects, "variants": variants}
         extent = StepperExtent(

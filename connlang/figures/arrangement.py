@@ -90,7 +90,7 @@ def arranged(means: Means, by: Sequence[Sequence[str]], wording: Wording) -> Des
     panels = [each for each in others if each.has_panels]
     panels += [*(free if len(by) > 1 else ()), *(places[2] if len(by) > 2 else ())]
     is_single = len(by) > 1 and len(series) == 1
-    ticks, place = crossed(axis, means.codes, wording, are_bare=True)
+    ticks, place = crossed(axis, means.codes, wording, are_bare=True, may_repeat=True)
     keys, line = crossed(series, means.codes, wording, are_bare=len(by) > 1)
     titles, panel = crossed(panels, means.codes, wording)
     cells = pd.DataFrame(dict(zip(CELL, (panel, line, place), strict=True)))
@@ -112,17 +112,23 @@ def arranged(means: Means, by: Sequence[Sequence[str]], wording: Wording) -> Des
 
 
 def crossed(
-    factors: Sequence[Factor], codes: pd.DataFrame, wording: Wording, are_bare: bool = False
+    factors: Sequence[Factor],
+    codes: pd.DataFrame,
+    wording: Wording,
+    are_bare: bool = False,
+    may_repeat: bool = False,
 ) -> tuple[list[str], Indices]:
     """Returns the combinations of levels that occur, as texts in order, and each row's place among them.
 
     Levels that `are_bare` go without their factor's name, but for numbers among several factors.
+    Labels `may_repeat` where their places tell them apart, as the words of a sentence do.
     """
     if not factors:
         return [""], np.zeros(len(codes), np.int64)
     ranks, texts = [], []
     for factor in factors:
-        order, labels = wording.ranked(factor.name, factor.levels), wording.labels(factor.name, factor.levels)
+        order = wording.ranked(factor.name, factor.levels)
+        labels = wording.labels(factor.name, factor.levels, may_repeat)
         is_plain = len(factors) == 1 or all(isinstance(level, str) for level in factor.levels)
         before = "" if factor.is_bare or (are_bare and is_plain) else f"{wording.name(factor.name)}="
         texts.append([labels.get(n, before + level_text(factor.levels[n])) for n in order] + [""])

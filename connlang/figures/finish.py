@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from connlang.base.atomic import replacing
-from connlang.base.errors import Mistake
+from connlang.base.errors import Mistake, counted
 from connlang.corpus.writing import write_workbook
 from connlang.figures.drawing.style import Picture, Point
 from connlang.runs.store.outputs import make_way
@@ -19,24 +19,26 @@ from connlang.study.figure_kinds import LEAST_INCHES, MOST_INCHES
 
 @dataclass(frozen=True)
 class Finish:
-    """A figure's title, its axes' labels, its width and height in inches, and whether it has a caption."""
+    """A figure's title, axis labels, size in inches and vertical range, and whether it has a caption."""
 
     title: str | None = None
     xlabel: str | None = None
     ylabel: str | None = None
     size: tuple[float, float] | None = None
+    ylim: tuple[float, float] | None = None
     caption: bool = True
 
     @classmethod
     def of(cls, given: Mapping[str, object]) -> Finish:
-        texts = {name: value for name, value in given.items() if name not in ("size", "caption")}
+        texts = {name: value for name, value in given.items() if name not in ("size", "ylim", "caption")}
         for name, value in texts.items():
             if not isinstance(value, str):
                 raise Mistake(f"`{name}` needs text, not {value!r}")
         if not isinstance(caption := given.get("caption", True), bool):
             raise Mistake(f"`caption` is True or False, not {caption!r}")
         size = _size(given["size"]) if "size" in given else None
-        return cls(**texts, size=size, caption=caption)  # type: ignore[arg-type]
+        ylim = _range(given["ylim"]) if "ylim" in given else None
+        return cls(**texts, size=size, ylim=ylim, caption=caption)  # type: ignore[arg-type]
 
     def applied(self, picture: Picture) -> Picture:
         labelled = [axes for axes in picture.axes if axes.axison and axes.get_label() != "<colorbar>"]
@@ -46,11 +48,21 @@ class Finish:
             axes.set(
                 **{name: text for name in ("xlabel", "ylabel") if (text := getattr(self, name)) is not None}
             )
+        if self.ylim:
+            self._limit(picture, *self.ylim)
         picture.shows_caption = self.caption
-        if self.size or self.title is not None or not self.caption:
+        if self != Finish():
             width, height = self.size or (picture.get_figwidth(), None)
             picture.arrange(width, height, self.title)
         return picture
+
+    def _limit(self, picture: Picture, low: float, high: float) -> None:
+        for axes in picture.axes:
+            if low <= 0 and axes.get_yscale() == "log":
+                raise Mistake("an axis of this figure is logarithmic, so `ylim` must be above 0")
+            axes.set_ylim(low, high)
+        if hidden := sum(each.value is not None and not low <= each.value <= high for each in picture.points):
+            picture.caption += f" Off the axis: {counted(hidden, 'point')}."
 
 
 FINISHING = tuple(each.name for each in fields(Finish))
@@ -66,6 +78,14 @@ def _size(given: object) -> tuple[float, float]:
             f"a size is a width and a height from {LEAST_INCHES} to {MOST_INCHES} inches, such as 6x4"
         )
     return numbers[0], numbers[1]
+
+
+def _range(given: object) -> tuple[float, float]:
+    parts = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else ()
+    match [as_number(str(part)) for part in parts]:
+        case [float(low), float(high)] if low < high:
+            return low, high
+    raise Mistake("`ylim` is the lowest and the highest value on the axis, such as 0,1")
 
 
 def check_numbers_path(path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from connlang.base.errors import Mistake, listing, suggest, warn
 from connlang.base.whole_numbers import whole_number
+from connlang.claims.statistic import ITEMS, SUBJECTS
 from connlang.executors.threads import single_threaded_blas
 from connlang.figures.diagram.diagram import diagram
 from connlang.figures.drawing.style import Picture, styled
@@ -152,7 +153,10 @@ def _read(option: str, value: object) -> Any:
     if option in ("sentence", "message", "order"):
         return tuple(texts)
     joined = ", ".join(texts)
-    return tuple(name.strip() for name in joined.split(",")) if option == "variant" else joined
+    names = tuple(name.strip() for name in joined.split(","))
+    if option == "over" and not {*names} <= {SUBJECTS, ITEMS}:
+        raise Mistake(f"`over` is `{SUBJECTS}`, `{ITEMS}` or both, not `{joined}`")
+    return names if option in ("variant", "over") else joined
 
 
 def _normal(text: object) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from connlang.claims.intervals import Estimate
 from connlang.claims.networks import History, checkpoints_in
 from connlang.claims.number_text import over_text
 from connlang.claims.sampler import Moment
+from connlang.claims.statistic import ITEMS
 from connlang.claims.verdicts import LeftOut, measure
 from connlang.corpus.items import Cell
 from connlang.figures.formulas import listed
@@ -22,6 +23,7 @@ from connlang.runs.store.manifest import Group
 from connlang.semantics.expressions import Value, as_number, holds, references, rewrite
 from connlang.study.claims import tallies_of
 from connlang.study.figure_kinds import MODEL, RESULT
+from connlang.study.figures import factor_among
 from connlang.syntax.value_nodes import Call, Expression, Name, walk
 from connlang.tables.naming import parameter_of
 
@@ -41,14 +43,22 @@ class ResultValue(NamedTuple):
 
 def intervals_note(values: Sequence[ResultValue]) -> str:
     """Returns what a reader of these values must be told: what they run over, and what they leave out."""
-    others = {each.result: over_text(each.over) for each in values}
-    notes = [f"That of {name} runs {over}." for name, over in others.items() if over]
+    kinds: dict[str, dict[str, None]] = {}
+    for each in values:
+        kinds.setdefault(each.result, {})[over_text(each.over)] = None
+    notes = [
+        f"{'Some intervals' if len(own) > 1 else 'The intervals'} of {name} run {over}."
+        for name, own in kinds.items()
+        for over in own
+        if over
+    ]
     rows, subjects, carried = (max((each.left_out or (0, 0, 0))[n] for each in values) for n in range(3))
-    if rows or subjects:
-        notes.append(
-            f"For lack of a value, a point leaves out up to {counted(rows, 'row')} and "
-            f"{counted(subjects, 'subject')}."
-        )
+    parts = {
+        f"{counted(rows, 'row')} of all its subjects together": rows,
+        counted(subjects, "subject"): subjects,
+    }
+    if lost := [text for text, count in parts.items() if count]:
+        notes.append(f"For lack of a value, a point leaves out up to {', and '.join(lost)}.")
     if carried:
         notes.append("A subject that lacks a checkpoint, or has ended, counts with its latest values.")
     if any(each.notes and each.left_out is None for each in values):
@@ -193,8 +203,33 @@ def _parameter(chosen: Selection, value: ResultValue, name: Expression, factors:
     return found.pop()
 
 
-def factor_among(written: Expression, factors: Iterable[str]) -> str | None:
-    """Returns the factor of a table of results that is written so, if there is one."""
-    text = str(written).replace(" ", "")
-    by_text = {each.replace(" ", ""): each for each in factors}
-    return by_text.get(text) or by_text.get(parameter_of(text)) or by_text.get(text.removeprefix("computed."))
+def as_models(values: Sequence[ResultValue], by: Sequence[str]) -> list[ResultValue]:
+    """Returns the values with the factor `MODEL` in place of the variant.
+
+    An entry of a named list, or a whole result, that runs over items and is the same in all variants is a
+    baseline. It is kept once, as a model of its own name, unless its factor is among those to plot `by`.
+    """
+    rows = [{RESULT: each.result, **each.levels} for each in values]
+
+    def baselines(factor: str) -> set[Cell]:
+        found: dict[Cell, dict[str, list[Estimate | None]]] = {}
+        for row, each in zip(rows, values, strict=True):
+            cell = str([level for name, level in row.items() if name != "variant"])
+            estimate = each.estimate if ITEMS in each.over else None
+            found.setdefault(row.get(factor), {}).setdefault(cell, []).append(estimate)
+        shared = {
+            level
+            for level, cells in found.items()
+            if all(len(own) > 1 and own[0] and len(set(own)) == 1 for own in cells.values())
+        }
+        return shared if len(found) - len(shared) == 1 and None not in found else set()
+
+    factors = [name for name in rows[0] if name not in ("variant", *by) and isinstance(rows[0][name], str)]
+    factor, shared = next(((name, own) for name in factors if (own := baselines(name))), ("", set()))
+    models = {}
+    for row, each in sorted(zip(rows, values, strict=True), key=lambda pair: pair[0].get(factor) in shared):
+        levels = {name: level for name, level in each.levels.items() if name not in ("variant", factor)}
+        levels[MODEL] = row[factor] if row.get(factor) in shared else row["variant"]
+        name = next(r[RESULT] for r in rows if r[RESULT] not in shared) if factor == RESULT else each.result
+        models[name, str(levels), row.get(factor) in shared] = each._replace(result=str(name), levels=levels)
+    return list(models.values())

@@ -12,6 +12,7 @@ import pandas as pd
 
 from connlang.base.errors import Mistake
 from connlang.baselines.baseline import BaselineOptions
+from connlang.claims.statistic import ITEMS
 from connlang.figures.arrangement import ESTIMATE, Factor, Means, Quantity
 from connlang.figures.formulas import Formula, FormulaReader, places_in
 from connlang.figures.item_means import item_estimates, items_of
@@ -185,9 +186,12 @@ class RowMeans:
         bounds = UNBOUNDED if measure.by_network else measure_bounds(measure.resolved, self._test.columns)
         first = np.unique(self._cell, return_index=True)[1]
         levels = self._codes.iloc[first].set_axis(range(len(self._factors)), axis=1).reset_index(drop=True)
-        if self._is_of_items(measure):
-            found, has_subjects = item_estimates(frame.assign(item=self._items), bounds)
+        if ITEMS in (over := chosen.options.over) or (not over and self._is_of_items(measure)):
+            if "item" not in self._test.measured:
+                raise Mistake(f"the rows of `{self._test.name}` have no `item` to average over")
+            found, has_subjects = item_estimates(frame.assign(item=self._items), bounds, over)
             note = f"Bars or bands are 95% intervals over {'subjects and ' * has_subjects}items."
+            note += "" if self._is_of_items(measure) else chosen.losses(chosen.groups)
             return _Cells(levels.join(found), None, note)
         # Where a cell pools several networks of one subject, the subject still counts once.
         of_networks = frame.groupby(["cell", "subject", GROUP])["value"].mean()
@@ -196,6 +200,8 @@ class RowMeans:
         note = chosen.averaging("bars or bands", groups)
         if (fewest := int(found["subjects"].min())) < min(len(chosen.subjects(each)) for each in groups):
             note += f" A subject with no row in a cell is left out of it; the fewest are {fewest}."
+        if found["low"].isna().all() and not over and "item" in self._test.measured:
+            note += " For intervals, give `over=items`."
         return _Cells(levels.join(found), values, note)
 
     @cached_property

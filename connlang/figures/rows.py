@@ -117,7 +117,14 @@ class SavedRows:
         if absent := sorted(set(range(len(groups))) - set(self.frame[GROUP][kept].unique())):
             names = listing([self._chosen.label(groups[place]) for place in absent], most=8).replace("`", "")
             notes.append(f"{names}, for lack of such rows")
-        return kept, f" Left out: {'; '.join(notes)}." if notes else ""
+        whose = f" These are counts{self._of_all}." if self._of_all and (picked & ~kept).any() else ""
+        return kept, f" Left out: {'; '.join(notes)}.{whose}" if notes else ""
+
+    @property
+    def _of_all(self) -> str:
+        """Says that a count of rows is summed over networks, if there are several."""
+        count = self.frame.groupby([GROUP, "subject"]).ngroups
+        return f" over {count:,} networks" if count > 1 else ""
 
     def _losses(self, factors: Sequence[Coded], placed: Flags, kept: Flags) -> str:
         """Returns how many `placed` rows of each cell are not `kept`, and the subjects that it loses."""
@@ -140,7 +147,7 @@ class SavedRows:
         """Says which rows a figure is about. Those that are `picked` meet its conditions."""
         update = self._chosen.options.update
         when = "the last checkpoint" if update is None else f"update {update:,}"
-        share = "" if picked.all() else f": {int(picked.sum()):,} of {self.count:,}"
+        share = "" if picked.all() else f": {int(picked.sum()):,} of {self.count:,}{self._of_all}"
         among = _among((*self._implied, *where))
         return f"Rows of the test {self._test}{among}{'' if self._is_over_time else f', at {when}'}{share}."
 

@@ -58,6 +58,7 @@ class FigureOptions:
     cycle: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     order: tuple[str, ...] = ()
+    over: tuple[str, ...] = ()
 
 
 class Selection:

@@ -8,6 +8,7 @@ from connlang.base.errors import Mistake, suggest
 from connlang.corpus.items import Cell
 from connlang.figures.result_tables import level_text
 from connlang.semantics.expressions import as_number
+from connlang.study.figure_kinds import MEASURE, MODEL
 
 
 class Wording:
@@ -21,17 +22,25 @@ class Wording:
         self._labels, self._order = labels, order
         self._used: dict[str, set[str]] = {"labels": set(), "order": set()}
         self._known: dict[str, None] = {}
+        self._factor_of: dict[str, tuple[str, str]] = {}
 
     def name(self, name: str, usual: str | None = None) -> str:
         """Returns the label of a factor or a measure; or else the `usual` text, or else its name."""
         return self.labels("", [name]).get(0, name if usual is None else usual)
 
-    def labels(self, factor: str, levels: Sequence[Cell]) -> dict[int, str]:
+    def labels(self, factor: str, levels: Sequence[Cell], may_repeat: bool = False) -> dict[int, str]:
         """Returns the labels of those levels that have one, by their places."""
         general_first = sorted(self._labels, key=lambda key: key.startswith(f"{factor}."))
-        found = {n: self._labels[key] for key, n in self._matches("labels", general_first, factor, levels)}
+        keys = {n: key for key, n in self._matches("labels", general_first, factor, levels)}
+        # A variant is also a model, and a measure may be one.
+        own = MODEL if factor.removeprefix("computed.") in ("variant", MODEL, MEASURE) else factor
+        for key in keys.values() if factor else ():
+            if (first := self._factor_of.setdefault(key, (own, factor)))[0] != own:
+                hint = f'say which: "{first[1]}.{key}" or "{factor}.{key}"'
+                raise Mistake(f"`{key}` is a level of both `{first[1]}` and `{factor}`", hint=hint)
+        found = {n: self._labels[key] for n, key in keys.items()}
         texts = [found.get(n, level_text(level)) for n, level in enumerate(levels)] if found else []
-        if twice := next((text for text in found.values() if texts.count(text) > 1), None):
+        if not may_repeat and (twice := next((t for t in found.values() if texts.count(t) > 1), None)):
             hint = "a label only renames; to pool levels, make `by` a formula"
             raise Mistake(f"two levels of `{factor}` would both be called `{twice}`", hint=hint)
         return found

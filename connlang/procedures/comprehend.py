@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import permutations
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from connlang.base.errors import Mistake
 from connlang.base.same_bits import highest
 from connlang.corpus.items import Item
-from connlang.ir.arrays import Indices, Reals
+from connlang.ir.arrays import Flags, Indices, Reals
 from connlang.ir.trials import Observation
 from connlang.model.data.codings import (
     Material,
@@ -113,6 +115,10 @@ def fillers_of(item: Item) -> dict[str, str]:
     return {role: concept for role, concept, _ in item.message.bindings[::-1]} if item.message else {}
 
 
+def learned_languages(subject: Subject) -> list[CorpusLanguage]:
+    return [each for corpus in subject.simulation.training_corpora for each in corpus.languages]
+
+
 def said_fillers(item: Item, own: CorpusLanguage | None, learned: Sequence[CorpusLanguage]) -> dict[str, str]:
     """Return the fillers of the roles that the sentence says. With no grammar to tell, those are all.
 
@@ -184,6 +190,41 @@ class MeaningReader:
         found[holding] = highest(cosines[holding], 1.0, exactly)
         return found.reshape(-1, len(self.roles))
 
+    def numbered(self, item: Item, said: Collection[str]) -> Indices:
+        """Returns [2, roles]: the concept of each role that the sentence says, and of each that it does not.
+
+        A role that is not of that kind has -1, and so has a said one whose filler cannot be read.
+        """
+        fillers, numbers = fillers_of(item), self._numbers
+        own = [
+            numbers.get(fillers[role], len(self.concepts)) if role in fillers else -1 for role in self.roles
+        ]
+        is_said = np.array([role in said for role in self.roles])
+        is_read = np.array(own) < len(self.concepts)
+        return np.array([np.where(is_said & is_read, own, -1), np.where(is_said, -1, own)])
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {concept: number for number, concept in enumerate(self.concepts) if concept in self.readable}
+
+    @np.errstate(all="ignore")
+    def are_right(self, activations: Mapping[str, Reals], heard: Indices, meant: Indices) -> Flags:
+        """Returns [ticks, roles]: whether a role that is said has its filler. `meant` is `numbered` by tick.
+
+        A listener that puts a lone noun into two roles has not told which it has. So the filler must be
+        stronger in its own role than in any unsaid one where it is wrongly heard too.
+        """
+        (said, unsaid), slots = meant.swapaxes(0, 1), None
+        right: Flags = heard == said
+        for role, other in permutations(range(len(self.roles)), 2):
+            is_guess = (unsaid[:, other] >= 0) & (unsaid[:, other] != heard[:, other])
+            (ticks,) = (right[:, role] & is_guess & (heard[:, other] == said[:, role])).nonzero()
+            if len(ticks):
+                slots = self._slots(activations) if slots is None else slots
+                lead = (slots[ticks, role] - slots[ticks, other]) * self._vectors[said[ticks, role]]
+                right[ticks, role] = lead.sum(1) > 0
+        return right
+
     def _slots(self, activations: Mapping[str, Reals]) -> Reals:
         """Returns [ticks, roles, units]."""
         size = self._vectors.shape[1]
@@ -211,16 +252,10 @@ class Comprehension(WordRows):
     def __init__(self, test: Test, subject: Subject) -> None:
         super().__init__(test, subject)
         self._reader = reader = MeaningReader(subject, self.target, self.sample.items)
-        numbers = {
-            concept: number for number, concept in enumerate(reader.concepts) if concept in reader.readable
-        }
-        learned = [each for corpus in subject.simulation.training_corpora for each in corpus.languages]
-        meant = (
-            said_fillers(item, own, learned)
-            for item, own in zip(self.sample.items, self.sample.languages, strict=True)
-        )
+        pairs = zip(self.sample.items, self.sample.languages, strict=True)
+        learned = learned_languages(subject)
         self._fillers = np.array(
-            [[numbers.get(each.get(role, ""), -1) for role in reader.roles] for each in meant]
+            [reader.numbered(item, said_fillers(item, own, learned)) for item, own in pairs]
         )
 
     @property
@@ -230,7 +265,7 @@ class Comprehension(WordRows):
     def _measures(self, seen: Observation, items: Indices, outputs: Callable[[str], Output]) -> Table:
         heard = self._reader.nearest(seen.activations)
         meant = self._fillers[items][ticks_of(self.dataset, items)[0]]
-        said, right = (meant >= 0).sum(1), (heard == meant).sum(1)
+        said, right = (meant[:, 0] >= 0).sum(1), self._reader.are_right(seen.activations, heard, meant).sum(1)
         concepts = [*self._reader.concepts, None]
         return {
             **super()._measures(seen, items, outputs),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import types
 from collections.abc import Mapping
 
+from connlang.claims.statistic import ITEMS, SUBJECTS
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, Type, WrongType, option
@@ -40,6 +41,13 @@ def _read_size(expression: Expression, parameters: Parameters) -> tuple[float, .
     return size
 
 
+def _read_range(expression: Expression, parameters: Parameters) -> tuple[float, ...]:
+    ends = o.list_of(o.NUMBER, "").read(expression, parameters)
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise WrongType
+    return ends
+
+
 _FORMULAS = Type("a column or a formula, or a list of them", _read_formulas, refers_to=("column",))
 _FORMULA = Type("a column or a formula", lambda expression, _: (expression,), refers_to=("column",))
 _WORD = Type("a name, a number or text", _read_word)
@@ -49,7 +57,7 @@ _TEXTS = o.list_of(o.TEXT, "text in quotes, or a list of such")
 _OPTIONS: Mapping[str, tuple[Type, str]] = {
     "test": (o.name_of("a test"), "the test whose rows or items are shown"),
     "result": (o.list_of(_RESULT, "a result, or a list of them"), "the results that are shown"),
-    "measure": (_FORMULAS, "the measures that are shown"),
+    "measure": (_FORMULAS, "the measures that are shown; of a regression, the predictors"),
     "against": (_FORMULA, "the second measure"),
     "by": (_FORMULAS, "the factors for the axis, the series and the panels"),
     "where": (_FORMULAS, "only the rows or cells that meet these conditions"),
@@ -62,6 +70,11 @@ _OPTIONS: Mapping[str, tuple[Type, str]] = {
     "subject": (o.whole_number(1, 10**9), "only this subject"),
     "update": (o.whole_number(0, 10**12), "the checkpoint; by default each subject's last"),
     "labels": (o.settings(o.TEXT, '`[NAME="text", ...]`'), "your own words for levels, factors and measures"),
+    "over": (
+        o.list_of(o.keyword(SUBJECTS, ITEMS), "`subjects`, `items`, or a list of both"),
+        "what the intervals run over; by default as in `mean`",
+    ),
+    "ylim": (Type("`[lowest, highest]`", _read_range), "the range of the vertical axis, in every panel"),
     "order": (o.list_of(_WORD, "a list of levels"), "the levels that come first, in this order"),
     "variant": (o.list_of(o.name_of("a variant"), "a variant, or a list of them"), "only these variants"),
     "swept": (o.settings(_WORD, "`[NAME=value, ...]`"), "only these values of swept parameters"),
@@ -77,7 +90,7 @@ _OPTIONS: Mapping[str, tuple[Type, str]] = {
 OPTION_NAMES = tuple(_OPTIONS)
 _OF_ALL = "variant swept title xlabel ylabel size caption"
 _OF_AN_ITEM = "test sentence message event layer subject update"
-_OF_MEANS = "test measure by where subject update labels order"
+_OF_MEANS = "test measure by where over subject update labels order ylim"
 
 
 def _kind(name: str, names: str, doc: str) -> type[Options]:
@@ -92,17 +105,25 @@ def _kind(name: str, names: str, doc: str) -> type[Options]:
 FIGURE_KINDS = o.by_kind(
     _kind("contrast", _OF_MEANS, "The means of a test's rows, by condition."),
     _kind("regions", _OF_MEANS, "The means of a test's rows along the sentence, region by region."),
-    _kind("result", "result by where update labels order", "Results with their intervals, by their factors."),
+    _kind(
+        "result",
+        "result by where update labels order ylim",
+        "Results with their intervals, by their factors.",
+    ),
     _kind("published", "result by where labels order", "Results beside their published values."),
-    _kind("learning", "test measure by where layer subject labels order", "Measures along training."),
+    _kind("learning", "test measure by where layer subject labels order ylim", "Measures along training."),
     _kind("weight_change", "layer subject labels order", "How far the weights move, along training."),
-    _kind("scatter", "test measure against by where subject update labels order", "One measure by another."),
-    _kind("partial_effects", "result labels", "What each predictor of a regression does."),
+    _kind(
+        "scatter", "test measure against by where subject update labels order ylim", "One measure by another."
+    ),
+    _kind("partial_effects", "result measure labels ylim", "What each predictor of a regression does."),
     _kind("lesions", "test measure where subject update labels order", "What the loss of each unit costs."),
-    _kind("surprisal", "test sentence message event subject update labels order", "Each word's surprisal."),
+    _kind(
+        "surprisal", "test sentence message event subject update labels order ylim", "Each word's surprisal."
+    ),
     _kind("activations", _OF_AN_ITEM, "Every layer, word by word or pattern by pattern."),
     _kind("attention", _OF_AN_ITEM, "How much each head attends to each word so far."),
-    _kind("timecourse", _OF_AN_ITEM, "A line for each unit of a layer, over time."),
+    _kind("timecourse", f"{_OF_AN_ITEM} ylim", "A line for each unit of a layer, over time."),
     _kind("components", _OF_AN_ITEM, "The states of words and sentences, in two principal components."),
     _kind("slices", "test sentence layer cycle subject", "The most active words, over the slices."),
     _kind("meaning", "test sentence message subject update", "What is understood, word by word."),

@@ -18,7 +18,7 @@ from connlang.semantics.options import Options, to_arguments
 from connlang.study.figure_kinds import FIGURE_KINDS, MEASURE, MODEL, RESULT, SOURCE
 from connlang.study.variant import VariantChecker
 from connlang.syntax.conn import Definition
-from connlang.syntax.value_nodes import Expression, List, Literal, Name
+from connlang.syntax.value_nodes import Expression, List, Literal, Name, Settings
 from connlang.tables.column import by_name
 from connlang.tables.naming import EPOCH, KEYS, parameter_of
 
@@ -94,23 +94,30 @@ class FigureChecker:
                 if not self._is_whole:
                     continue
                 if options.signature.options[0].name == "result":
-                    self._check_factors(formula, given.get("result", ()))
+                    if key != "measure":  # the predictors of a regression
+                        self._check_factors(key, formula, given.get("result", ()))
                 elif key == "by" and str(formula).removeprefix("computed.") in (MODEL, MEASURE):
                     continue
                 elif (key, str(formula)) != ("measure", "all") or not _is_of_summary(options, given):
                     self._check_columns(key, formula, given.get("test"))
 
-    def _check_factors(self, formula: Expression, results: Sequence[Name]) -> None:
-        """Raises a mistake unless the formula reads only factors of those results, or of the networks."""
-        names = {each.name for each in results}
-        claims = (each for each in self.claims if each.is_result and (each.text in names or not names))
-        known = [*(factor for each in claims for factor in each.by), "variant", *TIMES, MODEL, RESULT, SOURCE]
-        is_factor = str(formula).replace(" ", "") in (each.replace(" ", "") for each in known)
-        for part in () if is_factor else references(formula):
-            name = str(part).removeprefix("computed.")
-            if name not in known and parameter_of(name) not in self.scope.parameters.names:
-                hint = suggest(str(part), known)
-                raise Mistake(f"these results have no factor `{part}`", part.span, hint)
+    def _check_factors(self, key: str, formula: Expression, results: Sequence[Name]) -> None:
+        """Raises a mistake unless the formula reads only factors of those results, or of the networks.
+
+        A factor of `by` must be one of them all.
+        """
+        names, parameters = {each.name for each in results}, self.scope.parameters
+        claims = [each for each in self.claims if each.is_result and (each.text in names or not names)]
+        own = [factor for each in claims for factor in each.by]
+        if key == "by" and names:
+            own = [factor for factor in own if all(factor in each.by for each in claims)]
+        known = [*own, "variant", *TIMES, MODEL, RESULT, SOURCE]
+        for part in () if factor_among(formula, known) else references(formula):
+            name = parameter_of(str(part))  # any plain parameter may be swept from outside the file
+            is_setting = name in parameters.names and not isinstance(parameters.held(name), Settings)
+            if not (is_setting or factor_among(part, known)):
+                whose = "not all these results have the" if len(names) > 1 else "these results have no"
+                raise Mistake(f"{whose} factor `{part}`", part.span, suggest(str(part), known))
 
     def _check_columns(self, key: str, formula: Expression, test: Name | None) -> None:
         """Raises a mistake unless the formula suits that test, or else some test, of some variant."""
@@ -127,6 +134,14 @@ class FigureChecker:
                     else:
                         return
         raise mistakes[0] if mistakes else Mistake("this model has no test with rows to show", formula.span)
+
+
+def factor_among(written: Expression, factors: Iterable[str]) -> str | None:
+    """Returns the factor of a table of results that is written so, if there is one."""
+    text = str(written).replace(" ", "")
+    text = text[len('column("') : -2] if text.startswith('column("') else text
+    by_text = {each.replace(" ", ""): each for each in factors}
+    return by_text.get(text) or by_text.get(parameter_of(text)) or by_text.get(text.removeprefix("computed."))
 
 
 def _check_name(definition: Definition, earlier: Iterable[str]) -> None:

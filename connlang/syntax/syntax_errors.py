@@ -134,6 +134,8 @@ def _advice(before: str, rest: str, expected: Collection[str]) -> str | None:
             return advice
     if rest.startswith("(") and re.search(r"\w\s+$", before):
         return "the `(` of a call touches its name: remove the space"
+    if re.match("=[^=]", rest) and (number := re.search(r"[\[,]\s*(\d[\d.]*)\s*$", before)):
+        return f'write `==` to compare; as a name, a number needs quotes: "{number[1]}"='
     if rest.startswith("=") and "COMPARE" in expected:
         return "write `==` to compare; between options, is a comma missing?"
     if re.match(r",\d", rest) and before[-1:].isdigit():

@@ -41,6 +41,8 @@ variant large {
 test t = predict(probes, per=region, record=[ngram(2)])
 result cells = mean(t.surprisal, structure != "simple", by=[region, structure])  (
     published=[noun=[src=9, orc=8]])
+param source = [net=t.surprisal, bigram=t.ngram(2)]
+result both = mean(source, structure == "orc", by=region)
 """
 
 
@@ -89,7 +91,7 @@ def test_networks_and_a_baseline_are_series(run, rows, kind):
     for point in picture.points:
         own = rows.query("structure == 'orc' and region == @point.x")
         if point.series == "ngram(2)":
-            assert (point.value, point.subjects) == (pytest.approx(mean(own, "ngram(2)", "item")), None)
+            assert (point.value, point.subjects) == (pytest.approx(mean(own, "ngram(2)")), None)
         else:
             assert (point.value, point.subjects) == (pytest.approx(mean(own[own.variant == point.series])), 3)
 
@@ -157,7 +159,7 @@ def test_a_subject_counts_once_where_its_networks_are_pooled(run, rows):
 def test_labels_and_order_move_no_value(run):
     options = {"measure": "surprisal", "by": "structure,variant"}
     plain = {(p.x, p.series): p.value for p in run.plot("contrast", **options).points}
-    labels = {"ORC": "Object", "structure.src": "Subject", "large": "6 units", "structure": "Clause"}
+    labels = {"orc": "Object", "structure.src": "Subject", "large": "6 units", "structure": "Clause"}
     picture = run.plot("contrast", labels=labels | {"surprisal": "Bits"}, order="src,orc,large", **options)
     assert (ticks(picture), keys(picture)) == (["Subject", "Object", "simple"], ["6 units", "small"])
     assert (picture.axes[0].get_xlabel(), picture.axes[0].get_ylabel()) == ("Clause", "Bits")
@@ -225,7 +227,7 @@ def test_every_figure_of_rows_counts_those_that_it_leaves_out(run, rows):
     ):
         picture = run.plot(kind, measure=formula, where='structure != "simple"', **more)
         picked = rows.query("structure != 'simple'")
-        assert f": {len(picked):,} of {len(rows):,}." in picture.caption
+        assert f": {len(picked):,} of {len(rows):,} over 6 networks." in picture.caption
         assert f"{(picked.position == 1).sum()} rows with no {formula}" in picture.caption
     assert "Left out: small, for lack" in run.plot("contrast", by="structure", where="size > 4").caption
 
@@ -259,6 +261,41 @@ def test_a_figure_for_one_column_has_no_caption_and_fits(run, here):
     assert "For its caption: Rows of the test t" in ending.err
     texts = {each.text for each in ET.parse(here / "a.svg").iter("{http://www.w3.org/2000/svg}text")}
     assert {"First, or not", "n = 1", "small"} < texts and not any("Rows of" in each for each in texts)
+
+
+def test_a_result_has_a_shared_baseline_as_one_model(run):
+    picture, results = (
+        run.plot("result", result="both", by="region,model"),
+        run.results.query("result == 'both'"),
+    )
+    assert (len(picture.axes), keys(picture), len(picture.points)) == (1, ["small", "large", "bigram"], 15)
+    for point in picture.points:
+        variant, source = ("small", "bigram") if point.series == "bigram" else (point.series, "net")
+        own = results[(results.variant == variant) & (results.source == source) & (results.region == point.x)]
+        assert [point.value, point.low] == own[["value", "low"]].to_numpy()[0].tolist()
+
+
+def test_a_label_reaches_only_the_level_that_it_names(run):
+    picture = run.plot("contrast", by='position,word == "that"', variant="small", labels={"true": "That"})
+    assert (ticks(picture)[0], keys(picture)) == ("1", ["false", "That"])
+    assert ticks(run.plot("contrast", by="position", labels={1: "the", 3: "the"}))[:3] == ["the", "2", "the"]
+    options = {"by": 'position > 1,word == "that"', "variant": "small"}
+    with pytest.raises(connlang.Mistake, match="is a level of both"):
+        run.plot("contrast", labels={"true": "Late"}, **options)
+    picture = run.plot("contrast", labels={"position > 1.true": "Late", "true": "That"}, **options)
+    assert (ticks(picture), keys(picture)) == (["false", "Late"], ["false", "That"])
+
+
+def test_panels_are_laid_out_for_the_size_that_is_asked_for(run):
+    def columns(size):
+        picture = run.plot("regions", by="model,structure", size=size, caption=False, ylim="0,2")
+        assert {axes.get_ylim() for axes in picture.axes} == {(0, 2)}
+        assert f"Off the axis: {sum(p.value > 2 for p in picture.points)} points." in picture.caption
+        return picture.axes[0].get_subplotspec().get_gridspec().ncols
+
+    assert (columns("9x2.8"), columns("3.3x8")) == (3, 1)
+    with pytest.raises(connlang.Mistake, match="3 panels do not fit"):
+        columns("2x2")
 
 
 def test_text_in_a_pdf_is_in_a_real_font(run):

@@ -335,7 +335,10 @@ def test_runs_of_older_releases_have_samples_that_agree_with_their_means(manifes
         rows, block = saved.test_frame(section.test), section.blocks[0]
         rows = rows[(rows["update"] == rows["update"].max()) & (rows["variant"] == rows["variant"].iloc[0])]
         rows = rows[rows["position"] == 1] if "position" in rows else rows
-        assert (block.wrong, block.right) == counts(rows[block.verdict.name].dropna().astype(bool))
+        if block.verdict is None:  # the test has no right answers
+            assert "correct" not in rows
+        else:
+            assert (block.wrong, block.right) == counts(rows[block.verdict.name].dropna().astype(bool))
 
 
 @pytest.mark.slow

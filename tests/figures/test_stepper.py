@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 import connlang
-from connlang.figures.report.stepper import StepperExtent, stepper
+from connlang.figures.report.stepper.stepper import StepperExtent, stepper
 from connlang.figures.selection import FigureOptions, Selection
 from tests.figures import kinds
 from tests.figures.conftest import trained
@@ -205,7 +205,7 @@ variant other { corpus heard = sentences("crows caw .") }
 
 @pytest.mark.parametrize("own", [{}, slow({"sentence": ("cat",)})])
 def test_a_noisy_trial_is_the_tests_first(own):
-    test = """test t = respond(pictures, from=[onset, vowel, coda], per=cycle,
+    test = """test t = respond(pictures, layer=[onset, vowel, coda], per=cycle,
                                record=[cat=activation(words, "cat")])"""
     run, (*typed, shown) = stepped(NAMING + test, **own)
     words, rows = shown.row("words"), rows_of(run, shown)

@@ -48,6 +48,9 @@ def assert_only_said_roles_count(table):
             row |= {"ACTION": "SEES", "PATIENT": "CAT"}
         said = [role for role, word in MARKS.items() if word in row["sentence"].split()]
         right = [row[f"heard.{role}"] == row[role] for role in said]
+        if len(said) == 2 and row["heard.AGENT"] == row["heard.PATIENT"]:  # a hedge, which has its own test
+            assert row["roles_correct"] <= sum(right) / len(right)
+            continue
         assert row["roles_correct"] == pytest.approx(sum(right) / len(right))
         assert row["understood"] == all(right)
     assert table.roles_correct.between(0.4, 0.6).any()  # one of two, which three roles cannot give
@@ -57,9 +60,24 @@ def test_only_the_roles_that_are_said_are_judged():
     assert_only_said_roles_count(network(MODEL).test("t"))
 
 
+@pytest.mark.parametrize(("as_agent", "as_patient"), [(3, 2), (2, 3), (2, 2)])
+def test_a_lone_noun_in_both_roles_counts_where_it_is_stronger(as_agent, as_patient):
+    net = network(MODEL)
+    labels = list(net.trace("sees .").labels["meaning"])
+    net.weights["input->meaning"][:] = 0
+    net.weights["bias->meaning"][:] = -5
+    for label, bias in {"ACTION.SEES": 5, "AGENT.CAT": as_agent, "PATIENT.CAT": as_patient}.items():
+        net.weights["bias->meaning"][labels.index(label)] = bias
+    rows = net.test("t").query("corpus == 'written'")  # cat o sees .
+    assert set(rows["heard.AGENT"]) == set(rows["heard.PATIENT"]) == {"CAT"}
+    assert set(rows.understood) == {as_patient > as_agent}
+    assert set(rows.roles_correct) == {1 if as_patient > as_agent else 0.5}
+
+
 def test_the_grammar_of_training_judges_what_the_named_one_cannot_say():
     model = MODEL.replace("cat o sees .", "sees cat o .")  # the order of `turned`, and not the grammar's own
     rows = network(model).test("t").query("corpus == 'written'")
+    rows = rows[rows["heard.AGENT"] != "CAT"]
     right = (rows["heard.ACTION"] == "SEES").astype(int) + (rows["heard.PATIENT"] == "CAT")
     assert right.any() and list(rows.roles_correct) == list(right / 2)
 
@@ -79,6 +97,7 @@ def test_own_items_are_judged_by_the_grammar_of_training(tmp_path):
     assert_only_said_roles_count(run.tests["t"].query("subject == 1"))
     (tmp_path / "mine.csv").write_text("sentence,message\ncat o sees .,ACTION=SEES AGENT=DOG PATIENT=CAT\n")
     rows = connlang.open_run("run").score("mine.csv")
+    rows = rows[rows["heard.AGENT"] != "CAT"]
     right = (rows["heard.ACTION"] == "SEES").astype(int) + (rows["heard.PATIENT"] == "CAT")
     assert right.any() and list(rows.roles_correct) == list(right / 2)
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -21,6 +23,7 @@ from connlang.figures.selection import DoesNotApply, drawable
 
 CELL = ["panel", "series", "place"]
 _MOST_NAMED_PLACES, _MOST_PANELS, _FEW_PLACES = 100, 24, 12
+_MOST_DOTTED_LINES = 2  # beside more, the subjects' dots could belong to any
 _WIDEST = 12  # inches
 
 
@@ -94,7 +97,7 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
     for number, (axes, panel) in enumerate(zip(all_axes, shown, strict=True)):
         _draw_panel(axes, design, number, looks, to_scale)
         if not to_scale:
-            style.name_ticks(axes, design.ticks, max(width, 5 / len(shown)) - 0.8)
+            style.name_ticks(axes, design.ticks)
         axes.set_title(wrapped(panel.title, width - 0.8, 8.5))
         axes.set(xlabel=wrapped(design.axis_name, width - 0.8), ylabel=wrapped(panel.measure, 2))
         for series, means in design.means[design.means["panel"] == number].groupby("series"):
@@ -103,6 +106,8 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
                 panel.title or panel.measure, design.series[int(str(series))], xs, means
             )
     _share_scales(design, all_axes)
+    style.spare_labels(all_axes)
+    picture.fitters.append(partial(style.spare_labels, all_axes))
     if keyed:
         entries = {design.series[n]: Line2D([], [], **looks[n]) for n in keyed}
         style.legend(picture, entries, design.series_name and style.short(design.series_name, 60))
@@ -119,7 +124,8 @@ def _draw_panel(
     for key, means in design.means[design.means["panel"] == panel].groupby("series"):
         series = int(str(key))
         at, own = xs + step * (series - (count - 1) / 2), None
-        if design.values is not None and not is_crowded and count <= style.MOST_LOOKS:
+        has_room = count <= (_MOST_DOTTED_LINES if design.is_ordered else style.MOST_LOOKS) and not is_crowded
+        if design.values is not None and has_room and (means["subjects"] > 1).any():
             rows = design.values[(design.values["panel"] == panel) & (design.values["series"] == series)]
             own = drawable(rows["value"].set_axis(at[rows["place"]]))
         found = means.set_axis(at[means["place"]])
@@ -145,3 +151,7 @@ def _share_scales(design: Design, all_axes: Sequence[Axes]) -> None:
             parts.append(design.values["value"][design.values["panel"].isin(alike)])
         values = pd.concat([each for each in parts if len(each)]).dropna()
         one_scale([all_axes[number] for number in alike], values, is_share)
+        if values.min() < 0 < values.max():
+            for axes in (all_axes[number] for number in alike):
+                zero = LineCollection([[(0, 0), (1, 0)]], colors=style.GREY, linewidths=0.6, zorder=1)
+                axes.add_collection(zero, autolim=False).set_transform(axes.get_yaxis_transform())

@@ -19,7 +19,6 @@ def draw_means(
     axes: Axes,
     series: Mapping[int, pd.Series[float]],
     places: Sequence[str],
-    width: float,
     joined: bool,
     bounds: Bounds = UNBOUNDED,
 ) -> None:
@@ -34,7 +33,7 @@ def draw_means(
         style = look(number) if joined else look(number, linestyle="")
         draw_estimates(axes, found.set_axis(found.index + shift), own.set_axis(own.index + shift), style)
     axes.grid(axis="y", color=PALE, linewidth=0.5)
-    name_ticks(axes, places, width, are_steps=True)
+    name_ticks(axes, places, are_steps=True)
 
 
 def draw_estimates(

@@ -7,7 +7,7 @@ import math
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -44,6 +44,7 @@ _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GOLD, INK)
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX"
 MOST_LOOKS = 14
+_ASPECT, _LEAST_PANEL = 1.2, 0.9  # a panel's best width for its height, and its least height in inches
 _MARGIN, _LEAST_PITCH = 0.75, 0.12  # inches: beside an axis, and between two ticks
 MANY_SERIES = "The lines run from dark to light, and have no intervals. The key names some."
 _STYLE = {
@@ -113,7 +114,7 @@ class Picture(Figure):
         self.points: list[Point] = []
         self.fitters: list[Callable[[], None]] = []
         self.caption, self.shows_caption = note.strip(), True
-        self._title, self._room = title, room
+        self._title, self.natural_room = title, room
         self._heading: tuple[Text, Text] = (
             self.text(0, 0, "", size=11, va="top"),
             self.text(0, 0, "", color=GREY, va="top"),
@@ -129,8 +130,8 @@ class Picture(Figure):
         note = wrapped(self.caption, width - 0.3, lines=None) if self.shows_caption else ""
         below_title = 0.14 + 0.19 * len(title.splitlines())
         heading = below_title + 0.145 * len(note.splitlines()) + 0.06 if title or note else 0
-        height = height or self._room + heading
-        if height - heading < min(1, self._room):
+        height = height or self.natural_room + heading
+        if height - heading < min(1, self.natural_room):
             message = f"at this width, the figure must be at least {heading + 1.05:.1f} inches high"
             raise Mistake(message, hint="or leave out its caption" if note else None)
         self.set_size_inches(width, height)
@@ -264,7 +265,43 @@ def panels(
     picture = Picture(title, note, width, height)
     picture.set_layout_engine("constrained", rect=picture.room, w_pad=0.08, h_pad=0.06)
     grid = picture.add_gridspec(rows, columns)
-    return picture, [picture.add_subplot(grid[divmod(number, columns)]) for number in range(count)]
+    all_axes = [picture.add_subplot(grid[divmod(number, columns)]) for number in range(count)]
+    picture.fitters.append(partial(_fit_grid, picture, all_axes, width))
+    return picture, all_axes
+
+
+def _fit_grid(picture: Picture, all_axes: Sequence[Axes], first_width: float) -> None:
+    """Puts the panels of a figure that has been given another size into the rows that leave them largest."""
+    width, height, count = picture.get_figwidth(), picture.get_figheight() * picture.room[3], len(all_axes)
+    if width == first_width and abs(height - picture.natural_room) < 1e-6:
+        return
+
+    def side(columns: int) -> float:
+        return min(width / columns / _ASPECT, height / math.ceil(count / columns))
+
+    columns = max(range(1, count + 1), key=side)
+    if side(columns) < _LEAST_PANEL and count > 1:
+        hint = "give a larger size, or show fewer with `where`, `variant` or `by`"
+        raise Mistake(
+            f"{count} panels do not fit in {width:g} by {picture.get_figheight():g} inches", hint=hint
+        )
+    grid = picture.add_gridspec(math.ceil(count / columns), columns)
+    for number, axes in enumerate(all_axes):
+        axes.set_subplotspec(grid[divmod(number, columns)])
+
+
+def _columns_of(axes: Axes) -> int:
+    place = axes.get_subplotspec()
+    return place.get_gridspec().ncols if place else 1
+
+
+def spare_labels(all_axes: Sequence[Axes]) -> None:
+    """Hides each axis's label that the panel to its left, or that below it, has too."""
+    columns = _columns_of(all_axes[0])
+    for number, axes in enumerate(all_axes):
+        left, below = all_axes[number - 1 : number], all_axes[number + columns : number + columns + 1]
+        axes.yaxis.label.set_visible(not (number % columns and left[0].get_ylabel() == axes.get_ylabel()))
+        axes.xaxis.label.set_visible(not (below and below[0].get_xlabel() == axes.get_xlabel()))
 
 
 def legend(picture: Picture, entries: Mapping[str, Artist], title: str | None = None) -> None:
@@ -291,18 +328,17 @@ def legend(picture: Picture, entries: Mapping[str, Artist], title: str | None = 
     picture.fitters.append(fit)
 
 
-def name_ticks(axes: Axes, labels: Sequence[str], width: float, are_steps: bool = False) -> None:
-    """Labels 0, 1, ... along an axis about `width` inches long.
+def name_ticks(axes: Axes, labels: Sequence[str], are_steps: bool = False) -> None:
+    """Labels 0, 1, ... along the horizontal axis.
 
     Labels that would touch are broken between words, or else set on a slant. If they `are_steps` of
     an item and too many, some are shown, each with its number.
     """
     picture = cast(Picture, axes.figure)
-    share = (width + _MARGIN) / picture.get_figwidth()
     whole = ["\n".join(short(line, 80) for line in label.split("\n")[:5]) for label in labels]
 
     def fit() -> None:
-        room = max(0.3, share * picture.get_figwidth() - _MARGIN) / len(labels)
+        room = max(0.3, picture.get_figwidth() / _columns_of(axes) - _MARGIN) / len(labels)
         step = math.ceil(3 * _LEAST_PITCH / room) if are_steps and room < _LEAST_PITCH else 1
         texts = [f"{text}\n{n * step + 1}" for n, text in enumerate(whole[::step])] if step > 1 else whole
         broken = [text if "\n" in text else _broken(text, room * step - 0.05) for text in texts]

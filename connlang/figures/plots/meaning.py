@@ -49,7 +49,7 @@ def meaning(chosen: Selection) -> Picture:
         key = axes.legend(named, ["x"] * len(named), loc="best", fontsize=7)
         for text, concept in zip(key.get_texts(), ranked, strict=False):
             text.set_text(short(reader.concepts[concept]))
-        name_ticks(axes, item.words, width - 0.7, are_steps=True)
+        name_ticks(axes, item.words, are_steps=True)
         heading = f"{role} (meant: {meant[role]})" if role in meant else role
         axes.set(
             title=short(heading, 44),

@@ -82,7 +82,7 @@ def _drawn(
         means = _in_order(means, name, order)
         codes[name], levels = np.argsort(order)[codes[name]], means.factors[name].levels
     design = replace(arranged(means, question.names, chosen.wording), is_ordered=True)
-    if not chosen.wording.labels(name, levels) and len(design.ticks) <= _MOST_WORDED:
+    if not chosen.wording.labels(name, levels, may_repeat=True) and len(design.ticks) <= _MOST_WORDED:
         conditions = [factors[each.name] for each in question.factors[1:]]
         places = crossed([means.factors[name]], codes, chosen.wording)[1]
         words = rows.frame[test.measured["word"]].to_numpy()[kept]

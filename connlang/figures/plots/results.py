@@ -17,7 +17,7 @@ from connlang.figures.drawing.style import Picture, short
 from connlang.figures.formulas import places_in
 from connlang.figures.result_values import (
     ResultValue,
-    factor_among,
+    as_models,
     intervals_note,
     meeting,
     names_in_where,
@@ -26,6 +26,7 @@ from connlang.figures.result_values import (
 )
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.study.figure_kinds import MODEL, RESULT, SOURCE
+from connlang.study.figures import factor_among
 
 _BY_DRAWN = "Means over the subjects that drew each value; bars are 95% intervals."
 _MOST_UNASKED = 6
@@ -58,6 +59,8 @@ def results(chosen: Selection, with_published: bool = False) -> Picture:
         names = [name for name in names if name not in lacking_names]
         note += f" Left out, as they have no value here: {', '.join(lacking_names)}."
     note += _note(chosen, values, with_published)
+    if MODEL in by and all(MODEL not in each.levels for each in values):
+        values = as_models(values, by)
     means = _means(chosen, values, names, by, drawn)
     if with_published and [_source(shared)] in places[2:]:
         means = _on_own_scale(means, _source(shared))
@@ -145,7 +148,7 @@ def _places(chosen: Selection, own: Sequence[str], with_published: bool) -> tupl
     for place in places_in(chosen.options.by, dict.fromkeys(own)):
         places.append([])
         for each in place:
-            if not (name := factor_among(each, known) or (str(each) == MODEL and "variant")):
+            if not (name := factor_among(each, known) or (str(each) == MODEL and MODEL)):
                 raise Mistake(f"these results do not differ in `{each}`", hint=suggest(str(each), known))
             places[-1].append(name)
     check_places(places)
@@ -172,7 +175,7 @@ def _means(
             levels: list[Cell] = list(dict.fromkeys(found))
             if are_numbers(levels):
                 levels.sort(key=lambda level: float(level or 0))
-            is_bare = name in (own, "variant", SOURCE, f"computed.{SOURCE}") or "/" in name
+            is_bare = name in (own, "variant", MODEL, SOURCE, f"computed.{SOURCE}") or "/" in name
             factors[name] = Factor(name, levels, is_bare, name == own, is_joined=name not in drawn)
             places = {level: place for place, level in enumerate(levels)}
             codes[name] = [places.get(row.get(name, ""), -1) for row in rows]

@@ -62,7 +62,7 @@ def surprisal(chosen: Selection) -> Picture:
     picture, all_axes = panels(len(sentences), title, note, (width, 2.3), 2 if width < 5 else 1, keys)
     takes_messages = any(chosen.simulation(group).network.takes_messages for group in groups)
     for axes, (words, message) in zip(all_axes, sentences, strict=True):
-        draw_means(axes, found[words, message], words, width - 0.7, joined=True, bounds=_BITS)
+        draw_means(axes, found[words, message], words, joined=True, bounds=_BITS)
         heading = message or ("no message" if takes_messages else "")
         axes.set(
             title=wrapped(heading, width - 0.7, 8.5, 2),

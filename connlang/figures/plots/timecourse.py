@@ -72,7 +72,7 @@ def timecourse(chosen: Selection) -> Picture:
     picture, all_axes = panels(len(items), title, note, (width, 2.6), 1, len(named))
     for axes, item, values in zip(all_axes, items, courses, strict=True):
         _draw_lines(axes, values, shown, named)
-        name_ticks(axes, steps_of(simulation, [item]), width - 0.7, are_steps=True)
+        name_ticks(axes, steps_of(simulation, [item]), are_steps=True)
         heading = message_text(item) if simulation.network.hears_words else title_of(simulation, item)
         axes.set(title=wrapped(heading, width - 0.7, 8.5, 2), ylabel="activation")
         steps, title = steps_of(simulation, [item]), title_of(simulation, item)

@@ -22,7 +22,7 @@ from connlang.figures.drawing.style import japanese_font
 from connlang.figures.fit_tables import fit_tables
 from connlang.figures.report import about, gallery, tables
 from connlang.figures.report.samples.sections import samples
-from connlang.figures.report.stepper import StepperExtent, stepper
+from connlang.figures.report.stepper.stepper import StepperExtent, stepper
 from connlang.figures.result_tables import best_settings, place_in_table
 from connlang.figures.selection import FigureOptions, Selection
 from connlang.runs.command import command_of

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from connlang.corpus.items import Item, column_key
 from connlang.corpus.notation import format_cell
-from connlang.figures.report.stepper_trials import Showing
+from connlang.figures.report.stepper.trials import Showing
 from connlang.model.network.input_kinds import FormLayer
 from connlang.procedures.checking import ItemTestOptions
 from connlang.procedures.item_columns import overlap

@@ -11,11 +11,11 @@ import numpy as np
 from connlang.base.errors import Mistake, counted
 from connlang.corpus.items import Item
 from connlang.figures.plots.activations import message_text
-from connlang.figures.report.stepper_answers import Line, Phrase, Reader, readers_of
-from connlang.figures.report.stepper_layers import Layout, until_steady
-from connlang.figures.report.stepper_menu import MOST_SAID, Section
-from connlang.figures.report.stepper_notes import TrainingNotes, notes_on_test
-from connlang.figures.report.stepper_trials import Showing, Trial
+from connlang.figures.report.stepper.answers import Line, Phrase, Reader, readers_of
+from connlang.figures.report.stepper.layers import Layout, until_steady
+from connlang.figures.report.stepper.menu import MOST_SAID, Section
+from connlang.figures.report.stepper.notes import TrainingNotes, notes_on_test
+from connlang.figures.report.stepper.trials import Showing, Trial
 from connlang.procedures.tracing import say_each
 from connlang.study.simulation import simulation_of
 from connlang.training.subject import Subject

@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from connlang.corpus.items import Item
 from connlang.corpus.notation import format_cell
 from connlang.figures.drawing.tiles import number
-from connlang.figures.report.stepper_trials import Showing, Trial
+from connlang.figures.report.stepper.trials import Showing, Trial
 from connlang.figures.unit_names import unit_names
 from connlang.ir.arrays import Reals
+from connlang.model.data.corpus_language import CorpusLanguage
+from connlang.model.data.sources import named_language
 from connlang.model.data.stimulus_codings import column_texts
 from connlang.model.network.graph import Link, Target
 from connlang.model.network.target_options import (
@@ -24,7 +27,7 @@ from connlang.model.network.target_options import (
     NextWordTarget,
     SlotsTarget,
 )
-from connlang.procedures.comprehend import MeaningReader, fillers_of
+from connlang.procedures.comprehend import MeaningReader, fillers_of, learned_languages, said_fillers
 from connlang.procedures.predict_patterns import are_correct, middle_of
 from connlang.procedures.read_back import nearest_rows
 from connlang.procedures.respond import Respond, Responding
@@ -194,17 +197,32 @@ class Meaning(Reader):
         self.names = self._reader.names
 
     def lines(self, trial: Trial) -> Iterator[Line]:
-        reader, meant, steps = self._reader, fillers_of(trial.item), []
+        reader, item, steps = self._reader, trial.item, []
+        test, meant = self.showing.test, fillers_of(item)
+        own = _language_of(item, test.corpus.languages if test else ())
+        said = said_fillers(item, own, learned_languages(self.showing.subject))
+        fillers = reader.numbered(item, said)
         for part in reader.in_parts(trial.activations):
-            for nearest, strengths in zip(reader.nearest(part), reader.strengths(part), strict=True):
+            nearest = reader.nearest(part)
+            verdicts = reader.are_right(
+                part, nearest, np.broadcast_to(fillers, (len(nearest), *fillers.shape))
+            )
+            for concepts, flags, strengths in zip(nearest, verdicts, reader.strengths(part), strict=True):
                 phrases = []
-                for role, concept, own in zip(reader.roles, nearest, strengths, strict=True):
-                    if concept < len(reader.concepts) and (role in meant or own[concept] > 0.5):
-                        heard = reader.concepts[concept]
-                        is_right = heard == meant.get(role) if meant else None
-                        phrases.append(Phrase(f"{role}={heard} ({number(own[concept])})", is_right))
+                for n, (role, concept) in enumerate(zip(reader.roles, concepts, strict=True)):
+                    if concept < len(reader.concepts) and (role in meant or strengths[n, concept] > 0.5):
+                        text = f"{role}={reader.concepts[concept]} ({number(strengths[n, concept])})"
+                        is_judged = fillers[0, n] >= 0 or (bool(meant) and role not in meant)
+                        phrases.append(Phrase(text, bool(flags[n]) if is_judged else None))
                 steps.append([Phrase("Understands" if phrases else "Understands nothing."), *phrases])
         yield Line("meaning", steps)
+
+
+def _language_of(item: Item, languages: Sequence[CorpusLanguage]) -> CorpusLanguage | None:
+    named = (
+        each for each in languages if len(languages) == 1 or each.name.casefold() == named_language(item)
+    )
+    return next(named, None)
 
 
 class Outputs(Reader):

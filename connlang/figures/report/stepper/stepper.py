@@ -10,8 +10,8 @@ import numpy as np
 
 from connlang.base.errors import Mistake
 from connlang.figures.plots.activations import MOST_PATTERNS
-from connlang.figures.report.stepper_menu import Section, Stock, spread, stocks
-from connlang.figures.report.stepper_traces import Parts, Tracer
+from connlang.figures.report.stepper.menu import Section, Stock, spread, stocks
+from connlang.figures.report.stepper.traces import Parts, Tracer
 from connlang.figures.selection import Selection
 from connlang.runs.store.manifest import Group
 from connlang.training.subject import Subject

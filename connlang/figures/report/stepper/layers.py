@@ -12,8 +12,8 @@ from connlang.corpus.items import column_key
 from connlang.figures.diagram.pathways import depths, pathways
 from connlang.figures.drawing.tiles import numbered, strongest
 from connlang.figures.plots.activations import Strip, main_values, strips
-from connlang.figures.report.stepper_answers import Line
-from connlang.figures.report.stepper_trials import Trial
+from connlang.figures.report.stepper.answers import Line
+from connlang.figures.report.stepper.trials import Trial
 from connlang.figures.unit_names import form_of, slot_names, unit_names
 from connlang.ir.arrays import Reals
 from connlang.model.data.forms import written_forms

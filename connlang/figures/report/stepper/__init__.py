@@ -1,0 +1,1 @@
+"""The report's stepper, which goes through an item step by step."""
