@@ -48,7 +48,8 @@ def assert_only_said_roles_count(table):
             row |= {"ACTION": "SEES", "PATIENT": "CAT"}
         said = [role for role, word in MARKS.items() if word in row["sentence"].split()]
         right = [row[f"heard.{role}"] == row[role] for role in said]
-        if len(said) == 2 and row["heard.AGENT"] == row["heard.PATIENT"]:  # a hedge, which has its own test
+        guesses = {row[f"heard.{role}"] for role in MARKS if role not in said}
+        if any(row[role] in guesses for role in said):  # a hedge, which has its own test
             assert row["roles_correct"] <= sum(right) / len(right)
             continue
         assert row["roles_correct"] == pytest.approx(sum(right) / len(right))
@@ -63,10 +64,10 @@ def test_only_the_roles_that_are_said_are_judged():
 @pytest.mark.parametrize(("as_agent", "as_patient"), [(3, 2), (2, 3), (2, 2)])
 def test_a_lone_noun_in_both_roles_counts_where_it_is_stronger(as_agent, as_patient):
     net = network(MODEL)
-    labels = list(net.trace("sees .").labels["meaning"])
+    labels = net.trace("sees .").labels["meaning"]
     net.weights["input->meaning"][:] = 0
     net.weights["bias->meaning"][:] = -5
-    for label, bias in {"ACTION.SEES": 5, "AGENT.CAT": as_agent, "PATIENT.CAT": as_patient}.items():
+    for label, bias in {"ACTION=SEES": 5, "AGENT=CAT": as_agent, "PATIENT=CAT": as_patient}.items():
         net.weights["bias->meaning"][labels.index(label)] = bias
     rows = net.test("t").query("corpus == 'written'")  # cat o sees .
     assert set(rows["heard.AGENT"]) == set(rows["heard.PATIENT"]) == {"CAT"}
