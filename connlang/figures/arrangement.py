@@ -137,7 +137,7 @@ def crossed(
     parts = ([own[n] for own, n in zip(texts, row, strict=True)] for row in found)
     if {factor.name for factor in factors} >= {MEASURE, MODEL}:  # the readers' times are both
         parts = (list(dict.fromkeys(each)) for each in parts)
-    names = [", ".join(filter(None, each)) or ("all" if len(found) > 1 else "") for each in parts]
+    names = [", ".join(filter(None, each)) for each in parts]
     return names, places.ravel()
 
 

@@ -13,7 +13,7 @@ from connlang.claims.tested import Tested
 from connlang.model.includes import BASE
 from connlang.model.scope import Scope
 from connlang.procedures.checking import check_file_name
-from connlang.semantics.expressions import references
+from connlang.semantics.expressions import references, rewrite
 from connlang.semantics.options import Options, to_arguments
 from connlang.study.figure_kinds import FIGURE_KINDS, MEASURE, MODEL, RESULT, SOURCE
 from connlang.study.variant import VariantChecker
@@ -112,11 +112,16 @@ class FigureChecker:
         if key == "by" and names:
             own = [factor for factor in own if all(factor in each.by for each in claims)]
         known = [*own, "variant", *TIMES, MODEL, RESULT, SOURCE]
-        for part in () if factor_among(formula, known) else references(formula):
+        rest = rewrite(formula, lambda part: Literal(part.span, 0) if factor_among(part, known) else None)
+        for part in references(rest):
             name = parameter_of(str(part))  # any plain parameter may be swept from outside the file
             is_setting = name in parameters.names and not isinstance(parameters.held(name), Settings)
-            if not (is_setting or factor_among(part, known)):
-                whose = "not all these results have the" if len(names) > 1 else "these results have no"
+            if not is_setting:
+                whose = (
+                    "not all these results have the"
+                    if key == "by" and len(names) > 1
+                    else "these results have no"
+                )
                 raise Mistake(f"{whose} factor `{part}`", part.span, suggest(str(part), known))
 
     def _check_columns(self, key: str, formula: Expression, test: Name | None) -> None:

@@ -20,6 +20,7 @@ from connlang.procedures.priming import Prime
 from connlang.procedures.records import RECORDS
 from connlang.procedures.registry import PROCEDURES
 from connlang.procedures.wired.read_outs import OF_CYCLES
+from connlang.study.figure_kinds import FIGURE_KINDS
 from connlang.tables.lag import Lag
 
 # `copy` and `columns` are each both a layer and a target, so a signature is named with its family.
@@ -47,6 +48,7 @@ FAMILIES = {
         *(*OF_CYCLES, RowUnits, SymbolUnits, Cue, Boost),
     ],
     "statistic": STATISTICS.values(),
+    "figure": FIGURE_KINDS.values(),
 }
 SIGNATURES = {
     f"{family} {each.signature.name}": each.signature

@@ -17,18 +17,8 @@ from matplotlib.patheffects import Normal, Stroke
 from connlang.base.errors import Mistake, counted
 from connlang.figures.diagram.layout import BOX_HEIGHT, Point, arrange
 from connlang.figures.diagram.pathways import MEANING, SEQUENCING, depths, pathways
-from connlang.figures.drawing.style import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    Picture,
-    canvas,
-    inches,
-    legend,
-    short,
-    styled,
-)
+from connlang.figures.drawing.layout import canvas, legend
+from connlang.figures.drawing.style import BLUE, GREY, INK, ORANGE, Picture, inches, short, styled
 from connlang.model.network.graph import Layer, LayerGraph, Link
 from connlang.model.network.lowering import LoweredNetwork
 from connlang.model.network.target_options import ColumnsTarget, FormTarget, TargetOptions

@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from connlang.base.errors import counted
 from connlang.corpus.items import Cell
-from connlang.figures.drawing import style
+from connlang.figures.drawing import layout, style
 from connlang.figures.drawing.marks import draw_estimates, one_scale, points_of
 from connlang.figures.drawing.style import Picture, wrapped
 from connlang.figures.selection import DoesNotApply, drawable
@@ -78,16 +78,10 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
         note += f" Left out: {counted(len(design.panels) - len(shown), 'more panel')}."
     if count > style.MOST_LOOKS:
         note += f" {style.MANY_SERIES}"
-    each = (
-        0.8
-        if design.is_ordered and (design.is_named or not are_numbers(places))
-        else max(0.12, min(0.3, 4 / len(places)))
-    )
-    apart = 0 if design.is_ordered else 0.1 * min(count, style.MOST_LOOKS)
-    width = 3.6 if to_scale else min(_WIDEST, max(3.2, 0.8 + len(places) * max(each, apart)))
-    keyed = style.named_in_key(count) if count > 1 else []
+    width = 3.6 if to_scale else _width_of(design)
+    keyed = [n for n in style.named_in_key(count) if design.series[n]] if count > 1 else []
     keys = len(keyed) + (2 if keyed and design.series_name else 0)
-    picture, all_axes = style.panels(
+    picture, all_axes = layout.panels(
         len(shown), title, note, (width, 2.7), max(1, int(_WIDEST // width)), keys
     )
     looks = [
@@ -97,7 +91,7 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
     for number, (axes, panel) in enumerate(zip(all_axes, shown, strict=True)):
         _draw_panel(axes, design, number, looks, to_scale)
         if not to_scale:
-            style.name_ticks(axes, design.ticks)
+            layout.name_ticks(axes, design.ticks)
         axes.set_title(wrapped(panel.title, width - 0.8, 8.5))
         axes.set(xlabel=wrapped(design.axis_name, width - 0.8), ylabel=wrapped(panel.measure, 2))
         for series, means in design.means[design.means["panel"] == number].groupby("series"):
@@ -106,12 +100,25 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
                 panel.title or panel.measure, design.series[int(str(series))], xs, means
             )
     _share_scales(design, all_axes)
-    style.spare_labels(all_axes)
-    picture.fitters.append(partial(style.spare_labels, all_axes))
+    picture.fitters.append(partial(layout.spare_labels, all_axes))
+    if slanted := [each.get_text() for each in all_axes[-1].get_xticklabels() if each.get_rotation()]:
+        picture.natural_room += 0.7 * max(map(style.inches, slanted))
+    picture.arrange(picture.get_figwidth())
     if keyed:
         entries = {design.series[n]: Line2D([], [], **looks[n]) for n in keyed}
-        style.legend(picture, entries, design.series_name and style.short(design.series_name, 60))
+        layout.legend(picture, entries, design.series_name and style.short(design.series_name, 60))
     return picture
+
+
+def _width_of(design: Design) -> float:
+    """Returns the inches that a panel needs for its places, with their series or their words."""
+    count = len(design.places)
+    each = max(0.12, min(0.3, 4 / count))
+    if not design.is_ordered:
+        each = max(each, 0.1 * min(len(design.series), style.MOST_LOOKS))
+    elif design.is_named or not are_numbers(design.places):
+        each = min(1.3, max(0.6, 0.08 + max(map(style.inches, design.ticks))))
+    return min(_WIDEST, max(3.2, 0.8 + count * each))
 
 
 def _draw_panel(

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from connlang.figures.drawing.style import PALE, Point, look, name_ticks
+from connlang.figures.drawing.layout import name_ticks
+from connlang.figures.drawing.style import PALE, Point, look
 from connlang.figures.selection import drawable, estimates
 from connlang.tables.bounds import UNBOUNDED, Bounds
 

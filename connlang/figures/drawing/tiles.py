@@ -11,7 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, canvas, inches, short
+from connlang.figures.drawing.layout import canvas
+from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, inches, short
 from connlang.ir.arrays import Indices, Reals
 
 _CELL, _WIDE_CELL = 0.135, 0.4  # inches, without and with a number in it

@@ -8,7 +8,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from connlang.base.errors import Mistake, counted
-from connlang.figures.drawing.style import BLUE, GREY, Picture, Point, legend, look, panels, short
+from connlang.figures.drawing.layout import legend, panels
+from connlang.figures.drawing.style import BLUE, GREY, Picture, Point, look, short
 from connlang.figures.drawing.tiles import number
 from connlang.figures.plots.activations import title_of
 from connlang.figures.selection import DoesNotApply, Selection, with_gaps

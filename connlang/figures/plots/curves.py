@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from connlang.base.errors import Mistake, counted, suggest
+from connlang.figures.drawing.layout import legend, panels
 from connlang.figures.drawing.marks import points_of
 from connlang.figures.drawing.style import (
     GREY,
@@ -20,10 +21,8 @@ from connlang.figures.drawing.style import (
     PALE,
     Picture,
     Point,
-    legend,
     looks,
     named_in_key,
-    panels,
     wrapped,
 )
 from connlang.figures.plots.alignment import EPOCH, Aligned, aligned

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from connlang.base.errors import Mistake, counted
-from connlang.figures.drawing.style import BLUE, GREY, ORANGE, Picture, Point, panels, short, wrapped
+from connlang.figures.drawing.layout import panels
+from connlang.figures.drawing.style import BLUE, GREY, ORANGE, Picture, Point, short, wrapped
 from connlang.figures.formulas import Formula, FormulaReader
 from connlang.figures.row_means import measure_label
 from connlang.figures.rows import SavedRows, main_measure, tests_of

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from connlang.base.errors import Mistake, counted
-from connlang.figures.drawing.style import PALE, Picture, look, name_ticks, panels, short
+from connlang.figures.drawing.layout import name_ticks, panels
+from connlang.figures.drawing.style import PALE, Picture, look, short
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Indices, Reals
 from connlang.procedures.comprehend import Comprehend, MeaningReader, fillers_of

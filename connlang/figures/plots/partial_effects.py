@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from connlang.base.errors import Mistake, counted, suggest
 from connlang.claims.fit_records import Coefficient
-from connlang.figures.drawing.style import Picture, Point, look, panels, short, wrapped
+from connlang.figures.drawing.layout import panels
+from connlang.figures.drawing.style import Picture, Point, look, short, wrapped
 from connlang.figures.fit_tables import FitTable, fit_tables
 from connlang.figures.formulas import listed
 from connlang.figures.result_values import groups_at

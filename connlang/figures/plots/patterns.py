@@ -15,7 +15,8 @@ from matplotlib.lines import Line2D
 from connlang.base.errors import counted
 from connlang.figures.diagram.pathways import hidden_layer
 from connlang.figures.drawing.labels import label_points
-from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, legend, look, panels, short, wrapped
+from connlang.figures.drawing.layout import legend, panels
+from connlang.figures.drawing.style import GREY, INK, SIGNED, Picture, look, short, wrapped
 from connlang.figures.plots.activations import first_patterns, steps_of
 from connlang.figures.selection import LARGEST, DoesNotApply, Selection
 from connlang.ir.arrays import Reals

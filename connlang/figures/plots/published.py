@@ -10,18 +10,8 @@ from matplotlib.lines import Line2D
 
 from connlang.base.errors import counted
 from connlang.corpus.items import Cell
-from connlang.figures.drawing.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    PALE,
-    Picture,
-    Point,
-    inches,
-    legend,
-    panels,
-    short,
-)
+from connlang.figures.drawing.layout import legend, panels
+from connlang.figures.drawing.style import BLUE, GREY, ORANGE, PALE, Picture, Point, inches, short
 from connlang.figures.plots.results import result_names, results
 from connlang.figures.result_tables import level_text
 from connlang.figures.result_values import ResultValue, groups_at, intervals_note, meeting, saved_values

@@ -13,17 +13,8 @@ from matplotlib.lines import Line2D
 from connlang.base.errors import Mistake, counted
 from connlang.claims.tally import Tally, tallied
 from connlang.figures.arrangement import check_places, crossed, unnamed
-from connlang.figures.drawing.style import (
-    INK,
-    MOST_LOOKS,
-    Picture,
-    Point,
-    legend,
-    look,
-    panels,
-    short,
-    wrapped,
-)
+from connlang.figures.drawing.layout import legend, panels
+from connlang.figures.drawing.style import INK, MOST_LOOKS, Picture, Point, look, short, wrapped
 from connlang.figures.formulas import NOWHERE, Formula, FormulaReader
 from connlang.figures.row_means import Question, measure_label, places_of, row_factors
 from connlang.figures.rows import SavedRows, main_measure, tests_of

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from scipy.spatial.distance import squareform
 
 from connlang.corpus.notation import format_cell
-from connlang.figures.drawing.style import Picture, panels, short
+from connlang.figures.drawing.layout import panels
+from connlang.figures.drawing.style import Picture, short
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.procedures.similarity import PairDistances, Similarity
 from connlang.procedures.test_network import TestNetwork

@@ -14,7 +14,8 @@ from scipy.spatial import distance
 
 from connlang.base.errors import Mistake, Source, Span
 from connlang.figures.drawing.labels import label_points
-from connlang.figures.drawing.style import GREY, Picture, legend, look, panels, short
+from connlang.figures.drawing.layout import legend, panels
+from connlang.figures.drawing.style import GREY, Picture, look, short
 from connlang.figures.drawing.tiles import strongest
 from connlang.figures.selection import DoesNotApply, Selection, gives_messages
 from connlang.ir.arrays import Reals

@@ -13,7 +13,8 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from connlang.base.errors import Mistake, counted, listing, suggest
-from connlang.figures.drawing.style import INK, ORANGE, Picture, legend, panels, short
+from connlang.figures.drawing.layout import legend, panels
+from connlang.figures.drawing.style import INK, ORANGE, Picture, short
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Reals
 from connlang.ir.state import State

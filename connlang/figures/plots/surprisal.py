@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 from connlang.base.errors import Mistake, counted
 from connlang.corpus.items import Corpus, Item
 from connlang.corpus.notation import format_message
+from connlang.figures.drawing.layout import legend, panels
 from connlang.figures.drawing.marks import draw_means, one_scale, points_of
-from connlang.figures.drawing.style import MOST_LOOKS, Picture, legend, look, panels, wrapped
+from connlang.figures.drawing.style import MOST_LOOKS, Picture, look, wrapped
 from connlang.figures.plots.activations import cut_short
 from connlang.figures.selection import DoesNotApply, Selection, estimates, gives_messages
 from connlang.procedures.checking import Test

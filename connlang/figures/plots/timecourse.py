@@ -7,17 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from connlang.base.errors import counted
-from connlang.figures.drawing.style import (
-    GREY,
-    Picture,
-    Point,
-    legend,
-    look,
-    name_ticks,
-    panels,
-    short,
-    wrapped,
-)
+from connlang.figures.drawing.layout import legend, name_ticks, panels
+from connlang.figures.drawing.style import GREY, Picture, Point, look, short, wrapped
 from connlang.figures.drawing.tiles import strongest
 from connlang.figures.plots.activations import (
     cut_short,

@@ -14,7 +14,8 @@ from matplotlib.patches import Circle, FancyArrowPatch
 
 from connlang.base.errors import counted
 from connlang.figures.diagram.pathways import depths
-from connlang.figures.drawing.style import BLUE, GREY, ORANGE, Picture, canvas, inches, legend, short
+from connlang.figures.drawing.layout import canvas, legend
+from connlang.figures.drawing.style import BLUE, GREY, ORANGE, Picture, inches, short
 from connlang.figures.drawing.tiles import Tile, mosaic, number, numbered, reach, strongest
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Indices, Reals
