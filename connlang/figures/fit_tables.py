@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from connlang.base.errors import counted
@@ -112,10 +113,15 @@ def fit_tables(results: Sequence[Result], has_variants: bool) -> list[FitTable]:
     tables: list[FitTable] = []
     for result in latest.values():
         place = place_in_table(result.variant, result.swept, result.cell, has_variants)
+        formulas = [each.formula for each in result.fits if each.role == "full"]
+        numbers = count(1)
         for full, following in zip(result.fits, [*result.fits[1:], None], strict=True):
             if full.role == "full":
                 baseline = following if following and following.role == "baseline" else None
                 title, labels = result.name + (f" ({place})" if place else ""), filter(None, [result.label])
+                number = next(numbers)
+                if formulas.count(full.formula) > 1:  # the same regression, on other rows
+                    title += f", fit {number} in its formula"
                 _add(tables, FitTable(title, full, baseline, tuple(labels)))
     return tables
 

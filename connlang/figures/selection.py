@@ -212,7 +212,9 @@ class Selection:
             raise Mistake("give one message for all the sentences, or one for each")
         paired = list(messages or [None]) * (1 if len(messages) > 1 else len(sentences))
         pairs = zip(sentences, paired, strict=True)
-        return [tracing.typed_item(simulation, words, message, options.event) for words, message in pairs]
+        return [
+            tracing.typed_item(simulation, words, message, options.event, np.nan) for words, message in pairs
+        ]
 
     def _stock(self, subject: Subject, preferred: str) -> Iterator[Item]:
         simulation, seen = simulation_of(subject), set()

@@ -192,11 +192,11 @@ class CompiledLanguage:
         for node in self.readings(meant):
             if nonterminal := self._nonterminal(node):
                 for structure, roles in unsaid_by_structure(nonterminal, node, sentence, exchanged).items():
-                    by_structure[structure] = by_structure.get(structure, frozenset()) | roles
-        # Of the parses of an ambiguous sentence, those count that have the item's structure, or else all.
+                    by_structure[structure] = max(by_structure.get(structure, roles), roles, key=len)
+        # Of an ambiguous sentence's parses, the item's structure picks one, or else the barest counts.
         if (own := meant.columns.get("structure")) in by_structure:
             return by_structure[own]
-        return frozenset().union(*by_structure.values()) if by_structure else None
+        return max(by_structure.values(), key=len, default=None)
 
     def condition_of(self, name: str, words: Sequence[str]) -> Cell:
         """The value that the rules give a condition, if the words are grammatical and all parses agree."""

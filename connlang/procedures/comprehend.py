@@ -212,17 +212,22 @@ class MeaningReader:
         """Returns [ticks, roles]: whether a role that is said has its filler. `meant` is `numbered` by tick.
 
         A listener that puts a lone noun into two roles has not told which it has. So the filler must be
-        stronger in its own role than in any unsaid one where it is wrongly heard too.
+        stronger in its own role than in any unsaid one where it is wrongly heard too, and than in an empty
+        one that holds over half of it.
         """
         (said, unsaid), slots = meant.swapaxes(0, 1), None
         right: Flags = heard == said
         for role, other in permutations(range(len(self.roles)), 2):
-            is_guess = (unsaid[:, other] >= 0) & (unsaid[:, other] != heard[:, other])
+            is_guess = (said[:, other] < 0) & (unsaid[:, other] != heard[:, other])
             (ticks,) = (right[:, role] & is_guess & (heard[:, other] == said[:, role])).nonzero()
             if len(ticks):
                 slots = self._slots(activations) if slots is None else slots
-                lead = (slots[ticks, role] - slots[ticks, other]) * self._vectors[said[ticks, role]]
-                right[ticks, role] = lead.sum(1) > 0
+                vectors = self._vectors[said[ticks, role]]
+                own, rival = ((slots[ticks, each] * vectors).sum(1) for each in (role, other))
+                is_held = unsaid[ticks, other] >= 0
+                if not self._is_asked:  # no probe asks for an empty role, so its answer means nothing
+                    is_held |= rival > 0.5 * (vectors**2).sum(1)
+                right[ticks, role] = (own > rival) | ~is_held
         return right
 
     def _slots(self, activations: Mapping[str, Reals]) -> Reals:

@@ -109,9 +109,11 @@ def typed_item(
     sentence: str | Sequence[float] | Mapping[str, Any],
     message: str | None = None,
     event: str | None = None,
+    lacking: float = 0.0,
 ) -> Item:
     """Returns a typed sentence or else a form or a pattern, whose targets may be left out.
 
+    A single pattern has `lacking` in their place, and NaN is no target.
     In a sequence of patterns, `|` parts the ticks.
     """
     meant = typed_message(simulation, message, event)
@@ -123,7 +125,7 @@ def typed_item(
         if simulation.network.tick == "pattern":
             ticks = sentence.split("|") if isinstance(sentence, str) else [sentence]
             return Item((), meant, ticks=tuple(_pattern(simulation, tick, None) for tick in ticks))
-        return Item((), meant, _pattern(simulation, sentence, 0.0))
+        return Item((), meant, _pattern(simulation, sentence, lacking))
     if not isinstance(sentence, str) or not sentence.strip():
         raise Mistake("this network hears a sentence: give its words as text")
     vocabulary, units = simulation.vocabulary, simulation.vocabulary.numbers["words"]

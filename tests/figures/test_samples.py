@@ -285,7 +285,7 @@ def test_a_listener_is_judged_at_its_last_word_role_by_role():
     assert (block.wrong, block.right) == counts(rows["understood"]) and block.wrong
     for sample in block.samples:
         own = rows[(rows["subject"] == sample.subject) & (rows["sentence"] == text(sample.item[0][1]))]
-        marks = [each.mark == "plain" for each in sample.given]
+        marks = [each.mark == "plain" for each in sample.given if each.mark != "note"]
         assert sum(marks) / len(marks) == pytest.approx(own["roles_correct"].item())
         assert text(sample.wanted) in ("AGENT=OWL ACTION=SEES PATIENT=FOX", "AGENT=FOX ACTION=HOOTS")
 

@@ -69,7 +69,7 @@ def test_the_roles_of_an_inner_clause():
     [
         ("dog sees", "no_agent", {"AGENT"}),
         ("dog sees", "no_patient", {"PATIENT"}),
-        ("dog sees .", None, {"AGENT", "PATIENT"}),
+        ("dog sees .", None, {"AGENT"}),
         ("sees dog", None, None),
     ],
 )

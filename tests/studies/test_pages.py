@@ -73,3 +73,11 @@ def test_a_reported_seed_gives_the_figures_and_verdicts_of_the_page(name, pages,
     for call, shown in tables.items():
         assert "| Seed 201 | Seed 202 |" in shown
         assert pages.cells_of(pages.rendered(study, call)) == [row[:3] for row in pages.cells_of(shown)]
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_page_shows_the_figure_that_its_study_declares(name, pages):
+    declared = re.findall(
+        r"(?m)^figure (\w+)", resources.bundled("models")[f"{name}.conn"].read_text("utf-8")
+    )
+    assert [f'figure("{each}")' in pages.blocks_of(name) for each in declared] == [True]

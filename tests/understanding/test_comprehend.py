@@ -75,6 +75,24 @@ def test_a_lone_noun_in_both_roles_counts_where_it_is_stronger(as_agent, as_pati
     assert set(rows.roles_correct) == {1 if as_patient > as_agent else 0.5}
 
 
+@pytest.mark.parametrize(("as_patient", "is_understood"), [(3, False), (1, True), (-1, True)])
+def test_so_does_one_that_is_also_put_into_an_empty_role(as_patient, is_understood):
+    model = """corpus c = table(columns=["sentence", "message"],
+        rows=[["cat sees .", "ACTION=SEES AGENT=CAT"], ["sees cat .", "ACTION=SEES PATIENT=CAT"]])
+    layer input   = this_word()
+    layer meaning = logistic()
+    link input -> meaning
+    target meaning = slots([AGENT, ACTION, PATIENT])
+    test t = comprehend(c)"""
+    net = network(model)
+    labels = net.trace("sees .").labels["meaning"]
+    net.weights["input->meaning"][:] = 0
+    net.weights["bias->meaning"][:] = -5
+    for label, bias in {"ACTION=SEES": 5, "AGENT=CAT": 2, "PATIENT=CAT": as_patient}.items():
+        net.weights["bias->meaning"][labels.index(label)] = bias
+    assert list(net.test("t").query("last").understood) == [is_understood, not is_understood]
+
+
 def test_the_grammar_of_training_judges_what_the_named_one_cannot_say():
     model = MODEL.replace("cat o sees .", "sees cat o .")  # the order of `turned`, and not the grammar's own
     rows = network(model).test("t").query("corpus == 'written'")

@@ -99,7 +99,7 @@ def mosaic(tiles: Sequence[Tile], title: str, note: str, scale: tuple[str, str, 
     `scale` has the words for the colour bar's low end, for what it measures and for its high end.
     If the low end is "0", the bar has no negative half.
     """
-    if not all(np.isfinite(tile.values).all() for tile in tiles):
+    if not all(np.isfinite(tile.values).all() for tile in tiles if not tile.beside):  # a target may have gaps
         note += " The network diverged: a cell with no colour may hold no finite number."
     tile_rows = _tile_rows(tiles)
     tops = [max(tile.top for tile in row) for row in tile_rows]

@@ -191,6 +191,6 @@ def _tiles(strip: Strip, steps: Sequence[str], with_numbers: bool) -> list[Tile]
     shared = strip.labels, steps, strip.limit
     cell_text = number if with_numbers else None
     tiles = [Tile(short(strip.layer), ", ".join(notes), strip.values.T, *shared, False, cell_text)]
-    if strip.targets is not None:
+    if strip.targets is not None and not np.isnan(strip.targets).all():
         tiles.append(Tile("its target", "", strip.targets.T, *shared, True, cell_text))
     return tiles

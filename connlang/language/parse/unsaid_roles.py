@@ -47,8 +47,9 @@ _Parses = dict[tuple[int, Any], frozenset[Path]]
 def unsaid_by_structure(
     start: Nonterminal, message: Node, words: Words, exchanged: Mapping[str, str]
 ) -> dict[Any, frozenset[str]]:
-    """Return, for each structure under which the words say the message, the roles that some parse leaves out.
+    """Return, for each structure under which the words say the message, the roles that are left out.
 
+    Of several parses, the first of those that say least counts.
     The words have no end markers. `exchanged` gives the word that stands in them for one of the grammar.
     """
     chart = _Chart(message, words, exchanged)
@@ -62,7 +63,7 @@ def unsaid_by_structure(
 
 
 def _add(parses: _Parses, end: int, structure: Any, said: frozenset[Path]) -> None:
-    parses[end, structure] = parses.get((end, structure), said) & said
+    parses[end, structure] = min(parses.get((end, structure), said), said, key=len)
 
 
 class _Chart:

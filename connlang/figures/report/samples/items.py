@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from connlang.base.errors import Mistake
-from connlang.corpus.items import Cell, Item
+from connlang.corpus.items import Item
 from connlang.corpus.notation import format_event, format_message, format_sentence
 from connlang.figures.report.samples.cell_text import cell_text
 from connlang.figures.report.samples.layout import input_needs
+from connlang.figures.report.training_items import Standing, TrainingItems
 from connlang.model.data.codes import Seeds
 from connlang.model.data.corpus_language import CorpusLanguage
 from connlang.model.data.sources import CorpusSample
 from connlang.procedures.checking import Test
 from connlang.runs.store.manifest import Group
 from connlang.runs.store.reader import SavedRun
-from connlang.training.growth import items_in_use
+from connlang.semantics.expressions import as_number
+from connlang.study.simulation import simulation_of
 from connlang.training.subject import Subject
 
 
@@ -34,7 +36,7 @@ class SavedItems:
     def __init__(self, run: SavedRun, group: Group) -> None:
         self.run, self.group = run, group
         self.needs = input_needs(run.simulation(group))
-        self.sample, self._inputs = cache(self._sample), cache(self._inputs_of)
+        self.sample, self._training = cache(self._sample), lru_cache(maxsize=1)(self._training_of)
         self._subject = lru_cache(maxsize=1)(self._loaded)
 
     def _loaded(self, subject: int, update: int) -> Subject:
@@ -56,8 +58,10 @@ class SavedItems:
         if (sample := self.sample(test.corpus.name, subject)) is None:
             return None
         places = range(len(sample.items)) if test.priming else [number % len(sample.items)]
-        fitting = (n for n in places if _fits(sample.items[n], n, test, cells))
-        return next((Found(sample.items[n], sample.languages[n]) for n in fitting), None)
+        fitting = [n for n in places if _fits(sample.items[n], n, test, cells)]
+        if not fitting or any(sample.items[n].columns != sample.items[fitting[0]].columns for n in fitting):
+            return None
+        return Found(sample.items[fitting[0]], sample.languages[fitting[0]])
 
     def named(self, test: Test, subject: int, name: str) -> Item | None:
         """Returns the item that has that name, if just one has."""
@@ -65,32 +69,20 @@ class SavedItems:
         found = [each for n, each in enumerate(sample.items if sample else ()) if _name(each, n) == name]
         return found[0] if len(found) == 1 else None
 
-    def was_trained(self, item: Item, subject: int, update: int) -> bool | None:
-        """Returns whether training holds an item with the same input; None if the run cannot tell."""
-        simulation = self.run.simulation(self.group, subject)
-        is_known = simulation.origin is None and not simulation.network.graph.wired
-        for corpus in dict.fromkeys(stage.corpus for stage in simulation.stages):
-            if (inputs := self._inputs(corpus, subject)) is None:
-                is_known = False
-            elif (place := inputs.get(self._input(item))) is not None:
-                if not any(stage.first for stage in simulation.stages if stage.corpus == corpus):
-                    return True
-                if place < items_in_use(self._subject(subject, update), corpus):
-                    return True
-        return False if is_known else None
-
-    def _inputs_of(self, corpus: str, subject: int) -> dict[Hashable, int] | None:
-        """Returns the place of the first item that has each input."""
-        if (sample := self.sample(corpus, subject)) is None:
+    def standing(self, item: Item, subject: int, update: int) -> Standing | None:
+        """Returns how far a subject's training has come with an item's input; None if the run cannot tell."""
+        network = self._subject(subject, update)
+        try:
+            found = self._training(subject, update).standing(item, network)
+        except Mistake:
             return None
-        return {self._input(item): n for n, item in reversed(list(enumerate(sample.items)))}
+        return found if found == "used" or simulation_of(network).origin is None else None
 
-    def _input(self, item: Item) -> Hashable:
-        def of(cells: Mapping[str, Cell]) -> tuple[Cell, ...]:
-            forms = (" ".join(cell_text(cells.get(name)).split()) for name in self.needs.forms)
-            return *forms, *map(cells.get, self.needs.columns)
+    def may_hold_back(self, subject: int, update: int) -> bool:
+        return self._training(subject, update).may_hold_back
 
-        return item.message, of(item.columns), *map(of, item.ticks)
+    def _training_of(self, subject: int, update: int) -> TrainingItems:
+        return TrainingItems(self._subject(subject, update))
 
 
 def _name(item: Item, place: int) -> str:
@@ -105,4 +97,13 @@ def _fits(item: Item, place: int, test: Test, cells: Mapping[str, str]) -> bool:
         "message": format_message(item.message),
         "event": format_event(item.message),
     }
-    return all(cells.get(test.measured.get(name, ""), text) == text for name, text in own.items())
+    shown = {test.measured.get(name, ""): text for name, text in own.items()}
+    if test.priming:  # the row's number does not tell the item, so its conditions must
+        shown |= {test.carried.get(name, ""): cell_text(cell) for name, cell in item.columns.items()}
+    return all(
+        cells.get(name, text) == text or _is_same_number(cells[name], text) for name, text in shown.items()
+    )
+
+
+def _is_same_number(first: str, second: str) -> bool:
+    return (number := as_number(first)) is not None and number == as_number(second)

@@ -21,6 +21,7 @@ from connlang.model.data.codings import labels_of
 from connlang.model.data.forms import FormReader
 from connlang.model.network.target_options import FormTarget
 from connlang.procedures.checking import Test
+from connlang.procedures.common_columns import SEEN_SENTENCE
 from connlang.procedures.comprehend import Comprehend, said_fillers
 from connlang.procedures.produce import Produce
 
@@ -120,15 +121,19 @@ class Case:
         return [*patterns.inputs({**self._found.item.columns, **ticks[self._step - 1]}, needs), ("", [place])]
 
     def _trained(self) -> str:
+        network, who = self._simulation.network, (self._subject, int(self._row["update"]))
         if known := {name: self._row[name] for name in self._layout.seen if self._cells[name]}:
             held = [self._test.columns[name].own_name for name, is_held in known.items() if is_held]
             if 0 < len(held) < len(known):
                 return f"its {held[0].removeprefix('seen_')} only"
-            return "yes" if held else "no"
-        if self._simulation.network.hears_words or not self._simulation.stages or self._found is None:
+            if held and self._found and self._items.may_hold_back(*who):
+                held = [] if self._items.standing(self._found.item, *who) in ("idle", "waiting") else held
+            is_half = held == [SEEN_SENTENCE.name] and network.has_message_target
+            return "its sentence" if is_half else "yes" if held else "no"
+        if network.hears_words or not self._simulation.stages or self._found is None:
             return ""
-        was = self._items.was_trained(self._found.item, self._subject, int(self._row["update"]))
-        return {True: "yes", False: "no", None: ""}[was]
+        standing = self._items.standing(self._found.item, *who)
+        return "" if standing is None else "yes" if standing == "used" else "no"
 
     def _remarks(self) -> list[str]:
         """Returns the kind of answer, and the other verdicts that disagree with the one that counts."""
@@ -197,13 +202,19 @@ class Case:
         said = said_fillers(self._found.item, self._found.language, learned) if self._found else {}
         if not (meant := {role: said[role] for role in heard if role in said}):
             return [], [Piece(f"{role}={filler}") for role, filler in heard.items() if filler]
+        wrong = {role for role, filler in meant.items() if heard[role] != filler}
+        share = self._row.get(self._test.measured["roles_correct"], 1)
+        is_hedged = share * len(meant) < len(meant) - len(wrong) - 0.5  # some filler is stronger elsewhere
+        rivals = {role: own for role, own in heard.items() if role not in meant and own in meant.values()}
+        wrong |= {role for role in meant if is_hedged and heard[role] in rivals.values()}
         given = [
             Piece(
-                f"{role}={heard[role] or NOTHING}",
-                "wrong" if self._is_wrong and heard[role] != meant[role] else "plain",
+                f"{role}={heard[role] or NOTHING}", "wrong" if self._is_wrong and role in wrong else "plain"
             )
             for role in meant
         ]
+        if is_hedged:
+            given.append(Piece(f"(also heard as {' and '.join(rivals)}, and more strongly)", "note"))
         return [Piece(f"{role}={filler}") for role, filler in meant.items()], given
 
     def _outputs(self) -> _Compared:

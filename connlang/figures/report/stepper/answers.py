@@ -212,6 +212,8 @@ class Meaning(Reader):
                 for n, (role, concept) in enumerate(zip(reader.roles, concepts, strict=True)):
                     if concept < len(reader.concepts) and (role in meant or strengths[n, concept] > 0.5):
                         text = f"{role}={reader.concepts[concept]} ({number(strengths[n, concept])})"
+                        if concept == fillers[0, n] and not flags[n]:
+                            text += ", but stronger in another role"
                         is_judged = fillers[0, n] >= 0 or (bool(meant) and role not in meant)
                         phrases.append(Phrase(text, bool(flags[n]) if is_judged else None))
                 steps.append([Phrase("Understands" if phrases else "Understands nothing."), *phrases])

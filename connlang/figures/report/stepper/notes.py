@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
-from connlang.corpus.items import Item, column_key
-from connlang.corpus.notation import format_cell
+from connlang.corpus.items import Item
 from connlang.figures.report.stepper.trials import Showing
-from connlang.model.network.input_kinds import FormLayer
+from connlang.figures.report.training_items import TrainingItems
 from connlang.procedures.checking import ItemTestOptions
 from connlang.procedures.item_columns import overlap
 from connlang.procedures.presenting import Presenting
 from connlang.procedures.produce import Produce
 from connlang.runs.store.stored_corpus import CorpusLost
-from connlang.semantics.expressions import as_number
+from connlang.study.simulation import simulation_of
 from connlang.tables.table import cells
-from connlang.training.growth import items_in_use
 from connlang.training.subject import Subject
 
 _OF_SENTENCES = {
@@ -27,81 +24,56 @@ _OF_SENTENCES = {
     (False, True): "has this message, but not this sentence",
     (False, False): "has neither this sentence nor this message",
 }
+_HELD_BACK = {
+    "waiting": ", but its growing corpus has not reached it yet",
+    "idle": ", but never learns from it",
+}
 
 
 class TrainingNotes:
     """The teller of which items one subject's training holds."""
 
     def __init__(self, subject: Subject) -> None:
-        self._subject, self._simulation = subject, subject.simulation
-        network = subject.simulation.network
-        forms = (each.options for each in network.graph.layers.values())
-        self._inputs = [
-            *network.input_columns,
-            *(column_key(f.column) for f in forms if isinstance(f, FormLayer)),
-        ]
-        self._targets = [
-            name
-            for name in (*network.vocabulary.columns, *network.graph.needs.forms)
-            if name not in self._inputs
-        ]
+        self._subject, self._simulation, self._items = subject, subject.simulation, TrainingItems(subject)
 
     def of(self, items: Sequence[Item], network: Subject) -> list[str]:
         """Returns a sentence for each item. `network` is the subject at a checkpoint."""
         if not self._simulation.stages:
             return [""] * len(items)
+        hears, has_start = (
+            self._simulation.network.hears_words,
+            simulation_of(self._subject).origin is not None,
+        )
         try:
-            if self._simulation.network.hears_words:
-                found = self._of_sentences(items)
-            else:
-                growing = {stage.corpus for stage in self._simulation.stages if stage.first}
-                reached = {corpus: items_in_use(network, corpus) for corpus in growing}
-                found = [self._of_pattern(item, reached) for item in items]
+            found = (
+                self._of_sentences(items, network) if hears else [self._of_pattern(i, network) for i in items]
+            )
         except CorpusLost:
             return ["The run no longer says whether this subject was trained on this item."] * len(items)
-        begun = "" if network.position.update else " It has not begun yet."
-        return [f"This subject's training {each}.{begun}" for each in found]
+        more = "" if network.position.update else " It has not begun yet."
+        more += " The run that it started from is not counted." if has_start and not hears else ""
+        return [f"This subject's training {each}.{more}" for each in found]
 
-    def _of_sentences(self, items: Sequence[Item]) -> list[str]:
-        subject = self._subject
+    def _of_sentences(self, items: Sequence[Item], network: Subject) -> list[str]:
+        subject, own = self._subject, self._simulation.network
         trained = list(map(subject.summary, self._simulation.training_corpora))
         seen = overlap(items, subject.encoder.encode(items), trained, subject.prior_corpora)
-        messages = (
-            cells(seen["seen_message"]) if self._simulation.network.takes_messages else [None] * len(items)
-        )
+        messages = cells(seen["seen_message"]) if own.takes_messages else [None] * len(items)
         pairs = zip(cells(seen["seen_sentence"]), messages, strict=True)
-        return [_OF_SENTENCES[bool(said), None if meant is None else bool(meant)] for said, meant in pairs]
+        found = [_OF_SENTENCES[bool(said), None if meant is None else bool(meant)] for said, meant in pairs]
+        if not self._items.may_hold_back or subject.prior_corpora:
+            return found
+        held = (_HELD_BACK.get(self._items.standing(item, network), "") for item in items)
+        return [text + more for text, more in zip(found, held, strict=True)]
 
-    def _of_pattern(self, item: Item, reached: dict[str, int]) -> str:
-        answers = self._trained.get(_cells(item, self._inputs))
-        if not answers:
+    def _of_pattern(self, item: Item, network: Subject) -> str:
+        if (of_input := self._items.standing(item, network)) == "absent":
             return "does not have this item"
-        places = answers.get(_cells(item, self._targets))
-        if places is None:
-            has_target = any(item.columns.get(name) is not None for name in self._targets) or item.ticks
-            return "has this input, but with another target" if has_target else "has this input"
-        is_reached = any(place < reached.get(corpus, place + 1) for corpus, place in places.items())
-        return "has this item" + ("" if is_reached else ", but its growing corpus has not reached it yet")
-
-    @cached_property
-    def _trained(self) -> dict[Hashable, dict[Hashable, dict[str, int]]]:
-        """The first place that each input has in each corpus of training, with each of its targets."""
-        found: dict[Hashable, dict[Hashable, dict[str, int]]] = {}
-        for corpus in self._simulation.training_corpora:
-            for place, item in enumerate(self._subject.sample(corpus).items):
-                answers = found.setdefault(_cells(item, self._inputs), {})
-                answers.setdefault(_cells(item, self._targets), {}).setdefault(corpus.name, place)
-        return found
-
-
-def _cells(item: Item, columns: Sequence[str]) -> Hashable:
-    """Returns an item's cells in some columns, tick by tick. Spacing does not count, and 1 is 1.0."""
-    found = (
-        tick.get(name, item.columns.get(name)) for tick in item.ticks or [item.columns] for name in columns
-    )
-    return tuple(
-        " ".join(format_cell(cell).split()) if (n := as_number(cell)) is None else n for cell in found
-    )
+        if not self._items.has_targets(item):
+            return "has this input" + _HELD_BACK.get(of_input, "")
+        if (standing := self._items.standing(item, network, with_targets=True)) == "absent":
+            return "has this input, but with another target"
+        return "has this item" + _HELD_BACK.get(standing, "")
 
 
 def notes_on_test(showing: Showing) -> Iterator[str]:

@@ -53,7 +53,8 @@ def stepper(chosen: Selection, extent: StepperExtent) -> dict[str, Any]:
             tracer = Tracer(_network(chosen, group, number), sections, parts)
             for update in updates:
                 networks.append({"variant": chosen.label(group), "subject": number, "update": update})
-                traces.append(tracer.traces(_network(chosen, group, number, update)))
+                diverges = update > 0 and update == updates[-1] and number in chosen.diverged(group)
+                traces.append(tracer.traces(_network(chosen, group, number, update), diverges))
     rounds = [
         {
             "test": section.heading,

@@ -50,9 +50,10 @@ class Tracer:
         self._parts = parts
         self._sections = [_SectionTracer(subject, each, layout, training, parts) for each in sections]
 
-    def traces(self, network: Subject) -> list[int]:
-        """Returns the number among the parts of each entry's trace."""
-        return [self._parts.number(trace) for section in self._sections for trace in section.traces(network)]
+    def traces(self, network: Subject, diverges: bool = False) -> list[int]:
+        """Returns the number among the parts of each entry's trace. One that `diverges` has no answers."""
+        traces = (trace for section in self._sections for trace in section.traces(network, diverges))
+        return list(map(self._parts.number, traces))
 
 
 class _SectionTracer:
@@ -72,8 +73,8 @@ class _SectionTracer:
             except Mistake as mistake:
                 self._refusals = [each or mistake.diagnostics[0].message for each in self._refusals]
 
-    def traces(self, network: Subject) -> list[Trace]:
-        taken = self._taken(network)
+    def traces(self, network: Subject, diverges: bool) -> list[Trace]:
+        taken = self._taken(network, diverges)
         return [{"refusal": refusal} if refusal else next(taken) for refusal in self._refusals]
 
     def _notes(self) -> Iterator[str]:
@@ -83,13 +84,13 @@ class _SectionTracer:
         if self._section.left_out:
             yield f"The menu leaves out {counted(self._section.left_out, 'condition')} of this test."
 
-    def _taken(self, network: Subject) -> Iterator[Trace]:
+    def _taken(self, network: Subject, diverges: bool) -> Iterator[Trace]:
         """Yields the traces of the items that the network can take."""
         showing, number, notes = self._showing, self._parts.number, list(self._notes())
         trained, said = self._training.of(showing.items, network), _said(showing, network)
         has_messages = showing.network.takes_messages or showing.network.has_message_target
         for trial in showing.trials(network, [name for reader in self._readers for name in reader.names]):
-            steps, lines = showing.steps(trial.item), _lines(trial, self._readers)
+            steps, lines = showing.steps(trial.item), _lines(trial, self._readers, diverges)
             yield {
                 "step": _step_name(showing),
                 "predicts": showing.network.predicts_words,
@@ -120,8 +121,8 @@ def _step_name(showing: Showing) -> str:
 
 
 @np.errstate(all="ignore")
-def _lines(trial: Trial, readers: Sequence[Reader]) -> list[Line]:
-    if all(np.isfinite(trial.activations[reader.layer]).all() for reader in readers):
+def _lines(trial: Trial, readers: Sequence[Reader], diverges: bool) -> list[Line]:
+    if not diverges and all(np.isfinite(trial.activations[reader.layer]).all() for reader in readers):
         return [line for reader in readers for line in reader.lines(trial)]
     return [Line("diverged", [[Phrase("The network's numbers grew without bound, so it has no answer.")]])]
 
