@@ -214,7 +214,7 @@ class RowMeans:
         own = beside_networks(chosen, measure.name) if self._is_of_items(measure) else None
         if not (self._names_variants and "variant" in names):
             only = chosen.groups[0].variant
-            is_named = self._names_variants and (only != BASE or chosen.run.manifest.has_variants)
+            is_named = "variant" not in chosen.varied and (only != BASE or chosen.run.manifest.has_variants)
             return pd.Series(own or (only if is_named else NETWORK), cells.index)
         column = names.index("variant")
         variants = cells[column].map(dict(enumerate(map(str, self._factors["variant"].levels))))

@@ -152,6 +152,7 @@ def test_a_parameter_has_each_variants_own_value(run, rows):
 
 def test_a_subject_counts_once_where_its_networks_are_pooled(run, rows):
     (point,) = run.plot("contrast", measure="surprisal", by='variant != ""').points
+    assert keys(run.plot("contrast", by='variant != "",model')) == ["network", "ngram(2)"]
     own = rows.groupby("subject").surprisal.mean()
     assert (point.subjects, point.high - point.value) == (3, pytest.approx(stats.t.ppf(0.975, 2) * own.sem()))
 
