@@ -212,8 +212,9 @@ def test_attention(window, visit):
 
 def test_coefficients_with_no_network(window, visit, size):
     full = visit("NO_NETWORK").coefficients.query("fit == 'full'").dropna(subset="term")
-    assert window.texts(".coefficients tbody th") == list(full["term"]) and len(full) == 3
-    shown = window.texts(".coefficients td:nth-child(2)")
+    table = "#coefficients > .scrolling"  # the tables of random effects and of likelihoods lie deeper
+    assert window.texts(f"{table} tbody th") == list(full["term"]) and len(full) == 3
+    shown = window.texts(f"{table} td:nth-child(2)")
     assert [float(each.replace("−", "-")) for each in shown] == pytest.approx(
         list(full["estimate"]), rel=1e-3
     )

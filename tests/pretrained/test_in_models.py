@@ -257,7 +257,7 @@ def test_with_no_start_token_only_the_first_word_of_a_story_is_empty():
 def test_the_garden_path_figure_has_three_models_and_the_sample_gives_back_its_slope():
     needs_model(GPT2)
     numbers = connlang.load("garden_path", epochs=1).train(2, jobs=1).plot("regions").numbers
-    assert list(dict.fromkeys(numbers.panel)) == ["the network", "ngram(3)", f'pretrained("{GPT2}")']
+    assert list(dict.fromkeys(numbers.panel)) == ["network", "trigram", "gpt"]
     assert numbers.low.notna().all()
     with pytest.warns(connlang.ConnlangWarning, match="<unk>"):
         cost = connlang.load("reading_times", epochs=1).train(jobs=1).results.iloc[0]
