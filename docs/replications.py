@@ -26,7 +26,7 @@ TABLES = ("summary", "criteria", "results", "grid", "other_settings", "followup"
 
 def figure(study, name, model=None):
     """Returns a figure that the study, or a follow-up of it, declares."""
-    picture, stem = study.run(model=model).plot(name), model or study.name
+    picture, stem = study.run(model=model).plot(name), f"{model}-{name}" if model else study.name
     (DOCS / "pictures" / f"{stem}.png").write_bytes(picture.encoded("png", dpi=110))
     return f"![{picture.get_label()}](../pictures/{stem}.png)"
 

@@ -113,12 +113,14 @@ def draw_design(design: Design, title: str, note: str) -> Picture:
 def _width_of(design: Design) -> float:
     """Returns the inches that a panel needs for its places, with their series or their words."""
     count = len(design.places)
-    each = max(0.12, min(0.3, 4 / count))
+    each = max(0.19, min(0.3, 4 / count))  # slanted labels would touch if they stood closer
+    overhang = 0.0
     if not design.is_ordered:
         each = max(each, 0.1 * min(len(design.series), style.MOST_LOOKS))
+        overhang = max(0, 0.7 * style.inches(design.ticks[0]) - 0.8)
     elif design.is_named or not are_numbers(design.places):
         each = min(1.3, max(0.6, 0.08 + max(map(style.inches, design.ticks))))
-    return min(_WIDEST, max(3.2, 0.8 + count * each))
+    return min(_WIDEST, max(3.2, 0.8 + overhang + count * each))
 
 
 def _draw_panel(
