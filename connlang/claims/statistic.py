@@ -19,6 +19,7 @@ from connlang.tables.bounds import Bounds
 from connlang.tables.keys import RowKeys
 
 SUBJECTS, ITEMS = "subjects", "items"
+OVER = o.list_of(o.keyword(SUBJECTS, ITEMS), "`subjects`, `items`, or `[subjects, items]`")
 FACTORS = o.list_of(t.ON_COLUMNS, "a column, or a list of them")
 
 
@@ -54,7 +55,7 @@ class Statistic(Options):
         FACTORS, default="[]", doc="makes a table, with a cell for each value of these", last=True
     )
     over: tuple[str, ...] | None = option(
-        o.list_of(o.keyword(SUBJECTS, ITEMS), "`subjects`, `items`, or `[subjects, items]`"),
+        OVER,
         default=None,
         doc="what the interval runs over",
         last=True,

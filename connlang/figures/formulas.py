@@ -86,7 +86,7 @@ class FormulaReader:
     """The reader of formulas about one test's rows. Their columns are those of the `group`."""
 
     def __init__(self, chosen: Selection, group: Group, test: Test) -> None:
-        self._chosen, self._group, self.test = chosen, group, test
+        self._chosen, self.test = chosen, test
         self._scope = self._scope_of(group, 1)
 
     def _scope_of(self, group: Group, subject: int) -> ColumnScope:

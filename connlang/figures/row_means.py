@@ -157,14 +157,15 @@ class RowMeans:
     """The `means` that answer a question, with a `note` of what they and their intervals run over.
 
     A measure that no network changes, such as a baseline's or the readers', is a model of its own.
+    `factors` and `codes` are those of the kept rows, as `row_factors` gives them.
     """
 
     def __init__(
         self, chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags
     ) -> None:
         self._chosen, self._test, self._rows, self._kept = chosen, test, rows, kept
-        self._factors, self._codes = row_factors(chosen, test, rows, question.factors, kept)
-        self._cell = np.asarray(self._codes.groupby(list(self._codes)).ngroup())
+        self.factors, self.codes = row_factors(chosen, test, rows, question.factors, kept)
+        self._cell = np.asarray(self.codes.groupby(list(self.codes)).ngroup())
         measures = question.measures
         self._has_models = question.is_by(MODEL) or any(map(self._is_of_items, measures))
         # Unless it has a place of its own, the variant becomes part of the model's name.
@@ -185,7 +186,7 @@ class RowMeans:
         )
         bounds = UNBOUNDED if measure.by_network else measure_bounds(measure.resolved, self._test.columns)
         first = np.unique(self._cell, return_index=True)[1]
-        levels = self._codes.iloc[first].set_axis(range(len(self._factors)), axis=1).reset_index(drop=True)
+        levels = self.codes.iloc[first].set_axis(range(len(self.factors)), axis=1).reset_index(drop=True)
         if ITEMS in (over := chosen.options.over) or (not over and self._is_of_items(measure)):
             if "item" not in self._test.measured:
                 raise Mistake(f"the rows of `{self._test.name}` have no `item` to average over")
@@ -210,14 +211,14 @@ class RowMeans:
 
     def _models(self, measure: Formula, cells: pd.DataFrame) -> pd.Series[str]:
         """Returns the model of each cell. One that all variants share is kept only for the first."""
-        chosen, names = self._chosen, list(self._factors)
+        chosen, names = self._chosen, list(self.factors)
         own = beside_networks(chosen, measure.name) if self._is_of_items(measure) else None
         if not (self._names_variants and "variant" in names):
             only = chosen.groups[0].variant
             is_named = "variant" not in chosen.varied and (only != BASE or chosen.run.manifest.has_variants)
             return pd.Series(own or (only if is_named else NETWORK), cells.index)
         column = names.index("variant")
-        variants = cells[column].map(dict(enumerate(map(str, self._factors["variant"].levels))))
+        variants = cells[column].map(dict(enumerate(map(str, self.factors["variant"].levels))))
         if own is None:
             return variants
         tables = [each.drop(columns=column).to_numpy(float) for _, each in cells.groupby(column)]
@@ -227,7 +228,7 @@ class RowMeans:
 
     def _own_name(self, name: str) -> str:
         """Returns the name of one of the figure's own factors, with its prefix if a column has taken it."""
-        return f"computed.{name}" if name in self._test.columns or name in self._factors else name
+        return f"computed.{name}" if name in self._test.columns or name in self.factors else name
 
     def _quantity(self, measure: Formula) -> Quantity:
         if str(measure.resolved) in self._baselines:
@@ -249,7 +250,7 @@ class RowMeans:
                 places = cells.index.get_indexer(own.index)
                 values.append(own.set_axis(places + start)[places >= 0])
             start += len(cells)
-        table, factors = pd.concat(tables, ignore_index=True), dict(self._factors)
+        table, factors = pd.concat(tables, ignore_index=True), dict(self.factors)
         codes = table[list(range(len(factors)))].set_axis(list(factors), axis=1)
         if self._names_variants:
             factors.pop("variant", None)

@@ -30,6 +30,7 @@ from connlang.model.network.target_options import (
     SlotsTarget,
 )
 from connlang.model.network.wiring import at_question
+from connlang.model.trainable import Trainable
 from connlang.procedures.answers import Answers
 from connlang.procedures.checking import Test, TestChecker
 from connlang.procedures.common_columns import (
@@ -115,8 +116,8 @@ def fillers_of(item: Item) -> dict[str, str]:
     return {role: concept for role, concept, _ in item.message.bindings[::-1]} if item.message else {}
 
 
-def learned_languages(subject: Subject) -> list[CorpusLanguage]:
-    return [each for corpus in subject.simulation.training_corpora for each in corpus.languages]
+def learned_languages(simulation: Trainable) -> list[CorpusLanguage]:
+    return [each for corpus in simulation.training_corpora for each in corpus.languages]
 
 
 def said_fillers(item: Item, own: CorpusLanguage | None, learned: Sequence[CorpusLanguage]) -> dict[str, str]:
@@ -258,7 +259,7 @@ class Comprehension(WordRows):
         super().__init__(test, subject)
         self._reader = reader = MeaningReader(subject, self.target, self.sample.items)
         pairs = zip(self.sample.items, self.sample.languages, strict=True)
-        learned = learned_languages(subject)
+        learned = learned_languages(subject.simulation)
         self._fillers = np.array(
             [reader.numbered(item, said_fillers(item, own, learned)) for item, own in pairs]
         )

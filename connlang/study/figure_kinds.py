@@ -5,7 +5,8 @@ from __future__ import annotations
 import types
 from collections.abc import Mapping
 
-from connlang.claims.statistic import ITEMS, SUBJECTS
+from connlang.claims.statistic import OVER
+from connlang.model.option_types import LAYER
 from connlang.semantics import options as o
 from connlang.semantics.expressions import Parameters
 from connlang.semantics.options import Options, Type, WrongType, option
@@ -31,7 +32,7 @@ def _read_word(expression: Expression, parameters: Parameters) -> str:
 def _read_layer(expression: Expression, parameters: Parameters) -> Name:
     if isinstance(expression, Dotted):
         return Name(expression.span, str(expression))
-    return o.name_of("a layer").read(expression, parameters)
+    return LAYER.read(expression, parameters)
 
 
 def _read_size(expression: Expression, parameters: Parameters) -> tuple[float, ...]:
@@ -70,10 +71,7 @@ _OPTIONS: Mapping[str, tuple[Type, str]] = {
     "subject": (o.whole_number(1, 10**9), "only this subject"),
     "update": (o.whole_number(0, 10**12), "the checkpoint; by default each subject's last"),
     "labels": (o.settings(o.TEXT, '`[NAME="text", ...]`'), "your own words for levels, factors and measures"),
-    "over": (
-        o.list_of(o.keyword(SUBJECTS, ITEMS), "`subjects`, `items`, or a list of both"),
-        "what the intervals run over; by default as in `mean`",
-    ),
+    "over": (OVER, "what the intervals run over; by default as in `mean`"),
     "ylim": (Type("`[lowest, highest]`", _read_range), "the range of the vertical axis, in every panel"),
     "order": (o.list_of(_WORD, "a list of levels"), "the levels that come first, in this order"),
     "variant": (o.list_of(o.name_of("a variant"), "a variant, or a list of them"), "only these variants"),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from connlang.base.errors import Diagnostics, Mistake, already_reported, suggest
+from connlang.base.errors import Diagnostics, Mistake, suggest
 from connlang.claims.claim import Claim
 from connlang.claims.factors import TIMES
 from connlang.claims.tested import Tested
@@ -82,8 +82,6 @@ class FigureChecker:
     def _require(self, what: str, names: Iterable[Name], known: Collection[str]) -> None:
         for name in names:
             if name.name not in known:
-                if self.scope.may_be_lost(name.name):
-                    raise already_reported()
                 raise Mistake(f"there is no {what} `{name}`", name.span, suggest(name.name, known))
 
     def _check_formulas(self, options: Options, given: Mapping[str, Any]) -> None:

@@ -15,13 +15,7 @@ from connlang.figures.drawing.style import Picture, short
 from connlang.figures.formulas import Formula, FormulaReader
 from connlang.figures.item_means import item_columns
 from connlang.figures.plots.contrast import first_varied, title_of
-from connlang.figures.row_means import (
-    Question,
-    RowMeans,
-    all_surprisals,
-    places_of,
-    row_factors,
-)
+from connlang.figures.row_means import Question, RowMeans, all_surprisals, places_of
 from connlang.figures.rows import SavedRows, main_measure, tests_of
 from connlang.figures.selection import DoesNotApply, Selection
 from connlang.ir.arrays import Flags, Indices
@@ -72,7 +66,7 @@ def _drawn(
     chosen: Selection, test: Test, rows: SavedRows, question: Question, kept: Flags, note: str
 ) -> Picture:
     found, name = RowMeans(chosen, test, rows, question, kept), str(question.by[0][0])
-    factors, codes = row_factors(chosen, test, rows, question.factors, kept)
+    factors, codes = found.factors, found.codes
     means, levels = found.means, factors[name].levels
     if not are_numbers(levels):
         sequences = _sequences(rows.frame[test.measured["position"]].to_numpy(), kept, codes[name].to_numpy())
@@ -80,7 +74,7 @@ def _drawn(
         if any(list(each) != sorted(each, key=order.index) for each in sequences):
             note += " Regions stand side by side by name, though some sentences have them in another order."
         means = _in_order(means, name, order)
-        codes[name], levels = np.argsort(order)[codes[name]], means.factors[name].levels
+        codes, levels = codes.assign(**{name: np.argsort(order)[codes[name]]}), means.factors[name].levels
     design = replace(arranged(means, question.names, chosen.wording), is_ordered=True)
     if not chosen.wording.labels(name, levels, may_repeat=True) and len(design.ticks) <= _MOST_WORDED:
         conditions = [factors[each.name] for each in question.factors[1:]]
@@ -88,7 +82,7 @@ def _drawn(
         words = rows.frame[test.measured["word"]].to_numpy()[kept]
         examples = _examples(words, places, crossed(conditions, codes, chosen.wording)[1])
         ticks = ["\n".join(each) for each in zip(design.ticks, examples, strict=True)]
-        design = replace(design, ticks=ticks, is_measured=False, is_named=True)
+        design = replace(design, ticks=ticks, is_named=True)
         note += " The words are those of each condition's first item."
     return draw_design(design, title_of(chosen, question), f"{note} {found.note}")
 

@@ -22,12 +22,12 @@ from connlang.procedures.predict_words import WordPrediction
 from connlang.procedures.test_network import TestNetwork
 from connlang.runs.retest import OwnItems
 from connlang.runs.store.manifest import Group
+from connlang.tables.column import NOT_NEGATIVE
 from connlang.tables.table import Cells
 from connlang.training.subject import Subject
 
 _SENTENCES, _MOST_PANELS = 4, 12
 _WIDEST = 9.0  # inches
-_BITS = 0, np.inf
 Shown = tuple[tuple[str, ...], str]  # the words and the message
 
 
@@ -63,14 +63,14 @@ def surprisal(chosen: Selection) -> Picture:
     picture, all_axes = panels(len(sentences), title, note, (width, 2.3), 2 if width < 5 else 1, keys)
     takes_messages = any(chosen.simulation(group).network.takes_messages for group in groups)
     for axes, (words, message) in zip(all_axes, sentences, strict=True):
-        draw_means(axes, found[words, message], words, joined=True, bounds=_BITS)
+        draw_means(axes, found[words, message], words, joined=True, bounds=NOT_NEGATIVE)
         heading = message or ("no message" if takes_messages else "")
         axes.set(
             title=wrapped(heading, width - 0.7, 8.5, 2),
             ylabel=chosen.wording.name("surprisal", "surprisal (bits)"),
         )
         for place, values in found[words, message].items():
-            means = estimates(values, _BITS)
+            means = estimates(values, NOT_NEGATIVE)
             picture.points += points_of(
                 " ".join(words), chosen.label(groups[place]), [words[n] for n in means.index], means
             )

@@ -150,7 +150,7 @@ class Chance(Recorder):
         record, names = self.record, self._names_read[items]
         a = values.astype(np.float64)
         if record.take < 1:
-            # r = (1 - rate) r + rate × a, from the resting level
+            # r = (1 - take) r + take × a, from the resting level
             mean = np.array(self.pool.rests or [0.0] * len(self.pool.names))[names]
             for tick in range(a.shape[1]):
                 a[:, tick] = mean = (1 - record.take) * mean + record.take * a[:, tick]

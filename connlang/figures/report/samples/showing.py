@@ -22,7 +22,7 @@ from connlang.model.data.forms import FormReader
 from connlang.model.network.target_options import FormTarget
 from connlang.procedures.checking import Test
 from connlang.procedures.common_columns import SEEN_SENTENCE
-from connlang.procedures.comprehend import Comprehend, said_fillers
+from connlang.procedures.comprehend import Comprehend, learned_languages, said_fillers
 from connlang.procedures.produce import Produce
 
 _AFTER = 3  # words that are shown after the current one, in a long sentence
@@ -198,7 +198,7 @@ class Case:
         """Returns the fillers of the roles that the sentence says, and those that the network holds."""
         own = {self._test.columns[name].own_name.partition(".")[2]: name for name in self._layout.given}
         heard = {role: self._cells[name] for role, name in own.items()}
-        learned = [each for corpus in self._simulation.training_corpora for each in corpus.languages]
+        learned = learned_languages(self._simulation)
         said = said_fillers(self._found.item, self._found.language, learned) if self._found else {}
         if not (meant := {role: said[role] for role in heard if role in said}):
             return [], [Piece(f"{role}={filler}") for role, filler in heard.items() if filler]

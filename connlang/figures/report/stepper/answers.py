@@ -200,7 +200,7 @@ class Meaning(Reader):
         reader, item, steps = self._reader, trial.item, []
         test, meant = self.showing.test, fillers_of(item)
         own = _language_of(item, test.corpus.languages if test else ())
-        said = said_fillers(item, own, learned_languages(self.showing.subject))
+        said = said_fillers(item, own, learned_languages(self.showing.subject.simulation))
         fillers = reader.numbered(item, said)
         for part in reader.in_parts(trial.activations):
             nearest = reader.nearest(part)
